@@ -1,0 +1,3 @@
+module mcstudy
+
+go 1.26.0
