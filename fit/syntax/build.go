@@ -1,0 +1,222 @@
+package syntax
+
+import (
+	"math"
+	"slices"
+)
+
+// A variable records the roles in which a name was typed.
+type variable struct {
+	name   string
+	offset int // of its first mention
+	rank   int // in the order of the variables, latent first
+
+	indicators int // loadings typed with it on the left; positive if latent
+	factors    int // loadings typed with it on the right
+	outcome    bool
+	predictor  bool
+	covaried   bool // named in a ~~ statement
+	phantom    bool // declared by "=~ 0"
+	sole       bool // the only indicator of some factor
+}
+
+func (v *variable) latent() bool { return v.indicators > 0 }
+
+// measured reports whether v is an indicator. lavaan writes a phantom as its
+// own indicator, which keeps it out of the default covariances.
+func (v *variable) measured() bool { return v.factors > 0 || v.phantom }
+
+// A builder turns a program into a Model. Until the parameters are numbered,
+// Param.Free is 1 for all that are free.
+type builder struct {
+	*program
+	Model
+	variables map[string]*variable
+	labels    map[string]int // the first parameter with each label
+	equals    []int          // the parameters labelled by equal()
+}
+
+func build(prog *program, defaults bool) (*Model, *Error) {
+	b := builder{program: prog, variables: map[string]*variable{}, labels: map[string]int{}}
+	if err := b.findVariables(); err != nil {
+		return nil, err
+	}
+	if err := b.addTyped(defaults); err != nil {
+		return nil, err
+	}
+	if defaults {
+		if err := b.addDefaults(); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.constrain(); err != nil {
+		return nil, err
+	}
+	if err := b.define(); err != nil {
+		return nil, err
+	}
+	m := b.Model
+	m.text = prog.String()
+	return &m, nil
+}
+
+func (b *builder) variable(t token) *variable {
+	v := b.variables[t.text]
+	if v == nil {
+		v = &variable{name: t.text, offset: t.offset}
+		b.variables[t.text] = v
+	}
+	return v
+}
+
+// findVariables gives each name its roles, and lists them in lavaan's order.
+func (b *builder) findVariables() *Error {
+	var factors, indicators, outcomes, predictors, left, right []*variable
+	for _, t := range b.terms {
+		lhs := b.variable(t.lhs)
+		if t.op == Loading {
+			lhs.indicators++
+			lhs.phantom = lhs.phantom || t.phantom()
+			factors = append(factors, lhs)
+			if lhs.phantom && lhs.indicators > 1 {
+				return errorf(t.offset, `%q has indicators, but "=~ 0" says that it has none`, lhs.name)
+			}
+		}
+		if t.phantom() {
+			continue
+		}
+		switch rhs := b.variable(t.rhs); t.op {
+		case Loading:
+			rhs.factors++
+			indicators = append(indicators, rhs)
+		case Regression:
+			lhs.outcome, rhs.predictor = true, true
+			outcomes, predictors = append(outcomes, lhs), append(predictors, rhs)
+		case Covariance:
+			lhs.covaried, rhs.covaried = true, true
+			left, right = append(left, lhs), append(right, rhs)
+		}
+	}
+	for _, v := range slices.Concat(factors, indicators, outcomes, predictors, left, right) {
+		switch {
+		case v.rank > 0:
+			continue
+		case v.latent() && len(b.Latent) == MaxLatent:
+			return errorf(v.offset, "the model has more than %d latent variables", MaxLatent)
+		case v.latent():
+			b.Latent = append(b.Latent, v.name)
+		case len(b.Observed) == MaxObserved:
+			return errorf(v.offset, "the model has more than %d observed variables", MaxObserved)
+		default:
+			b.Observed = append(b.Observed, v.name)
+		}
+		v.rank = len(b.Latent) + len(b.Observed)
+	}
+	if len(b.Observed) == 0 {
+		return errorf(b.terms[0].lhs.offset, "the model has no observed variable")
+	}
+	return nil
+}
+
+func newParam(lhs string, op Op, rhs string, offset int) Param {
+	return Param{
+		Lhs: lhs, Op: op, Rhs: rhs, Offset: offset,
+		Free: 1, Start: math.NaN(), Lower: math.Inf(-1), Upper: math.Inf(1),
+	}
+}
+
+func (b *builder) addTyped(defaults bool) *Error {
+	scaled := map[string]bool{} // factors whose first loading has been seen
+	for _, t := range b.terms {
+		if t.phantom() {
+			continue
+		}
+		lhs, rhs := b.variables[t.lhs.text], b.variables[t.rhs.text]
+		if t.op == Covariance && rhs.rank < lhs.rank {
+			lhs, rhs = rhs, lhs
+		}
+		p := newParam(lhs.name, t.op, rhs.name, t.offset)
+		p.Start, p.Lower, p.Upper = t.start.or(p.Start), t.lower.or(p.Lower), t.upper.or(p.Upper)
+		p.Label = t.label
+		if t.value.set {
+			p.Free, p.Value = 0, t.value.x
+		}
+		if t.op == Loading && !scaled[lhs.name] {
+			scaled[lhs.name] = true
+			rhs.sole = rhs.sole || lhs.indicators == 1
+			if defaults && !t.value.set && !t.free {
+				p.Free, p.Value, p.Marker = 0, t.start.or(1), true
+			}
+		}
+		if t.label != "" {
+			if b.variables[t.label] != nil {
+				return errorf(t.offset, `the label %q is also a variable: rename it, or replace "*" by "+"`, t.label)
+			}
+			if !defaults && t.value.set {
+				return errorf(t.offset, "%s takes a value or a name that stands for one, not both", t.name())
+			}
+			if _, ok := b.labels[t.label]; !ok {
+				b.labels[t.label] = len(b.Params)
+			}
+			if t.equal {
+				b.equals = append(b.equals, len(b.Params))
+			}
+		}
+		b.Params = append(b.Params, p)
+	}
+	return nil
+}
+
+// addDefaults adds the variances and covariances that lavaan's sem() adds.
+func (b *builder) addDefaults() *Error {
+	typed := map[link]bool{}
+	for _, p := range b.Params {
+		typed[linkOf(p.Lhs, p.Op, p.Rhs)] = true
+	}
+	free := 0
+	add := func(lhs, rhs *variable) {
+		if typed[linkOf(lhs.name, Covariance, rhs.name)] {
+			return
+		}
+		p := newParam(lhs.name, Covariance, rhs.name, rhs.offset)
+		p.Default = true
+		if lhs == rhs && lhs.sole && lhs.factors == 1 {
+			p.Free = 0
+		}
+		free += p.Free
+		b.Params = append(b.Params, p)
+	}
+
+	var exogenousLatent, terminal, exogenousObserved []*variable
+	for _, name := range slices.Concat(b.Latent, b.Observed) {
+		switch v := b.variables[name]; {
+		case v.measured():
+		case v.outcome && !v.predictor:
+			terminal = append(terminal, v)
+		case v.outcome:
+		case v.latent():
+			exogenousLatent = append(exogenousLatent, v)
+		case v.predictor && !v.covaried:
+			exogenousObserved = append(exogenousObserved, v)
+		}
+	}
+	for _, name := range slices.Concat(b.Observed, b.Latent) {
+		if v := b.variables[name]; !slices.Contains(exogenousObserved, v) {
+			add(v, v)
+		}
+	}
+	for _, block := range []struct {
+		members []*variable
+		skip    int // 1 where the variances have been added already
+	}{{exogenousLatent, 1}, {terminal, 1}, {exogenousObserved, 0}} {
+		for i, lhs := range block.members {
+			for _, rhs := range block.members[i+block.skip:] {
+				add(lhs, rhs)
+			}
+			if free > MaxFree {
+				return errorf(lhs.offset, tooManyFree+", counting the covariances that are free by default", MaxFree)
+			}
+		}
+	}
+	return nil
+}

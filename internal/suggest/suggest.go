@@ -1,0 +1,53 @@
+// Package suggest finds the name that a mistyped word was meant to be.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxLength bounds the quadratic cost of a comparison. Nobody mistypes a
+// longer name by hand.
+const maxLength = 256
+
+// Nearest returns the known name closest to word, ignoring case, and whether
+// it is close enough to be a likely typo: no more than half of the longer of
+// the two may differ. Of equally close names, the first wins.
+func Nearest(word string, known []string) (string, bool) {
+	length := utf8.RuneCountInString(word)
+	if length > maxLength {
+		return "", false
+	}
+	word = strings.ToLower(word)
+	best, least, found := "", 0, false
+	for _, name := range known {
+		n := utf8.RuneCountInString(name)
+		if n > maxLength {
+			continue
+		}
+		d := levenshtein.ComputeDistance(word, strings.ToLower(name))
+		// Rounding up from three letters lets "roh" reach "rho", since a swap
+		// is two edits, without making all single letters neighbours.
+		allowed := max(length, n)
+		if allowed == 3 && length == n {
+			allowed++
+		}
+		if d <= allowed/2 && (!found || d < least) {
+			best, least, found = name, d, true
+		}
+	}
+	return best, found
+}
+
+// Hint returns a clause to append to an error about word, such as
+// `; did you mean "rho"?`, or "" if no known name is close.
+func Hint(word string, known []string) string {
+	name, ok := Nearest(word, known)
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", name)
+}
