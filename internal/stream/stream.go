@@ -1,0 +1,60 @@
+// Package stream derives every random stream from a study's seed.
+//
+// A stream is named by the seed, a replicate's number and a list of labels.
+// Different names give unrelated streams, and the same name gives the same bits
+// on every architecture. A Stream is not safe for concurrent use.
+package stream
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+
+	"golang.org/x/exp/rand" //nolint:staticcheck // deprecated, but frozen, which a pinned stream needs
+
+	"mcstudy/internal/fmath"
+)
+
+// Version changes whenever the same seed would give different simulated data.
+const Version = 1
+
+// Stream is a 128-bit PCG generator. Copying one forks it.
+type Stream struct {
+	src rand.PCGSource
+}
+
+// New returns the stream with the given name. Its state is the first half of
+// the SHA-256 hash of the seed, replicate and labels as little-endian words.
+func New(seed uint64, replicate int, labels ...uint64) Stream {
+	name := make([]byte, 0, 64)
+	name = binary.LittleEndian.AppendUint64(name, seed)
+	name = binary.LittleEndian.AppendUint64(name, uint64(replicate))
+	for _, label := range labels {
+		name = binary.LittleEndian.AppendUint64(name, label)
+	}
+	hash := sha256.Sum256(name)
+	var s Stream
+	_ = s.src.UnmarshalBinary(hash[:16]) // fails only on fewer than 16 bytes
+	return s
+}
+
+// Uint64 returns 64 random bits.
+func (s *Stream) Uint64() uint64 { return s.src.Uint64() }
+
+// Uniform returns an odd multiple of 2^-53, uniform on the open interval (0, 1).
+func (s *Stream) Uniform() float64 {
+	return float64(float64(int64(s.Uint64()>>11|1)) * 0x1p-53)
+}
+
+// Exponential returns an exponential variate with mean 1.
+func (s *Stream) Exponential() float64 { return -fmath.Log(s.Uniform()) }
+
+// Normal returns a standard normal variate, by Marsaglia's polar method.
+func (s *Stream) Normal() float64 {
+	for {
+		u, v := math.FMA(2, s.Uniform(), -1), math.FMA(2, s.Uniform(), -1)
+		if r := math.FMA(u, u, float64(v*v)); r < 1 {
+			return float64(u * math.Sqrt(-2*fmath.Log(r)/r))
+		}
+	}
+}

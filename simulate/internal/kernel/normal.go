@@ -1,0 +1,172 @@
+package kernel
+
+import (
+	"math"
+	"sync"
+
+	"mcstudy/internal/fmath"
+	"mcstudy/internal/stream"
+)
+
+const (
+	layerBits = 11
+	layers    = 1 << layerBits
+	// rectangles is how many of the layers fit under the density.
+	rectangles = 2045
+)
+
+// xoshiro is a xoshiro256+ generator (Blackman and Vigna) for each lane. Its
+// weak lowest bits end up in the last bits of a mantissa.
+type xoshiro [4][Lanes]uint64
+
+// Normals draws normal variates from an independent generator in each lane.
+//
+// It uses a ziggurat whose rectangles lie wholly under the density, as in
+// McFarland's variant. A draw that picks a rectangle is a table look-up and a
+// product, with no test. The few that pick none are drawn, in scalar code, from
+// the area that the rectangles leave over.
+type Normals struct {
+	state  xoshiro
+	spare  [Lanes]stream.Stream
+	misses []uint64
+}
+
+// Seed gives a lane its stream.
+func (n *Normals) Seed(lane int, s stream.Stream) {
+	for i := range n.state {
+		n.state[i][lane] = s.Uint64()
+	}
+	n.spare[lane] = s
+}
+
+// Fill draws Steps normals in each lane for one row after another.
+func (n *Normals) Fill(set *Set, tile []Row, draws []Draw) {
+	if len(n.misses) < len(draws)*Steps {
+		n.misses = make([]uint64, len(draws)*Steps)
+	}
+	z := theZiggurat()
+	count := set.normals(tile, draws, &n.state, &z.widths, n.misses)
+	for _, miss := range n.misses[:count] {
+		draw, step := draws[miss>>8/Steps], miss>>8%Steps
+		for lanes := uint8(miss); lanes != 0; lanes &= lanes - 1 {
+			lane := lowestLane(lanes)
+			tile[draw.Row][step][lane] = draw.Scale * z.leftOver(&n.spare[lane])
+		}
+	}
+}
+
+// ziggurat divides the area under f(x) = exp(-x²/2).
+type ziggurat struct {
+	// widths holds the full width of each rectangle, from the bottom. Each has
+	// 1/layers of the area. The last few do not fit, and are zero.
+	widths [layers]float64
+	// edges covers what is left for x > 0: the tail, then the sliver beside each
+	// further rectangle, then the cap.
+	edges []edge
+}
+
+// edge is a piece of the density that falls from (x, y+dy) to (x+dx, y). With
+// that box scaled to a unit square, the curve is within bulge of the diagonal.
+type edge struct {
+	x, dx, y, dy, bulge float64
+
+	// Walker's alias method picks an edge by the area of its envelope.
+	keep  float64
+	alias int
+}
+
+var theZiggurat = sync.OnceValue(func() *ziggurat {
+	const area = math.Sqrt2 * math.SqrtPi / 2 / layers
+	z := new(ziggurat)
+	x, _ := nextCorner(10, 0, area)
+	y := area / x
+	z.edges = append(make([]edge, 0, layers), edge{x: x, keep: y / x})
+	for i := 0; x > 0; i++ {
+		z.widths[i] = 2 * x
+		left, top := 0.0, 1.0
+		if corner, ok := nextCorner(x, y, area); ok {
+			left, top = corner, y+area/corner
+		}
+		e := edge{x: left, dx: x - left, y: y, dy: top - y}
+		curvature := max(1, math.FMA(x, x, -1)) * top // bounds |f''| on the piece
+		e.bulge = curvature * e.dx * e.dx / (8 * e.dy)
+		e.keep = (1 + e.bulge) * (1 + e.bulge) * e.dx * e.dy / 2
+		z.edges = append(z.edges, e)
+		x, y = left, top
+	}
+	buildAliases(z.edges)
+	return z
+})
+
+// nextCorner returns the largest root below x of x (f(x) - y) = area: the half
+// width of the rectangle that stands at height y and touches the density.
+func nextCorner(x, y, area float64) (corner float64, ok bool) {
+	for {
+		top := y + area/x
+		if top >= 1 {
+			return 0, false
+		}
+		next := math.Sqrt(-2 * fmath.Log(top))
+		if next >= x {
+			return x, true
+		}
+		x = next
+	}
+}
+
+// buildAliases turns the weights in keep into an alias table.
+func buildAliases(edges []edge) {
+	var total float64
+	for _, e := range edges {
+		total += e.keep
+	}
+	var small, large []int
+	file := func(i int) {
+		if edges[i].keep < 1 {
+			small = append(small, i)
+		} else {
+			large = append(large, i)
+		}
+	}
+	for i := range edges {
+		edges[i].keep = edges[i].keep * float64(len(edges)) / total
+		edges[i].alias = i
+		file(i)
+	}
+	for len(small) > 0 && len(large) > 0 {
+		s, l := small[0], large[0]
+		small, large = small[1:], large[1:]
+		edges[s].alias = l
+		edges[l].keep -= 1 - edges[s].keep
+		file(l)
+	}
+}
+
+// leftOver draws from the part of the density outside the rectangles, by
+// rejection from an exponential over the tail and a triangle over each other edge.
+func (z *ziggurat) leftOver(s *stream.Stream) float64 {
+	for {
+		r := s.Uint64()
+		i := int(r >> (64 - layerBits))
+		if i >= len(z.edges) {
+			continue
+		}
+		sign := math.Float64frombits(r << 63)
+		if alias := z.edges[i].alias; s.Uniform() >= z.edges[i].keep {
+			i = alias
+		}
+		e := &z.edges[i]
+		if i == 0 {
+			if beyond := s.Exponential() / e.x; beyond*beyond < 2*s.Exponential() {
+				return math.Copysign(e.x+beyond, sign)
+			}
+			continue
+		}
+		u, v := s.Uniform(), s.Uniform()
+		across, up := float64((1+e.bulge)*min(u, v)), float64((1+e.bulge)*(1-max(u, v)))
+		x := math.FMA(across, e.dx, e.x)
+		if across+up < 1-e.bulge || math.FMA(up, e.dy, e.y) < fmath.Exp(-x*x/2) {
+			return math.Copysign(x, sign)
+		}
+	}
+}

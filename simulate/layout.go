@@ -1,0 +1,211 @@
+package simulate
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/simulate/internal/kernel"
+)
+
+// ErrSingular reports feedback loops that have no unique solution.
+var ErrSingular = errors.New("the paths form a loop with no unique solution: I - B is singular")
+
+// layout gives each process a row of a tile, and compiles the paths into terms
+// that turn those rows, in place, into variables. The observables come first.
+type layout struct {
+	observed int
+	rows     int
+	process  []int // the row of each process
+	terms    []kernel.Term
+}
+
+func newLayout(m *Model) (*layout, error) {
+	processes, variables, err := m.validate()
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{observed: len(m.Observed), rows: len(m.Observed)}
+	row := slices.Repeat([]int{-1}, variables)
+	for i, v := range m.Observed {
+		row[v] = i
+	}
+	for v := range row {
+		if row[v] < 0 {
+			row[v] = l.newRow()
+		}
+	}
+	into := make([][]Path, variables)
+	for _, p := range m.Paths {
+		if p.Weight != 0 {
+			into[p.To] = append(into[p.To], p)
+		}
+	}
+
+	// A variable in a loop gathers its process and its inputs from outside the
+	// loop in a row of its own, and is then a combination of those rows.
+	input := slices.Clone(row)
+	for _, group := range components(into) {
+		var inside []Path
+		for i, v := range group {
+			if len(group) > 1 || slices.ContainsFunc(into[v], func(p Path) bool { return p.From == v }) {
+				input[v] = l.newRow()
+			}
+			for _, p := range into[v] {
+				if j, ok := slices.BinarySearch(group, p.From); ok {
+					inside = append(inside, Path{To: i, From: j, Weight: p.Weight})
+				} else {
+					l.terms = append(l.terms, term(input[v], row[p.From], p.Weight))
+				}
+			}
+		}
+		if inside == nil {
+			continue
+		}
+		inverse, err := solveLoop(len(group), inside)
+		if err != nil {
+			return nil, err
+		}
+		for i, v := range group {
+			for j, u := range group {
+				l.terms = append(l.terms, term(row[v], input[u], inverse[i][j]))
+			}
+		}
+	}
+	l.process = input[:processes]
+	return l, nil
+}
+
+func (l *layout) newRow() int {
+	l.rows++
+	return l.rows - 1
+}
+
+func term(dst, src int, weight float64) kernel.Term {
+	return kernel.Term{Dst: uint32(dst * kernel.Stride), Src: uint32(src * kernel.Stride), Weight: weight}
+}
+
+// components returns the strongly connected components of the paths, each sorted
+// and after those that feed it, by Tarjan's algorithm.
+func components(into [][]Path) [][]int {
+	const unseen, done = 0, math.MaxInt
+	var groups [][]int
+	var stack []int
+	depth := make([]int, len(into))
+	var visit func(v int) int
+	visit = func(v int) int {
+		if depth[v] != unseen {
+			return depth[v]
+		}
+		stack = append(stack, v)
+		depth[v] = len(stack)
+		low := depth[v]
+		for _, p := range into[v] {
+			low = min(low, visit(p.From))
+		}
+		if low < depth[v] {
+			return low
+		}
+		group := slices.Clone(stack[low-1:])
+		stack = stack[:low-1]
+		for _, u := range group {
+			depth[u] = done
+		}
+		slices.Sort(group)
+		groups = append(groups, group)
+		return done
+	}
+	for v := range into {
+		visit(v)
+	}
+	return groups
+}
+
+// solveLoop returns (I-B)^-1 by Gauss-Jordan elimination. LAPACK would round
+// differently on each architecture. An entry counts as zero when it is all that
+// is left of much larger terms, a test that does not depend on units.
+func solveLoop(k int, paths []Path) ([][]float64, error) {
+	const cancelled = 1e-12
+	a, size := make([][]float64, k), make([][]float64, k)
+	for i := range a {
+		a[i], size[i] = make([]float64, 2*k), make([]float64, 2*k)
+		a[i][i], a[i][k+i], size[i][i] = 1, 1, 1
+	}
+	for _, p := range paths {
+		a[p.To][p.From] -= p.Weight
+		size[p.To][p.From] = max(size[p.To][p.From], math.Abs(p.Weight))
+	}
+	for c := range k {
+		pivot, largest := -1, 0.0
+		for i := c; i < k; i++ {
+			if x := math.Abs(a[i][c]); x > largest && x > cancelled*size[i][c] {
+				pivot, largest = i, x
+			}
+		}
+		if pivot < 0 {
+			return nil, ErrSingular
+		}
+		a[c], a[pivot] = a[pivot], a[c]
+		size[c], size[pivot] = size[pivot], size[c]
+		for i := range a {
+			factor := a[i][c] / a[c][c]
+			if i == c || factor == 0 {
+				continue
+			}
+			for j := c; j < 2*k; j++ {
+				a[i][j] = math.FMA(-factor, a[c][j], a[i][j])
+				size[i][j] = max(size[i][j], math.Abs(factor)*size[c][j])
+			}
+		}
+	}
+	for i, row := range a {
+		a[i] = row[k:]
+		for j := range k {
+			a[i][j] /= row[i]
+		}
+	}
+	return a, nil
+}
+
+// observe maps one value for each row to the observables, in place.
+func (l *layout) observe(values []float64) []float64 {
+	for _, t := range l.terms {
+		dst := &values[t.Dst/kernel.Stride]
+		*dst = math.FMA(t.Weight, values[t.Src/kernel.Stride], *dst)
+	}
+	return values[:l.observed]
+}
+
+// covariance sums, over the Brownian motions, the outer product of each one's
+// effect on the observables. Most reach only a few.
+func (l *layout) covariance(m *Model) *mat.SymDense {
+	p := l.observed
+	cov := make([]float64, p*p)
+	values := make([]float64, l.rows)
+	process := l.process
+	for _, b := range m.Blocks {
+		rows := process[:b.size()]
+		process = process[len(rows):]
+		if b.Diffusion == nil {
+			continue
+		}
+		for c := range b.Diffusion.RawMatrix().Cols {
+			clear(values)
+			for i, row := range rows {
+				values[row] = b.Diffusion.At(i, c)
+			}
+			effect := l.observe(values)
+			for i, x := range effect {
+				if x == 0 {
+					continue
+				}
+				for j, y := range effect {
+					cov[i*p+j] = math.FMA(x, y, cov[i*p+j])
+				}
+			}
+		}
+	}
+	return mat.NewSymDense(p, cov)
+}

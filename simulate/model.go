@@ -1,0 +1,188 @@
+package simulate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/internal/fmath"
+)
+
+// Model is a set of latent processes and a linear map from them to observables.
+//
+// Processes are numbered from 0 through the blocks in order. Variable i is
+// process i plus Weight times variable From for each path with To == i, so that
+// X = F (I-B)^-1 Y. Variables numbered past the last process have no process of
+// their own. Observed lists the distinct variables that are seen.
+type Model struct {
+	Blocks   []Block
+	Paths    []Path
+	Observed []int
+}
+
+// Path is one entry of B. Paths may form loops, and repeated paths add up.
+type Path struct {
+	To, From int
+	Weight   float64
+}
+
+// Block is k processes, independent of all others, that follow
+//
+//	dY = -Drift (Y - Mean) dt + Diffusion dW + dJ.
+//
+// Any field may be nil, as long as one gives k.
+type Block struct {
+	Drift     *mat.Dense // k×k; nil is zero
+	Diffusion *mat.Dense // k×r; nil is zero
+	Mean      []float64  // nil is zero
+	Start     []float64  // nil is Mean
+	Jumps     Jumps
+}
+
+// Jumps is a compound Poisson process with normal sizes for each process of a
+// block, each on its own clock. The zero value has no jumps.
+type Jumps struct {
+	Rate []float64 // jumps per unit time
+	Mean []float64 // nil is zero
+	SD   []float64 // nil is zero
+}
+
+// Grid is N equal steps from time 0 to time T.
+type Grid struct {
+	N int64
+	T float64
+}
+
+// Step returns the length h of a step.
+func (g Grid) Step() float64 { return g.T / float64(g.N) }
+
+// Cutoff returns D h^rho, with the same bits on every architecture.
+func (g Grid) Cutoff(D, rho float64) float64 { return float64(D * fmath.Pow(g.Step(), rho)) }
+
+func (g Grid) validate() error {
+	if g.N < 1 {
+		return fmt.Errorf("n is %d, but must be at least 1", g.N)
+	}
+	if !(g.Step() > 0) || !finite(g.T) {
+		return fmt.Errorf("the time span T is %g, but must be positive and finite", g.T)
+	}
+	return nil
+}
+
+// Covariance returns the covariance per unit time of the observables' diffusion.
+func (m *Model) Covariance() (*mat.SymDense, error) {
+	l, err := newLayout(m)
+	if err != nil {
+		return nil, err
+	}
+	return l.covariance(m), nil
+}
+
+// size returns the number of processes in the block.
+func (b *Block) size() int {
+	k := max(len(b.Mean), len(b.Start), len(b.Jumps.Rate))
+	for _, a := range []*mat.Dense{b.Drift, b.Diffusion} {
+		if a != nil {
+			k = max(k, a.RawMatrix().Rows)
+		}
+	}
+	return k
+}
+
+func (b *Block) validate() error {
+	k := b.size()
+	if k == 0 {
+		return errors.New("it has no processes")
+	}
+	if b.Drift != nil && b.Drift.RawMatrix().Cols != k {
+		return fmt.Errorf("the drift has %d columns for %d processes", b.Drift.RawMatrix().Cols, k)
+	}
+	return errors.Join(
+		checkMatrix("drift", b.Drift, k),
+		checkMatrix("diffusion", b.Diffusion, k),
+		checkVector("mean", b.Mean, k, math.Inf(-1)),
+		checkVector("start", b.Start, k, math.Inf(-1)),
+		checkVector("jump rate", b.Jumps.Rate, k, 0),
+		checkVector("jump mean", b.Jumps.Mean, k, math.Inf(-1)),
+		checkVector("jump standard deviation", b.Jumps.SD, k, 0),
+	)
+}
+
+func checkMatrix(name string, a *mat.Dense, k int) error {
+	if a == nil {
+		return nil
+	}
+	rows, columns := a.Dims()
+	if rows != k {
+		return fmt.Errorf("the %s has %d rows for %d processes", name, rows, k)
+	}
+	for i := range rows {
+		if err := checkVector(name, a.RawRowView(i), columns, math.Inf(-1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkVector(name string, v []float64, k int, least float64) error {
+	if len(v) != 0 && len(v) != k {
+		return fmt.Errorf("the %s has %d values for %d processes", name, len(v), k)
+	}
+	for _, x := range v {
+		if !finite(x) {
+			return fmt.Errorf("the %s holds %g, which is not finite", name, x)
+		}
+		if x < least {
+			return fmt.Errorf("the %s holds %g, which is below %g", name, x, least)
+		}
+	}
+	return nil
+}
+
+// validate checks the model and counts its processes and variables.
+func (m *Model) validate() (processes, variables int, err error) {
+	for i := range m.Blocks {
+		if err := m.Blocks[i].validate(); err != nil {
+			return 0, 0, fmt.Errorf("block %d: %w", i, err)
+		}
+		processes += m.Blocks[i].size()
+	}
+	variables = processes
+	// A variable without a process appears in a path, which bounds their number.
+	most := processes + 2*len(m.Paths)
+	for i, p := range m.Paths {
+		if min(p.To, p.From) < 0 || max(p.To, p.From) >= most {
+			return 0, 0, fmt.Errorf("path %d: no such variables as %d and %d", i, p.From, p.To)
+		}
+		if !finite(p.Weight) {
+			return 0, 0, fmt.Errorf("path %d: the weight %g is not finite", i, p.Weight)
+		}
+		variables = max(variables, p.To+1, p.From+1)
+	}
+	if len(m.Observed) == 0 {
+		return 0, 0, errors.New("no variable is observed")
+	}
+	seen := make([]bool, variables)
+	for _, v := range m.Observed {
+		if v < 0 || v >= variables {
+			return 0, 0, fmt.Errorf("observed variable %d is not among the model's %d", v, variables)
+		}
+		if seen[v] {
+			return 0, 0, fmt.Errorf("variable %d is observed twice", v)
+		}
+		seen[v] = true
+	}
+	return processes, variables, nil
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// at returns v[i], or zero for an omitted vector.
+func at(v []float64, i int) float64 {
+	if len(v) == 0 {
+		return 0
+	}
+	return v[i]
+}
