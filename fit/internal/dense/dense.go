@@ -1,0 +1,198 @@
+// Package dense holds the matrix products and factorisations of the fitter's
+// inner loop. A fit works on matrices of a few dozen rows, where a general
+// BLAS spends most of its time outside the arithmetic.
+//
+// Everything is built on one row operation, which has an AVX and a portable
+// form. Both round every product and add in the same order, so they give the
+// same bits. Nothing here allocates except New.
+package dense
+
+import "math"
+
+// lanes is the number of columns that the row operation takes at once.
+const lanes = 4
+
+// Pad rounds n up to a whole number of vectors.
+func Pad(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+// Mat is a row-major matrix. Operations may overwrite the columns from Cols
+// to Pad(Cols), which never affect a result.
+type Mat struct {
+	Rows, Cols, Stride int
+	Data               []float64
+}
+
+// New returns a zero matrix.
+func New(rows, cols int) Mat {
+	return Mat{rows, cols, Pad(cols), make([]float64, rows*Pad(cols))}
+}
+
+// At returns the element in row i and column j.
+func (m *Mat) At(i, j int) float64 { return m.Data[i*m.Stride+j] }
+
+// Set sets the element in row i and column j.
+func (m *Mat) Set(i, j int, v float64) { m.Data[i*m.Stride+j] = v }
+
+// Row returns row i, sharing its storage.
+func (m *Mat) Row(i int) []float64 { return m.Data[i*m.Stride:][:m.Cols] }
+
+// View returns the block whose corner is (i, j), sharing its storage. The
+// column j must be a value of Pad.
+func (m *Mat) View(i, j, rows, cols int) Mat {
+	if rows == 0 {
+		return Mat{0, cols, m.Stride, nil}
+	}
+	return Mat{rows, cols, m.Stride, m.Data[i*m.Stride+j:]}
+}
+
+// Mul sets m to a b. It must not overlap them.
+func (m *Mat) Mul(a, b *Mat) { m.product(a.Data, a.Stride, 1, b) }
+
+// MulT sets m to a' b. It must not overlap them.
+func (m *Mat) MulT(a, b *Mat) { m.product(a.Data, 1, a.Stride, b) }
+
+func (m *Mat) product(a []float64, rowStep, colStep int, b *Mat) {
+	n := Pad(m.Cols)
+	for i := range m.Rows {
+		row := m.Data[i*m.Stride:][:n]
+		if b.Rows == 0 {
+			clear(row)
+			continue
+		}
+		reduce(row, nil, a[i*rowStep:], colStep, b.Data, b.Stride, b.Rows, -1)
+	}
+}
+
+// MulLower sets m to a b, where all three are lower triangular. The upper
+// triangle of b must be zero, and that of m is not defined.
+func (m *Mat) MulLower(a, b *Mat) {
+	for i := range m.Rows {
+		reduce(m.Data[i*m.Stride:][:Pad(i+1)], nil, a.Data[i*a.Stride:], 1, b.Data, b.Stride, i+1, -1)
+	}
+}
+
+// Gram sets m to l' l, where l is lower triangular with a zero upper triangle.
+func (m *Mat) Gram(l *Mat) {
+	for i := range m.Rows {
+		rest := l.Data[i*l.Stride:]
+		reduce(m.Data[i*m.Stride:][:Pad(m.Cols)], nil, rest[i:], l.Stride, rest, l.Stride, l.Rows-i, -1)
+	}
+}
+
+// Sub sets m to a - b.
+func (m *Mat) Sub(a, b *Mat) {
+	one, n := [1]float64{1}, Pad(m.Cols)
+	for i := range m.Rows {
+		reduce(m.Data[i*m.Stride:][:n], a.Data[i*a.Stride:][:n], one[:], 0, b.Data[i*b.Stride:], 0, 1, 1)
+	}
+}
+
+// Transpose sets m to a'.
+func (m *Mat) Transpose(a *Mat) {
+	for i := range a.Rows {
+		for j, v := range a.Row(i) {
+			m.Data[j*m.Stride+i] = v
+		}
+	}
+}
+
+// Cholesky sets the upper triangle of m to R, where R'R = a, reading only the
+// upper triangle of a. It reports whether every pivot exceeds tol times its
+// diagonal element, a test that no scaling of the variables changes. It stops
+// at the first that does not. The two matrices may be the same.
+func (m *Mat) Cholesky(a *Mat, tol float64) bool {
+	for j := range m.Rows {
+		if !m.eliminate(a, j, tol) {
+			return false
+		}
+	}
+	return true
+}
+
+// eliminate computes row j of the Cholesky factor. If the pivot is too small
+// it leaves the row unscaled and returns false.
+func (m *Mat) eliminate(a *Mat, j int, tol float64) bool {
+	from, to := j&^(lanes-1), Pad(m.Cols)
+	diagonal := a.At(j, j)
+	row := m.Data[j*m.Stride:][from:to]
+	reduce(row, a.Data[j*a.Stride:][from:to], m.Data[j:], m.Stride, m.Data[from:], m.Stride, j, 1)
+	pivot := row[j-from]
+	if !(pivot > 0 && pivot > tol*diagonal) {
+		return false
+	}
+	reduce(row, row, nil, 0, nil, 0, 0, 1/math.Sqrt(pivot))
+	return true
+}
+
+// InvertT sets m to the inverse of r', where r is upper triangular. The upper
+// triangle of m is set to zero.
+func (m *Mat) InvertT(r *Mat) {
+	for i := range m.Rows {
+		row := m.Data[i*m.Stride:][:Pad(m.Cols)]
+		inverse := 1 / r.At(i, i)
+		clear(row[i:])
+		reduce(row[:Pad(i)], nil, r.Data[i:], r.Stride, m.Data, m.Stride, i, inverse)
+		row[i] = inverse
+	}
+}
+
+// Solve overwrites x with the solution of R'R y = x, where m holds R.
+func (m *Mat) Solve(x []float64) {
+	x = x[:m.Rows]
+	for i := range x {
+		row := m.Row(i)
+		v := x[i] / row[i]
+		x[i] = v
+		rest := x[i+1:]
+		for j, r := range row[i+1:][:len(rest)] {
+			rest[j] -= r * v
+		}
+	}
+	for i := len(x) - 1; i >= 0; i-- {
+		row := m.Row(i)
+		x[i] = (x[i] - Dot(row[i+1:], x[i+1:])) / row[i]
+	}
+}
+
+// Dot returns the inner product of x and the start of y.
+func Dot(x, y []float64) float64 {
+	y = y[:len(x)]
+	var even, odd float64
+	i := 0
+	for ; i+1 < len(x); i += 2 {
+		even += x[i] * y[i]
+		odd += x[i+1] * y[i+1]
+	}
+	if i < len(x) {
+		even += x[i] * y[i]
+	}
+	return even + odd
+}
+
+// Invert overwrites m with its inverse and reports whether it could. It does
+// not pivot, so that the units of the variables cannot change its course.
+// That suits I - A for a matrix A of paths: a pivot is 1 unless a feedback
+// loop passes through it, and 0 only when a loop has a gain of exactly 1.
+func (m *Mat) Invert() bool {
+	for j := range m.Rows {
+		pivot := m.Row(j)
+		scale := 1 / pivot[j]
+		if math.IsInf(scale, 0) || math.IsNaN(scale) {
+			return false
+		}
+		pivot[j] = 1
+		for c := range pivot {
+			pivot[c] *= scale
+		}
+		for i := range m.Rows {
+			row := m.Row(i)
+			if v := row[j]; i != j && v != 0 {
+				row[j] = 0
+				for c, p := range pivot {
+					row[c] -= v * p
+				}
+			}
+		}
+	}
+	return true
+}

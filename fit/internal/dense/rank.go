@@ -1,0 +1,89 @@
+package dense
+
+import "math"
+
+// Rank factorises a symmetric matrix that may be singular, and finds the
+// linear dependencies among its columns. Its tests are made on the
+// correlation scale, so they have no units.
+type Rank struct {
+	// Factor holds the Cholesky factor R in its upper triangle and Inverse
+	// holds the inverse of R'. They are those of the matrix only at full rank.
+	Factor, Inverse Mat
+	// Indefinite reports a pivot that is negative beyond rounding.
+	Indefinite bool
+
+	scale []float64 // square roots of the diagonal
+	null  []int     // the rows of Inverse that the matrix maps to nearly zero
+}
+
+// NewRank returns a workspace for matrices of order n.
+func NewRank(n int) Rank {
+	return Rank{Factor: New(n, n), Inverse: New(n, n), scale: make([]float64, n), null: make([]int, 0, n)}
+}
+
+// Factorize reads the upper triangle of a and returns its nullity: the number
+// of independent combinations of its standardised columns, of unit length,
+// whose variance is below tol. Small pivots alone would miss some, because
+// rounding grows with the coefficients of the combination.
+func (r *Rank) Factorize(a *Mat, tol float64) int {
+	r.Indefinite, r.null = false, r.null[:0]
+	for j := range r.scale {
+		r.scale[j] = 1
+		if d := a.At(j, j); d > 0 {
+			r.scale[j] = math.Sqrt(d)
+		}
+		if !r.Factor.eliminate(a, j, tol) {
+			// Set the column aside: later ones do not use it, and its row of
+			// the inverse becomes a long null vector.
+			row := r.Factor.Row(j)
+			r.Indefinite = r.Indefinite || row[j] < -math.Sqrt(tol)*a.At(j, j)
+			clear(row)
+			row[j] = r.scale[j] * tol
+		}
+	}
+	r.Inverse.InvertT(&r.Factor)
+	for i := range r.scale {
+		var length float64
+		for j, v := range r.Inverse.Row(i)[:i+1] {
+			v *= r.scale[j]
+			length += v * v
+		}
+		if !(length*tol < 1) {
+			r.null = append(r.null, i)
+		}
+	}
+	return len(r.null)
+}
+
+// Dependent returns the columns that take part in a dependency, in order.
+func (r *Rank) Dependent() []int {
+	const negligible = 1e-4 // of the largest coefficient
+	involved := make([]bool, len(r.scale))
+	for _, i := range r.null {
+		row := r.Inverse.Row(i)
+		var largest float64
+		for j, v := range row {
+			largest = max(largest, math.Abs(v)*r.scale[j])
+		}
+		for j, v := range row {
+			involved[j] = involved[j] || math.Abs(v)*r.scale[j] > negligible*largest
+		}
+	}
+	var columns []int
+	for j, is := range involved {
+		if is {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// InverseDiagonal sets dst to the diagonal of the matrix's inverse.
+func (r *Rank) InverseDiagonal(dst []float64) {
+	clear(dst)
+	for i := range dst {
+		for j, v := range r.Inverse.Row(i)[:i+1] {
+			dst[j] += v * v
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package fit
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Nested reports whether big can reproduce the covariances that small implies.
+// Both must have the same variables in the same order. Equivalent models are
+// nested in each other.
+//
+// It is certain when small only adds fixed values, equalities or bounds to big.
+// Otherwise, as when the two use other names or markers for their factors, it
+// fits big to the covariances of small at a few arbitrary parameter values.
+// That costs several fits, so call it once for a pair.
+func Nested(small, big *Model) bool {
+	if !slices.Equal(small.variables[:small.p], big.variables[:big.p]) || small.q > big.q {
+		return false
+	}
+	if _, ok := embedding(small, big); ok {
+		return true
+	}
+	f := big.NewFitter()
+	stream := rand.NewPCG(1, 0x5eed)
+	for range 4 {
+		if !f.reproduce(small, small.arbitrary(stream)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Improve makes r, this fitter's result on s, at least as good as nested, the
+// result on s of a model small that is nested in this one. If r failed or fits
+// worse, it refits from the nested solution. Otherwise it returns at once.
+func (f *Fitter) Improve(s *Sample, small *Model, nested, r *Result) {
+	if !nested.Status.OK() || r.Status.OK() && r.F <= nested.F {
+		return
+	}
+	start := make([]float64, f.model.q)
+	if from, ok := embedding(small, f.model); ok {
+		for i, e := range from {
+			start[i] = e.at(nested.Estimates)
+		}
+	} else if f.reproduce(small, nested.Estimates) {
+		copy(start, f.best.theta)
+	} else {
+		return
+	}
+	f.begin(s)
+	f.newton.iterations = r.Iterations
+	f.descendFrom(start, nil)
+	// A failure from here stands: it shows that r's optimum was not the best.
+	f.finish(r)
+	if r.F > nested.F { // by rounding, since the descent began at nested.F
+		r.setDiscrepancy(nested.F, s)
+	}
+}
+
+// reproduce reports whether the fitter's model can imply the covariance that
+// other does at theta. If so, the best optimum is where.
+func (f *Fitter) reproduce(other *Model, theta []float64) bool {
+	s := NewSample(other.variables[:other.p])
+	if cov := other.Implied(theta); cov == nil || s.Set(cov, populationSize) != nil {
+		return false
+	}
+	f.begin(s)
+	f.searchCold()
+	return f.best.f < correctBelow
+}
+
+// embedding returns, for each parameter of big, the entry of small that gives
+// its value, and reports whether small is big with more constraints.
+func embedding(small, big *Model) ([]entry, bool) {
+	type place struct {
+		path     bool
+		row, col string
+	}
+	placeOf := func(m *Model, e entry) place {
+		row, col := m.variables[e.row], m.variables[e.col]
+		if !e.isPath() && row > col {
+			row, col = col, row
+		}
+		return place{e.isPath(), row, col}
+	}
+	unmatched := make(map[place]entry)
+	for _, e := range small.entries {
+		if e.param >= small.q {
+			e.param = -1
+		}
+		unmatched[placeOf(small, e)] = e
+	}
+	from, seen := make([]entry, big.q), make([]bool, big.q)
+	for _, b := range big.entries {
+		s, ok := unmatched[placeOf(big, b)]
+		if !ok {
+			s = entry{param: -1} // fixed at zero
+		}
+		delete(unmatched, placeOf(big, b))
+		lower, upper := s.value, s.value
+		if s.param >= 0 {
+			lower, upper, s.value = small.lower[s.param], small.upper[s.param], 0
+		}
+		i := b.param
+		if i < 0 || i >= big.q {
+			if s.param >= 0 || s.value != b.value {
+				return nil, false
+			}
+			continue
+		}
+		if lower < big.lower[i] || upper > big.upper[i] || seen[i] && (from[i].param != s.param || from[i].value != s.value) {
+			return nil, false
+		}
+		from[i], seen[i] = s, true
+	}
+	return from, len(unmatched) == 0
+}
+
+// arbitrary returns parameter values within the bounds and with no pattern.
+// The covariances are small enough to keep S positive definite.
+func (m *Model) arbitrary(stream *rand.PCG) []float64 {
+	partners := make([]float64, len(m.variables))
+	for _, e := range m.entries {
+		if !e.isPath() {
+			partners[e.row]++
+			partners[e.col]++
+		}
+	}
+	theta := make([]float64, m.q)
+	for _, e := range m.entries {
+		if e.param < 0 || e.param >= m.q {
+			continue
+		}
+		v := 0.4 + 0.4*uniform(stream)
+		if e.isVariance() {
+			v += 0.6
+		} else if v = math.Copysign(v, uniform(stream)-0.5); !e.isPath() {
+			v /= max(partners[e.row], partners[e.col])
+		}
+		theta[e.param] = min(max(v, m.lower[e.param]), m.upper[e.param])
+	}
+	return theta
+}

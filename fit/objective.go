@@ -1,0 +1,167 @@
+package fit
+
+import (
+	"math"
+
+	"mcstudy/fit/internal/dense"
+)
+
+// objective evaluates the discrepancy
+//
+//	F = log det Sigma + tr(Sigma^-1 C) - log det C - p
+//
+// and its derivatives. Every derivative of Sigma is a b' + b a' for two vectors
+// of a pool: the p unit vectors, then (from index dense.Pad(p)) the sources'
+// effects, then their covariances. So the derivatives of F are a few products
+// of the elements of two small matrices, precision and misfit.
+//
+// Call value, then gradient, then curvature: each uses what the last left.
+type objective struct {
+	ram
+	sample *Sample
+
+	factor, whiten dense.Mat // R, where R'R = Sigma, and the inverse of R'
+	work, work2    dense.Mat
+
+	precision form // Sigma^-1
+	misfit    form // Sigma^-1 (Sigma - C) Sigma^-1
+}
+
+// form holds a' M b for every pair of vectors of the pool, in four blocks. The
+// first is M itself.
+type form struct {
+	all                         dense.Mat
+	matrix, below, right, inner dense.Mat
+}
+
+func newForm(p, extra int) form {
+	at := dense.Pad(p)
+	all := dense.New(at+extra, at+extra)
+	return form{all, all.View(0, 0, p, p), all.View(at, 0, extra, p), all.View(0, at, p, extra), all.View(at, at, extra, extra)}
+}
+
+// extend computes the other blocks from the first.
+func (f *form) extend(pool *dense.Mat) {
+	f.below.Mul(pool, &f.matrix)
+	f.right.Transpose(&f.below)
+	f.inner.Mul(pool, &f.right)
+}
+
+func newObjective(m *Model) objective {
+	p := m.p
+	return objective{
+		ram:    newRAM(m),
+		factor: dense.New(p, p), whiten: dense.New(p, p), work: dense.New(p, p), work2: dense.New(p, p),
+		precision: newForm(p, 2*m.sources), misfit: newForm(p, 2*m.sources),
+	}
+}
+
+// value returns F, or +Inf where Sigma is not positive definite.
+//
+// With L the Cholesky factor of C and T = R'^-1 L, F is the sum of T's squared
+// off-diagonal elements and of t^2 - 1 - 2 log t over its diagonal. No term is
+// negative, so a small F keeps its digits and N F stays accurate at any N.
+func (o *objective) value(theta []float64) float64 {
+	if !o.set(theta) || !o.factor.Cholesky(&o.sigma, 1e-14) {
+		return math.Inf(1)
+	}
+	o.whiten.InvertT(&o.factor)
+	o.work.MulLower(&o.whiten, &o.sample.root)
+	var f float64
+	for i := range o.work.Rows {
+		row := o.work.Row(i)
+		t := row[i]
+		f += dense.Dot(row[:i], row) + max((t-1)*(t+1)-2*math.Log(t), 0)
+	}
+	if math.IsNaN(f) {
+		return math.Inf(1)
+	}
+	return f
+}
+
+// gradient sets g to the derivatives of F by the first len(g) parameters.
+func (o *objective) gradient(g []float64) {
+	o.precision.matrix.Gram(&o.whiten)
+	o.work.Sub(&o.sigma, &o.sample.cov)
+	o.work2.Mul(&o.work, &o.precision.matrix)
+	o.misfit.matrix.Mul(&o.precision.matrix, &o.work2)
+	o.cov.Mul(&o.total, &o.cross)
+	o.misfit.extend(&o.pool)
+	clear(g)
+	for _, t := range o.terms(len(g)) {
+		g[t.param] += 2 * t.weight * o.misfit.all.At(t.a, t.b)
+	}
+}
+
+// terms returns the terms of the first n parameters, where n is at least q.
+func (o *objective) terms(n int) []term {
+	m := o.model
+	return m.terms[:len(m.terms)-(len(m.lower)-n)]
+}
+
+// curvature sets the upper triangle of h to the Hessian of F if exact is set,
+// and otherwise to its expectation, which is 2/N times the information.
+func (o *objective) curvature(h *dense.Mat, exact bool) {
+	o.precision.extend(&o.pool)
+	if exact {
+		o.setOmega()
+	}
+	clear(h.Data[:h.Rows*h.Stride])
+	terms := o.terms(h.Rows)
+	for i := range terms {
+		t := &terms[i]
+		row := h.Row(t.param)
+		// Two entries that share a parameter meet twice on the diagonal.
+		shared := i + 1
+		for shared < len(terms) && terms[shared].param == t.param {
+			shared++
+		}
+		if exact {
+			o.addHessian(row, t, terms[i:])
+			o.addHessian(row, t, terms[i+1:shared])
+		} else {
+			o.addInformation(row, t, terms[i:])
+			o.addInformation(row, t, terms[i+1:shared])
+		}
+	}
+}
+
+// addInformation adds tr(Sigma^-1 D_t Sigma^-1 D_u) to row, for each u.
+func (o *objective) addInformation(row []float64, t *term, others []term) {
+	pa, pb := o.precision.all.Row(t.a), o.precision.all.Row(t.b)
+	weight := 2 * t.weight
+	for i := range others {
+		u := &others[i]
+		row[u.param] += weight * u.weight * (pa[u.a]*pb[u.b] + pa[u.b]*pb[u.a])
+	}
+}
+
+// addHessian adds the second derivative of F by t and u to row, for each u.
+// With M the misfit, it is the information, less 2 tr(M D_t Sigma^-1 D_u),
+// plus tr(M D_tu).
+func (o *objective) addHessian(row []float64, t *term, others []term) {
+	pa, pb := o.precision.all.Row(t.a), o.precision.all.Row(t.b)
+	ma, mb := o.misfit.all.Row(t.a), o.misfit.all.Row(t.b)
+	weight := 2 * t.weight
+	total, omega := &o.total, &o.omega
+	for i := range others {
+		u := &others[i]
+		maa, mab, mba, mbb := ma[u.a], ma[u.b], mb[u.a], mb[u.b]
+		v := (pa[u.a]-maa)*pb[u.b] + (pa[u.b]-mab)*pb[u.a] - pa[u.a]*mbb - pa[u.b]*mba
+		if t.path {
+			v += total.At(t.col, u.row) * mab
+		}
+		if u.path {
+			v += total.At(u.col, t.row) * mba
+		}
+		switch {
+		case t.path && u.path:
+			v += omega.At(t.col, u.col) * maa
+		case t.path:
+			v += total.At(t.col, u.col) * maa
+		case u.path:
+			v += total.At(u.col, t.col) * maa
+		}
+		row[u.param] += weight * u.weight * v
+	}
+}

@@ -1,0 +1,74 @@
+package fit
+
+import (
+	"fmt"
+	"math"
+)
+
+// Status says how a fit ended. Its values are stable, and may be stored.
+type Status uint8
+
+// The statuses. All but Converged and Boundary are failures.
+const (
+	NotFitted      Status = iota // the zero Result
+	Converged                    // at an optimum inside the bounds
+	Boundary                     // at an optimum with a parameter on a bound
+	Singular                     // the sample covariance is not positive definite
+	NotIdentified                // at an optimum that does not determine every parameter
+	IterationLimit               // still improving, often because an estimate runs off to infinity
+	Stalled                      // no step improves the fit, though the gradient is not zero
+	Infeasible                   // no start gives a positive definite Sigma
+)
+
+var statusNames = [...]string{
+	"not fitted", "converged", "boundary", "singular", "not identified", "iteration limit", "stalled", "infeasible",
+}
+
+func (s Status) String() string {
+	if int(s) < len(statusNames) {
+		return statusNames[s]
+	}
+	return fmt.Sprintf("Status(%d)", s)
+}
+
+// OK reports whether the fit reached an identified optimum.
+func (s Status) OK() bool { return s == Converged || s == Boundary }
+
+// Result is one fit. A fitter reuses its slices when they are long enough.
+type Result struct {
+	Status Status
+	// F is the discrepancy, ChiSq is N F, and H is the quasi-log-likelihood
+	// -N/2 (log det Sigma + tr(Sigma^-1 C)). They are NaN after a failure other
+	// than NotIdentified. ChiSq differs between models as -2H does, and keeps
+	// more digits of the difference.
+	F, ChiSq, H float64
+	// Estimates follows the order of Model.Names. After a failure it holds the
+	// point where the search stopped, or NaN if there is none.
+	Estimates []float64
+	// SE holds the standard errors from the expected information. It is NaN for
+	// a parameter on a bound, which counts as fixed for the others, and for
+	// every parameter after a failure.
+	SE []float64
+	// Iterations counts the steps taken, from all starts together.
+	Iterations int
+}
+
+// QAIC returns -2H + 2q.
+func (r *Result) QAIC() float64 { return -2*r.H + 2*float64(len(r.Estimates)) }
+
+// QBIC returns -2H + q log n. Here n counts all increments, kept or not.
+func (r *Result) QBIC(n float64) float64 { return -2*r.H + float64(len(r.Estimates))*math.Log(n) }
+
+// reset makes r a failure with q parameters.
+func (r *Result) reset(q int, status Status) {
+	nan := math.NaN()
+	*r = Result{Status: status, F: nan, ChiSq: nan, H: nan, Estimates: r.Estimates[:0], SE: r.SE[:0]}
+	for range q {
+		r.Estimates, r.SE = append(r.Estimates, nan), append(r.SE, nan)
+	}
+}
+
+func (r *Result) setDiscrepancy(f float64, s *Sample) {
+	r.F, r.ChiSq = f, s.n*f
+	r.H = -s.n / 2 * (f + (s.logDet + float64(len(s.names))))
+}

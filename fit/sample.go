@@ -1,0 +1,121 @@
+package fit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit/internal/dense"
+)
+
+// singularVariance is the variance below which a combination of standardised
+// variables counts as constant. It is well above the rounding in a sum of 1e10
+// products, and well below any correlation that a model could use.
+const singularVariance = 1e-10
+
+// Sample is a covariance matrix and its number of observations, checked and
+// factorised once for all the models that share its order of variables. Any
+// number of fitters may read it at once, but not during Set.
+type Sample struct {
+	names  []string
+	n      float64
+	usable bool
+	cov    dense.Mat
+	root   dense.Mat // lower triangular, with root root' = cov
+	logDet float64
+	rank   dense.Rank
+}
+
+// NewSample returns an empty sample of the named variables.
+func NewSample(names []string) *Sample {
+	p := len(names)
+	return &Sample{names: slices.Clone(names), cov: dense.New(p, p), root: dense.New(p, p), rank: dense.NewRank(p)}
+}
+
+// N returns the number of observations.
+func (s *Sample) N() float64 { return s.n }
+
+// Set copies in a covariance, with divisor n, of n observations. It allocates
+// only to report an error, which is a *SingularError unless cov has the wrong
+// size. After an error, fits to the sample have the status Singular.
+func (s *Sample) Set(cov *mat.SymDense, n float64) error {
+	p := len(s.names)
+	s.n, s.usable = n, false
+	if cov.SymmetricDim() != p {
+		return fmt.Errorf("the covariance has %d rows for %d variables", cov.SymmetricDim(), p)
+	}
+	if !(n >= float64(p)) || math.IsInf(n, 0) {
+		return &SingularError{Cause: TooFewObservations, N: n, P: p}
+	}
+	raw := cov.RawSymmetric()
+	finite, positive := true, true
+	for i := range p {
+		for j, v := range raw.Data[i*raw.Stride:][i:p] {
+			s.cov.Set(i, i+j, v)
+			s.cov.Set(i+j, i, v)
+			finite = finite && isFinite(v)
+		}
+		positive = positive && s.cov.At(i, i) > 0
+	}
+	if !finite || !positive {
+		return s.badColumns(finite)
+	}
+	if s.rank.Factorize(&s.cov, singularVariance) > 0 {
+		if s.rank.Indefinite {
+			return s.singular(Indefinite, s.rank.Dependent())
+		}
+		return s.singular(Collinear, s.rank.Dependent())
+	}
+	s.logDet = 0
+	for i := range p {
+		row := s.rank.Factor.Row(i)
+		s.logDet += 2 * math.Log(row[i])
+		for j := i; j < p; j++ {
+			s.root.Set(j, i, row[j])
+		}
+	}
+	s.usable = true
+	return nil
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// badColumns explains a matrix that is not finite or lacks a positive diagonal.
+func (s *Sample) badColumns(finite bool) error {
+	var broken, touched, negative, zero []int
+	for i := range s.names {
+		switch v := s.cov.At(i, i); {
+		case !isFinite(v):
+			broken = append(broken, i)
+		case slices.ContainsFunc(s.cov.Row(i), func(v float64) bool { return !isFinite(v) }):
+			touched = append(touched, i)
+		case v < 0:
+			negative = append(negative, i)
+		case v == 0:
+			zero = append(zero, i)
+		}
+	}
+	switch {
+	case broken != nil: // one bad column touches all the others
+		return s.singular(NotFinite, broken)
+	case !finite:
+		return s.singular(NotFinite, touched)
+	case negative != nil:
+		return s.singular(Indefinite, negative)
+	}
+	return s.singular(Constant, zero)
+}
+
+func (s *Sample) singular(cause Cause, columns []int) error {
+	return &SingularError{Cause: cause, Columns: pick(s.names, columns), N: s.n, P: len(s.names)}
+}
+
+func pick(names []string, indices []int) []string {
+	picked := make([]string, len(indices))
+	for i, j := range indices {
+		picked[i] = names[j]
+	}
+	return picked
+}
