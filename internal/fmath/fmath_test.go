@@ -1,0 +1,76 @@
+package fmath
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+func exact(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
+
+// bigExp sums the series for x/2^20 and squares the result 20 times.
+func bigExp(x *big.Float) *big.Float {
+	small, sum, term := new(big.Float).SetMantExp(x, -20), exact(1), exact(1)
+	for k := 1.0; k < 15; k++ {
+		sum.Add(sum, term.Quo(term.Mul(term, small), exact(k)))
+	}
+	for range 20 {
+		sum.Mul(sum, sum)
+	}
+	return sum
+}
+
+// bigLog improves math.Log by a Newton step, which doubles its digits.
+func bigLog(x float64) *big.Float {
+	y := exact(math.Log(x))
+	step := exact(x)
+	step.Quo(step, bigExp(y))
+	return y.Add(y, step.Sub(step, exact(1)))
+}
+
+func TestAccuracy(t *testing.T) {
+	check := func(name string, x, got float64, want *big.Float) {
+		t.Helper()
+		miss, _ := want.Sub(want, exact(got)).Float64()
+		if ulp := math.Nextafter(math.Abs(got), math.Inf(1)) - math.Abs(got); math.Abs(miss) > ulp {
+			t.Errorf("%s at %g is off by %.2f units in the last place", name, x, miss/ulp)
+		}
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for i := range 3000 {
+		e := (2*r.Float64() - 1) * []float64{1e-3, 1, 700}[i%3]
+		x, y := math.Exp(e), 2*r.Float64()-1
+		check("Exp", e, Exp(e), bigExp(exact(e)))
+		check("Log", x, Log(x), bigLog(x))
+		check("Pow", x, Pow(x, y), bigExp(exact(0).Mul(bigLog(x), exact(y))))
+	}
+}
+
+func TestSpecialCases(t *testing.T) {
+	inf, nan := math.Inf(1), math.NaN()
+	for i, c := range [][2]float64{
+		{Log(1), 0}, {Log(0), -inf}, {Log(inf), inf}, {Log(-1), nan}, {Log(nan), nan}, {Log(0x1p-1074), -1074 * math.Ln2},
+		{Exp(0), 1}, {Exp(709.9), inf}, {Exp(inf), inf}, {Exp(-inf), 0}, {Exp(nan), nan}, {Exp(-745), 0x1p-1074},
+		{Pow(4, 0.5), 2}, {Pow(10, 3), 1000}, {Pow(7, 0), 1}, {Pow(0, 0.4), 0}, {Pow(-1, 2), nan}, {Pow(0.5, inf), 0},
+		{Pow(1e300, 1e308), inf},
+	} {
+		if c[0] != c[1] && !(math.IsNaN(c[0]) && math.IsNaN(c[1])) {
+			t.Errorf("case %d: got %g, want %g", i, c[0], c[1])
+		}
+	}
+}
+
+// A change to this value needs a new stream version.
+func TestGolden(t *testing.T) {
+	var hash uint64
+	for i := 1; i <= 10_000; i++ {
+		x := float64(i) / 377
+		for _, y := range []float64{Log(x), Exp(-x), Pow(x, 0.4)} {
+			hash = hash*0x100000001b3 + math.Float64bits(y)
+		}
+	}
+	if want := uint64(0x54b49d8e7a8c8ce); hash != want {
+		t.Errorf("got %#x, want %#x", hash, want)
+	}
+}

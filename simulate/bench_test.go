@@ -1,0 +1,114 @@
+package simulate
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"golang.org/x/exp/rand" //nolint:staticcheck // the baseline is a loop on this generator
+)
+
+func benchmarkRun(b *testing.B, m *Model, g Grid, k Kernel, cutoffs ...float64) {
+	e, err := NewEuler(m, g, k)
+	if err != nil {
+		b.Fatal(err)
+	}
+	batch := Batch{Seed: 1, Replicates: []int{1, 2, 3, 4, 5, 6, 7, 8}, Cutoffs: cutoffs}
+	for b.Loop() {
+		if err := e.Run(b.Context(), batch, func(int, []Truncated) {}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	reportSteps(b, g.N*Lanes)
+}
+
+func reportSteps(b *testing.B, steps int64) {
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(int64(b.N)*steps), "ns/step")
+}
+
+func BenchmarkPaper(b *testing.B) {
+	g := Grid{N: 5e4, T: 1}
+	for _, k := range Kernels() {
+		b.Run(k.String(), func(b *testing.B) { benchmarkRun(b, paperModel(), g, k, g.Cutoff(10, 0.4)) })
+	}
+}
+
+func BenchmarkSweep(b *testing.B) {
+	g := Grid{N: 1e6, T: 1}
+	var cutoffs []float64
+	for _, d := range []float64{2, 5, 10, 20, 40} {
+		for _, rho := range []float64{0.34, 0.37, 0.4, 0.45, 0.49} {
+			cutoffs = append(cutoffs, g.Cutoff(d, rho))
+		}
+	}
+	benchmarkRun(b, paperModel(), g, Auto, cutoffs...)
+}
+
+func BenchmarkObservables(b *testing.B) {
+	g := Grid{N: 2e4, T: 1}
+	for _, p := range []int{4, 40, 150, 500} {
+		b.Run(fmt.Sprint(p), func(b *testing.B) { benchmarkRun(b, factorModel(p), g, Auto, g.Cutoff(10, 0.3)) })
+	}
+}
+
+func BenchmarkDenseBlock(b *testing.B) {
+	m, g := paperModel(), Grid{N: 5e4, T: 1}
+	fill := func(_, _ int, x float64) float64 { return x + 0.01 }
+	block := m.Blocks[0]
+	block.Drift.Apply(fill, block.Drift)
+	block.Diffusion.Apply(fill, block.Diffusion)
+	benchmarkRun(b, m, g, Auto, g.Cutoff(10, 0.4))
+}
+
+func BenchmarkNewEuler(b *testing.B) {
+	m := paperModel()
+	for b.Loop() {
+		if _, err := NewEuler(m, Grid{N: 100, T: 1}, Auto); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkPlainLoop is what one would first write for the paper's design, and
+// what the portable kernel has to beat.
+func BenchmarkPlainLoop(b *testing.B) {
+	m, g := paperModel(), Grid{N: 5e4, T: 1}
+	block, h, cutoff := m.Blocks[0], g.Step(), g.Cutoff(10, 0.4)
+	k, p := block.size(), len(m.Observed)
+	pull, noise := make([]float64, k), make([]float64, k)
+	for i := range k {
+		pull[i], noise[i] = block.Drift.At(i, i)*h, block.Diffusion.At(i, i)*math.Sqrt(h)
+	}
+	r := rand.New(rand.NewSource(1))
+	y, d, due, sums := make([]float64, k), make([]float64, k), make([]float64, k), make([]float64, p*p)
+	for b.Loop() {
+		for i := range due {
+			due[i] = r.ExpFloat64() / block.Jumps.Rate[i]
+		}
+		for step := range g.N {
+			for i := range y {
+				d[i] = noise[i]*r.NormFloat64() - pull[i]*y[i]
+				for ; due[i] < float64(step+1)*h; due[i] += r.ExpFloat64() / block.Jumps.Rate[i] {
+					d[i] += block.Jumps.SD[i] * r.NormFloat64()
+				}
+				y[i] += d[i]
+			}
+			for _, path := range m.Paths {
+				d[path.To] += path.Weight * d[path.From]
+			}
+			x, norm := d[1:1+p], 0.0
+			for _, v := range x {
+				norm += v * v
+			}
+			if norm > cutoff*cutoff {
+				continue
+			}
+			for i, u := range x {
+				for j, v := range x[:i+1] {
+					sums[i*p+j] += u * v
+				}
+			}
+		}
+	}
+	reportSteps(b, g.N)
+}

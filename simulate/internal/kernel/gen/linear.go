@@ -1,0 +1,96 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// decay takes the processes in groups, as large as remain. Each step of a
+// process waits for the one before, so the others fill the gap.
+func (w width) decay() {
+	w.function("decay", "func(tile, decays, state []byte)")
+	tile, decay, state, left := base("tile"), base("decays"), base("state"), length("decays")
+	for _, group := range w.chains {
+		loop, done := newLabel("group"), newLabel("smaller")
+		Label(loop)
+		CMPQ(left, U8(group))
+		JLT(LabelRef(done))
+
+		p := &pool{width: w}
+		rates, y, d := p.take(group), p.take(group*w.parts), p.one()
+		rows := make([]reg.Register, group)
+		for i := range rows {
+			rows[i] = rowAddress(tile, mem(decay, i*entryBytes))
+			VBROADCASTSD(mem(decay, i*entryBytes+8), rates[i])
+		}
+		for i := range y {
+			VMOVUPD(mem(state, w.offset(i)), y[i])
+		}
+		count(0, steps*vecBytes, vecBytes, func(step reg.Register) {
+			for i := range y {
+				slot := indexed(rows[i/w.parts], step, w.offset(i%w.parts))
+				VMOVUPD(slot, d)
+				VFMADD231PD(rates[i/w.parts], y[i], d)
+				VMOVUPD(d, slot)
+				VADDPD(d, y[i], y[i])
+			}
+		})
+		for i := range y {
+			VMOVUPD(y[i], mem(state, w.offset(i)))
+		}
+
+		ADDQ(U32(group*entryBytes), decay)
+		ADDQ(U32(group*vecBytes), state)
+		SUBQ(U8(group), left)
+		JMP(LabelRef(loop))
+		Label(done)
+	}
+	leave()
+}
+
+// terms applies the whole list to a few steps at a time, holding each
+// destination in registers for as long as the terms name it.
+func (w width) terms(name string, atOnce int) {
+	p := w.function(name, "func(tile, terms []byte)")
+	sums, weight := p.take(atOnce*w.parts), p.one()
+	tile := base("tile")
+	first, end := span("terms", entryBytes)
+	slot := func(index reg.Register) reg.Register {
+		SHLQ(U8(vecShift), index)
+		ADDQ(tile, index)
+		return index
+	}
+	count(0, steps, atOnce, func(reg.Register) {
+		term, target := clone(first), GP64()
+		Label("destination")
+		MOVL(mem(term, 0), target.As32())
+		dst := slot(clone(target))
+		for i, sum := range sums {
+			VMOVUPD(mem(dst, w.offset(i)), sum)
+		}
+
+		Label("term")
+		source := GP64()
+		MOVL(mem(term, 4), source.As32())
+		src := slot(source)
+		VBROADCASTSD(mem(term, 8), weight)
+		for i, sum := range sums {
+			VFMADD231PD(mem(src, w.offset(i)), weight, sum)
+		}
+		ADDQ(U8(entryBytes), term)
+		CMPQ(term, end)
+		JEQ(LabelRef("store"))
+		CMPL(mem(term, 0), target.As32())
+		JEQ(LabelRef("term"))
+
+		Label("store")
+		for i, sum := range sums {
+			VMOVUPD(sum, mem(dst, w.offset(i)))
+		}
+		CMPQ(term, end)
+		JNE(LabelRef("destination"))
+		ADDQ(U32(atOnce*vecBytes), tile)
+	})
+	leave()
+}

@@ -1,0 +1,177 @@
+// Gen writes the AVX2 and AVX-512 versions of package kernel's loops. It is a
+// module of its own, so that installing the program never needs avo.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// These repeat package kernel's constants and the sizes of its types.
+const (
+	steps      = 16
+	panel      = 15
+	layerBits  = 11
+	rectangles = 2045
+
+	vecShift   = 6
+	vecBytes   = 1 << vecShift
+	rowBytes   = (steps + 1) * vecBytes
+	entryBytes = 16 // a Draw, Decay or Term, whose float64 is its second word
+)
+
+// width is an instruction set. A Vec takes one AVX-512 register or two of AVX2.
+type width struct {
+	name      string
+	parts     int   // registers to a Vec
+	registers int   // vector registers
+	block     int   // side of a register block of products
+	chains    []int // how many processes decay side by side, to hide latency
+}
+
+func main() {
+	ConstraintExpr("!purego")
+	for _, w := range []width{
+		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}},
+		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}},
+	} {
+		w.normals()
+		w.decay()
+		w.terms("combine", w.registers/2/w.parts)
+		w.terms("recur", 1)
+		w.norms()
+		w.drop()
+		w.products()
+	}
+	Generate()
+}
+
+func (w width) wide() bool { return w.parts == 1 }
+
+// offset returns the place of the i'th register's worth of a row.
+func (w width) offset(i int) int { return i * vecBytes / w.parts }
+
+// function starts a function. Only the sizes in its signature matter.
+func (w width) function(name, signature string) *pool {
+	TEXT(name+w.name, 0, signature)
+	return &pool{width: w}
+}
+
+func leave() {
+	VZEROUPPER()
+	RET()
+}
+
+// pool hands out physical vector registers. Avo's own allocator could give AVX2
+// code a register that only AVX-512 has.
+type pool struct {
+	width
+	used int
+}
+
+func (p *pool) one() reg.VecPhysical {
+	if p.used == p.registers {
+		panic("out of vector registers")
+	}
+	size := reg.S256
+	if p.wide() {
+		size = reg.S512
+	}
+	p.used++
+	return reg.Vector.Lookup(reg.Index(p.used-1), size).(reg.VecPhysical)
+}
+
+func (p *pool) take(n int) []reg.VecPhysical {
+	regs := make([]reg.VecPhysical, n)
+	for i := range regs {
+		regs[i] = p.one()
+	}
+	return regs
+}
+
+// constant returns a register with the given bits in each lane.
+func (p *pool) constant(bits uint64) reg.VecPhysical {
+	v, g := p.one(), GP64()
+	MOVQ(U64(bits), g)
+	if p.wide() {
+		VPBROADCASTQ(g, v)
+	} else {
+		VMOVQ(g, v.AsX())
+		VPBROADCASTQ(v.AsX(), v)
+	}
+	return v
+}
+
+func (p *pool) broadcastParam(name string) reg.VecPhysical {
+	param, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	v := p.one()
+	VBROADCASTSD(param.Addr, v)
+	return v
+}
+
+func pointer(name string) reg.Register { return Load(Param(name), GP64()) }
+func base(name string) reg.Register    { return Load(Param(name).Base(), GP64()) }
+func length(name string) reg.Register  { return Load(Param(name).Len(), GP64()) }
+
+// span returns the start and end of a slice whose elements have the given size.
+func span(name string, size int) (start, end reg.Register) {
+	start, end = base(name), length(name)
+	IMUL3Q(U32(size), end, end)
+	ADDQ(start, end)
+	return start, end
+}
+
+func mem(base reg.Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
+
+func clone(r reg.Register) reg.Register {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+// rowAddress returns the address of the row whose number is at index.
+func rowAddress(tile reg.Register, index Mem) reg.Register {
+	row := GP64()
+	IMUL3Q(U32(rowBytes), index, row)
+	ADDQ(tile, row)
+	return row
+}
+
+var labels int
+
+func newLabel(name string) string {
+	labels++
+	return fmt.Sprintf("%s%d", name, labels)
+}
+
+// until repeats body, at least once, advancing r by stride until it reaches end.
+func until(r reg.Register, stride int, end Op, body func()) {
+	loop := newLabel("loop")
+	Label(loop)
+	body()
+	ADDQ(U32(stride), r)
+	CMPQ(r, end)
+	JNE(LabelRef(loop))
+}
+
+// count runs body for offsets from, from+stride, ... below to. A loop of one
+// turn is left out.
+func count(from, to, stride int, body func(offset reg.Register)) {
+	offset := GP64()
+	MOVQ(U32(from), offset)
+	if from+stride == to {
+		body(offset)
+		return
+	}
+	until(offset, stride, U32(to), func() { body(offset) })
+}
+
+func indexed(base, index reg.Register, offset int) Mem {
+	return Mem{Base: base, Index: index, Scale: 1, Disp: offset}
+}

@@ -1,0 +1,48 @@
+//go:build !purego
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func init() {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return
+	}
+	AVX2 = &Set{
+		Decay:    decayAVX2,
+		Combine:  combineAVX2,
+		Recur:    recurAVX2,
+		Norms:    normsAVX2,
+		Drop:     dropAVX2,
+		normals:  normalsAVX2,
+		products: productsAVX2,
+	}
+	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ {
+		return
+	}
+	AVX512 = &Set{
+		Decay:    decayAVX512,
+		Combine:  combineAVX512,
+		Recur:    recurAVX512,
+		Norms:    normsAVX512,
+		Drop:     dropAVX512,
+		normals:  normalsAVX512,
+		products: productsAVX512,
+	}
+}
+
+func decayAVX2(tile []Row, decays []Decay, state []Vec)
+func combineAVX2(tile []Row, terms []Term)
+func recurAVX2(tile []Row, terms []Term)
+func normsAVX2(rows []Row, norms *Row, limit float64, over *Mask)
+func dropAVX2(rows []Row, norms *Row, limit float64, over *Mask)
+func normalsAVX2(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
+func productsAVX2(sums []Vec, a, b []Row)
+
+func decayAVX512(tile []Row, decays []Decay, state []Vec)
+func combineAVX512(tile []Row, terms []Term)
+func recurAVX512(tile []Row, terms []Term)
+func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)
+func dropAVX512(rows []Row, norms *Row, limit float64, over *Mask)
+func normalsAVX512(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
+func productsAVX512(sums []Vec, a, b []Row)

@@ -1,0 +1,100 @@
+//go:build linux || darwin
+
+package kernel
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"os"
+	"syscall"
+	"testing"
+	"unsafe"
+)
+
+// arena hands out slices that touch an unreadable page, at their start or their
+// end, so that a stray access faults.
+type arena struct {
+	t       *testing.T
+	atStart bool
+	used    [][]byte
+}
+
+func guarded[T any](a *arena, n int) []T {
+	var zero T
+	size, page := n*int(unsafe.Sizeof(zero)), os.Getpagesize()
+	inner := (size + page - 1) / page * page
+	all, err := syscall.Mmap(-1, 0, inner+2*page, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	a.t.Cleanup(func() { _ = syscall.Munmap(all) })
+	usable := all[page : page+inner]
+	if err := syscall.Mprotect(usable, syscall.PROT_READ|syscall.PROT_WRITE); err != nil {
+		a.t.Fatal(err)
+	}
+	a.used = append(a.used, usable)
+	if !a.atStart {
+		usable = usable[inner-size:]
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&usable[0])), n)
+}
+
+// exercise runs every loop on p rows, and returns all the memory it could write.
+func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
+	a, r := &arena{t: t, atStart: atStart}, rand.New(rand.NewPCG(1, uint64(p)))
+	tile, state, norms := guarded[Row](a, p), guarded[Vec](a, p), &guarded[Row](a, 1)[0]
+	draws, decays, masks := guarded[Draw](a, p), guarded[Decay](a, p), guarded[Mask](a, 2)
+	for i, row := range r.Perm(p) {
+		draws[i] = Draw{Row: int64(row), Scale: 0.5 + r.Float64()}
+		decays[i] = Decay{Row: int64(p - 1 - row), Rate: -r.Float64()}
+	}
+	normals := &guarded[Normals](a, 1)[0]
+	*normals = *seeded(uint64(p))
+	normals.misses = guarded[uint64](a, p*Steps)
+	for range 2 {
+		normals.Fill(set, tile, draws)
+		set.Decay(tile, decays, state)
+	}
+	normals.misses = nil // its address differs from run to run
+
+	terms := guarded[Term](a, 2*p)
+	for i := range terms {
+		dst := r.IntN(p)
+		if i%2 == 1 {
+			dst = int(terms[i-1].Dst / Stride)
+		}
+		terms[i] = Term{Dst: uint32(dst * Stride), Src: uint32((dst + 1 + r.IntN(max(p-1, 1))) % p * Stride), Weight: r.Float64() - 0.5}
+	}
+	if p > 1 {
+		set.Combine(tile, terms)
+	}
+	for i := range terms {
+		terms[i].Dst++
+	}
+	set.Recur(tile, terms)
+
+	tile[0][3][5], tile[p-1][15][2] = math.Inf(1), math.Inf(-1)
+	set.Norms(tile, norms, float64(p), &masks[0])
+	norms[7][7] = math.NaN()
+	set.Drop(tile, norms, norms[0][0], &masks[1])
+	Gram(guarded[Vec](a, len(NewGram(p)))).Add(set, tile)
+	return bytes.Join(a.used, nil)
+}
+
+func TestAssemblyMatchesPortableBetweenGuardPages(t *testing.T) {
+	largest := 47
+	if testing.Short() {
+		largest = 20
+	}
+	for p := 1; p <= largest; p++ {
+		for _, atStart := range []bool{false, true} {
+			want := exercise(t, Portable, p, atStart)
+			for name, set := range sets() {
+				if set != Portable && !bytes.Equal(exercise(t, set, p, atStart), want) {
+					t.Errorf("%s differs from the portable code on %d rows", name, p)
+				}
+			}
+		}
+	}
+}
