@@ -9,7 +9,7 @@ import (
 type variable struct {
 	name   string
 	offset int // of its first mention
-	rank   int // in the order of the variables, latent first
+	rank   int // the lower stands on the left of a covariance
 
 	indicators int // loadings typed with it on the left; positive if latent
 	factors    int // loadings typed with it on the right
@@ -97,10 +97,19 @@ func (b *builder) findVariables() *Error {
 			left, right = append(left, lhs), append(right, rhs)
 		}
 	}
-	for _, v := range slices.Concat(factors, indicators, outcomes, predictors, left, right) {
+	// lavaan ranks the variables, turns each covariance to follow the ranks, and
+	// only then lists the variables.
+	inPaths := slices.Concat(factors, indicators, outcomes, predictors)
+	for i, v := range slices.Backward(slices.Concat(inPaths, left, right)) {
+		v.rank = i
+	}
+	for i := range left {
+		left[i], right[i] = inOrder(left[i], right[i])
+	}
+	listed := map[*variable]bool{}
+	for _, v := range slices.Concat(inPaths, left, right) {
 		switch {
-		case v.rank > 0:
-			continue
+		case listed[v]:
 		case v.latent() && len(b.Latent) == MaxLatent:
 			return errorf(v.offset, "the model has more than %d latent variables", MaxLatent)
 		case v.latent():
@@ -110,12 +119,19 @@ func (b *builder) findVariables() *Error {
 		default:
 			b.Observed = append(b.Observed, v.name)
 		}
-		v.rank = len(b.Latent) + len(b.Observed)
+		listed[v] = true
 	}
 	if len(b.Observed) == 0 {
 		return errorf(b.terms[0].lhs.offset, "the model has no observed variable")
 	}
 	return nil
+}
+
+func inOrder(a, b *variable) (first, second *variable) {
+	if b.rank < a.rank {
+		return b, a
+	}
+	return a, b
 }
 
 func newParam(lhs string, op Op, rhs string, offset int) Param {
@@ -132,8 +148,8 @@ func (b *builder) addTyped(defaults bool) *Error {
 			continue
 		}
 		lhs, rhs := b.variables[t.lhs.text], b.variables[t.rhs.text]
-		if t.op == Covariance && rhs.rank < lhs.rank {
-			lhs, rhs = rhs, lhs
+		if t.op == Covariance {
+			lhs, rhs = inOrder(lhs, rhs)
 		}
 		p := newParam(lhs.name, t.op, rhs.name, t.offset)
 		p.Start, p.Lower, p.Upper = t.start.or(p.Start), t.lower.or(p.Lower), t.upper.or(p.Upper)

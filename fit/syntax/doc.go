@@ -7,6 +7,6 @@
 // parameters share an index into the vector of free parameters. The language,
 // and where it departs from lavaan, is described in docs/syntax.md.
 //
-// A Model shares no memory with other models. Treat it as read-only; it is
+// Treat a Model as read-only: its String method does not follow changes. It is
 // then safe for concurrent use.
 package syntax

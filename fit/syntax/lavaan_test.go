@@ -14,7 +14,7 @@ import (
 
 // A row is a line of lavaan's parameter table.
 type row struct {
-	Lhs, Op, Rhs, Label string
+	LHS, Op, RHS, Label string
 	User, Free          int
 	Ustart              *float64
 	Lower, Upper        *float64
@@ -104,11 +104,11 @@ func checkTable(t *testing.T, m *Model, table []row) {
 		case r.Op == "==":
 			free--
 			for i := range params {
-				if params[i].Label == r.Lhs && r.Rhs == "2" {
+				if params[i].Label == r.LHS && r.RHS == "2" {
 					params[i].Free, params[i].Ustart = 0, new(2.0)
 				}
 			}
-		case r.Op != "=~" || r.Lhs != r.Rhs: // all but a phantom's row
+		case r.Op != "=~" || r.LHS != r.RHS: // all but a phantom's row
 			params = append(params, r)
 			free += min(r.Free, 1)
 		}
@@ -124,7 +124,7 @@ func checkTable(t *testing.T, m *Model, table []row) {
 		return *x
 	}
 	for i, r := range params {
-		want := newParam(r.Lhs, operators[r.Op], r.Rhs, 0)
+		want := newParam(r.LHS, operators[r.Op], r.RHS, 0)
 		want.Default, want.Free = r.User == 0, min(r.Free, 1)
 		if !strings.HasPrefix(r.Label, ".p") {
 			want.Label = r.Label

@@ -64,12 +64,12 @@ func (op Op) String() string {
 }
 
 // A Param is one path, variance or covariance. No two parameters of a model
-// describe the same one. The sides of a typed covariance are put in the order
-// of the variables, latent before observed.
+// describe the same one. The sides of a typed covariance are put in lavaan's
+// order: latent before observed, and otherwise by role and first mention.
 type Param struct {
-	Lhs string
+	Lhs string //nolint:revive // the lhs column of lavaan
 	Op  Op
-	Rhs string
+	Rhs string //nolint:revive // the rhs column of lavaan
 
 	// Free is 0 if the parameter is fixed, and otherwise its place among the
 	// free parameters, from 1. Equal parameters share it, and they also share

@@ -116,6 +116,7 @@ func parseProgram(src string) (*program, *Error) {
 	for p.next(); p.tok.kind != tokEnd; {
 		if !p.accept(";") {
 			p.statement()
+			p.endStatement()
 		}
 	}
 	if len(p.terms) == 0 {
@@ -168,7 +169,10 @@ func (p *parser) statement() {
 	default:
 		p.unexpected("an operator (=~, ~, ~~, :=, ==, < or >)")
 	}
-	if p.tok.kind != tokEnd && !p.tok.is(";") && (!p.tok.newLine || p.tok.is(":")) {
+}
+
+func (p *parser) endStatement() {
+	if p.tok.kind != tokEnd && !p.tok.is(";") && !p.tok.newLine {
 		p.unexpected(`"+", ";" or a new line`)
 	}
 }
@@ -206,11 +210,11 @@ func (p *parser) formula(lhs expr, op Op) {
 	if p.tok.is("-") && !p.tok.newLine {
 		p.fail(p.tok.offset, `terms are joined by "+": write a negative value as "+ -1*x", and a name that holds "-" in backticks`)
 	}
-	first := len(p.terms)
+	p.endStatement()
 	for _, name := range names {
 		for _, t := range terms {
 			if t.lhs = name; p.err == nil {
-				p.add(t, first)
+				p.add(t)
 			}
 		}
 	}
@@ -222,8 +226,8 @@ func (p *parser) grow(offset, n int) {
 	}
 }
 
-// add records a term of the statement whose terms start at index first.
-func (p *parser) add(t term, first int) {
+// add records a term, or adds its modifiers to the same term typed earlier.
+func (p *parser) add(t term) {
 	if t.lhs.text == t.rhs.text && t.op != Covariance {
 		verb := map[Op]string{Loading: "measure", Regression: "be regressed on"}[t.op]
 		p.fail(t.rhs.offset, "%q cannot %s itself", t.lhs.text, verb)
@@ -240,7 +244,7 @@ func (p *parser) add(t term, first int) {
 		p.fail(t.offset, "%s is the same path as %s", t.name(), old.name())
 	case old.lhs.text != t.lhs.text && old.modifiers == t.modifiers:
 		// "a + b ~~ a + b" names a covariance from both sides.
-	case i < first || old.lhs.text != t.lhs.text || t.modifiers == modifiers{}:
+	case old.lhs.text != t.lhs.text || t.modifiers == modifiers{}:
 		p.fail(t.offset, "%s is typed twice", old.name())
 	default: // "NA*x + a*x" is the older way to chain modifiers.
 		if conflict := old.merge(t.modifiers); conflict != "" {
@@ -263,8 +267,7 @@ func (p *parser) term(op Op) term {
 			return t
 		case m.value.set && m.value.x == 0 && op == Loading && first.offset == t.offset:
 			return t
-		case m.value.set && m.value.x == 1 && op == Regression && p.tok.kind != tokName,
-			m.value.set && m.value.x == 1 && op == Regression && p.tok.newLine:
+		case m.value.set && m.value.x == 1 && op == Regression && (p.tok.kind != tokName || p.tok.newLine):
 			p.fail(first.offset, "intercepts (~ 1) are not supported: only covariance models of one group are")
 		case m.free:
 			p.fail(first.offset, "NA frees the name after it, as in NA*x; a variable named NA needs backticks")
