@@ -4,176 +4,234 @@
 
 // func normalsAVX2(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
 // Requires: AVX, AVX2
-TEXT ·normalsAVX2(SB), $1152-96
-	MOVQ         state+48(FP), AX
-	VMOVUPD      (AX), Y4
-	VMOVUPD      64(AX), Y5
-	VMOVUPD      128(AX), Y6
-	VMOVUPD      192(AX), Y7
-	VMOVUPD      32(AX), Y8
-	VMOVUPD      96(AX), Y9
-	VMOVUPD      160(AX), Y10
-	VMOVUPD      224(AX), Y11
+TEXT ·normalsAVX2(SB), $1088-96
 	MOVQ         $0x000fffffffffffff, AX
-	VMOVQ        AX, X12
-	VPBROADCASTQ X12, Y12
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
 	MOVQ         $0x3ff0000000000001, AX
-	VMOVQ        AX, X13
-	VPBROADCASTQ X13, Y13
+	VMOVQ        AX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         $0x3ff8000000000000, AX
-	VMOVQ        AX, X14
-	VPBROADCASTQ X14, Y14
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         widths+56(FP), CX
+	MOVQ         misses_base+64(FP), DX
+	XORQ         BX, BX
+	XORQ         SI, SI
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVL         $0x000007fc, CX
-	VMOVD        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVDQU      Y0, 1024(AX)
-	MOVQ         tile_base+0(FP), CX
-	MOVQ         widths+56(FP), DX
-	MOVQ         misses_base+64(FP), BX
-	MOVQ         draws_base+24(FP), SI
-	MOVQ         draws_len+32(FP), DI
-	IMUL3Q       $0x00000010, DI, DI
-	ADDQ         SI, DI
-	XORQ         R8, R8
-	XORQ         R9, R9
+	MOVQ         $0x000007fc000007fc, DI
+	VMOVQ        DI, X15
+	VPBROADCASTQ X15, Y15
+	MOVQ         state+48(FP), DI
+	VMOVUPD      (DI), Y7
+	VMOVUPD      64(DI), Y8
+	VMOVUPD      128(DI), Y9
+	VMOVUPD      192(DI), Y10
+	VMOVUPD      32(DI), Y11
+	VMOVUPD      96(DI), Y12
+	VMOVUPD      160(DI), Y13
+	VMOVUPD      224(DI), Y14
+	MOVQ         tile_base+0(FP), DI
+	MOVQ         draws_base+24(FP), R8
+	MOVQ         draws_len+32(FP), R9
+	IMUL3Q       $0x00000010, R9, R9
+	ADDQ         R8, R9
+	IMUL3Q       $0x00000440, (R8), R10
+	ADDQ         DI, R10
+	MOVQ         $0x00000000, R11
 
 loop1:
-	IMUL3Q $0x00000440, (SI), R10
-	ADDQ   CX, R10
-	MOVQ   $0x00000000, R11
-
-loop2:
-	VPADDQ    Y4, Y7, Y0
-	VPSLLQ    $0x11, Y5, Y2
-	VPXOR     Y4, Y6, Y6
-	VPXOR     Y5, Y7, Y7
-	VPXOR     Y6, Y5, Y5
-	VPXOR     Y7, Y4, Y4
-	VPXOR     Y2, Y6, Y6
-	VPSLLQ    $0x2d, Y7, Y2
-	VPSRLQ    $0x13, Y7, Y7
-	VPOR      Y2, Y7, Y7
-	VPADDQ    Y8, Y11, Y1
-	VPSLLQ    $0x11, Y9, Y2
+	VPADDQ    Y7, Y10, Y0
+	VPSLLQ    $0x11, Y8, Y2
+	VPXOR     Y7, Y9, Y9
 	VPXOR     Y8, Y10, Y10
-	VPXOR     Y9, Y11, Y11
-	VPXOR     Y10, Y9, Y9
-	VPXOR     Y11, Y8, Y8
-	VPXOR     Y2, Y10, Y10
-	VPSLLQ    $0x2d, Y11, Y2
-	VPSRLQ    $0x13, Y11, Y11
-	VPOR      Y2, Y11, Y11
+	VPXOR     Y9, Y8, Y8
+	VPXOR     Y10, Y7, Y7
+	VPXOR     Y2, Y9, Y9
+	VPSLLQ    $0x2d, Y10, Y2
+	VPSRLQ    $0x13, Y10, Y10
+	VPOR      Y2, Y10, Y10
+	VPADDQ    Y11, Y14, Y1
+	VPSLLQ    $0x11, Y12, Y2
+	VPXOR     Y11, Y13, Y13
+	VPXOR     Y12, Y14, Y14
+	VPXOR     Y13, Y12, Y12
+	VPXOR     Y14, Y11, Y11
+	VPXOR     Y2, Y13, Y13
+	VPSLLQ    $0x2d, Y14, Y2
+	VPSRLQ    $0x13, Y14, Y14
+	VPOR      Y2, Y14, Y14
 	VSHUFPS   $0xdd, Y1, Y0, Y2
 	VPSRLD    $0x15, Y2, Y2
 	VMOVDQU   Y2, (AX)(R11*1)
-	VPCMPGTD  1024(AX), Y2, Y2
+	VPCMPGTD  Y15, Y2, Y2
 	VMOVMSKPS Y2, R12
 	TESTL     R12, R12
-	JNE       miss
+	JNE       miss2
 
-resume:
-	VPAND        Y12, Y0, Y0
-	VPOR         Y13, Y0, Y0
-	VSUBPD       Y14, Y0, Y0
-	VMOVUPD      Y0, (R10)(R11*1)
-	VPAND        Y12, Y1, Y1
-	VPOR         Y13, Y1, Y1
-	VSUBPD       Y14, Y1, Y1
-	VMOVUPD      Y1, 32(R10)(R11*1)
-	ADDQ         $0x00000040, R11
-	CMPQ         R11, $0x00000400
-	JNE          loop2
-	VBROADCASTSD 8(SI), Y15
-	MOVQ         $0x00000000, R11
+resume3:
+	VPAND   Y3, Y0, Y0
+	VPOR    Y4, Y0, Y0
+	VSUBPD  Y5, Y0, Y0
+	VMOVUPD Y0, (R10)(R11*1)
+	VPAND   Y3, Y1, Y1
+	VPOR    Y4, Y1, Y1
+	VSUBPD  Y5, Y1, Y1
+	VMOVUPD Y1, 32(R10)(R11*1)
+	ADDQ    $0x00000040, R11
+	CMPQ    R11, $0x00000400
+	JNE     loop1
 
-loop3:
-	MOVL         (AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y0
-	MOVL         4(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y0, Y0
-	MOVL         16(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y0, Y0
-	MOVL         20(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y0, Y0
-	MOVL         8(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y1
-	MOVL         12(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVL         24(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVL         28(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
-	VMULPD       (R10)(R11*1), Y0, Y0
-	VMULPD       Y15, Y0, Y0
-	VMOVUPD      Y0, (R10)(R11*1)
-	VMULPD       32(R10)(R11*1), Y1, Y1
-	VMULPD       Y15, Y1, Y1
-	VMOVUPD      Y1, 32(R10)(R11*1)
-	MOVL         64(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y0
-	MOVL         68(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y0, Y0
-	MOVL         80(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y0, Y0
-	MOVL         84(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y0, Y0
-	MOVL         72(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y1
-	MOVL         76(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVL         88(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVL         92(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
-	VMULPD       64(R10)(R11*1), Y0, Y0
-	VMULPD       Y15, Y0, Y0
-	VMOVUPD      Y0, 64(R10)(R11*1)
-	VMULPD       96(R10)(R11*1), Y1, Y1
-	VMULPD       Y15, Y1, Y1
-	VMOVUPD      Y1, 96(R10)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, $0x00000400
-	JNE          loop3
-	ADDQ         $0x00000400, R9
-	ADDQ         $0x00000010, SI
-	CMPQ         SI, DI
-	JNE          loop1
-	MOVQ         state+48(FP), AX
-	VMOVUPD      Y4, (AX)
-	VMOVUPD      Y5, 64(AX)
-	VMOVUPD      Y6, 128(AX)
-	VMOVUPD      Y7, 192(AX)
-	VMOVUPD      Y8, 32(AX)
-	VMOVUPD      Y9, 96(AX)
-	VMOVUPD      Y10, 160(AX)
-	VMOVUPD      Y11, 224(AX)
-	MOVQ         R8, ret+88(FP)
+row:
+	VBROADCASTSD 8(R8), Y6
+	ADDQ         $0x10, R8
+	CMPQ         R8, R9
+	JEQ          last
+	IMUL3Q       $0x00000440, (R8), R11
+	ADDQ         DI, R11
+	ADDQ         $0x00000400, SI
+	MOVQ         $0x00000000, R12
+
+loop4:
+	MOVQ        (AX)(R12*1), R14
+	MOVL        R14, R13
+	SHRQ        $0x20, R14
+	VMOVSD      (CX)(R13*8), X0
+	VMOVHPD     (CX)(R14*8), X0, X0
+	MOVQ        16(AX)(R12*1), R14
+	MOVL        R14, R13
+	SHRQ        $0x20, R14
+	VMOVSD      (CX)(R13*8), X2
+	VMOVHPD     (CX)(R14*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        8(AX)(R12*1), R14
+	MOVL        R14, R13
+	SHRQ        $0x20, R14
+	VMOVSD      (CX)(R13*8), X1
+	VMOVHPD     (CX)(R14*8), X1, X1
+	MOVQ        24(AX)(R12*1), R14
+	MOVL        R14, R13
+	SHRQ        $0x20, R14
+	VMOVSD      (CX)(R13*8), X2
+	VMOVHPD     (CX)(R14*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      (R10)(R12*1), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, (R10)(R12*1)
+	VMULPD      32(R10)(R12*1), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 32(R10)(R12*1)
+	VPADDQ      Y7, Y10, Y0
+	VPSLLQ      $0x11, Y8, Y2
+	VPXOR       Y7, Y9, Y9
+	VPXOR       Y8, Y10, Y10
+	VPXOR       Y9, Y8, Y8
+	VPXOR       Y10, Y7, Y7
+	VPXOR       Y2, Y9, Y9
+	VPSLLQ      $0x2d, Y10, Y2
+	VPSRLQ      $0x13, Y10, Y10
+	VPOR        Y2, Y10, Y10
+	VPADDQ      Y11, Y14, Y1
+	VPSLLQ      $0x11, Y12, Y2
+	VPXOR       Y11, Y13, Y13
+	VPXOR       Y12, Y14, Y14
+	VPXOR       Y13, Y12, Y12
+	VPXOR       Y14, Y11, Y11
+	VPXOR       Y2, Y13, Y13
+	VPSLLQ      $0x2d, Y14, Y2
+	VPSRLQ      $0x13, Y14, Y14
+	VPOR        Y2, Y14, Y14
+	VSHUFPS     $0xdd, Y1, Y0, Y2
+	VPSRLD      $0x15, Y2, Y2
+	VMOVDQU     Y2, (AX)(R12*1)
+	VPCMPGTD    Y15, Y2, Y2
+	VMOVMSKPS   Y2, R13
+	TESTL       R13, R13
+	JNE         miss5
+
+resume6:
+	VPAND   Y3, Y0, Y0
+	VPOR    Y4, Y0, Y0
+	VSUBPD  Y5, Y0, Y0
+	VMOVUPD Y0, (R11)(R12*1)
+	VPAND   Y3, Y1, Y1
+	VPOR    Y4, Y1, Y1
+	VSUBPD  Y5, Y1, Y1
+	VMOVUPD Y1, 32(R11)(R12*1)
+	ADDQ    $0x00000040, R12
+	CMPQ    R12, $0x00000400
+	JNE     loop4
+	MOVQ    R11, R10
+	JMP     row
+
+last:
+	MOVQ $0x00000000, DX
+
+loop7:
+	MOVQ        (AX)(DX*1), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (CX)(SI*8), X0
+	VMOVHPD     (CX)(DI*8), X0, X0
+	MOVQ        16(AX)(DX*1), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (CX)(SI*8), X2
+	VMOVHPD     (CX)(DI*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        8(AX)(DX*1), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (CX)(SI*8), X1
+	VMOVHPD     (CX)(DI*8), X1, X1
+	MOVQ        24(AX)(DX*1), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (CX)(SI*8), X2
+	VMOVHPD     (CX)(DI*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      (R10)(DX*1), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, (R10)(DX*1)
+	VMULPD      32(R10)(DX*1), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 32(R10)(DX*1)
+	ADDQ        $0x00000040, DX
+	CMPQ        DX, $0x00000400
+	JNE         loop7
+	MOVQ        state+48(FP), AX
+	VMOVUPD     Y7, (AX)
+	VMOVUPD     Y8, 64(AX)
+	VMOVUPD     Y9, 128(AX)
+	VMOVUPD     Y10, 192(AX)
+	VMOVUPD     Y11, 32(AX)
+	VMOVUPD     Y12, 96(AX)
+	VMOVUPD     Y13, 160(AX)
+	VMOVUPD     Y14, 224(AX)
+	MOVQ        BX, ret+88(FP)
 	VZEROUPPER
 	RET
 
-miss:
+miss2:
 	VPERMQ    $0xd8, Y2, Y2
 	VMOVMSKPS Y2, R12
-	LEAQ      (R9)(R11*1), R13
+	LEAQ      (SI)(R11*1), R13
 	SHLQ      $0x02, R13
 	ORQ       R12, R13
-	MOVQ      R13, (BX)(R8*8)
-	INCQ      R8
-	JMP       resume
+	MOVQ      R13, (DX)(BX*8)
+	INCQ      BX
+	JMP       resume3
+
+miss5:
+	VPERMQ    $0xd8, Y2, Y2
+	VMOVMSKPS Y2, R13
+	LEAQ      (SI)(R12*1), R14
+	SHLQ      $0x02, R14
+	ORQ       R13, R14
+	MOVQ      R14, (DX)(BX*8)
+	INCQ      BX
+	JMP       resume6
 
 // func decayAVX2(tile []byte, decays []byte, state []byte)
 // Requires: AVX, FMA3
@@ -183,9 +241,9 @@ TEXT ·decayAVX2(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group4:
+group8:
 	CMPQ         BX, $0x03
-	JLT          smaller5
+	JLT          smaller9
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -203,7 +261,7 @@ group4:
 	VMOVUPD      160(DX), Y8
 	MOVQ         $0x00000000, R9
 
-loop6:
+loop10:
 	VMOVUPD     (SI)(R9*1), Y9
 	VFMADD231PD Y0, Y3, Y9
 	VMOVUPD     Y9, (SI)(R9*1)
@@ -230,7 +288,7 @@ loop6:
 	VADDPD      Y9, Y8, Y8
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop6
+	JNE         loop10
 	VMOVUPD     Y3, (DX)
 	VMOVUPD     Y4, 32(DX)
 	VMOVUPD     Y5, 64(DX)
@@ -240,12 +298,12 @@ loop6:
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group4
+	JMP         group8
 
-smaller5:
-group7:
+smaller9:
+group11:
 	CMPQ         BX, $0x02
-	JLT          smaller8
+	JLT          smaller12
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -258,7 +316,7 @@ group7:
 	VMOVUPD      96(DX), Y5
 	MOVQ         $0x00000000, R8
 
-loop9:
+loop13:
 	VMOVUPD     (SI)(R8*1), Y6
 	VFMADD231PD Y0, Y2, Y6
 	VMOVUPD     Y6, (SI)(R8*1)
@@ -277,7 +335,7 @@ loop9:
 	VADDPD      Y6, Y5, Y5
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop9
+	JNE         loop13
 	VMOVUPD     Y2, (DX)
 	VMOVUPD     Y3, 32(DX)
 	VMOVUPD     Y4, 64(DX)
@@ -285,12 +343,12 @@ loop9:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group7
+	JMP         group11
 
-smaller8:
-group10:
+smaller12:
+group14:
 	CMPQ         BX, $0x01
-	JLT          smaller11
+	JLT          smaller15
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -298,7 +356,7 @@ group10:
 	VMOVUPD      32(DX), Y2
 	MOVQ         $0x00000000, DI
 
-loop12:
+loop16:
 	VMOVUPD     (SI)(DI*1), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPD     Y3, (SI)(DI*1)
@@ -309,15 +367,15 @@ loop12:
 	VADDPD      Y3, Y2, Y2
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop12
+	JNE         loop16
 	VMOVUPD     Y1, (DX)
 	VMOVUPD     Y2, 32(DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group10
+	JMP         group14
 
-smaller11:
+smaller15:
 	VZEROUPPER
 	RET
 
@@ -331,7 +389,7 @@ TEXT ·combineAVX2(SB), $0-48
 	ADDQ   CX, DX
 	MOVQ   $0x00000000, BX
 
-loop13:
+loop17:
 	MOVQ CX, SI
 
 destination:
@@ -381,7 +439,7 @@ store:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000004, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop13
+	JNE     loop17
 	VZEROUPPER
 	RET
 
@@ -395,7 +453,7 @@ TEXT ·recurAVX2(SB), $0-48
 	ADDQ   CX, DX
 	MOVQ   $0x00000000, BX
 
-loop14:
+loop18:
 	MOVQ CX, SI
 
 destination:
@@ -427,7 +485,7 @@ store:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop14
+	JNE     loop18
 	VZEROUPPER
 	RET
 
@@ -443,7 +501,7 @@ TEXT ·normsAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	MOVQ         $0x00000000, SI
 
-loop15:
+loop19:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -454,7 +512,7 @@ loop15:
 	VXORPD Y9, Y9, Y9
 	MOVQ   AX, DI
 
-loop16:
+loop20:
 	VMOVUPD     (DI)(SI*1), Y1
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPD     32(DI)(SI*1), Y1
@@ -473,7 +531,7 @@ loop16:
 	VFMADD231PD Y1, Y1, Y9
 	ADDQ        $0x00000440, DI
 	CMPQ        DI, CX
-	JNE         loop16
+	JNE         loop20
 	VMOVUPD     Y2, (DX)(SI*1)
 	VMOVUPD     Y3, 32(DX)(SI*1)
 	VMOVUPD     Y4, 64(DX)(SI*1)
@@ -513,7 +571,7 @@ loop16:
 	ADDQ        $0x04, BX
 	ADDQ        $0x00000100, SI
 	CMPQ        SI, $0x00000400
-	JNE         loop15
+	JNE         loop19
 	VZEROUPPER
 	RET
 
@@ -529,7 +587,7 @@ TEXT ·dropAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	MOVQ         $0x00000000, SI
 
-loop17:
+loop21:
 	VMOVUPD   (DX)(SI*1), Y2
 	VMOVUPD   32(DX)(SI*1), Y3
 	VMOVUPD   64(DX)(SI*1), Y4
@@ -568,7 +626,7 @@ loop17:
 	MOVB      DI, 3(BX)
 	MOVQ      AX, DI
 
-loop18:
+loop22:
 	VANDNPD (DI)(SI*1), Y2, Y1
 	VMOVUPD Y1, (DI)(SI*1)
 	VANDNPD 32(DI)(SI*1), Y3, Y1
@@ -587,11 +645,11 @@ loop18:
 	VMOVUPD Y1, 224(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop18
+	JNE     loop22
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop17
+	JNE     loop21
 	VZEROUPPER
 	RET
 
@@ -608,20 +666,20 @@ TEXT ·productsAVX2(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band19:
+band23:
 	CMPQ    DX, $0x03
-	JLT     shorter23
+	JLT     shorter27
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns20:
+columns24:
 	CMPQ R9, SI
-	JEQ  edge21
+	JEQ  edge25
 	MOVQ $0x00000000, R10
 
-loop24:
+loop28:
 	VMOVUPD (CX)(R10*1), Y0
 	VMOVUPD 1088(CX)(R10*1), Y1
 	VMOVUPD 2176(CX)(R10*1), Y2
@@ -640,7 +698,7 @@ loop24:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop25:
+loop29:
 	VMOVUPD     64(CX)(R11*1), Y0
 	VMOVUPD     1152(CX)(R11*1), Y1
 	VMOVUPD     2240(CX)(R11*1), Y2
@@ -658,7 +716,7 @@ loop25:
 	VFMADD231PD Y2, Y3, Y12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop25
+	JNE         loop29
 	VADDPD      (R8)(R10*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Y5, Y5
@@ -679,14 +737,14 @@ loop25:
 	VMOVUPD     Y12, 2048(R8)(R10*1)
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, $0x00000040
-	JNE         loop24
+	JNE         loop28
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns20
+	JMP         columns24
 
-edge21:
+edge25:
 	TESTQ   DI, DI
-	JNE     next22
+	JNE     next26
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMOVUPD 1088(CX)(R9*1), Y1
@@ -709,7 +767,7 @@ edge21:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop26:
+loop30:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VMOVUPD     2240(CX)(R10*1), Y2
@@ -730,7 +788,7 @@ loop26:
 	VFMADD231PD Y2, Y2, Y15
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop26
+	JNE         loop30
 	VADDPD      (R8)(R9*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y5, Y5
@@ -756,27 +814,27 @@ loop26:
 	VADDPD      2080(R8)(R9*1), Y15, Y15
 	VMOVUPD     Y15, 2080(R8)(R9*1)
 
-next22:
+next26:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band19
+	JMP  band23
 
-shorter23:
-band27:
+shorter27:
+band31:
 	CMPQ    DX, $0x02
-	JLT     shorter31
+	JLT     shorter35
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns28:
+columns32:
 	CMPQ R9, SI
-	JEQ  edge29
+	JEQ  edge33
 	MOVQ $0x00000000, R10
 
-loop32:
+loop36:
 	VMOVUPD (CX)(R10*1), Y0
 	VMOVUPD 1088(CX)(R10*1), Y1
 	VMOVUPD (R9)(R10*1), Y2
@@ -791,7 +849,7 @@ loop32:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop33:
+loop37:
 	VMOVUPD     64(CX)(R11*1), Y0
 	VMOVUPD     1152(CX)(R11*1), Y1
 	VMOVUPD     64(R9)(R11*1), Y2
@@ -805,7 +863,7 @@ loop33:
 	VFMADD231PD Y1, Y2, Y8
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop33
+	JNE         loop37
 	VADDPD      (R8)(R10*1), Y3, Y3
 	VMOVUPD     Y3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Y4, Y4
@@ -820,14 +878,14 @@ loop33:
 	VMOVUPD     Y8, 1088(R8)(R10*1)
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, $0x00000040
-	JNE         loop32
+	JNE         loop36
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns28
+	JMP         columns32
 
-edge29:
+edge33:
 	TESTQ   DI, DI
-	JNE     next30
+	JNE     next34
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMOVUPD 1088(CX)(R9*1), Y1
@@ -842,7 +900,7 @@ edge29:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop34:
+loop38:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VFMADD231PD Y0, Y0, Y3
@@ -855,7 +913,7 @@ loop34:
 	VFMADD231PD Y1, Y1, Y8
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop34
+	JNE         loop38
 	VADDPD      (R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y4, Y4
@@ -869,27 +927,27 @@ loop34:
 	VADDPD      1056(R8)(R9*1), Y8, Y8
 	VMOVUPD     Y8, 1056(R8)(R9*1)
 
-next30:
+next34:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band27
+	JMP  band31
 
-shorter31:
-band35:
+shorter35:
+band39:
 	CMPQ    DX, $0x01
-	JLT     shorter39
+	JLT     shorter43
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns36:
+columns40:
 	CMPQ R9, SI
-	JEQ  edge37
+	JEQ  edge41
 	MOVQ $0x00000000, R10
 
-loop40:
+loop44:
 	VMOVUPD (CX)(R10*1), Y0
 	VMOVUPD (R9)(R10*1), Y1
 	VMULPD  Y0, Y1, Y2
@@ -900,7 +958,7 @@ loop40:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop41:
+loop45:
 	VMOVUPD     64(CX)(R11*1), Y0
 	VMOVUPD     64(R9)(R11*1), Y1
 	VFMADD231PD Y0, Y1, Y2
@@ -910,7 +968,7 @@ loop41:
 	VFMADD231PD Y0, Y1, Y4
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop41
+	JNE         loop45
 	VADDPD      (R8)(R10*1), Y2, Y2
 	VMOVUPD     Y2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Y3, Y3
@@ -919,14 +977,14 @@ loop41:
 	VMOVUPD     Y4, 128(R8)(R10*1)
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, $0x00000040
-	JNE         loop40
+	JNE         loop44
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns36
+	JMP         columns40
 
-edge37:
+edge41:
 	TESTQ   DI, DI
-	JNE     next38
+	JNE     next42
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMULPD  Y0, Y0, Y2
@@ -935,163 +993,203 @@ edge37:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop42:
+loop46:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPD     96(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y3
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop42
+	JNE         loop46
 	VADDPD      (R8)(R9*1), Y2, Y2
 	VMOVUPD     Y2, (R8)(R9*1)
 	VADDPD      32(R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, 32(R8)(R9*1)
 
-next38:
+next42:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band35
+	JMP  band39
 
-shorter39:
+shorter43:
 	VZEROUPPER
 	RET
 
 // func normalsAVX512(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·normalsAVX512(SB), $1152-96
-	MOVQ         state+48(FP), AX
-	VMOVUPD      (AX), Z4
-	VMOVUPD      64(AX), Z5
-	VMOVUPD      128(AX), Z6
-	VMOVUPD      192(AX), Z7
+TEXT ·normalsAVX512(SB), $1088-96
 	MOVQ         $0x000fffffffffffff, AX
-	VPBROADCASTQ AX, Z8
+	VPBROADCASTQ AX, Z3
 	MOVQ         $0x3ff0000000000001, AX
-	VPBROADCASTQ AX, Z9
+	VPBROADCASTQ AX, Z4
 	MOVQ         $0x3ff8000000000000, AX
-	VPBROADCASTQ AX, Z10
+	VPBROADCASTQ AX, Z5
+	MOVQ         widths+56(FP), CX
+	MOVQ         misses_base+64(FP), DX
+	XORQ         BX, BX
+	XORQ         SI, SI
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         $0x00000000000007fc, CX
-	VPBROADCASTQ CX, Z12
-	MOVQ         tile_base+0(FP), CX
-	MOVQ         widths+56(FP), DX
-	MOVQ         misses_base+64(FP), BX
-	MOVQ         draws_base+24(FP), SI
-	MOVQ         draws_len+32(FP), DI
-	IMUL3Q       $0x00000010, DI, DI
-	ADDQ         SI, DI
-	XORQ         R8, R8
-	XORQ         R9, R9
-
-loop43:
-	IMUL3Q $0x00000440, (SI), R10
-	ADDQ   CX, R10
-	MOVQ   $0x00000000, R11
-
-loop44:
-	VPADDQ     Z4, Z7, Z0
-	VPSLLQ     $0x11, Z5, Z2
-	VPXORQ     Z5, Z7, Z7
-	VPTERNLOGQ $0x96, Z4, Z6, Z5
-	VPTERNLOGQ $0x96, Z4, Z2, Z6
-	VPXORQ     Z7, Z4, Z4
-	VPROLQ     $0x2d, Z7, Z7
-	VPSRLQ     $0x35, Z0, Z2
-	VMOVDQU64  Z2, (AX)(R11*1)
-	VPCMPGTQ   Z12, Z2, K1
-	KORTESTB   K1, K1
-	JNE        miss
-
-resume:
-	VPTERNLOGQ   $0xea, Z9, Z8, Z0
-	VSUBPD       Z10, Z0, Z0
-	VMOVUPD      Z0, (R10)(R11*1)
-	ADDQ         $0x00000040, R11
-	CMPQ         R11, $0x00000400
-	JNE          loop44
-	VBROADCASTSD 8(SI), Z11
+	MOVQ         $0x00000000000007fc, DI
+	VPBROADCASTQ DI, Z11
+	MOVQ         state+48(FP), DI
+	VMOVUPD      (DI), Z7
+	VMOVUPD      64(DI), Z8
+	VMOVUPD      128(DI), Z9
+	VMOVUPD      192(DI), Z10
+	MOVQ         tile_base+0(FP), DI
+	MOVQ         draws_base+24(FP), R8
+	MOVQ         draws_len+32(FP), R9
+	IMUL3Q       $0x00000010, R9, R9
+	ADDQ         R8, R9
+	IMUL3Q       $0x00000440, (R8), R10
+	ADDQ         DI, R10
 	MOVQ         $0x00000000, R11
 
-loop45:
-	MOVL         (AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y0
-	MOVL         8(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y0, Y0
-	MOVL         16(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y0, Y0
-	MOVL         24(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y0, Y0
-	MOVL         32(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y1
-	MOVL         40(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVL         48(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVL         56(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
+loop47:
+	VPADDQ     Z7, Z10, Z0
+	VPSLLQ     $0x11, Z8, Z2
+	VPXORQ     Z8, Z10, Z10
+	VPTERNLOGQ $0x96, Z7, Z9, Z8
+	VPTERNLOGQ $0x96, Z7, Z2, Z9
+	VPXORQ     Z10, Z7, Z7
+	VPROLQ     $0x2d, Z10, Z10
+	VPSRLQ     $0x35, Z0, Z2
+	VPCMPGTQ   Z11, Z2, K1
+	VPMOVQD    Z2, Y2
+	VMOVDQU    Y2, (AX)(R11*1)
+	KORTESTB   K1, K1
+	JNE        miss48
+
+resume49:
+	VPTERNLOGQ $0xea, Z4, Z3, Z0
+	VSUBPD     Z5, Z0, Z0
+	VMOVUPD    Z0, (R10)(R11*1)
+	ADDQ       $0x00000040, R11
+	CMPQ       R11, $0x00000400
+	JNE        loop47
+
+row:
+	VBROADCASTSD 8(R8), Z6
+	ADDQ         $0x10, R8
+	CMPQ         R8, R9
+	JEQ          last
+	IMUL3Q       $0x00000440, (R8), R11
+	ADDQ         DI, R11
+	ADDQ         $0x00000400, SI
+	MOVQ         $0x00000000, R12
+
+loop50:
+	MOVQ         (AX)(R12*1), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (CX)(R13*8), X0
+	VMOVHPD      (CX)(R14*8), X0, X0
+	MOVQ         8(AX)(R12*1), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (CX)(R13*8), X2
+	VMOVHPD      (CX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         16(AX)(R12*1), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (CX)(R13*8), X1
+	VMOVHPD      (CX)(R14*8), X1, X1
+	MOVQ         24(AX)(R12*1), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (CX)(R13*8), X2
+	VMOVHPD      (CX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
 	VINSERTF64X4 $0x01, Y1, Z0, Z0
-	VMULPD       (R10)(R11*1), Z0, Z0
-	VMULPD       Z11, Z0, Z0
-	VMOVUPD      Z0, (R10)(R11*1)
-	MOVL         64(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y0
-	MOVL         72(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y0, Y0
-	MOVL         80(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y0, Y0
-	MOVL         88(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y0, Y0
-	MOVL         96(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y1
-	MOVL         104(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x02, Y2, Y1, Y1
-	MOVL         112(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x04, Y2, Y1, Y1
-	MOVL         120(AX)(R11*1), R12
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBLENDPD     $0x08, Y2, Y1, Y1
+	VMULPD       (R10)(R12*1), Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, (R10)(R12*1)
+	VPADDQ       Z7, Z10, Z0
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z8, Z10, Z10
+	VPTERNLOGQ   $0x96, Z7, Z9, Z8
+	VPTERNLOGQ   $0x96, Z7, Z2, Z9
+	VPXORQ       Z10, Z7, Z7
+	VPROLQ       $0x2d, Z10, Z10
+	VPSRLQ       $0x35, Z0, Z2
+	VPCMPGTQ     Z11, Z2, K1
+	VPMOVQD      Z2, Y2
+	VMOVDQU      Y2, (AX)(R12*1)
+	KORTESTB     K1, K1
+	JNE          miss51
+
+resume52:
+	VPTERNLOGQ $0xea, Z4, Z3, Z0
+	VSUBPD     Z5, Z0, Z0
+	VMOVUPD    Z0, (R11)(R12*1)
+	ADDQ       $0x00000040, R12
+	CMPQ       R12, $0x00000400
+	JNE        loop50
+	MOVQ       R11, R10
+	JMP        row
+
+last:
+	MOVQ $0x00000000, DX
+
+loop53:
+	MOVQ         (AX)(DX*1), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (CX)(SI*8), X0
+	VMOVHPD      (CX)(DI*8), X0, X0
+	MOVQ         8(AX)(DX*1), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (CX)(SI*8), X2
+	VMOVHPD      (CX)(DI*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         16(AX)(DX*1), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (CX)(SI*8), X1
+	VMOVHPD      (CX)(DI*8), X1, X1
+	MOVQ         24(AX)(DX*1), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (CX)(SI*8), X2
+	VMOVHPD      (CX)(DI*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
 	VINSERTF64X4 $0x01, Y1, Z0, Z0
-	VMULPD       64(R10)(R11*1), Z0, Z0
-	VMULPD       Z11, Z0, Z0
-	VMOVUPD      Z0, 64(R10)(R11*1)
-	ADDQ         $0x00000080, R11
-	CMPQ         R11, $0x00000400
-	JNE          loop45
-	ADDQ         $0x00000400, R9
-	ADDQ         $0x00000010, SI
-	CMPQ         SI, DI
-	JNE          loop43
+	VMULPD       (R10)(DX*1), Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, (R10)(DX*1)
+	ADDQ         $0x00000040, DX
+	CMPQ         DX, $0x00000400
+	JNE          loop53
 	MOVQ         state+48(FP), AX
-	VMOVUPD      Z4, (AX)
-	VMOVUPD      Z5, 64(AX)
-	VMOVUPD      Z6, 128(AX)
-	VMOVUPD      Z7, 192(AX)
-	MOVQ         R8, ret+88(FP)
+	VMOVUPD      Z7, (AX)
+	VMOVUPD      Z8, 64(AX)
+	VMOVUPD      Z9, 128(AX)
+	VMOVUPD      Z10, 192(AX)
+	MOVQ         BX, ret+88(FP)
 	VZEROUPPER
 	RET
 
-miss:
+miss48:
 	KMOVB K1, R12
-	LEAQ  (R9)(R11*1), R13
+	LEAQ  (SI)(R11*1), R13
 	SHLQ  $0x02, R13
 	ORQ   R12, R13
-	MOVQ  R13, (BX)(R8*8)
-	INCQ  R8
-	JMP   resume
+	MOVQ  R13, (DX)(BX*8)
+	INCQ  BX
+	JMP   resume49
+
+miss51:
+	KMOVB K1, R13
+	LEAQ  (SI)(R12*1), R14
+	SHLQ  $0x02, R14
+	ORQ   R13, R14
+	MOVQ  R14, (DX)(BX*8)
+	INCQ  BX
+	JMP   resume52
 
 // func decayAVX512(tile []byte, decays []byte, state []byte)
 // Requires: AVX, AVX512F
@@ -1101,9 +1199,9 @@ TEXT ·decayAVX512(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group46:
+group54:
 	CMPQ         BX, $0x09
-	JLT          smaller47
+	JLT          smaller55
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1142,7 +1240,7 @@ group46:
 	VMOVUPD      512(DX), Z17
 	MOVQ         $0x00000000, R15
 
-loop48:
+loop56:
 	VMOVUPD     (SI)(R15*1), Z18
 	VFMADD231PD Z0, Z9, Z18
 	VMOVUPD     Z18, (SI)(R15*1)
@@ -1181,7 +1279,7 @@ loop48:
 	VADDPD      Z18, Z17, Z17
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop48
+	JNE         loop56
 	VMOVUPD     Z9, (DX)
 	VMOVUPD     Z10, 64(DX)
 	VMOVUPD     Z11, 128(DX)
@@ -1194,12 +1292,12 @@ loop48:
 	ADDQ        $0x00000090, CX
 	ADDQ        $0x00000240, DX
 	SUBQ        $0x09, BX
-	JMP         group46
+	JMP         group54
 
-smaller47:
-group49:
+smaller55:
+group57:
 	CMPQ         BX, $0x06
-	JLT          smaller50
+	JLT          smaller58
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1226,7 +1324,7 @@ group49:
 	VMOVUPD      320(DX), Z11
 	MOVQ         $0x00000000, R12
 
-loop51:
+loop59:
 	VMOVUPD     (SI)(R12*1), Z12
 	VFMADD231PD Z0, Z6, Z12
 	VMOVUPD     Z12, (SI)(R12*1)
@@ -1253,7 +1351,7 @@ loop51:
 	VADDPD      Z12, Z11, Z11
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop51
+	JNE         loop59
 	VMOVUPD     Z6, (DX)
 	VMOVUPD     Z7, 64(DX)
 	VMOVUPD     Z8, 128(DX)
@@ -1263,12 +1361,12 @@ loop51:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group49
+	JMP         group57
 
-smaller50:
-group52:
+smaller58:
+group60:
 	CMPQ         BX, $0x04
-	JLT          smaller53
+	JLT          smaller61
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1287,7 +1385,7 @@ group52:
 	VMOVUPD      192(DX), Z7
 	MOVQ         $0x00000000, R10
 
-loop54:
+loop62:
 	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z0, Z4, Z8
 	VMOVUPD     Z8, (SI)(R10*1)
@@ -1306,7 +1404,7 @@ loop54:
 	VADDPD      Z8, Z7, Z7
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop54
+	JNE         loop62
 	VMOVUPD     Z4, (DX)
 	VMOVUPD     Z5, 64(DX)
 	VMOVUPD     Z6, 128(DX)
@@ -1314,12 +1412,12 @@ loop54:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group52
+	JMP         group60
 
-smaller53:
-group55:
+smaller61:
+group63:
 	CMPQ         BX, $0x03
-	JLT          smaller56
+	JLT          smaller64
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1334,7 +1432,7 @@ group55:
 	VMOVUPD      128(DX), Z5
 	MOVQ         $0x00000000, R9
 
-loop57:
+loop65:
 	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z0, Z3, Z6
 	VMOVUPD     Z6, (SI)(R9*1)
@@ -1349,19 +1447,19 @@ loop57:
 	VADDPD      Z6, Z5, Z5
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop57
+	JNE         loop65
 	VMOVUPD     Z3, (DX)
 	VMOVUPD     Z4, 64(DX)
 	VMOVUPD     Z5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group55
+	JMP         group63
 
-smaller56:
-group58:
+smaller64:
+group66:
 	CMPQ         BX, $0x02
-	JLT          smaller59
+	JLT          smaller67
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1372,7 +1470,7 @@ group58:
 	VMOVUPD      64(DX), Z3
 	MOVQ         $0x00000000, R8
 
-loop60:
+loop68:
 	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPD     Z4, (SI)(R8*1)
@@ -1383,39 +1481,39 @@ loop60:
 	VADDPD      Z4, Z3, Z3
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop60
+	JNE         loop68
 	VMOVUPD     Z2, (DX)
 	VMOVUPD     Z3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group58
+	JMP         group66
 
-smaller59:
-group61:
+smaller67:
+group69:
 	CMPQ         BX, $0x01
-	JLT          smaller62
+	JLT          smaller70
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
 	VMOVUPD      (DX), Z1
 	MOVQ         $0x00000000, DI
 
-loop63:
+loop71:
 	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, (SI)(DI*1)
 	VADDPD      Z2, Z1, Z1
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop63
+	JNE         loop71
 	VMOVUPD     Z1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group61
+	JMP         group69
 
-smaller62:
+smaller70:
 	VZEROUPPER
 	RET
 
@@ -1511,7 +1609,7 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	MOVQ   $0x00000000, BX
 
-loop64:
+loop72:
 	MOVQ CX, SI
 
 destination:
@@ -1540,7 +1638,7 @@ store:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop64
+	JNE     loop72
 	VZEROUPPER
 	RET
 
@@ -1572,7 +1670,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop65:
+loop73:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -1607,7 +1705,7 @@ loop65:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop65
+	JNE         loop73
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -1672,7 +1770,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	MOVQ         $0x00000000, SI
 
-loop66:
+loop74:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -1691,7 +1789,7 @@ loop66:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop67:
+loop75:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -1702,11 +1800,11 @@ loop67:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop67
+	JNE     loop75
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop66
+	JNE     loop74
 	VZEROUPPER
 	RET
 
@@ -1723,17 +1821,17 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band68:
+band76:
 	CMPQ    DX, $0x05
-	JLT     shorter72
+	JLT     shorter80
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns69:
+columns77:
 	CMPQ    R9, SI
-	JEQ     edge70
+	JEQ     edge78
 	MOVQ    $0x00000000, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -1773,7 +1871,7 @@ columns69:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop73:
+loop81:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -1811,7 +1909,7 @@ loop73:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop73
+	JNE         loop81
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -1864,11 +1962,11 @@ loop73:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns69
+	JMP         columns77
 
-edge70:
+edge78:
 	TESTQ   DI, DI
-	JNE     next71
+	JNE     next79
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -1893,7 +1991,7 @@ edge70:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop74:
+loop82:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -1916,7 +2014,7 @@ loop74:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop74
+	JNE         loop82
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -1948,24 +2046,24 @@ loop74:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next71:
+next79:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band68
+	JMP  band76
 
-shorter72:
-band75:
+shorter80:
+band83:
 	CMPQ    DX, $0x04
-	JLT     shorter79
+	JLT     shorter87
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns76:
+columns84:
 	CMPQ    R9, SI
-	JEQ     edge77
+	JEQ     edge85
 	MOVQ    $0x00000000, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -1999,7 +2097,7 @@ columns76:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop80:
+loop88:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2031,7 +2129,7 @@ loop80:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop80
+	JNE         loop88
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -2074,11 +2172,11 @@ loop80:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns76
+	JMP         columns84
 
-edge77:
+edge85:
 	TESTQ   DI, DI
-	JNE     next78
+	JNE     next86
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2097,7 +2195,7 @@ edge77:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop81:
+loop89:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2114,7 +2212,7 @@ loop81:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop81
+	JNE         loop89
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -2136,24 +2234,24 @@ loop81:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next78:
+next86:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band75
+	JMP  band83
 
-shorter79:
-band82:
+shorter87:
+band90:
 	CMPQ    DX, $0x03
-	JLT     shorter86
+	JLT     shorter94
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns83:
+columns91:
 	CMPQ    R9, SI
-	JEQ     edge84
+	JEQ     edge92
 	MOVQ    $0x00000000, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2181,7 +2279,7 @@ columns83:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop87:
+loop95:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2207,7 +2305,7 @@ loop87:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop87
+	JNE         loop95
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -2240,11 +2338,11 @@ loop87:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns83
+	JMP         columns91
 
-edge84:
+edge92:
 	TESTQ   DI, DI
-	JNE     next85
+	JNE     next93
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2258,7 +2356,7 @@ edge84:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop88:
+loop96:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2270,7 +2368,7 @@ loop88:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop88
+	JNE         loop96
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -2284,24 +2382,24 @@ loop88:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next85:
+next93:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band82
+	JMP  band90
 
-shorter86:
-band89:
+shorter94:
+band97:
 	CMPQ    DX, $0x02
-	JLT     shorter93
+	JLT     shorter101
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns90:
+columns98:
 	CMPQ    R9, SI
-	JEQ     edge91
+	JEQ     edge99
 	MOVQ    $0x00000000, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2323,7 +2421,7 @@ columns90:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop94:
+loop102:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -2343,7 +2441,7 @@ loop94:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop94
+	JNE         loop102
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -2366,11 +2464,11 @@ loop94:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns90
+	JMP         columns98
 
-edge91:
+edge99:
 	TESTQ   DI, DI
-	JNE     next92
+	JNE     next100
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2380,7 +2478,7 @@ edge91:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop95:
+loop103:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -2388,7 +2486,7 @@ loop95:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop95
+	JNE         loop103
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -2396,24 +2494,24 @@ loop95:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next92:
+next100:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band89
+	JMP  band97
 
-shorter93:
-band96:
+shorter101:
+band104:
 	CMPQ    DX, $0x01
-	JLT     shorter100
+	JLT     shorter108
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns97:
+columns105:
 	CMPQ    R9, SI
-	JEQ     edge98
+	JEQ     edge106
 	MOVQ    $0x00000000, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -2429,7 +2527,7 @@ columns97:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop101:
+loop109:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -2443,7 +2541,7 @@ loop101:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop101
+	JNE         loop109
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -2456,32 +2554,32 @@ loop101:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns97
+	JMP         columns105
 
-edge98:
+edge106:
 	TESTQ   DI, DI
-	JNE     next99
+	JNE     next107
 	MOVQ    $0x00000000, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop102:
+loop110:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop102
+	JNE         loop110
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next99:
+next107:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band96
+	JMP  band104
 
-shorter100:
+shorter108:
 	VZEROUPPER
 	RET

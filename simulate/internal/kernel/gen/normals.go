@@ -14,122 +14,183 @@ const (
 	aAndBOr = 0xea // a&b | c
 )
 
+// ziggurat holds the registers of the normals function.
+type ziggurat struct {
+	width
+	temp                         []reg.VecPhysical
+	state                        [][]reg.VecPhysical // by part
+	mantissa, one, centre, scale reg.VecPhysical
+	last                         Op // the highest layer that is a rectangle
+
+	picks  reg.Register // a line of stack for each step's layers
+	widths reg.Register
+	misses reg.Register
+	found  reg.Register // entries in misses
+	drawn  reg.Register // bytes of earlier rows' steps
+
+	cold []func() // code to place after the return
+}
+
 // normals makes two passes over each row. The first runs the generators, and
-// leaves uniforms in the row and layers on the stack. The second looks up the
-// layers' widths with plain loads, which are faster than gathers on AMD
-// processors and on Intel's with current microcode.
+// leaves uniforms in the row and layers on the stack. The second multiplies by
+// the layers' widths. One is all arithmetic and the other mostly loads, so each
+// row's second pass shares a loop with the next row's first.
 func (w width) normals() {
 	p := w.function("normals", "func(tile, draws []byte, state, widths *byte, misses []byte) int")
-	temp := p.take(4) // first, because VBLENDPD has no encoding for high registers
-	state := make([][]reg.VecPhysical, w.parts)
-	saved := pointer("state")
-	for part := range state {
-		state[part] = p.take(4)
-		for i, s := range state[part] {
-			VMOVUPD(mem(saved, i*vecBytes+w.offset(part)), s)
-		}
-	}
-	mantissa, one, centre := p.constant(1<<52-1), p.constant(0x3ff<<52|1), p.constant(math.Float64bits(1.5))
-	scale := p.one()
-
-	// A line of stack for each step's layers, and one for the last layer that fits.
-	picks := GP64()
-	LEAQ(AllocLocal((steps+1)*vecBytes+vecBytes).Offset(vecBytes-1), picks)
-	ANDQ(I8(-vecBytes), picks)
-	var last Op
-	if w.wide() {
-		last = p.constant(rectangles - 1)
-	} else {
-		g := GP32()
-		MOVL(U32(rectangles-1), g)
-		VMOVD(g, temp[0].AsX())
-		VPBROADCASTD(temp[0].AsX(), temp[0])
-		last = mem(picks, steps*vecBytes)
-		VMOVDQU(temp[0], last)
-	}
-
-	tile, widths, misses := base("tile"), pointer("widths"), base("misses")
+	z := newZiggurat(p)
+	z.eachState(func(s reg.VecPhysical, saved Mem) { VMOVUPD(saved, s) })
+	tile := base("tile")
 	draw, end := span("draws", entryBytes)
-	found, first := GP64(), GP64() // first is the offset of the row's first step among all drawn
-	XORQ(found, found)
-	XORQ(first, first)
-	var report func()
+	row := rowAddress(tile, mem(draw, 0))
+	eachStep := func(body func(step reg.Register)) { count(0, steps*vecBytes, vecBytes, body) }
 
-	until(draw, entryBytes, end, func() {
-		row := rowAddress(tile, mem(draw, 0))
-		count(0, steps*vecBytes, vecBytes, func(step reg.Register) {
-			random, scratch := temp[:w.parts], temp[2]
-			for part, s := range state {
-				w.xoshiro(s, random[part], scratch)
-			}
-			lanes := GP64()
-			if w.wide() {
-				VPSRLQ(U8(64-layerBits), random[0], scratch)
-				VMOVDQU64(scratch, indexed(picks, step, 0))
-				VPCMPGTQ(last, scratch, reg.K1)
-				KORTESTB(reg.K1, reg.K1)
-			} else {
-				VSHUFPS(U8(0xdd), random[1], random[0], scratch) // the high halves of lanes 0 1 4 5 2 3 6 7
-				VPSRLD(U8(32-layerBits), scratch, scratch)
-				VMOVDQU(scratch, indexed(picks, step, 0))
-				VPCMPGTD(last, scratch, scratch)
-				VMOVMSKPS(scratch, lanes.As32())
-				TESTL(lanes.As32(), lanes.As32())
-			}
-			JNE(LabelRef("miss"))
-			Label("resume")
-			report = func() {
-				Label("miss")
-				if w.wide() {
-					KMOVB(reg.K1, lanes.As32())
-				} else {
-					VPERMQ(U8(0xd8), scratch, scratch)
-					VMOVMSKPS(scratch, lanes.As32())
-				}
-				entry := GP64()
-				LEAQ(indexed(first, step, 0), entry)
-				SHLQ(U8(8-vecShift), entry)
-				ORQ(lanes, entry)
-				MOVQ(entry, Mem{Base: misses, Index: found, Scale: 8})
-				INCQ(found)
-				JMP(LabelRef("resume"))
-			}
-			for part, r := range random {
-				if w.wide() {
-					VPTERNLOGQ(U8(aAndBOr), one, mantissa, r)
-				} else {
-					VPAND(mantissa, r, r)
-					VPOR(one, r, r)
-				}
-				VSUBPD(centre, r, r)
-				VMOVUPD(r, indexed(row, step, w.offset(part)))
-			}
-		})
-
-		VBROADCASTSD(mem(draw, 8), scale)
-		count(0, steps*vecBytes, 2*vecBytes, func(step reg.Register) {
-			for _, next := range []int{0, vecBytes} {
-				w.lookUp(widths, indexed(picks, step, next), temp)
-				for part, z := range temp[:w.parts] {
-					slot := indexed(row, step, next+w.offset(part))
-					VMULPD(slot, z, z)
-					VMULPD(scale, z, z)
-					VMOVUPD(z, slot)
-				}
-			}
-		})
-		ADDQ(U32(steps*vecBytes), first)
+	eachStep(func(step reg.Register) { z.generate(row, step) })
+	Label("row")
+	VBROADCASTSD(mem(draw, 8), z.scale)
+	ADDQ(U8(entryBytes), draw)
+	CMPQ(draw, end)
+	JEQ(LabelRef("last"))
+	next := rowAddress(tile, mem(draw, 0))
+	ADDQ(U32(steps*vecBytes), z.drawn)
+	eachStep(func(step reg.Register) {
+		z.finish(row, step)
+		z.generate(next, step)
 	})
+	MOVQ(next, row)
+	JMP(LabelRef("row"))
+	Label("last")
+	eachStep(func(step reg.Register) { z.finish(row, step) })
 
-	saved = pointer("state")
-	for part := range state {
-		for i, s := range state[part] {
-			VMOVUPD(s, mem(saved, i*vecBytes+w.offset(part)))
+	z.eachState(func(s reg.VecPhysical, saved Mem) { VMOVUPD(s, saved) })
+	Store(z.found, ReturnIndex(0))
+	leave()
+	for _, emit := range z.cold {
+		emit()
+	}
+}
+
+func newZiggurat(p *pool) *ziggurat {
+	z := &ziggurat{
+		width:    p.width,
+		temp:     p.take(3), // first, because finish needs registers that AVX2 can name
+		mantissa: p.constant(1<<52 - 1),
+		one:      p.constant(0x3ff<<52 | 1),
+		centre:   p.constant(math.Float64bits(1.5)),
+		scale:    p.one(),
+		picks:    GP64(),
+		widths:   pointer("widths"),
+		misses:   base("misses"),
+		found:    GP64(),
+		drawn:    GP64(),
+	}
+	for range p.parts {
+		z.state = append(z.state, p.take(4))
+	}
+	XORQ(z.found, z.found)
+	XORQ(z.drawn, z.drawn)
+	LEAQ(AllocLocal(steps*vecBytes+vecBytes).Offset(vecBytes-1), z.picks)
+	ANDQ(I8(-vecBytes), z.picks)
+	if p.wide() {
+		z.last = p.constant(rectangles - 1)
+	} else {
+		z.last = p.constant((rectangles - 1) * (1<<32 + 1))
+	}
+	return z
+}
+
+func (z *ziggurat) eachState(move func(s reg.VecPhysical, saved Mem)) {
+	saved := pointer("state")
+	for part := range z.state {
+		for i, s := range z.state[part] {
+			move(s, mem(saved, i*vecBytes+z.offset(part)))
 		}
 	}
-	Store(found, ReturnIndex(0))
-	leave()
-	report()
+}
+
+// generate is one step of the first pass.
+func (z *ziggurat) generate(row, step reg.Register) {
+	random, scratch := z.temp[:z.parts], z.temp[2]
+	for part, s := range z.state {
+		z.xoshiro(s, random[part], scratch)
+	}
+	lanes := GP64()
+	if z.wide() {
+		VPSRLQ(U8(64-layerBits), random[0], scratch)
+		VPCMPGTQ(z.last, scratch, reg.K1)
+		VPMOVQD(scratch, scratch.AsY())
+		VMOVDQU(scratch.AsY(), indexed(z.picks, step, 0))
+		KORTESTB(reg.K1, reg.K1)
+	} else {
+		VSHUFPS(U8(0xdd), random[1], random[0], scratch) // the high halves of lanes 0 1 4 5 2 3 6 7
+		VPSRLD(U8(32-layerBits), scratch, scratch)
+		VMOVDQU(scratch, indexed(z.picks, step, 0))
+		VPCMPGTD(z.last, scratch, scratch)
+		VMOVMSKPS(scratch, lanes.As32())
+		TESTL(lanes.As32(), lanes.As32())
+	}
+	miss, resume := newLabel("miss"), newLabel("resume")
+	JNE(LabelRef(miss))
+	Label(resume)
+	for part, r := range random {
+		if z.wide() {
+			VPTERNLOGQ(U8(aAndBOr), z.one, z.mantissa, r)
+		} else {
+			VPAND(z.mantissa, r, r)
+			VPOR(z.one, r, r)
+		}
+		VSUBPD(z.centre, r, r)
+		VMOVUPD(r, indexed(row, step, z.offset(part)))
+	}
+
+	z.cold = append(z.cold, func() {
+		Label(miss)
+		if z.wide() {
+			KMOVB(reg.K1, lanes.As32())
+		} else {
+			VPERMQ(U8(0xd8), scratch, scratch)
+			VMOVMSKPS(scratch, lanes.As32())
+		}
+		entry := GP64()
+		LEAQ(indexed(z.drawn, step, 0), entry)
+		SHLQ(U8(8-vecShift), entry)
+		ORQ(lanes, entry)
+		MOVQ(entry, Mem{Base: z.misses, Index: z.found, Scale: 8})
+		INCQ(z.found)
+		JMP(LabelRef(resume))
+	})
+}
+
+// finish is one step of the second pass. It looks up the widths with plain
+// loads, since gather instructions are slow on many processors.
+func (z *ziggurat) finish(row, step reg.Register) {
+	place := [4]int{0, 16, 8, 24} // of each pair of lanes' layers
+	if z.wide() {
+		place = [4]int{0, 8, 16, 24}
+	}
+	for pair, offset := range place {
+		even, odd := GP64(), GP64()
+		MOVQ(indexed(z.picks, step, offset), odd)
+		MOVL(odd.As32(), even.As32())
+		SHRQ(U8(32), odd)
+		half, loaded := z.temp[pair/2], z.temp[2]
+		if pair%2 == 0 {
+			loaded = half
+		}
+		VMOVSD(Mem{Base: z.widths, Index: even, Scale: 8}, loaded.AsX())
+		VMOVHPD(Mem{Base: z.widths, Index: odd, Scale: 8}, loaded.AsX(), loaded.AsX())
+		if pair%2 == 1 {
+			VINSERTF128(U8(1), loaded.AsX(), half.AsY(), half.AsY())
+		}
+	}
+	if z.wide() {
+		VINSERTF64X4(U8(1), z.temp[1].AsY(), z.temp[0], z.temp[0])
+	}
+	for part, x := range z.temp[:z.parts] {
+		slot := indexed(row, step, z.offset(part))
+		VMULPD(slot, x, x)
+		VMULPD(z.scale, x, x)
+		VMOVUPD(x, slot)
+	}
 }
 
 // xoshiro advances the generator s and puts its output in r.
@@ -152,26 +213,4 @@ func (w width) xoshiro(s []reg.VecPhysical, r, scratch reg.VecPhysical) {
 	VPSLLQ(U8(45), s[3], scratch)
 	VPSRLQ(U8(64-45), s[3], s[3])
 	VPOR(scratch, s[3], s[3])
-}
-
-// lookUp loads the widths of a step's layers into the first registers of temp.
-func (w width) lookUp(widths reg.Register, picks Mem, temp []reg.VecPhysical) {
-	place := [8]int{0, 4, 16, 20, 8, 12, 24, 28}
-	if w.wide() {
-		place = [8]int{0, 8, 16, 24, 32, 40, 48, 56}
-	}
-	for lane, offset := range place {
-		layer, half, loaded := GP64(), temp[lane/4].AsY(), temp[2].AsY()
-		MOVL(picks.Offset(offset), layer.As32())
-		entry := Mem{Base: widths, Index: layer, Scale: 8}
-		if lane%4 == 0 {
-			VBROADCASTSD(entry, half)
-			continue
-		}
-		VBROADCASTSD(entry, loaded)
-		VBLENDPD(U8(1<<(lane%4)), loaded, half, half)
-	}
-	if w.wide() {
-		VINSERTF64X4(U8(1), temp[1].AsY(), temp[0], temp[0])
-	}
 }
