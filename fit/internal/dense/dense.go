@@ -96,64 +96,6 @@ func (m *Mat) Transpose(a *Mat) {
 	}
 }
 
-// Cholesky sets the upper triangle of m to R, where R'R = a, reading only the
-// upper triangle of a. It reports whether every pivot exceeds tol times its
-// diagonal element, a test that no scaling of the variables changes. It stops
-// at the first that does not. The two matrices may be the same.
-func (m *Mat) Cholesky(a *Mat, tol float64) bool {
-	for j := range m.Rows {
-		if !m.eliminate(a, j, tol) {
-			return false
-		}
-	}
-	return true
-}
-
-// eliminate computes row j of the Cholesky factor. If the pivot is too small
-// it leaves the row unscaled and returns false.
-func (m *Mat) eliminate(a *Mat, j int, tol float64) bool {
-	from, to := j&^(lanes-1), Pad(m.Cols)
-	diagonal := a.At(j, j)
-	row := m.Data[j*m.Stride:][from:to]
-	reduce(row, a.Data[j*a.Stride:][from:to], m.Data[j:], m.Stride, m.Data[from:], m.Stride, j, 1)
-	pivot := row[j-from]
-	if !(pivot > 0 && pivot > tol*diagonal) {
-		return false
-	}
-	reduce(row, row, nil, 0, nil, 0, 0, 1/math.Sqrt(pivot))
-	return true
-}
-
-// InvertT sets m to the inverse of r', where r is upper triangular. The upper
-// triangle of m is set to zero.
-func (m *Mat) InvertT(r *Mat) {
-	for i := range m.Rows {
-		row := m.Data[i*m.Stride:][:Pad(m.Cols)]
-		inverse := 1 / r.At(i, i)
-		clear(row[i:])
-		reduce(row[:Pad(i)], nil, r.Data[i:], r.Stride, m.Data, m.Stride, i, inverse)
-		row[i] = inverse
-	}
-}
-
-// Solve overwrites x with the solution of R'R y = x, where m holds R.
-func (m *Mat) Solve(x []float64) {
-	x = x[:m.Rows]
-	for i := range x {
-		row := m.Row(i)
-		v := x[i] / row[i]
-		x[i] = v
-		rest := x[i+1:]
-		for j, r := range row[i+1:][:len(rest)] {
-			rest[j] -= r * v
-		}
-	}
-	for i := len(x) - 1; i >= 0; i-- {
-		row := m.Row(i)
-		x[i] = (x[i] - Dot(row[i+1:], x[i+1:])) / row[i]
-	}
-}
-
 // Dot returns the inner product of x and the start of y.
 func Dot(x, y []float64) float64 {
 	y = y[:len(x)]

@@ -32,15 +32,16 @@ func (r *Rank) Factorize(a *Mat, tol float64) int {
 		if d := a.At(j, j); d > 0 {
 			r.scale[j] = math.Sqrt(d)
 		}
-		if !r.Factor.eliminate(a, j, tol) {
-			// Set the column aside: later ones do not use it, and its row of
-			// the inverse becomes a long null vector.
-			row := r.Factor.Row(j)
-			r.Indefinite = r.Indefinite || row[j] < -math.Sqrt(tol)*a.At(j, j)
-			clear(row)
-			row[j] = r.scale[j] * tol
-		}
 	}
+	r.Factor.cholesky(a, tol, func(j int) bool {
+		// Set the column aside: later ones do not use it, and its row of the
+		// inverse becomes a long null vector.
+		row := r.Factor.Row(j)
+		r.Indefinite = r.Indefinite || row[j] < -math.Sqrt(tol)*a.At(j, j)
+		clear(row)
+		row[j] = r.scale[j] * tol
+		return true
+	})
 	r.Inverse.InvertT(&r.Factor)
 	for i := range r.scale {
 		var length float64
