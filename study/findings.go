@@ -1,0 +1,93 @@
+package study
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcstudy/study/report"
+)
+
+// findings says in sentences what was run, what went wrong, and how the counts
+// compare with the published ones.
+func (s *Summary) findings(comparisons []Comparison) []string {
+	all := []string{s.Plan.scope()}
+	all = append(all, s.failures()...)
+	for k, name := range s.Plan.Criteria {
+		tied := 0
+		for _, c := range s.Cells {
+			tied += c.Selections[k].Tied
+		}
+		if tied > 0 {
+			all = append(all, fmt.Sprintf("In %s the best models tied on %s, as equivalent models do. These count as undecided.",
+				report.Plural(tied, "replicate"), name))
+		}
+	}
+	if len(comparisons) > 0 {
+		all = append(all, s.verdict(comparisons))
+	}
+	return all
+}
+
+// scope gives the size of the study and the settings that its cells share.
+func (p *Plan) scope() string {
+	text := report.Plural(p.Replicates, "replicate")
+	if cells := int(p.Grid.Size()); cells > 1 {
+		text += " in each of " + report.Plural(cells, "cell")
+	}
+	var fixed []int
+	for a, axis := range p.Grid {
+		if len(axis.Levels) == 1 {
+			fixed = append(fixed, a)
+		}
+	}
+	if len(fixed) > 0 {
+		text += ", with " + p.Grid.describe(make(Point, len(p.Grid)), fixed)
+	}
+	return fmt.Sprintf("%s. Seed %d.", text, p.Seed)
+}
+
+// failures has a sentence for each model with failed fits, which names a
+// replicate to look at.
+func (s *Summary) failures() []string {
+	var sentences []string
+	for m, model := range s.Cells[0].Models {
+		var kinds []Failure
+		var first string
+		failed, total := 0, 0
+		for _, c := range s.Cells {
+			failed, total = failed+c.Fits[m].Failed, total+c.Replicates
+			for _, f := range c.Fits[m].Failures {
+				if first == "" {
+					first = fmt.Sprintf("replicate %d at %s", f.First, s.Plan.Grid.Describe(c.Point))
+				}
+				if i := slices.IndexFunc(kinds, func(k Failure) bool { return k.Status == f.Status }); i >= 0 {
+					kinds[i].Count += f.Count
+				} else {
+					kinds = append(kinds, f)
+				}
+			}
+		}
+		if failed == 0 {
+			continue
+		}
+		causes := make([]string, len(kinds))
+		for i, k := range kinds {
+			causes[i] = fmt.Sprintf("%s %s", report.Count(k.Count), k.Status)
+		}
+		sentences = append(sentences, fmt.Sprintf("%s failed in %s of %s (%s), first in %s.",
+			model.Name, report.Count(failed), report.Plural(total, "fit"), strings.Join(causes, ", "), first))
+	}
+	return sentences
+}
+
+func (s *Summary) verdict(comparisons []Comparison) string {
+	worst := comparisons[0]
+	verdict := "agree with the published ones within chance"
+	if !worst.Agrees {
+		verdict = "DISAGREE with the published ones beyond chance"
+	}
+	return fmt.Sprintf("The counts %s (%s, Holm's correction, 1%% level). The smallest p-value is %s, for %s by %s at %s.",
+		verdict, report.Plural(len(comparisons), "exact test"), report.Number(worst.P, 2).Text,
+		worst.Cell.Models[worst.Model].Name, s.Plan.Criteria[worst.Criterion], s.Plan.Grid.Describe(worst.Cell.Point))
+}

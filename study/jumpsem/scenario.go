@@ -1,0 +1,136 @@
+package jumpsem
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit"
+	"mcstudy/simulate"
+	"mcstudy/study"
+)
+
+var jumpMeasures = study.Measures{
+	File:    "jumps",
+	Caption: "Increments dropped as jumps, jumps missed and false alarms, as means per replicate.",
+	Names:   []string{"threshold", "dropped", "missed", "false_alarms"},
+}
+
+// maxCutoffs bounds the thresholds of one pass over a path, and so its memory.
+const maxCutoffs = 256
+
+// A scenario is the cells that share their paths: one setting, n and T, under
+// several thresholds.
+type scenario struct {
+	*Study
+	*setting
+	grid    simulate.Grid
+	cutoffs []float64
+}
+
+func (s *Study) addScenarios() {
+	p := s.plan
+	p.Criteria, p.Measures = criteria, jumpMeasures
+	thresholds := slices.Collect(p.Grid[axisD:axisFactors].Points())
+	for _, set := range s.settings {
+		for path := range p.Grid[:axisD].Points() {
+			for chunk := range slices.Chunk(thresholds, maxCutoffs) {
+				sc := &scenario{Study: s, setting: set, grid: s.gridAt(path)}
+				var cells []*study.Cell
+				for _, threshold := range chunk {
+					cell := &study.Cell{Point: slices.Concat(path, threshold, set.point), Models: set.unlimited}
+					rho := p.Grid.At(cell.Point, axisRho).Number
+					if inTheory(rho) {
+						cell.Models = set.models
+					}
+					cells = append(cells, cell)
+					sc.cutoffs = append(sc.cutoffs, sc.grid.Cutoff(p.Grid.At(cell.Point, axisD).Number, rho))
+				}
+				stepping, fitting := sc.costs()
+				p.Scenarios = append(p.Scenarios, study.Scenario{
+					Cells: cells, Width: simulate.Lanes, NewWorker: sc.newWorker,
+					Cost: time.Duration(min(stepping+fitting, 1e18)),
+				})
+			}
+		}
+	}
+}
+
+func (s *Study) gridAt(p study.Point) simulate.Grid {
+	return simulate.Grid{N: int64(s.plan.Grid.At(p, axisN).Number), T: s.plan.Grid.At(p, axisT).Number}
+}
+
+// costs returns rough nanoseconds for a replicate's steps and for its fits.
+func (sc *scenario) costs() (stepping, fitting float64) {
+	p := float64(len(sc.lineup.variables))
+	for _, c := range sc.lineup.candidates {
+		q := float64(c.model.Q())
+		fitting += 5000 + p*p*p + q*q*q
+	}
+	return float64(sc.grid.N) * (p + 0.03*p*p), fitting * math.Sqrt(float64(len(sc.cutoffs)))
+}
+
+// A worker holds one goroutine's buffers for a scenario.
+type worker struct {
+	*scenario
+	euler *simulate.Euler
+	bench *bench
+}
+
+func (sc *scenario) newWorker() (study.Worker, error) {
+	euler, err := simulate.NewEuler(sc.truth, sc.grid, sc.kernel)
+	w := &worker{sc, euler, sc.lineup.newBench()}
+	return w.run, err
+}
+
+func (w *worker) run(ctx context.Context, b *study.Batch) error {
+	stepping, fitting := w.costs()
+	perStep := stepping / (stepping + fitting) / float64(w.grid.N)
+	batch := simulate.Batch{
+		Seed: w.plan.Seed, Replicates: b.Replicates, Cutoffs: w.cutoffs,
+		Progress: func(steps int64) { b.Progress(float64(steps) * perStep) },
+	}
+	err := w.euler.Run(ctx, batch, func(i int, byCutoff []simulate.Truncated) {
+		for c, t := range byCutoff {
+			if ctx.Err() != nil {
+				return
+			}
+			r := &b.Records[c][i]
+			copy(r.Measures, []float64{w.cutoffs[c], float64(w.grid.N - t.Kept), float64(t.Missed), float64(t.FalseAlarms)})
+
+			// Thresholds that keep the same increments share their fits.
+			twin := slices.IndexFunc(byCutoff[:c], func(u simulate.Truncated) bool { return u.Kept == t.Kept && mat.Equal(u.Cov, t.Cov) })
+			if twin < 0 {
+				w.fit(t, r.Fits)
+				continue
+			}
+			for m := range r.Fits {
+				r.Fits[m].Set(&b.Records[twin][i].Fits[m])
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (w *worker) fit(t simulate.Truncated, fits []study.Fit) {
+	_ = w.bench.sample.Set(t.Cov, float64(t.Kept)) // Fits to a bad sample get the status Singular.
+	w.bench.fit(w.populations)
+	for m := range fits {
+		r, f := &w.bench.results[m], &fits[m]
+		if f.Status = status(r.Status); !f.Status.OK() {
+			continue
+		}
+		f.H, f.ChiSq = r.H, r.ChiSq
+		f.Criteria[qaic], f.Criteria[qbic] = r.QAIC(), r.QBIC(float64(w.grid.N))
+		copy(f.Estimates, r.Estimates)
+		copy(f.SE, r.SE)
+	}
+}
+
+func status(s fit.Status) study.Status { return study.Status(s.String()) }

@@ -1,0 +1,125 @@
+package study
+
+import (
+	"fmt"
+	"slices"
+
+	"mcstudy/study/report"
+)
+
+const (
+	// maxColumns is the most levels that an axis may spread across a table.
+	maxColumns = 7
+
+	// A table of more than terminalRows rows is kept off the terminal, and
+	// one of more than maxRows is left to the CSV files.
+	terminalRows = 160
+	maxRows      = 3000
+)
+
+// A pivot arranges a summary's cells in two dimensions: one varying axis goes
+// across the table, and the others down it.
+type pivot struct {
+	grid   Grid
+	across int              // an axis, or -1
+	down   []int            // axes
+	bands  [][]*CellSummary // the cells that share the levels of down, by level of across
+}
+
+// pivot spreads the first axis that has few enough levels, if spread is set.
+func (s *Summary) pivot(spread bool) *pivot {
+	g := s.Plan.Grid
+	p := &pivot{grid: g, across: -1}
+	for _, a := range g.Varying() {
+		if spread && p.across < 0 && len(g[a].Levels) <= maxColumns {
+			p.across = a
+		} else {
+			p.down = append(p.down, a)
+		}
+	}
+	if spread && len(s.Cells) == 1 && len(g) > 0 {
+		p.across = 0
+	}
+	p.bands = make([][]*CellSummary, len(s.Cells))
+	used := 0
+	for _, c := range s.Cells {
+		band := 0
+		for _, a := range p.down {
+			band = band*len(g[a].Levels) + c.Point[a]
+		}
+		p.bands[band] = append(p.bands[band], c)
+		used = max(used, band+1)
+	}
+	p.bands = p.bands[:used]
+	return p
+}
+
+// columns returns the headings of the cells of a band, or the given heading if
+// no axis goes across.
+func (p *pivot) columns(otherwise string) report.Row {
+	if p.across < 0 {
+		return report.Texts(otherwise)
+	}
+	var row report.Row
+	axis := p.grid[p.across]
+	for _, l := range axis.Levels {
+		name, level := axisHeading(axis.Name), l.cell()
+		c := report.Text(name.Text + " = " + level.Text)
+		if name.Math != "" && level.Math != "" {
+			c.Math = name.Math + "=" + level.Math
+		}
+		row = append(row, c)
+	}
+	return row
+}
+
+// axisHeading sets a name as mathematics if it is a single Latin letter or rho.
+func axisHeading(name string) report.Cell {
+	c := report.Text(name)
+	if name == "rho" {
+		c.Math = `\rho`
+	} else if len(name) == 1 && 'a' <= name[0]|0x20 && name[0]|0x20 <= 'z' {
+		c.Math = name
+	}
+	return c
+}
+
+// table completes t, whose Head and Stubs cover what rows returns for each
+// band, by putting the levels of the axes that go down in front. If that would
+// be too long to read, it says so and names the file that holds the figures.
+func (p *pivot) table(t report.Table, file string, rows func(band []*CellSummary) []report.Row) report.Table {
+	var head report.Row
+	for _, a := range p.down {
+		head = append(head, axisHeading(p.grid[a].Name))
+	}
+	t.Head, t.Stubs = append(head, t.Head...), len(head)+t.Stubs
+	total := 0
+	for i, band := range p.bands {
+		group := rows(band)
+		if total += len(group); total > maxRows && i > 0 {
+			t.Notes = append(t.Notes, fmt.Sprintf("The table stops after %s of %s settings; %s has them all.",
+				report.Count(i), report.Count(len(p.bands)), file))
+			break
+		}
+		for r := range group {
+			stubs := make(report.Row, len(p.down))
+			for j, a := range p.down {
+				if r == 0 {
+					stubs[j] = p.grid.At(band[0].Point, a).cell()
+				}
+			}
+			group[r] = slices.Concat(stubs, group[r])
+		}
+		t.Groups = append(t.Groups, group)
+	}
+	t.Detail = t.Detail || total > terminalRows
+	return t
+}
+
+// line returns a row of labels followed by a value for each cell of a band.
+func line(labels report.Row, band []*CellSummary, value func(*CellSummary) report.Cell) report.Row {
+	for _, c := range band {
+		labels = append(labels, value(c))
+	}
+	return labels
+}

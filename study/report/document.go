@@ -1,0 +1,57 @@
+package report
+
+// A Document is what a study or a fit has to say.
+type Document struct {
+	Title    string
+	Findings []string // paragraphs before the tables
+	Tables   []Table
+	Notes    []string // paragraphs after the tables
+}
+
+// A Table is a captioned grid whose rows all have the length of Head.
+type Table struct {
+	Caption string
+	Head    []Cell
+	Stubs   int      // the number of leading columns that hold labels, not values
+	Groups  [][]Row  // the rows, in groups that writers set apart
+	Notes   []string // paragraphs under the table
+	Detail  bool     // too long for a terminal
+}
+
+// A Row is one line of a table.
+type Row []Cell
+
+// A Cell is one entry of a table.
+type Cell struct {
+	Text string
+	Math string // the same in LaTeX's math mode, if it looks better there; never users' text
+	Star bool   // marked with an asterisk
+	SE   string // a standard error, shown in parentheses
+}
+
+// Text returns a cell that holds s.
+func Text(s string) Cell { return Cell{Text: s} }
+
+// Texts returns a row with a cell for each string.
+func Texts(s ...string) Row {
+	row := make(Row, len(s))
+	for i := range s {
+		row[i].Text = s[i]
+	}
+	return row
+}
+
+// String returns the cell as plain text.
+func (c Cell) String() string {
+	if c.SE == "" {
+		return c.value()
+	}
+	return c.value() + " (" + c.SE + ")"
+}
+
+func (c Cell) value() string {
+	if c.Star {
+		return c.Text + "*"
+	}
+	return c.Text
+}

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+// lineWidth is the column at which paragraphs wrap in plain text.
+const lineWidth = 96
+
+// WriteText formats the document for a terminal, without its Detail tables.
+func (d *Document) WriteText(w io.Writer) error {
+	var blocks []string
+	if d.Title != "" {
+		blocks = append(blocks, wrap(d.Title))
+	}
+	for _, p := range d.Findings {
+		blocks = append(blocks, wrap(p))
+	}
+	for i, t := range d.Tables {
+		if !t.Detail {
+			blocks = append(blocks, t.text(i+1))
+		}
+	}
+	for _, p := range d.Notes {
+		blocks = append(blocks, wrap(p))
+	}
+	out := bufio.NewWriter(w)
+	for i, b := range blocks {
+		if i > 0 {
+			fmt.Fprintln(out)
+		}
+		fmt.Fprint(out, b)
+	}
+	return out.Flush()
+}
+
+// text lays the table out in columns. Values end at one position and their
+// standard errors follow, so that digits line up.
+func (t *Table) text(number int) string {
+	value, se := make([]int, len(t.Head)), make([]int, len(t.Head))
+	for _, g := range t.Groups {
+		for _, row := range g {
+			for j, c := range row {
+				value[j] = max(value[j], uniseg.StringWidth(c.Text))
+				se[j] = max(se[j], len(c.String())-len(c.Text))
+			}
+		}
+	}
+	total := -2
+	for j, c := range t.Head {
+		value[j] = max(value[j], uniseg.StringWidth(c.String())-se[j])
+		total += value[j] + se[j] + 2
+	}
+
+	var b strings.Builder
+	line := func(row Row, head bool) {
+		var l strings.Builder
+		for j, c := range row {
+			s := c.String()
+			space := value[j] + se[j] - uniseg.StringWidth(s)
+			before := value[j] - uniseg.StringWidth(c.Text)
+			if j < t.Stubs {
+				before = 0
+			} else if head {
+				before = space
+			}
+			l.WriteString(strings.Repeat(" ", before) + s + strings.Repeat(" ", space-before+2))
+		}
+		b.WriteString(strings.TrimRight(l.String(), " ") + "\n")
+	}
+	rule := strings.Repeat("-", max(total, 0)) + "\n"
+	b.WriteString(wrap(fmt.Sprintf("Table %d. %s", number, t.Caption)) + rule)
+	line(t.Head, true)
+	b.WriteString(rule)
+	for i, g := range t.Groups {
+		if i > 0 && len(g)+len(t.Groups[i-1]) > 2 {
+			b.WriteString("\n")
+		}
+		for _, row := range g {
+			line(row, false)
+		}
+	}
+	b.WriteString(rule)
+	for _, p := range t.Notes {
+		b.WriteString(wrap(p))
+	}
+	return b.String()
+}
+
+// wrap breaks a paragraph into lines, each of which ends in a newline.
+func wrap(paragraph string) string {
+	var b strings.Builder
+	column := 0
+	for word := range strings.FieldsSeq(paragraph) {
+		width := uniseg.StringWidth(word)
+		if column > 0 && column+1+width > lineWidth {
+			b.WriteByte('\n')
+			column = 0
+		} else if column > 0 {
+			b.WriteByte(' ')
+			column++
+		}
+		b.WriteString(word)
+		column += width
+	}
+	return b.String() + "\n"
+}

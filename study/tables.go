@@ -1,0 +1,178 @@
+package study
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcstudy/study/report"
+)
+
+// Document returns the summary as findings and tables.
+func (s *Summary) Document() *report.Document {
+	comparisons := s.Compare()
+	d := &report.Document{Title: s.Plan.Title, Findings: s.findings(comparisons)}
+	for k := range s.Plan.Criteria {
+		d.Tables = append(d.Tables, s.selectionTable(k, comparisons))
+	}
+	if t, ok := s.fitTable(); ok {
+		d.Tables = append(d.Tables, t)
+	}
+	if len(s.Plan.Measures.Names) > 0 {
+		d.Tables = append(d.Tables, s.measureTable())
+	}
+	d.Tables = append(d.Tables, s.estimatorTables()...)
+
+	// Numbered last, the tables that a terminal omits leave no gaps there.
+	slices.SortStableFunc(d.Tables, func(a, b report.Table) int { return int(indicator(a.Detail) - indicator(b.Detail)) })
+	d.Notes = slices.Clone(s.Plan.Remarks)
+	for paragraph := range strings.SplitSeq(strings.ReplaceAll(s.Plan.Note, "\r\n", "\n"), "\n\n") {
+		if strings.TrimSpace(paragraph) != "" {
+			d.Notes = append(d.Notes, paragraph)
+		}
+	}
+	return d
+}
+
+func (s *Summary) any(f func(*CellSummary) bool) bool { return slices.ContainsFunc(s.Cells, f) }
+
+func percent(s Share) report.Cell {
+	if se := s.MCSE(); se > 0 {
+		return report.Estimate(100*s.Value(), 100*se)
+	}
+	return report.Fixed(100*s.Value(), 0)
+}
+
+func mean(m Mean) report.Cell { return report.Estimate(m.Value(), m.MCSE()) }
+
+// fitTable shows the test of fit, and the fits that did not simply converge.
+// It reports false if there is nothing to show.
+func (s *Summary) fitTable() (report.Table, bool) {
+	type statistic struct {
+		model int
+		label string
+		value func(*ModelSummary) report.Cell
+	}
+	var stats []statistic
+	for m, model := range s.Cells[0].Models {
+		if model.Tested && model.DF > 0 {
+			stats = append(stats,
+				statistic{m, fmt.Sprintf("mean chi-square (df %d)", model.DF), func(f *ModelSummary) report.Cell { return mean(f.ChiSq) }},
+				statistic{m, "% rejected at 5%", func(f *ModelSummary) report.Cell { return percent(f.Rejection) }})
+		}
+		if s.any(func(c *CellSummary) bool { return c.Fits[m].Boundary > 0 }) {
+			stats = append(stats, statistic{m, "fits on a bound", func(f *ModelSummary) report.Cell { return whole(f.Boundary) }})
+		}
+		if s.any(func(c *CellSummary) bool { return c.Fits[m].Failed > 0 }) {
+			stats = append(stats, statistic{m, "failed fits", func(f *ModelSummary) report.Cell { return whole(f.Failed) }})
+		}
+	}
+	p := s.pivot(true)
+	t := report.Table{
+		Caption: "How the fits ended.",
+		Head:    append(report.Texts("", ""), p.columns("value")...),
+		Stubs:   2,
+	}
+	if s.Cells[0].Models[0].Tested {
+		t.Caption = "The test of fit, over the successful fits."
+		t.Notes = []string{"The rejection rate is the test's size for a correct model, and its power for a misspecified one."}
+	}
+	return p.table(t, "fits.csv", func(band []*CellSummary) []report.Row {
+		rows := make([]report.Row, len(stats))
+		for i, st := range stats {
+			name := ""
+			if i == 0 || stats[i-1].model != st.model {
+				name = band[0].Models[st.model].Name
+			}
+			rows[i] = line(report.Texts(name, st.label), band, func(c *CellSummary) report.Cell { return st.value(&c.Fits[st.model]) })
+		}
+		return rows
+	}), len(stats) > 0
+}
+
+func (s *Summary) measureTable() report.Table {
+	p, measures := s.pivot(true), s.Plan.Measures
+	t := report.Table{Caption: measures.Caption, Head: append(report.Texts(""), p.columns("mean")...), Stubs: 1}
+	return p.table(t, measures.File+".csv", func(band []*CellSummary) []report.Row {
+		rows := make([]report.Row, len(measures.Names))
+		for i, name := range measures.Names {
+			label := report.Texts(strings.ReplaceAll(name, "_", " "))
+			rows[i] = line(label, band, func(c *CellSummary) report.Cell { return mean(c.Means[i]) })
+		}
+		return rows
+	})
+}
+
+// An estimand is one parameter of one model, by their indices.
+type estimand struct{ model, parameter int }
+
+// estimatorTables makes a table for each candidate of a study that selects
+// among them. Otherwise the models are rival estimators, and a table for each
+// parameter sets them side by side.
+func (s *Summary) estimatorTables() []report.Table {
+	models, selects := s.Cells[0].Models, len(s.Plan.Criteria) > 0
+	var names []string
+	members := map[string][]estimand{}
+	for m, model := range models {
+		for j, parameter := range model.Parameters {
+			name := parameter.Name
+			if selects {
+				name = model.Name
+			}
+			if members[name] == nil {
+				names = append(names, name)
+			}
+			members[name] = append(members[name], estimand{m, j})
+		}
+	}
+	tables := make([]report.Table, len(names))
+	for i, name := range names {
+		tables[i] = s.estimatorTable(name, members[name], selects)
+	}
+	return tables
+}
+
+func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool) report.Table {
+	t := report.Table{
+		Caption: fmt.Sprintf("The estimators of %s.", name),
+		Head:    report.Texts("", "truth", "bias", "empirical SE", "model SE", "RMSE", "% coverage"),
+		Stubs:   1,
+		Detail:  selects,
+	}
+	note := "Monte Carlo standard errors are in parentheses. Coverage is that of 95% Wald intervals."
+	anyEstimand := func(f func(*CellSummary, estimand) bool) bool {
+		return s.any(func(c *CellSummary) bool {
+			return slices.ContainsFunc(estimands, func(e estimand) bool { return f(c, e) })
+		})
+	}
+	if anyEstimand(func(c *CellSummary, e estimand) bool { return c.Models[e.model].Misspecified }) {
+		note += " An asterisk marks a pseudo-true value: the limit of a misspecified model's estimates."
+	}
+	short := anyEstimand(func(c *CellSummary, e estimand) bool {
+		return c.Fits[e.model].Parameters[e.parameter].Coverage.N < c.Replicates
+	})
+	if short {
+		t.Head = append(t.Head, report.Texts("fits", "with SE")...)
+		note += " The last two columns count the successful fits, and those that gave an interval."
+	}
+	t.Notes = []string{note}
+	return s.pivot(false).table(t, "estimates.csv", func(band []*CellSummary) []report.Row {
+		rows := make([]report.Row, len(estimands))
+		for i, e := range estimands {
+			model, p := &band[0].Models[e.model], &band[0].Fits[e.model].Parameters[e.parameter]
+			label, truth := model.Name, report.Number(model.Parameters[e.parameter].Truth, 4)
+			if selects {
+				label = model.Parameters[e.parameter].Name
+			}
+			truth.Star = model.Misspecified
+			rows[i] = report.Row{
+				report.Text(label), truth, mean(p.Bias),
+				report.Estimate(p.EmpSE()), report.Estimate(p.ModSE()), report.Estimate(p.RMSE()), percent(p.Coverage),
+			}
+			if short {
+				rows[i] = append(rows[i], whole(p.Bias.N), whole(p.Coverage.N))
+			}
+		}
+		return rows
+	})
+}
