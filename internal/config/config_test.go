@@ -134,6 +134,7 @@ func TestParseErrors(t *testing.T) {
 		{strings.Repeat("a.", 1000) + "a = 1", "nested more than"},
 		{strings.Repeat("a", 1000) + " = 1", "at most 256 bytes"},
 		{manyKeys.String(), "c.toml:20001:1: the file has more than 20000 keys"},
+		{"a = [" + strings.Repeat("[1],", maxKeys) + "]", "more than 20000 keys, tables and rows"},
 		{strings.Repeat("#", MaxSize+1), "c.toml: the file is larger than 16 MB"},
 	} {
 		_, err := Parse("c.toml", []byte(c.src))

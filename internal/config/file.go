@@ -182,7 +182,7 @@ func (b *treeBuilder) descend(n *node, e *unstable.Node) *node {
 
 func (b *treeBuilder) countKey(offset int) {
 	if b.keys++; b.keys > maxKeys {
-		b.record(b.errorAt(offset, fmt.Sprintf("the file has more than %d keys and tables", maxKeys)))
+		b.record(b.errorAt(offset, fmt.Sprintf("the file has more than %d keys, tables and rows", maxKeys)))
 	}
 }
 
@@ -209,16 +209,16 @@ func (b *treeBuilder) fill(n *node, e *unstable.Node) {
 		// another array, at its first element.
 		n.kind = list
 		for items := e.Children(); items.Next() && b.err == nil; {
-			b.fill(b.element(n, int(n.offset)), items.Node())
+			item := b.element(n, int(n.offset))
+			if b.fill(item, items.Node()); item.kind == list || item.kind == table {
+				b.countKey(int(item.offset)) // go-toml searches these as it does keys
+			}
 		}
 		if n.parent != nil && n.parent.kind == list && len(n.children) > 0 {
 			n.offset = n.children[0].offset
 		}
 	case unstable.InlineTable:
 		n.offset = int32(e.Raw.Offset)
-		if n.parent != nil && n.parent.kind == list {
-			b.countKey(int(n.offset)) // as its [[header]] would be counted
-		}
 		for items := e.Children(); items.Next() && b.err == nil; {
 			b.fill(b.descend(n, items.Node()), items.Node().Value())
 		}
