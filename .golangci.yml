@@ -24,6 +24,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      - linters: [errcheck] # A deferred Close is for a file that was only read.
+        source: '^\s*defer \w+\.Close\(\)$'
 
 formatters:
   enable:
