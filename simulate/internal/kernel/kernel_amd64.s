@@ -39,7 +39,7 @@ TEXT ·normalsAVX2(SB), $1088-96
 	ADDQ         R8, R9
 	IMUL3Q       $0x00000440, (R8), R10
 	ADDQ         DI, R10
-	MOVQ         $0x00000000, R11
+	XORQ         R11, R11
 
 loop1:
 	VPADDQ    Y7, Y10, Y0
@@ -91,7 +91,7 @@ row:
 	IMUL3Q       $0x00000440, (R8), R11
 	ADDQ         DI, R11
 	ADDQ         $0x00000400, SI
-	MOVQ         $0x00000000, R12
+	XORQ         R12, R12
 
 loop4:
 	MOVQ        (AX)(R12*1), R14
@@ -166,7 +166,7 @@ resume6:
 	JMP     row
 
 last:
-	MOVQ $0x00000000, DX
+	XORQ DX, DX
 
 loop7:
 	MOVQ        (AX)(DX*1), DI
@@ -259,7 +259,7 @@ group8:
 	VMOVUPD      96(DX), Y6
 	VMOVUPD      128(DX), Y7
 	VMOVUPD      160(DX), Y8
-	MOVQ         $0x00000000, R9
+	XORQ         R9, R9
 
 loop10:
 	VMOVUPD     (SI)(R9*1), Y9
@@ -314,7 +314,7 @@ group11:
 	VMOVUPD      32(DX), Y3
 	VMOVUPD      64(DX), Y4
 	VMOVUPD      96(DX), Y5
-	MOVQ         $0x00000000, R8
+	XORQ         R8, R8
 
 loop13:
 	VMOVUPD     (SI)(R8*1), Y6
@@ -354,7 +354,7 @@ group14:
 	VBROADCASTSD 8(CX), Y0
 	VMOVUPD      (DX), Y1
 	VMOVUPD      32(DX), Y2
-	MOVQ         $0x00000000, DI
+	XORQ         DI, DI
 
 loop16:
 	VMOVUPD     (SI)(DI*1), Y3
@@ -387,7 +387,7 @@ TEXT ·combineAVX2(SB), $0-48
 	MOVQ   terms_len+32(FP), DX
 	IMUL3Q $0x00000010, DX, DX
 	ADDQ   CX, DX
-	MOVQ   $0x00000000, BX
+	XORQ   BX, BX
 
 loop17:
 	MOVQ CX, SI
@@ -451,7 +451,7 @@ TEXT ·recurAVX2(SB), $0-48
 	MOVQ   terms_len+32(FP), DX
 	IMUL3Q $0x00000010, DX, DX
 	ADDQ   CX, DX
-	MOVQ   $0x00000000, BX
+	XORQ   BX, BX
 
 loop18:
 	MOVQ CX, SI
@@ -499,7 +499,7 @@ TEXT ·normsAVX2(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	MOVQ         $0x00000000, SI
+	XORQ         SI, SI
 
 loop19:
 	VXORPD Y2, Y2, Y2
@@ -585,7 +585,7 @@ TEXT ·dropAVX2(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	MOVQ         $0x00000000, SI
+	XORQ         SI, SI
 
 loop21:
 	VMOVUPD   (DX)(SI*1), Y2
@@ -677,7 +677,7 @@ band23:
 columns24:
 	CMPQ R9, SI
 	JEQ  edge25
-	MOVQ $0x00000000, R10
+	XORQ R10, R10
 
 loop28:
 	VMOVUPD (CX)(R10*1), Y0
@@ -745,7 +745,7 @@ loop29:
 edge25:
 	TESTQ   DI, DI
 	JNE     next26
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMOVUPD 1088(CX)(R9*1), Y1
 	VMOVUPD 2176(CX)(R9*1), Y2
@@ -832,7 +832,7 @@ band31:
 columns32:
 	CMPQ R9, SI
 	JEQ  edge33
-	MOVQ $0x00000000, R10
+	XORQ R10, R10
 
 loop36:
 	VMOVUPD (CX)(R10*1), Y0
@@ -886,7 +886,7 @@ loop37:
 edge33:
 	TESTQ   DI, DI
 	JNE     next34
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMOVUPD 1088(CX)(R9*1), Y1
 	VMULPD  Y0, Y0, Y3
@@ -945,7 +945,7 @@ band39:
 columns40:
 	CMPQ R9, SI
 	JEQ  edge41
-	MOVQ $0x00000000, R10
+	XORQ R10, R10
 
 loop44:
 	VMOVUPD (CX)(R10*1), Y0
@@ -985,7 +985,7 @@ loop45:
 edge41:
 	TESTQ   DI, DI
 	JNE     next42
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Y0
 	VMULPD  Y0, Y0, Y2
 	VMOVUPD 32(CX)(R9*1), Y0
@@ -1045,7 +1045,7 @@ TEXT ·normalsAVX512(SB), $1088-96
 	ADDQ         R8, R9
 	IMUL3Q       $0x00000440, (R8), R10
 	ADDQ         DI, R10
-	MOVQ         $0x00000000, R11
+	XORQ         R11, R11
 
 loop47:
 	VPADDQ     Z7, Z10, Z0
@@ -1078,7 +1078,7 @@ row:
 	IMUL3Q       $0x00000440, (R8), R11
 	ADDQ         DI, R11
 	ADDQ         $0x00000400, SI
-	MOVQ         $0x00000000, R12
+	XORQ         R12, R12
 
 loop50:
 	MOVQ         (AX)(R12*1), R14
@@ -1132,7 +1132,7 @@ resume52:
 	JMP        row
 
 last:
-	MOVQ $0x00000000, DX
+	XORQ DX, DX
 
 loop53:
 	MOVQ         (AX)(DX*1), DI
@@ -1238,7 +1238,7 @@ group54:
 	VMOVUPD      384(DX), Z15
 	VMOVUPD      448(DX), Z16
 	VMOVUPD      512(DX), Z17
-	MOVQ         $0x00000000, R15
+	XORQ         R15, R15
 
 loop56:
 	VMOVUPD     (SI)(R15*1), Z18
@@ -1322,7 +1322,7 @@ group57:
 	VMOVUPD      192(DX), Z9
 	VMOVUPD      256(DX), Z10
 	VMOVUPD      320(DX), Z11
-	MOVQ         $0x00000000, R12
+	XORQ         R12, R12
 
 loop59:
 	VMOVUPD     (SI)(R12*1), Z12
@@ -1383,7 +1383,7 @@ group60:
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
 	VMOVUPD      192(DX), Z7
-	MOVQ         $0x00000000, R10
+	XORQ         R10, R10
 
 loop62:
 	VMOVUPD     (SI)(R10*1), Z8
@@ -1430,7 +1430,7 @@ group63:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
-	MOVQ         $0x00000000, R9
+	XORQ         R9, R9
 
 loop65:
 	VMOVUPD     (SI)(R9*1), Z6
@@ -1468,7 +1468,7 @@ group66:
 	VBROADCASTSD 24(CX), Z1
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
-	MOVQ         $0x00000000, R8
+	XORQ         R8, R8
 
 loop68:
 	VMOVUPD     (SI)(R8*1), Z4
@@ -1497,7 +1497,7 @@ group69:
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
 	VMOVUPD      (DX), Z1
-	MOVQ         $0x00000000, DI
+	XORQ         DI, DI
 
 loop71:
 	VMOVUPD     (SI)(DI*1), Z2
@@ -1525,7 +1525,7 @@ TEXT ·combineAVX512(SB), $0-48
 	MOVQ   terms_len+32(FP), DX
 	IMUL3Q $0x00000010, DX, DX
 	ADDQ   CX, DX
-	MOVQ   $0x00000000, BX
+	XORQ   BX, BX
 
 destination:
 	MOVL    (CX), BX
@@ -1607,7 +1607,7 @@ TEXT ·recurAVX512(SB), $0-48
 	MOVQ   terms_len+32(FP), DX
 	IMUL3Q $0x00000010, DX, DX
 	ADDQ   CX, DX
-	MOVQ   $0x00000000, BX
+	XORQ   BX, BX
 
 loop72:
 	MOVQ CX, SI
@@ -1652,7 +1652,7 @@ TEXT ·normsAVX512(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	MOVQ         $0x00000000, SI
+	XORQ         SI, SI
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	VXORPD       Z4, Z4, Z4
@@ -1768,7 +1768,7 @@ TEXT ·dropAVX512(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	MOVQ         $0x00000000, SI
+	XORQ         SI, SI
 
 loop74:
 	VMOVUPD  (DX)(SI*1), Z2
@@ -1832,7 +1832,7 @@ band76:
 columns77:
 	CMPQ    R9, SI
 	JEQ     edge78
-	MOVQ    $0x00000000, R10
+	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
@@ -1967,7 +1967,7 @@ loop81:
 edge78:
 	TESTQ   DI, DI
 	JNE     next79
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
@@ -2064,7 +2064,7 @@ band83:
 columns84:
 	CMPQ    R9, SI
 	JEQ     edge85
-	MOVQ    $0x00000000, R10
+	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
@@ -2177,7 +2177,7 @@ loop88:
 edge85:
 	TESTQ   DI, DI
 	JNE     next86
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
@@ -2252,7 +2252,7 @@ band90:
 columns91:
 	CMPQ    R9, SI
 	JEQ     edge92
-	MOVQ    $0x00000000, R10
+	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
@@ -2343,7 +2343,7 @@ loop95:
 edge92:
 	TESTQ   DI, DI
 	JNE     next93
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
@@ -2400,7 +2400,7 @@ band97:
 columns98:
 	CMPQ    R9, SI
 	JEQ     edge99
-	MOVQ    $0x00000000, R10
+	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD (R9)(R10*1), Z2
@@ -2469,7 +2469,7 @@ loop102:
 edge99:
 	TESTQ   DI, DI
 	JNE     next100
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMULPD  Z0, Z0, Z3
@@ -2512,7 +2512,7 @@ band104:
 columns105:
 	CMPQ    R9, SI
 	JEQ     edge106
-	MOVQ    $0x00000000, R10
+	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
 	VMULPD  Z0, Z1, Z2
@@ -2559,7 +2559,7 @@ loop109:
 edge106:
 	TESTQ   DI, DI
 	JNE     next107
-	MOVQ    $0x00000000, R9
+	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10

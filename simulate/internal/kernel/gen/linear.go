@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -27,7 +27,7 @@ func (w width) decay() {
 		for i := range y {
 			VMOVUPD(mem(state, w.offset(i)), y[i])
 		}
-		count(0, steps*vecBytes, vecBytes, func(step reg.Register) {
+		count(steps*vecBytes, vecBytes, func(step reg.Register) {
 			for i := range y {
 				slot := indexed(rows[i/w.parts], step, w.offset(i%w.parts))
 				VMOVUPD(slot, d)
@@ -61,7 +61,7 @@ func (w width) terms(name string, atOnce int) {
 		ADDQ(tile, index)
 		return index
 	}
-	count(0, steps, atOnce, func(reg.Register) {
+	count(steps, atOnce, func(reg.Register) {
 		term, target := clone(first), GP64()
 		Label("destination")
 		MOVL(mem(term, 0), target.As32())

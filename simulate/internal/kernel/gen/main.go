@@ -5,8 +5,8 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -160,12 +160,12 @@ func until(r reg.Register, stride int, end Op, body func()) {
 	JNE(LabelRef(loop))
 }
 
-// count runs body for offsets from, from+stride, ... below to. A loop of one
+// count runs body for offsets 0, stride, ... below to. A loop of one
 // turn is left out.
-func count(from, to, stride int, body func(offset reg.Register)) {
+func count(to, stride int, body func(offset reg.Register)) {
 	offset := GP64()
-	MOVQ(U32(from), offset)
-	if from+stride == to {
+	XORQ(offset, offset)
+	if stride == to {
 		body(offset)
 		return
 	}

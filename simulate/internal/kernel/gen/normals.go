@@ -3,8 +3,8 @@ package main
 import (
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -42,7 +42,7 @@ func (w width) normals() {
 	tile := base("tile")
 	draw, end := span("draws", entryBytes)
 	row := rowAddress(tile, mem(draw, 0))
-	eachStep := func(body func(step reg.Register)) { count(0, steps*vecBytes, vecBytes, body) }
+	eachStep := func(body func(step reg.Register)) { count(steps*vecBytes, vecBytes, body) }
 
 	eachStep(func(step reg.Register) { z.generate(row, step) })
 	Label("row")

@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -35,7 +35,7 @@ func (w width) norms() {
 	atOnce := len(sums) / w.parts
 	first, end := span("rows", rowBytes)
 	norms, over := pointer("norms"), pointer("over")
-	count(0, steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
+	count(steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
 		for _, sum := range sums {
 			VXORPD(sum, sum, sum)
 		}
@@ -63,7 +63,7 @@ func (w width) drop() {
 	limit, x, masks := p.broadcastParam("limit"), p.one(), p.take(atOnce*w.parts)
 	first, end := span("rows", rowBytes)
 	norms, over := pointer("norms"), pointer("over")
-	count(0, steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
+	count(steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
 		for i, mask := range masks {
 			VMOVUPD(indexed(norms, step, w.offset(i)), mask)
 		}
@@ -168,7 +168,7 @@ func (w width) productBlock(out, a, b reg.Register, height int) {
 			}
 		}
 	}
-	count(0, vecBytes, w.offset(together), func(part reg.Register) {
+	count(vecBytes, w.offset(together), func(part reg.Register) {
 		step(part, 0, VMULPD)
 		at, stop := clone(part), GP64()
 		LEAQ(mem(part, (steps-1)*vecBytes), stop)
