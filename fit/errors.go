@@ -58,7 +58,7 @@ type MarkerError struct {
 }
 
 func (e *MarkerError) Error() string {
-	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, but its true value is 0: list another indicator first",
+	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, but is 0 in the fit to the true covariance: list another indicator first",
 		e.Latent, e.Marker)
 }
 

@@ -31,16 +31,14 @@ type optimum struct {
 	marker int // the gauge whose marker has no loading, or -1
 }
 
-// beats reports whether o should replace an earlier optimum. One that is the
-// same up to rounding does not.
-func (o *optimum) beats(earlier *optimum) bool {
+// beats reports whether o should replace an earlier optimum of a sample of n.
+// The same one does not, though descents stop short of it by different amounts.
+func (o *optimum) beats(earlier *optimum, n float64) bool {
 	if (o.status == Converged) != (earlier.status == Converged) {
 		return o.status == Converged
 	}
-	return o.f < earlier.f && !sameDiscrepancy(o.f, earlier.f)
+	return o.f*(1+roundingGain)+10*gainTolerance/n < earlier.f
 }
-
-func sameDiscrepancy(a, b float64) bool { return math.Abs(a-b) <= 1e-20+1e-10*min(a, b) }
 
 // NewFitter returns a workspace for fitting m.
 func (m *Model) NewFitter() *Fitter {
@@ -75,17 +73,20 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 		f.finish(r)
 		return
 	}
-	q := float64(f.model.q)
-	f.descendFrom(p.Theta, p.metric)
-	for _, rival := range p.Rivals {
+	w, q := &f.newton, float64(f.model.q)
+	failed := false
+	for i, o := range p.origins {
 		// Refitting lowers N F by about q on average. Allow for far more.
-		if f.newton.value(rival.Theta)-(10*q+100)/s.n < f.best.f {
-			f.descendFrom(rival.Theta, nil)
+		if i == 0 || s.n < o.contestedBelow || w.value(o.theta)-(10*q+100)/s.n < f.best.f {
+			copy(w.theta, o.theta)
+			copy(w.held, o.held)
+			f.descend(o.metric)
+			failed = failed || f.current.status != Converged
 		}
 	}
 	f.finish(r)
 	// A small sample can have optima that the population lacks.
-	if !r.Status.OK() || s.n < 10*q || r.Status == Boundary && s.n < 100*q {
+	if failed || !r.Status.OK() || s.n < 10*q || r.Status == Boundary && s.n < 100*q {
 		f.searchCold()
 		f.finish(r)
 	}
@@ -145,62 +146,53 @@ func (m *Model) onBound(theta []float64) bool {
 	return false
 }
 
-// descendFrom descends from theta, where first is the Hessian if it is known.
-func (f *Fitter) descendFrom(theta []float64, first *metric) {
-	w := &f.newton
-	w.resize(f.model.q)
-	copy(w.theta, theta)
-	f.record(w.minimize(first), -1)
+// descendFrom descends from the free parameters theta.
+func (f *Fitter) descendFrom(theta []float64) {
+	f.model.withMarkers(f.newton.theta, theta)
+	f.newton.holdStrongest()
+	f.descend(nil)
 }
 
 // descendTyped descends from the starts typed in the model, completed by
 // automatic ones, and reports whether there are any.
 func (f *Fitter) descendTyped() bool {
 	m, w := f.model, &f.newton
-	if !m.applyTyped(f.current.theta) {
+	if !m.applyTyped(w.theta) {
 		return false
 	}
-	f.loadStart(0)
+	f.starter.start(w.sample, 0, w.theta, w.held)
 	m.restoreMarkers(w.theta, f.starter.unit)
 	m.applyTyped(w.theta)
-	f.descendFrom(w.theta, nil)
+	f.descendFrom(w.theta)
 	return true
 }
 
-func (f *Fitter) loadStart(number int) {
-	w := &f.newton
-	w.resize(len(f.model.lower))
-	f.starter.start(w.sample, number, w.theta, w.held)
-}
-
-// descendCold descends from an automatic start, with the markers set free.
+// descendCold descends from an automatic start.
 func (f *Fitter) descendCold(number int) {
-	m, w := f.model, &f.newton
-	f.loadStart(number)
-	status := w.minimize(nil)
-	for try := 0; status == Infeasible && try < 40; try++ {
-		m.inflate(w.theta)
-		status = w.minimize(nil)
+	w := &f.newton
+	f.starter.start(w.sample, number, w.theta, w.held)
+	for try := 0; try < 40 && !w.moveTo(w.theta); try++ {
+		f.model.inflate(w.theta)
 	}
-	marker := -1
-	if status == Converged {
-		marker = w.zeroMarker(w.theta)
-	}
-	m.restoreMarkers(w.theta, f.starter.unit)
-	f.record(status, marker)
+	f.descend(nil)
 }
 
-// record makes the end of the last descent the current optimum, and the best
-// if it is.
-func (f *Fitter) record(status Status, marker int) {
-	o := &f.current
-	o.status, o.f, o.marker = status, f.newton.f, marker
-	copy(o.theta, f.newton.theta)
-	// Descents stop short of one optimum by different amounts.
-	margin := 10 * gainTolerance / f.newton.sample.n
-	if o.beats(&f.best) && (o.status != f.best.status || o.f < f.best.f-margin) {
-		f.best.status, f.best.f, f.best.marker = o.status, o.f, o.marker
-		copy(f.best.theta, o.theta)
+// descend minimises from newton's point, where first is the Hessian if it is
+// known. The end becomes the current optimum, and the best if it is.
+func (f *Fitter) descend(first *metric) {
+	w, o, best := &f.newton, &f.current, &f.best
+	o.status = w.minimize(first)
+	o.f, o.marker = w.f, -1
+	if o.status == Converged {
+		w.setOmega()
+		o.marker = w.zeroMarker(w.theta)
+	}
+	copy(w.trial, w.theta)
+	f.model.restoreMarkers(w.trial, f.starter.unit)
+	copy(o.theta, w.trial)
+	if o.beats(best, w.sample.n) {
+		best.status, best.f, best.marker = o.status, o.f, o.marker
+		copy(best.theta, o.theta)
 	}
 }
 
@@ -217,7 +209,7 @@ func (f *Fitter) finish(r *Result) {
 		return
 	}
 	r.setDiscrepancy(best.f, w.sample)
-	if best.marker >= 0 || !f.evaluateBest() || f.nullity(w.active) > 0 {
+	if best.marker >= 0 || !f.evaluateBest() || f.nullity(w.active[:m.q]) > 0 {
 		r.Status = NotIdentified
 		return
 	}
@@ -230,17 +222,15 @@ func (f *Fitter) finish(r *Result) {
 	}
 }
 
-// evaluateBest leaves the objective and its gradient at the best optimum, with
-// the parameters on a bound active. It reports whether Sigma exists there.
+// evaluateBest readies the objective for the information at the best optimum,
+// with the parameters on a bound active. It reports whether Sigma exists there.
 func (f *Fitter) evaluateBest() bool {
 	m, w := f.model, &f.newton
-	w.resize(m.q)
-	copy(w.theta, f.best.theta)
-	if math.IsInf(w.value(w.theta), 1) {
+	if !w.moveTo(f.best.theta) {
 		return false
 	}
-	w.gradient(w.grad)
-	for i, v := range w.theta {
+	w.invert()
+	for i, v := range f.best.theta {
 		w.active[i] = v <= m.lower[i] || v >= m.upper[i]
 	}
 	return true

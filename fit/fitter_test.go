@@ -133,6 +133,16 @@ func TestIdentification(t *testing.T) {
 	}
 }
 
+func TestFactorWithoutVarianceIsNotIdentified(t *testing.T) {
+	const text = "f =~ a + b + c + d + e + h\ng =~ d + e + h\nf ~~ 0*g"
+	for _, negative := range []bool{false, true} {
+		_, err := compile(t, text, Options{NegativeVariances: negative}).Population(oneFactor(1, .8, .6, .7, .9, .5))
+		if e, ok := errors.AsType[*IdentificationError](err); !ok || !slices.Contains(e.Parameters, "g=~e") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestCompileChecksVariables(t *testing.T) {
 	parsed, err := syntax.Parse("f =~ a + b + c")
 	if err != nil {
@@ -212,13 +222,8 @@ func TestWarmAgreesWithCold(t *testing.T) {
 
 // One factor over two equal clusters has two equal optima, and the sample decides.
 func TestFitNearTriesRivals(t *testing.T) {
-	_, truth := simpleStructure(t, 2, 3)
-	for i := range 6 {
-		for j := range i + 1 {
-			truth.SetSym(i, j, map[bool]float64{true: 0.8, false: 0.1}[i/3 == j/3])
-		}
-		truth.SetSym(i, i, 1)
-	}
+	loadings := mat.NewDense(6, 2, []float64{1, 0, 1, 0, 1, 0, 0, 1, 0, 1, 0, 1})
+	truth := factorCov(loadings, mat.NewDense(2, 2, []float64{0.8, 0.1, 0.1, 0.8}), slices.Repeat([]float64{0.2}, 6))
 	m := compile(t, "f =~ x1 + x2 + x3 + x4 + x5 + x6", Options{})
 	f, p := m.NewFitter(), population(t, m, truth)
 	first := 0
@@ -232,6 +237,29 @@ func TestFitNearTriesRivals(t *testing.T) {
 	}
 	if first == 0 || first == 30 {
 		t.Errorf("the first cluster won %d of 30", first)
+	}
+}
+
+// A weak marker's estimate often has the wrong sign, which puts infinity between
+// the true loadings and their estimates.
+func TestFitNearCrossesAMarkersZero(t *testing.T) {
+	truth := oneFactor(0.005, 0.8, 0.6, 0.7)
+	m, other := compile(t, fourIndicators, Options{}), compile(t, "f =~ x2 + x1 + x3 + x4", Options{Variables: strings.Fields("x1 x2 x3 x4")})
+	f, p := m.NewFitter(), population(t, m, truth)
+	flipped := 0
+	for _, cov := range draws(t, truth, 2000, 30) {
+		var r Result
+		f.FitNear(sampleOf(t, m, cov, 2000), p, &r)
+		near(t, "chi-square", r.ChiSq, coldFit(t, other, cov, 2000).ChiSq, 1e-8)
+		if r.Status != Converged || r.Iterations > 10 {
+			t.Errorf("%v after %d steps", r.Status, r.Iterations)
+		}
+		if r.Estimates[0] < 0 {
+			flipped++
+		}
+	}
+	if flipped == 0 {
+		t.Error("no sample changed the marker's sign")
 	}
 }
 

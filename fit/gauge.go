@@ -9,7 +9,7 @@ import (
 // gauge is a latent variable whose marker does nothing but set its unit.
 //
 // A weak marker makes a bad unit: the other loadings are huge, and must pass
-// through infinity if the marker's sign is to change. So a cold search frees
+// through infinity if the marker's sign is to change. So a descent frees
 // the marker, holds the strongest loading instead, and converts the answer.
 type gauge struct {
 	latent int
@@ -26,10 +26,15 @@ func (m *Model) findGauges() {
 		}
 	}
 	marker := make(map[int]int) // by latent
-	for i, e := range m.entries {
-		if e.op == syntax.Loading && e.param < 0 {
-			marker[e.col] = i
+	ordered := make([]bool, len(m.variables))
+	for _, v := range m.latents {
+		for _, i := range m.children[v] {
+			// Latents that are each other's markers have no unit to return to.
+			if e := m.entries[i]; e.op == syntax.Loading && e.param < 0 && (e.row < m.p || ordered[e.row]) {
+				marker[v] = i
+			}
 		}
+		ordered[v] = true
 	}
 	rescalable := func(i int, e entry) bool {
 		if e.param < 0 {
@@ -78,29 +83,45 @@ func (m *Model) restoreMarkers(theta, unit []float64) {
 	}
 }
 
-// zeroMarker returns the first gauge whose marker has a standardised loading
-// of zero at the full parameter vector that r was last set to, or -1.
+// withMarkers sets the full parameter vector dst to the free parameters theta
+// and the markers' fixed values.
+func (m *Model) withMarkers(dst, theta []float64) {
+	copy(dst, theta[:m.q])
+	for i, g := range m.gauges {
+		dst[m.q+i] = m.entries[g.marker].value
+	}
+}
+
+// strength returns the squared standardised value of a path, up to the variance
+// of its source. It and the methods that use it follow set(theta) and setOmega.
+func (r *ram) strength(e *entry, theta []float64) float64 {
+	m, v := r.model, e.at(theta)
+	if e.row < m.p {
+		return v * v / r.sigma.At(e.row, e.row)
+	}
+	return v * v / math.Abs(r.omega.At(m.source[e.row], m.source[e.row]))
+}
+
+// strongest returns the strongest path out of a gauge's latent.
+func (r *ram) strongest(g gauge, theta []float64) *entry {
+	m := r.model
+	best := &m.entries[g.marker]
+	most := r.strength(best, theta)
+	for _, i := range m.children[g.latent] {
+		if s := r.strength(&m.entries[i], theta); s > most && isFinite(s) {
+			best, most = &m.entries[i], s
+		}
+	}
+	return best
+}
+
+// zeroMarker returns the first gauge whose marker has no loading, or -1. It
+// compares with the strongest path, so that a factor with no variance is not
+// blamed on its marker.
 func (r *ram) zeroMarker(theta []float64) int {
 	const zero = 1e-6
-	m := r.model
-	r.setOmega()
-	variance := func(v int) float64 {
-		if v < m.p {
-			return r.sigma.At(v, v)
-		}
-		return math.Abs(r.omega.At(m.source[v], m.source[v]))
-	}
-	for i, g := range m.gauges {
-		squared := func(e *entry) float64 {
-			return e.at(theta) * e.at(theta) / variance(e.row)
-		}
-		// Compare with the strongest path, so that a factor with no variance
-		// is not blamed on its marker.
-		var strongest float64
-		for _, j := range m.children[g.latent] {
-			strongest = max(strongest, squared(&m.entries[j]))
-		}
-		if squared(&m.entries[g.marker]) < zero*zero*strongest {
+	for i, g := range r.model.gauges {
+		if r.strength(&r.model.entries[g.marker], theta) < zero*zero*r.strength(r.strongest(g, theta), theta) {
 			return i
 		}
 	}

@@ -50,7 +50,7 @@ func (f *Fitter) Improve(s *Sample, small *Model, nested, r *Result) {
 	}
 	f.begin(s)
 	f.newton.iterations = r.Iterations
-	f.descendFrom(start, nil)
+	f.descendFrom(start)
 	// A failure from here stands: it shows that r's optimum was not the best.
 	f.finish(r)
 	if r.F > nested.F { // by rounding, since the descent began at nested.F

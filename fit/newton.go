@@ -28,7 +28,7 @@ const (
 // in the user's units: each step, test and damping term is invariant to them.
 type newton struct {
 	objective
-	theta, grad, step, trial []float64 // all of length q, or all with the markers too
+	theta, grad, step, trial []float64 // full parameter vectors, markers included
 	f                        float64   // at theta
 	held                     []bool    // parameters that the caller keeps as they are
 	active                   []bool    // those, and the ones that a bound holds
@@ -40,27 +40,33 @@ type newton struct {
 
 // metric is the factorised Hessian of the parameters outside an active set.
 type metric struct {
-	factor dense.Mat
 	active []bool
+	factor dense.Mat
+	// inverse, if it is set, replaces factor. It repays its cost only in a
+	// metric that serves many fits.
+	inverse *dense.Mat
 }
 
 func newNewton(m *Model) newton {
 	n := len(m.lower)
-	vector := func() []float64 { return make([]float64, n) }
+	vector := func() []float64 { return make([]float64, n, dense.Pad(n)) }
 	return newton{
 		objective: newObjective(m),
 		theta:     vector(), grad: vector(), step: vector(), trial: vector(),
 		held: make([]bool, n), active: make([]bool, n),
-		hessian: dense.New(n, n), own: metric{dense.New(n, n), make([]bool, n)},
+		hessian: dense.New(n, n), own: metric{active: make([]bool, n), factor: dense.New(n, n)},
 	}
 }
 
-// resize makes the first n parameters the variables, with none held.
-func (w *newton) resize(n int) {
-	w.theta, w.grad, w.step, w.trial = w.theta[:n], w.grad[:n], w.step[:n], w.trial[:n]
-	w.held, w.active, w.own.active = w.held[:n], w.active[:n], w.own.active[:n]
-	w.hessian.Rows, w.hessian.Cols, w.own.factor.Rows, w.own.factor.Cols = n, n, n, n
+// holdStrongest holds each gauge's strongest path at theta, and nothing else.
+func (w *newton) holdStrongest() {
 	clear(w.held)
+	if w.set(w.theta) {
+		w.setOmega()
+		for _, g := range w.model.gauges {
+			w.held[w.strongest(g, w.theta).param] = true
+		}
+	}
 }
 
 // minimize descends from theta, with first as the Hessian there unless it is
@@ -174,13 +180,19 @@ func isolate(h *dense.Mat, marked []bool) {
 // direction sets step to the Newton step and returns the fall in F that it
 // predicts.
 func (w *newton) direction() float64 {
+	descent := w.trial
 	for i, g := range w.grad {
-		w.step[i] = -g
+		descent[i] = -g
 		if w.active[i] {
-			w.step[i] = 0
+			descent[i] = 0
 		}
 	}
-	w.metric.factor.Solve(w.step)
+	if w.metric.inverse != nil {
+		w.metric.inverse.Combine(w.step, descent)
+	} else {
+		copy(w.step, descent)
+		w.metric.factor.Solve(w.step)
+	}
 	return -dense.Dot(w.grad, w.step) / 2
 }
 

@@ -15,7 +15,8 @@ import (
 // effects, then their covariances. So the derivatives of F are a few products
 // of the elements of two small matrices, precision and misfit.
 //
-// Call value, then gradient, then curvature: each uses what the last left.
+// Call value, then gradient, then curvature: each uses what the last left. The
+// expected curvature needs only moveTo and invert.
 type objective struct {
 	ram
 	sample *Sample
@@ -56,16 +57,30 @@ func newObjective(m *Model) objective {
 	}
 }
 
+// moveTo factorises Sigma at theta, and reports whether it is positive definite.
+func (o *objective) moveTo(theta []float64) bool {
+	if !o.set(theta) || !o.factor.Cholesky(&o.sigma, 1e-14) {
+		return false
+	}
+	o.whiten.InvertT(&o.factor)
+	return true
+}
+
+// invert computes the inverse of Sigma and completes the pool.
+func (o *objective) invert() {
+	o.precision.matrix.Gram(&o.whiten)
+	o.cov.Mul(&o.total, &o.cross)
+}
+
 // value returns F, or +Inf where Sigma is not positive definite.
 //
 // With L the Cholesky factor of C and T = R'^-1 L, F is the sum of T's squared
 // off-diagonal elements and of t^2 - 1 - 2 log t over its diagonal. No term is
 // negative, so a small F keeps its digits and N F stays accurate at any N.
 func (o *objective) value(theta []float64) float64 {
-	if !o.set(theta) || !o.factor.Cholesky(&o.sigma, 1e-14) {
+	if !o.moveTo(theta) {
 		return math.Inf(1)
 	}
-	o.whiten.InvertT(&o.factor)
 	o.work.MulLower(&o.whiten, &o.sample.root)
 	var f float64
 	for i := range o.work.Rows {
@@ -81,11 +96,10 @@ func (o *objective) value(theta []float64) float64 {
 
 // gradient sets g to the derivatives of F by the first len(g) parameters.
 func (o *objective) gradient(g []float64) {
-	o.precision.matrix.Gram(&o.whiten)
+	o.invert()
 	o.work.Sub(&o.sigma, &o.sample.cov)
 	o.work2.Mul(&o.work, &o.precision.matrix)
 	o.misfit.matrix.Mul(&o.precision.matrix, &o.work2)
-	o.cov.Mul(&o.total, &o.cross)
 	o.misfit.extend(&o.pool)
 	clear(g)
 	for _, t := range o.terms(len(g)) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit/internal/dense"
 )
 
 const (
@@ -36,8 +38,26 @@ type Population struct {
 	// Rivals holds the other local optima that were found, best first.
 	Rivals []Optimum
 
-	model  *Model
-	metric *metric // the Hessian at Theta, or nil
+	model   *Model
+	origins []origin // Theta first
+}
+
+// origin is an optimum of the population as a start for FitNear.
+type origin struct {
+	theta  []float64 // with the markers
+	held   []bool
+	metric *metric // the Hessian there, or nil
+	// contestedBelow is the N up to which sampling error could make this
+	// optimum the best.
+	contestedBelow float64
+}
+
+// local is an optimum that explore reached. Its marker may have no loading, and
+// then only the full parameter vector is finite.
+type local struct {
+	optimum
+	full  []float64
+	sigma *dense.Mat
 }
 
 // Population fits m to the true covariance, from more starts than Fit uses. A
@@ -61,30 +81,78 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 		Optimum: Optimum{f.best.theta, f.best.f},
 		Correct: f.best.f < correctBelow, Boundary: m.onBound(f.best.theta), model: m,
 	}
-	w := &f.newton
-	w.findActive()
-	if w.refresh(true, 0) {
-		p.metric = &metric{w.own.factor, w.own.active}
-	}
-	slices.SortStableFunc(found, func(a, b Optimum) int { return cmp.Compare(a.Discrepancy, b.Discrepancy) })
+	best := local{full: make([]float64, len(m.lower)), sigma: f.newton.sigma.Clone()}
+	m.withMarkers(best.full, p.Theta)
+	p.origins = []origin{f.origin(best.full)}
+
+	slices.SortStableFunc(found, func(a, b local) int { return cmp.Compare(a.f, b.f) })
+	distinct := []local{best}
 	for _, o := range found {
-		if !f.sameOptimum(o, p.Optimum) && !slices.ContainsFunc(p.Rivals, func(r Optimum) bool { return f.sameOptimum(o, r) }) {
-			p.Rivals = append(p.Rivals, o)
+		if slices.ContainsFunc(distinct, func(d local) bool { return sameCovariance(o.sigma, d.sigma) }) {
+			continue
 		}
+		distinct = append(distinct, o)
+		if o.marker < 0 {
+			p.Rivals = append(p.Rivals, Optimum{o.theta, o.f})
+		}
+		from := f.origin(o.full)
+		const deviations = 6
+		gap := o.f - p.Discrepancy
+		from.contestedBelow = deviations * deviations * gapVariance(best.sigma, o.sigma, &s.cov) / (gap * gap)
+		p.origins = append(p.origins, from)
 	}
 	return p, nil
 }
 
+// origin prepares a start at the full parameter vector theta.
+func (f *Fitter) origin(theta []float64) origin {
+	w := &f.newton
+	copy(w.theta, theta)
+	w.holdStrongest()
+	o := origin{theta: theta, held: slices.Clone(w.held)}
+	if w.moveTo(theta) {
+		w.gradient(w.grad)
+		w.findActive()
+		if w.refresh(true, 0) {
+			o.metric = &metric{active: slices.Clone(w.active), inverse: w.own.factor.FactoredInverse()}
+		}
+	}
+	return o
+}
+
+// gapVariance returns N times the variance of the difference between the
+// discrepancies of a and b, for N normal observations with the covariance cov.
+// That is 2 tr(D^2), where D = (a^-1 - b^-1) cov.
+func gapVariance(a, b, cov *dense.Mat) float64 {
+	p := cov.Rows
+	factor, d := dense.New(p, p), dense.New(p, p)
+	inverse := func(sigma *dense.Mat) *dense.Mat {
+		factor.Cholesky(sigma, 0) // a descent has shown that it succeeds
+		return factor.FactoredInverse()
+	}
+	difference := inverse(a)
+	difference.Sub(difference, inverse(b))
+	d.Mul(difference, cov)
+	var trace float64
+	for i := range p {
+		for j, v := range d.Row(i) {
+			trace += v * d.At(j, i)
+		}
+	}
+	return 2 * trace
+}
+
 // explore descends from many starts and returns the optima that it reached.
-func (f *Fitter) explore() ([]Optimum, error) {
-	var found []Optimum
+func (f *Fitter) explore() ([]local, error) {
+	var found []local
 	failed := optimum{status: Infeasible, f: math.Inf(1)}
 	var moving []string
 	note := func() {
-		switch o := &f.current; {
-		case o.status == Converged && o.marker < 0:
-			found = append(found, Optimum{slices.Clone(o.theta), o.f})
-		case o.status != Converged && o.f < failed.f:
+		switch o := f.current; {
+		case o.status == Converged:
+			o.theta = slices.Clone(o.theta)
+			found = append(found, local{o, slices.Clone(f.newton.theta), f.newton.sigma.Clone()})
+		case o.f < failed.f:
 			failed.status, failed.f, moving = o.status, o.f, f.stillMoving()
 		}
 	}
@@ -125,14 +193,14 @@ func (f *Fitter) stillMoving() []string {
 }
 
 // checkIdentified tests the rank condition at the best optimum. The information
-// has the rank of Sigma's Jacobian.
+// has the rank of Sigma's Jacobian. It leaves the objective there.
 func (f *Fitter) checkIdentified() error {
 	m := f.model
 	if f.best.marker >= 0 {
 		e := m.entries[m.gauges[f.best.marker].marker]
 		return &MarkerError{Latent: m.variables[e.col], Marker: m.variables[e.row]}
 	}
-	if !f.evaluateBest() {
+	if !f.evaluateBest() || !f.snap() {
 		return &ConvergenceError{Stalled, m.Names()}
 	}
 	if short := f.nullity(nil); short > 0 {
@@ -141,19 +209,31 @@ func (f *Fitter) checkIdentified() error {
 	return nil
 }
 
-// sameOptimum reports whether two optima imply the same covariance, as those
-// that differ in a factor's sign do.
-func (f *Fitter) sameOptimum(a, b Optimum) bool {
-	if math.Abs(a.Discrepancy-b.Discrepancy) > 1e-8 {
-		return false
+// snap moves each parameter of the best optimum to a bound, or to zero, if only
+// rounding keeps it from there. The rank test has no scale, so it would take a
+// factor variance of 1e-17 as enough to identify the factor's loadings. Like
+// evaluateBest, which must precede it, it reports whether Sigma exists.
+func (f *Fitter) snap() bool {
+	const negligible = 1e-18 // a change in F
+	m := f.model
+	f.newton.curvature(&f.information, false)
+	for i, v := range f.best.theta {
+		for _, to := range []float64{min(max(0, m.lower[i]), m.upper[i]), m.lower[i], m.upper[i]} {
+			if (v-to)*(v-to)*f.information.At(i, i) < negligible {
+				f.best.theta[i] = to
+				break
+			}
+		}
 	}
-	x, y := f.model.Implied(a.Theta), f.model.Implied(b.Theta)
-	if x == nil || y == nil {
-		return false
-	}
-	for i := range f.model.p {
+	return f.evaluateBest()
+}
+
+// sameCovariance reports whether two optima are one, or differ only in such
+// things as a factor's sign.
+func sameCovariance(a, b *dense.Mat) bool {
+	for i := range a.Rows {
 		for j := range i + 1 {
-			if math.Abs(x.At(i, j)-y.At(i, j)) > 1e-4*math.Sqrt(x.At(i, i)*x.At(j, j)) {
+			if math.Abs(a.At(i, j)-b.At(i, j)) > 1e-4*math.Sqrt(a.At(i, i)*a.At(j, j)) {
 				return false
 			}
 		}

@@ -55,6 +55,7 @@ func (s *starter) start(sample *Sample, number int, theta []float64, held []bool
 	s.stream.Seed(uint64(number), 0x5eed)
 	clear(s.corr.Data)
 	clear(s.standard)
+	clear(held)
 	for v := range s.unit {
 		s.unit[v] = 1
 		s.corr.Set(v, v, 1)

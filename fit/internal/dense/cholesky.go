@@ -71,6 +71,14 @@ func (m *Mat) InvertT(r *Mat) {
 	}
 }
 
+// FactoredInverse returns a new matrix, the inverse of R'R, where m holds R.
+func (m *Mat) FactoredInverse() *Mat {
+	half, inverse := New(m.Rows, m.Rows), New(m.Rows, m.Rows)
+	half.InvertT(m)
+	inverse.Gram(&half)
+	return &inverse
+}
+
 // Solve overwrites x with the solution of R'R y = x, where m holds R.
 func (m *Mat) Solve(x []float64) {
 	x = x[:m.Rows]

@@ -4,10 +4,13 @@
 //
 // Everything is built on one row operation, which has an AVX and a portable
 // form. Both round every product and add in the same order, so they give the
-// same bits. Nothing here allocates except New.
+// same bits. The arithmetic never allocates.
 package dense
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // lanes is the number of columns that the row operation takes at once.
 const lanes = 4
@@ -26,6 +29,9 @@ type Mat struct {
 func New(rows, cols int) Mat {
 	return Mat{rows, cols, Pad(cols), make([]float64, rows*Pad(cols))}
 }
+
+// Clone returns a copy of m.
+func (m *Mat) Clone() *Mat { return &Mat{m.Rows, m.Cols, m.Stride, slices.Clone(m.Data)} }
 
 // At returns the element in row i and column j.
 func (m *Mat) At(i, j int) float64 { return m.Data[i*m.Stride+j] }
@@ -61,6 +67,11 @@ func (m *Mat) product(a []float64, rowStep, colStep int, b *Mat) {
 		}
 		reduce(row, nil, a[i*rowStep:], colStep, b.Data, b.Stride, b.Rows, -1)
 	}
+}
+
+// Combine sets dst to m' x. The capacity of dst must reach Pad(m.Cols).
+func (m *Mat) Combine(dst, x []float64) {
+	reduce(dst[:Pad(m.Cols)], nil, x, 1, m.Data, m.Stride, m.Rows, -1)
 }
 
 // MulLower sets m to a b, where all three are lower triangular. The upper
