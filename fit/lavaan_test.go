@@ -29,7 +29,7 @@ type referenceFit struct {
 	Npar, DF    int
 	ChiSq, Logl float64
 	Parameters  []struct {
-		Lhs, Op, Rhs string
+		LHS, Op, RHS string
 		Free         int
 		Est, SE      float64
 	}
@@ -107,7 +107,7 @@ func TestLavaanCases(t *testing.T) {
 					if p.Free == 0 {
 						continue
 					}
-					name := p.Lhs + p.Op + p.Rhs
+					name := p.LHS + p.Op + p.RHS
 					i := slices.Index(m.Names(), name)
 					if i < 0 {
 						t.Fatalf("no parameter %s", name)
