@@ -243,10 +243,11 @@ func (e *Euler) addJumps(done int64, steps int) {
 		j := &e.jumpers[lane]
 		for j.next < end {
 			step := int64(j.next) - done
-			row, size := j.jump(&e.scheme.clocks)
-			e.tile[row][step][lane] += size
+			j.jump(&e.scheme.clocks, func(row int, size float64) {
+				e.tile[row][step][lane] += size
+				e.work += workPerJump
+			})
 			e.jumped[step] |= 1 << lane
-			e.work += workPerJump
 		}
 		e.nextDue = min(e.nextDue, j.next)
 	}

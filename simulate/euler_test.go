@@ -166,8 +166,7 @@ func plainPath(t *testing.T, m *Model, g Grid, seed uint64, replicate int) (leve
 		}
 		hasJump := false
 		for ; jumps.next < float64(step+1); hasJump = true {
-			i, size := jumps.jump(&jumpClocks)
-			next[i] += size
+			jumps.jump(&jumpClocks, func(i int, size float64) { next[i] += size })
 		}
 		y = next
 		record(hasJump)

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -8,33 +9,66 @@ import (
 	"mcstudy/internal/stream"
 )
 
-// maxJumpsPerStep bounds the work in a tile, and so the time to notice a
-// cancelled context.
-const maxJumpsPerStep = 5000
+// Jumps is a compound Poisson process for each process of a block. The zero
+// value has no jumps.
+type Jumps struct {
+	Rate []float64 // jumps per unit time
+	Mean []float64 // of the sizes; nil is zero
+	SD   []float64 // of the sizes; nil is zero
+	Law  Law
+	DF   float64 // above 2 for StudentT, and otherwise zero; it need not be whole
+	// Together gives the block one clock: all its processes jump at once, with
+	// independent sizes. The rates must then be equal.
+	Together bool
+}
+
+func (j *Jumps) validate(k int) error {
+	err := errors.Join(
+		checkVector("jump rate", j.Rate, k, 0),
+		checkVector("jump mean", j.Mean, k, math.Inf(-1)),
+		checkVector("jump standard deviation", j.SD, k, 0),
+		j.Law.validate(j.DF),
+	)
+	if err != nil || !j.Together {
+		return err
+	}
+	for _, rate := range j.Rate {
+		if rate != j.Rate[0] {
+			return fmt.Errorf("processes that jump together need one rate, not %g and %g", j.Rate[0], rate)
+		}
+	}
+	return nil
+}
 
 // clocks merges the model's Poisson clocks into one, whose ticks are shared out
 // in proportion to their rates. Time is counted in steps.
 type clocks struct {
-	cumulative []float64 // running sums of the rates
-	sizes      []jumpSize
+	cumulative []float64    // running sums of the rates
+	sizes      [][]jumpSize // the processes that each clock moves
 }
 
 // jumpSize is the law of the jumps of the process in a row.
 type jumpSize struct {
-	row      int
-	mean, sd float64
+	row          int
+	law          Law
+	mean, sd, df float64
 }
 
 func (c *clocks) add(j Jumps, rows []int, h float64) {
 	for i, rate := range j.Rate {
-		if rate > 0 {
-			c.cumulative = append(c.cumulative, math.FMA(rate, h, c.rate()))
-			c.sizes = append(c.sizes, jumpSize{row: rows[i], mean: at(j.Mean, i), sd: at(j.SD, i)})
+		if rate == 0 {
+			continue
 		}
+		if i == 0 || !j.Together {
+			c.cumulative = append(c.cumulative, math.FMA(rate, h, c.rate()))
+			c.sizes = append(c.sizes, nil)
+		}
+		last := &c.sizes[len(c.sizes)-1]
+		*last = append(*last, jumpSize{row: rows[i], law: j.Law, mean: at(j.Mean, i), sd: at(j.SD, i), df: j.DF})
 	}
 }
 
-// rate returns the expected number of jumps in a step.
+// rate returns the expected number of ticks in a step.
 func (c *clocks) rate() float64 {
 	if len(c.cumulative) == 0 {
 		return 0
@@ -42,27 +76,20 @@ func (c *clocks) rate() float64 {
 	return c.cumulative[len(c.cumulative)-1]
 }
 
-func (c *clocks) validate() error {
-	if c.rate() > maxJumpsPerStep {
-		return fmt.Errorf("the jump rates give %.3g jumps in each step, above the limit of %d", c.rate(), maxJumpsPerStep)
-	}
-	return nil
-}
-
 // jumper draws one replicate's jumps in time order, holding only the next.
 type jumper struct {
 	stream stream.Stream
-	next   float64 // the time of the next jump; its step is the integer part
+	next   float64 // the time of the next tick; its step is the integer part
 }
 
-// wait moves to the next jump, which with no clocks is at infinity.
+// wait moves to the next tick, which with no clocks is at infinity.
 func (j *jumper) wait(c *clocks) { j.next += j.stream.Exponential() / c.rate() }
 
-// jump returns the row and size of the jump that is due, and moves on.
-func (j *jumper) jump(c *clocks) (row int, size float64) {
+// jump calls apply for each jump of the tick that is due, and moves on.
+func (j *jumper) jump(c *clocks, apply func(row int, size float64)) {
 	i, _ := slices.BinarySearch(c.cumulative, j.stream.Uniform()*c.rate())
-	law := c.sizes[i]
-	size = math.FMA(law.sd, j.stream.Normal(), law.mean)
+	for _, s := range c.sizes[i] {
+		apply(s.row, math.FMA(s.sd, s.law.draw(&j.stream, s.df), s.mean))
+	}
 	j.wait(c)
-	return law.row, size
 }

@@ -41,14 +41,6 @@ type Block struct {
 	Jumps     Jumps
 }
 
-// Jumps is a compound Poisson process with normal sizes for each process of a
-// block, each on its own clock. The zero value has no jumps.
-type Jumps struct {
-	Rate []float64 // jumps per unit time
-	Mean []float64 // nil is zero
-	SD   []float64 // nil is zero
-}
-
 // Grid is N equal steps from time 0 to time T.
 type Grid struct {
 	N int64
@@ -104,9 +96,7 @@ func (b *Block) validate() error {
 		checkMatrix("diffusion", b.Diffusion, k),
 		checkVector("mean", b.Mean, k, math.Inf(-1)),
 		checkVector("start", b.Start, k, math.Inf(-1)),
-		checkVector("jump rate", b.Jumps.Rate, k, 0),
-		checkVector("jump mean", b.Jumps.Mean, k, math.Inf(-1)),
-		checkVector("jump standard deviation", b.Jumps.SD, k, 0),
+		b.Jumps.validate(k),
 	)
 }
 

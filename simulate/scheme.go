@@ -33,6 +33,9 @@ func newScheme(m *Model, g Grid) (*scheme, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := m.checkJumpLoad(g); err != nil {
+		return nil, err
+	}
 	s := &scheme{layout: l}
 	h := g.Step()
 	start := make([]float64, l.rows)
@@ -61,7 +64,7 @@ func newScheme(m *Model, g Grid) (*scheme, error) {
 			s.blank = append(s.blank, row)
 		}
 	}
-	return s, s.clocks.validate()
+	return s, nil
 }
 
 // addDiffusion draws a normal for every column, even a zero one, so that models

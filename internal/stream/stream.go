@@ -58,3 +58,29 @@ func (s *Stream) Normal() float64 {
 		}
 	}
 }
+
+// Gamma returns a gamma variate with the given shape and scale 1, by the method
+// of Marsaglia and Tsang (2000). It is NaN unless shape is positive and finite.
+func (s *Stream) Gamma(shape float64) float64 {
+	if !(shape > 0) || math.IsInf(shape, 1) {
+		return math.NaN()
+	}
+	if shape < 1 {
+		g := s.Gamma(shape + 1)
+		return float64(g * fmath.Exp(-s.Exponential()/shape))
+	}
+	d := float64(shape) - 1.0/3 // the conversion keeps a caller's product from fusing
+	c := 1 / (3 * math.Sqrt(d))
+	for {
+		z := s.Normal()
+		root := math.FMA(c, z, 1)
+		if root <= 0 {
+			continue
+		}
+		v, z2, u := float64(root*root*root), float64(z*z), s.Uniform()
+		// The first test spares the logarithms in over nine draws of ten.
+		if u < math.FMA(-0.0331*z2, z2, 1) || fmath.Log(u) < math.FMA(d, 1-v+fmath.Log(v), z2/2) {
+			return float64(d * v)
+		}
+	}
+}
