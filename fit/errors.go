@@ -47,8 +47,9 @@ type IdentificationError struct {
 }
 
 func (e *IdentificationError) Error() string {
-	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, and the covariance does not determine %s",
-		e.Q, e.Rank, list(e.Parameters))
+	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, and the covariance does not determine %s: "+
+		"fix or equate at least %d of these, and check that each factor has a fixed loading or variance, and enough indicators that load on it",
+		e.Q, e.Rank, list(e.Parameters), e.Q-e.Rank)
 }
 
 // MarkerError reports a latent variable whose unit is set by an indicator that
@@ -58,7 +59,8 @@ type MarkerError struct {
 }
 
 func (e *MarkerError) Error() string {
-	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, but is 0 in the fit to the true covariance: list another indicator first",
+	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, but is 0 in the fit to the true covariance: "+
+		"list first an indicator that loads on %[1]s, or write NA*%[2]s and add %[1]s ~~ 1*%[1]s",
 		e.Latent, e.Marker)
 }
 

@@ -56,5 +56,5 @@ func ExampleModel_Population() {
 	fmt.Println(err)
 	// Output:
 	// true [0.80 0.60 0.70 0.50 0.50 0.50 0.50 1.00]
-	// the model is not identified: q = 9 but the rank is 8, and the covariance does not determine f=~x1, f=~x2, f=~x3, f=~x4, f~~f
+	// the model is not identified: q = 9 but the rank is 8, and the covariance does not determine f=~x1, f=~x2, f=~x3, f=~x4, f~~f: fix or equate at least 1 of these, and check that each factor has a fixed loading or variance, and enough indicators that load on it
 }

@@ -58,7 +58,7 @@ func (f *Fitter) Fit(s *Sample, r *Result) {
 	if f.begin(s) {
 		f.searchCold()
 	}
-	f.finish(r)
+	f.finish(r, nil)
 }
 
 // FitNear is Fit for a sample drawn from the covariance that gave p, and much
@@ -70,7 +70,7 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 		panic("fit: the population belongs to another model")
 	}
 	if !f.begin(s) {
-		f.finish(r)
+		f.finish(r, nil)
 		return
 	}
 	w, q := &f.newton, float64(f.model.q)
@@ -84,11 +84,11 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 			failed = failed || f.current.status != Converged
 		}
 	}
-	f.finish(r)
+	f.finish(r, p.Theta)
 	// A small sample can have optima that the population lacks.
 	if failed || !r.Status.OK() || s.n < 10*q || r.Status == Boundary && s.n < 100*q {
 		f.searchCold()
-		f.finish(r)
+		f.finish(r, p.Theta)
 	}
 }
 
@@ -196,10 +196,12 @@ func (f *Fitter) descend(first *metric) {
 	}
 }
 
-// finish stores the best optimum in r, with its standard errors.
-func (f *Fitter) finish(r *Result) {
+// finish stores the best optimum in r, with its standard errors. Factors that
+// could have either sign take the one they have in like, unless it is nil.
+func (f *Fitter) finish(r *Result, like []float64) {
 	m, w, best := f.model, &f.newton, &f.best
-	r.reset(m.q, best.status)
+	m.orient(best.theta, like, w.sample)
+	r.reset(m, best.status)
 	r.Iterations = w.iterations
 	if math.IsInf(best.f, 1) {
 		return
@@ -218,6 +220,24 @@ func (f *Fitter) finish(r *Result) {
 		r.SE[i] = math.Sqrt(2 * v / w.sample.n)
 		if w.active[i] {
 			r.Status, r.SE[i] = Boundary, math.NaN()
+		}
+	}
+	f.define(r)
+}
+
+// define evaluates the definitions, once the information is factorised.
+func (f *Fitter) define(r *Result) {
+	w := &f.newton
+	grad := w.grad[:f.model.q]
+	for k, d := range f.model.typed.Defined {
+		r.Defined[k] = d.Eval(r.Estimates, grad)
+		for i := range grad {
+			if w.active[i] {
+				grad[i] = 0
+			}
+		}
+		if isFinite(r.Defined[k]) {
+			r.DefinedSE[k] = math.Sqrt(2 * f.rank.InverseForm(grad) / w.sample.n)
 		}
 	}
 }

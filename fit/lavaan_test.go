@@ -26,13 +26,22 @@ type reference struct {
 }
 
 type referenceFit struct {
-	Npar, DF    int
-	ChiSq, Logl float64
-	Parameters  []struct {
+	Npar, DF              int
+	ChiSq, Logl           float64
+	PValue                *float64
+	CFI, TLI, RMSEA, SRMR float64
+	BaselineChiSq         float64 `json:"baseline.chisq"`
+	BaselineDF            int     `json:"baseline.df"`
+	Parameters            []struct {
 		LHS, Op, RHS string
 		Free         int
 		Est, SE      float64
+		Standardized float64 `json:"std.all"`
 	}
+	Modifications []struct {
+		LHS, Op, RHS string
+		MI, EPC      float64
+	} `json:"modification_indices"`
 }
 
 func load(t testing.TB, name string) (reference, *mat.SymDense) {
@@ -103,24 +112,7 @@ func TestLavaanCases(t *testing.T) {
 					near(t, "QAIC", r.QAIC(), c.Paper.QAIC, 1e-6)
 					near(t, "QBIC", r.QBIC(c.Paper.N), c.Paper.QBIC, 1e-6)
 				}
-				for _, p := range want.Parameters {
-					if p.Free == 0 {
-						continue
-					}
-					name := p.LHS + p.Op + p.RHS
-					i := slices.Index(m.Names(), name)
-					if i < 0 {
-						t.Fatalf("no parameter %s", name)
-					}
-					if p.SE == 0 { // on its bound
-						if r.Estimates[i] != 0 || !math.IsNaN(r.SE[i]) {
-							t.Errorf("%s = %g (%g), want 0 (NaN)", name, r.Estimates[i], r.SE[i])
-						}
-						continue
-					}
-					near(t, name, r.Estimates[i], p.Est, 1e-4*p.SE)
-					near(t, "standard error of "+name, r.SE[i], p.SE, 1e-4*p.SE)
-				}
+				checkAnalysis(t, m.NewFitter().Analyze(sampleOf(t, m, cov, c.N), r), want)
 			}
 			check(&c.Results, true, Converged)
 			if c.Bounded != nil {
@@ -129,6 +121,69 @@ func TestLavaanCases(t *testing.T) {
 				check(&c.Results, false, Converged)
 			}
 		})
+	}
+}
+
+// checkAnalysis compares everything that want holds, which may be only the
+// largest modification indices.
+func checkAnalysis(t *testing.T, a *Analysis, want *referenceFit) {
+	t.Helper()
+	if a.DF != want.DF || a.BaselineDF != want.BaselineDF || math.IsNaN(a.PValue) != (want.PValue == nil) {
+		t.Errorf("df %d and %d with p = %g, want %d and %d", a.DF, a.BaselineDF, a.PValue, want.DF, want.BaselineDF)
+	}
+	if want.PValue != nil {
+		near(t, "p-value", a.PValue, *want.PValue, 1e-6)
+	}
+	near(t, "baseline", a.BaselineChiSq, want.BaselineChiSq, 1e-6)
+	near(t, "CFI", a.CFI, want.CFI, 1e-6)
+	near(t, "TLI", a.TLI, want.TLI, 1e-6)
+	near(t, "RMSEA", a.RMSEA, want.RMSEA, 1e-6)
+	near(t, "SRMR", a.SRMR, want.SRMR, 1e-6)
+
+	rows := make(map[string]Estimate)
+	for _, e := range a.Parameters {
+		rows[e.Name()] = e
+	}
+	for _, d := range a.Defined {
+		rows[d.Name] = Estimate{Estimate: d.Estimate, SE: d.SE, Standardized: d.Standardized}
+	}
+	for _, p := range want.Parameters {
+		name := p.LHS + p.Op + p.RHS
+		switch p.Op {
+		case ":=":
+			name = p.LHS
+		case "==", "<", ">":
+			continue
+		}
+		got, ok := rows[name]
+		if !ok {
+			t.Fatalf("no parameter %s", name)
+		}
+		delete(rows, name)
+		near(t, "standardised "+name, got.Standardized, p.Standardized, 1e-5)
+		if p.SE == 0 { // fixed, or on its bound
+			if got.Estimate != p.Est || !math.IsNaN(got.SE) {
+				t.Errorf("%s = %g (%g), want %g (NaN)", name, got.Estimate, got.SE, p.Est)
+			}
+			continue
+		}
+		near(t, name, got.Estimate, p.Est, 1e-4*p.SE)
+		near(t, "standard error of "+name, got.SE, p.SE, 1e-4*p.SE)
+	}
+	if len(rows) > 0 {
+		t.Errorf("extra parameters: %v", rows)
+	}
+
+	for rank, w := range want.Modifications {
+		name := w.LHS + w.Op + w.RHS
+		i := slices.IndexFunc(a.Modifications, func(m Modification) bool { return m.Name() == name })
+		if i < 0 || rank >= len(a.Modifications) {
+			t.Errorf("no modification %s at rank %d", name, rank)
+			continue
+		}
+		near(t, "index at the rank of "+name, a.Modifications[rank].Index, w.MI, 1e-4*(1+w.MI))
+		near(t, "index of "+name, a.Modifications[i].Index, w.MI, 1e-4*(1+w.MI))
+		near(t, "change in "+name, a.Modifications[i].Change, w.EPC, 1e-4*(1+math.Abs(w.EPC)))
 	}
 }
 

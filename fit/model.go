@@ -36,6 +36,7 @@ type Options struct {
 // are latent or have a path leaving them are sources: only they need a row in
 // the inverse of I - A.
 type Model struct {
+	typed     *syntax.Model
 	variables []string // observed, then latent
 	p, q      int
 	names     []string
@@ -48,6 +49,7 @@ type Model struct {
 	lower, upper []float64
 	terms        []term // ordered by parameter
 	gauges       []gauge
+	mirrors      []mirror
 
 	parents, children [][]int // the entries of the paths into and out of each variable
 	latents           []int   // each after the latents that measure it
@@ -60,6 +62,15 @@ type entry struct {
 	param    int     // its place in the parameter vector, or -1
 	value    float64 // if fixed
 	start    float64 // as typed, or NaN
+}
+
+// entryOf places p among the variables that index numbers.
+func entryOf(p syntax.Param, index map[string]int) entry {
+	e := entry{op: p.Op, row: index[p.Lhs], col: index[p.Rhs], param: p.Free - 1, value: p.Value, start: p.Start}
+	if p.Op == syntax.Loading {
+		e.row, e.col = e.col, e.row
+	}
+	return e
 }
 
 func (e *entry) isPath() bool     { return e.op != syntax.Covariance }
@@ -84,7 +95,8 @@ type term struct {
 	path     bool
 }
 
-// Compile prepares a parsed model for fitting.
+// Compile prepares a parsed model for fitting. The result keeps src, which must
+// not change afterwards.
 func Compile(src *syntax.Model, o Options) (*Model, error) {
 	switch {
 	case len(src.Observed) == 0:
@@ -103,11 +115,12 @@ func Compile(src *syntax.Model, o Options) (*Model, error) {
 		}
 		observed = o.Variables
 	}
-	m := &Model{variables: slices.Concat(observed, src.Latent), p: len(observed), q: src.Free}
+	m := &Model{typed: src, variables: slices.Concat(observed, src.Latent), p: len(observed), q: src.Free}
 	if err := m.addEntries(src.Params, o.NegativeVariances); err != nil {
 		return nil, err
 	}
 	m.link()
+	m.findMirrors()
 	m.findGauges()
 	m.addTerms()
 	return m, nil
@@ -149,10 +162,7 @@ func (m *Model) addEntries(params []syntax.Param, negativeVariances bool) error 
 	m.lower = slices.Repeat([]float64{math.Inf(-1)}, m.q)
 	m.upper = slices.Repeat([]float64{math.Inf(1)}, m.q)
 	for _, p := range params {
-		e := entry{op: p.Op, row: index[p.Lhs], col: index[p.Rhs], param: p.Free - 1, value: p.Value, start: p.Start}
-		if p.Op == syntax.Loading {
-			e.row, e.col = e.col, e.row
-		}
+		e := entryOf(p, index)
 		if i := e.param; i >= 0 {
 			m.names[i] = cmp.Or(m.names[i], p.Name())
 			lower := p.Lower
@@ -207,26 +217,30 @@ func (m *Model) link() {
 	}
 }
 
-func (m *Model) addTerms() {
+// termOf returns the derivative by e. The column of a path must be a source.
+func (m *Model) termOf(e entry) term {
 	locate := func(v int) (source, effect int) {
 		if s := m.source[v]; s >= 0 {
 			return s, dense.Pad(m.p) + s
 		}
 		return m.sources, v
 	}
+	t := term{param: e.param, weight: 1, path: e.isPath()}
+	t.row, t.a = locate(e.row)
+	t.col, t.b = locate(e.col)
+	if t.path {
+		t.b += m.sources
+	} else if e.isVariance() {
+		t.weight = 0.5
+	}
+	return t
+}
+
+func (m *Model) addTerms() {
 	for _, e := range m.entries {
-		if e.param < 0 {
-			continue
+		if e.param >= 0 {
+			m.terms = append(m.terms, m.termOf(e))
 		}
-		t := term{param: e.param, weight: 1, path: e.isPath()}
-		t.row, t.a = locate(e.row)
-		t.col, t.b = locate(e.col)
-		if t.path {
-			t.b += m.sources
-		} else if e.isVariance() {
-			t.weight = 0.5
-		}
-		m.terms = append(m.terms, t)
 	}
 	slices.SortStableFunc(m.terms, func(a, b term) int { return a.param - b.param })
 }
@@ -243,6 +257,24 @@ func (m *Model) DF() int { return m.p*(m.p+1)/2 - m.q }
 // Names returns the name of each free parameter, such as "f=~x2". Parameters
 // that are held equal go by the name of the first.
 func (m *Model) Names() []string { return slices.Clone(m.names) }
+
+// Defined returns the names that the model defines with ":=", in order.
+func (m *Model) Defined() []string {
+	var names []string
+	for _, d := range m.typed.Defined {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// define returns the value of each definition at theta.
+func (m *Model) define(theta []float64) []float64 {
+	var values []float64
+	for _, d := range m.typed.Defined {
+		values = append(values, d.Eval(theta, nil))
+	}
+	return values
+}
 
 // Implied returns the covariance of the observed variables at theta, or nil
 // if a feedback loop has a gain of 1 there. It panics unless theta has Q

@@ -52,7 +52,11 @@ func (f *Fitter) Improve(s *Sample, small *Model, nested, r *Result) {
 	f.newton.iterations = r.Iterations
 	f.descendFrom(start)
 	// A failure from here stands: it shows that r's optimum was not the best.
-	f.finish(r)
+	var like []float64
+	if r.Status.OK() {
+		like = r.Estimates
+	}
+	f.finish(r, like)
 	if r.F > nested.F { // by rounding, since the descent began at nested.F
 		r.setDiscrepancy(nested.F, s)
 	}

@@ -31,6 +31,8 @@ type Population struct {
 	// Optimum is the best fit. Its Theta is the true value of the parameters if
 	// the model is correct, and otherwise the pseudo-true value.
 	Optimum
+	// Defined holds the value at Theta of each name of Model.Defined.
+	Defined []float64
 	// Correct reports whether the model reproduces the covariance.
 	Correct bool
 	// Boundary reports whether a parameter of Theta is on a bound.
@@ -74,11 +76,12 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.orient(f.best.theta, nil, s)
 	if err := f.checkIdentified(); err != nil {
 		return nil, err
 	}
 	p := &Population{
-		Optimum: Optimum{f.best.theta, f.best.f},
+		Optimum: Optimum{f.best.theta, f.best.f}, Defined: m.define(f.best.theta),
 		Correct: f.best.f < correctBelow, Boundary: m.onBound(f.best.theta), model: m,
 	}
 	best := local{full: make([]float64, len(m.lower)), sigma: f.newton.sigma.Clone()}
@@ -93,6 +96,7 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 		}
 		distinct = append(distinct, o)
 		if o.marker < 0 {
+			m.orient(o.theta, p.Theta, s)
 			p.Rivals = append(p.Rivals, Optimum{o.theta, o.f})
 		}
 		from := f.origin(o.full)

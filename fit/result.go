@@ -49,6 +49,9 @@ type Result struct {
 	// a parameter on a bound, which counts as fixed for the others, and for
 	// every parameter after a failure.
 	SE []float64
+	// Defined follows the order of Model.Defined, and DefinedSE holds the
+	// standard errors by the delta method. Both are NaN after a failure.
+	Defined, DefinedSE []float64
 	// Iterations counts the steps taken, from all starts together.
 	Iterations int
 }
@@ -59,11 +62,17 @@ func (r *Result) QAIC() float64 { return -2*r.H + 2*float64(len(r.Estimates)) }
 // QBIC returns -2H + q log n. Here n counts all increments, kept or not.
 func (r *Result) QBIC(n float64) float64 { return -2*r.H + float64(len(r.Estimates))*math.Log(n) }
 
-// reset makes r a failure with q parameters.
-func (r *Result) reset(q int, status Status) {
+// reset makes r a failure of the model m.
+func (r *Result) reset(m *Model, status Status) {
 	nan := math.NaN()
-	*r = Result{Status: status, F: nan, ChiSq: nan, H: nan, Estimates: r.Estimates[:0], SE: r.SE[:0]}
-	for range q {
+	*r = Result{
+		Status: status, F: nan, ChiSq: nan, H: nan,
+		Estimates: r.Estimates[:0], SE: r.SE[:0], Defined: r.Defined[:0], DefinedSE: r.DefinedSE[:0],
+	}
+	for range m.typed.Defined {
+		r.Defined, r.DefinedSE = append(r.Defined, nan), append(r.DefinedSE, nan)
+	}
+	for range m.q {
 		r.Estimates, r.SE = append(r.Estimates, nan), append(r.SE, nan)
 	}
 }

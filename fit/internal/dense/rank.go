@@ -88,3 +88,13 @@ func (r *Rank) InverseDiagonal(dst []float64) {
 		}
 	}
 }
+
+// InverseForm returns x' a^-1 x, where a is the matrix.
+func (r *Rank) InverseForm(x []float64) float64 {
+	var sum float64
+	for i := range x {
+		v := Dot(x[:i+1], r.Inverse.Row(i))
+		sum += v * v
+	}
+	return sum
+}

@@ -1,0 +1,199 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"mcstudy/fit/internal/dense"
+	"mcstudy/fit/syntax"
+)
+
+// Analysis describes one fit in full. A value that is undefined is NaN.
+type Analysis struct {
+	DF int
+	// PValue is that of Result.ChiSq. With no degrees of freedom it is NaN, TLI
+	// is 1 and RMSEA is 0.
+	PValue, CFI, TLI, RMSEA, SRMR float64
+	// The baseline of CFI and TLI frees the variances, and the covariances of
+	// the exogenous observed variables.
+	BaselineChiSq float64
+	BaselineDF    int
+
+	Parameters    []Estimate     // every row of the parameter table, in its order
+	Defined       []Definition   // in the order of Model.Defined
+	Modifications []Modification // the largest index first
+}
+
+// Estimate is a row of the parameter table with its fitted value.
+type Estimate struct {
+	syntax.Param
+	// SE is NaN if the parameter is fixed or on a bound. Standardized is the
+	// value when every variable has a variance of 1, except that a covariance
+	// becomes the correlation of the residuals.
+	Estimate, SE, Standardized float64
+}
+
+// Definition is the fitted value of a ":=" statement.
+type Definition struct {
+	Name string
+	// Standardized is the expression's value at the standardised estimates. A
+	// label that several parameters share stands for the first of them.
+	Estimate, SE, Standardized float64
+}
+
+// Analyze describes r, which must be a result of this fitter's model on s. It
+// returns nil if the fit failed, or if r is of another size or Sigma does not
+// exist at its estimates. It allocates freely, and costs a few cold fits.
+func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
+	m := f.model
+	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {
+		return nil
+	}
+	roles := m.roles()
+	o := newObjective(m.withSources(roles.structural))
+	o.sample = s
+	if !o.moveTo(r.Estimates) {
+		return nil
+	}
+	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov)}
+	a.setBaseline(s, roles.exogenous)
+	a.setMeasures(r.ChiSq, s.n)
+	a.setEstimates(&o.ram, r)
+	a.Modifications = o.modifications(r.Estimates, m.candidates(roles))
+	return a
+}
+
+// roles marks the variables by the parts that they have in the typed model.
+type roles struct {
+	indicator  []bool
+	structural []bool // on either side of a regression
+	exogenous  []bool // observed, and typed only as a predictor
+}
+
+func (m *Model) roles() roles {
+	n, index := len(m.variables), positions(m.variables)
+	r := roles{make([]bool, n), make([]bool, n), make([]bool, n)}
+	modelled := make([]bool, n)
+	for _, p := range m.typed.Params {
+		switch e := entryOf(p, index); {
+		case p.Op == syntax.Loading:
+			r.indicator[e.row], modelled[e.row] = true, true
+		case p.Op == syntax.Regression:
+			r.structural[e.row], r.structural[e.col], modelled[e.row] = true, true, true
+		case !p.Default:
+			modelled[e.row], modelled[e.col] = true, true
+		}
+	}
+	for v := range m.p {
+		r.exogenous[v] = r.structural[v] && !modelled[v]
+	}
+	return r
+}
+
+// withSources returns a copy of m in which the marked variables are sources too,
+// so that the pool can describe a new path out of them.
+func (m *Model) withSources(marked []bool) *Model {
+	wide := *m
+	wide.source, wide.terms = slices.Clone(m.source), nil
+	for v, is := range marked {
+		if is && wide.source[v] < 0 {
+			wide.source[v] = wide.sources
+			wide.sources++
+		}
+	}
+	wide.addTerms()
+	return &wide
+}
+
+func srmr(sigma, cov *dense.Mat) float64 {
+	var sum float64
+	for i := range cov.Rows {
+		for j := range i + 1 {
+			d := (cov.At(i, j) - sigma.At(i, j)) / (math.Sqrt(cov.At(i, i)) * math.Sqrt(cov.At(j, j)))
+			sum += d * d
+		}
+	}
+	return math.Sqrt(sum / float64(cov.Rows*(cov.Rows+1)/2))
+}
+
+// setBaseline fits the baseline, whose Sigma is the sample's with zeros where it
+// has no parameter. So its discrepancy is a difference of log determinants.
+func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
+	p := s.cov.Rows
+	sigma := s.cov.Clone()
+	for i := range p {
+		for j := range i {
+			if !exogenous[i] || !exogenous[j] {
+				sigma.Set(j, i, 0)
+				a.BaselineDF++
+			}
+		}
+	}
+	sigma.Cholesky(sigma, 0) // it succeeds, since its blocks are the sample's
+	var f float64
+	for i := range p {
+		f += 2 * math.Log(sigma.At(i, i)/s.root.At(i, i))
+	}
+	a.BaselineChiSq = s.n * max(f, 0)
+}
+
+func (a *Analysis) setMeasures(chiSq, n float64) {
+	df, baselineDF := float64(a.DF), float64(a.BaselineDF)
+	excess, baselineExcess := chiSq-df, a.BaselineChiSq-baselineDF
+	a.PValue, a.CFI, a.TLI = math.NaN(), 1, 1
+	if excess > 10*gainTolerance { // more than a perfect fit leaves
+		a.CFI = 1 - excess/max(excess, baselineExcess)
+	}
+	if a.DF > 0 {
+		a.PValue = distuv.ChiSquared{K: df}.Survival(chiSq)
+		a.RMSEA = math.Sqrt(max(excess, 0) / (df * n))
+		if baselineExcess != 0 {
+			a.TLI = 1 - excess*baselineDF/(baselineExcess*df)
+		}
+	}
+}
+
+// setEstimates fills the parameters and definitions. The moments are set at r.
+func (a *Analysis) setEstimates(moments *ram, r *Result) {
+	m := moments.model
+	moments.setOmega()
+	variance, residual := make([]float64, len(m.variables)), make([]float64, len(m.variables))
+	for v, s := range m.source {
+		if s >= 0 {
+			variance[v] = moments.omega.At(s, s)
+		} else {
+			variance[v] = moments.sigma.At(v, v)
+		}
+	}
+	for _, e := range m.entries {
+		if e.isVariance() {
+			residual[e.row] = math.Sqrt(math.Abs(e.at(r.Estimates)))
+		}
+	}
+	index, standardized := positions(m.variables), make([]float64, m.q)
+	a.Parameters = make([]Estimate, len(m.typed.Params))
+	for i, p := range slices.Backward(m.typed.Params) { // the first of equal parameters stands
+		e := entryOf(p, index)
+		row := Estimate{Param: p, Estimate: e.at(r.Estimates), SE: math.NaN()}
+		switch {
+		case e.isPath():
+			row.Standardized = row.Estimate * math.Sqrt(variance[e.col]) / math.Sqrt(variance[e.row])
+		case e.isVariance():
+			row.Standardized = row.Estimate / variance[e.row]
+		case row.Estimate != 0:
+			row.Standardized = row.Estimate / (residual[e.row] * residual[e.col])
+		}
+		if !isFinite(row.Standardized) {
+			row.Standardized = math.NaN()
+		}
+		if e.param >= 0 {
+			row.SE, standardized[e.param] = r.SE[e.param], row.Standardized
+		}
+		a.Parameters[i] = row
+	}
+	for i, d := range m.typed.Defined {
+		a.Defined = append(a.Defined, Definition{d.Name, r.Defined[i], r.DefinedSE[i], d.Eval(standardized, nil)})
+	}
+}

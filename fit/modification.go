@@ -1,0 +1,197 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mcstudy/fit/internal/dense"
+	"mcstudy/fit/syntax"
+)
+
+// Modification predicts the effect of freeing one parameter that the model
+// fixes or leaves out.
+type Modification struct {
+	Lhs string //nolint:revive // as in syntax.Param
+	Op  syntax.Op
+	Rhs string //nolint:revive // as in syntax.Param
+	// Index is the score statistic, which predicts the fall in the chi-square.
+	// Change is the predicted change in the parameter.
+	Index, Change float64
+}
+
+// Name returns the parameter's name, such as "f=~x2".
+func (m Modification) Name() string { return m.Lhs + m.Op.String() + m.Rhs }
+
+// candidates returns the fixed parameters of the table, and then the absent
+// ones that lavaan's modindices would try.
+func (m *Model) candidates(r roles) []entry {
+	n, index := len(m.variables), positions(m.variables)
+	paths, covariances := make([]bool, n*n), make([]bool, n*n)
+	var list []entry
+	add := func(e entry) {
+		seen := &paths[e.row*n+e.col]
+		if !e.isPath() {
+			seen = &covariances[min(e.row, e.col)*n+max(e.row, e.col)]
+		}
+		if !*seen && e.param < 0 {
+			list = append(list, e)
+		}
+		*seen = true
+	}
+	for _, p := range m.typed.Params {
+		add(entryOf(p, index))
+	}
+	var order []int // as typed, whatever the order of the covariance
+	for _, name := range slices.Concat(m.typed.Observed, m.typed.Latent) {
+		if v := index[name]; v >= m.p || r.indicator[v] || r.structural[v] {
+			order = append(order, v)
+		}
+	}
+	for i, u := range order {
+		for j, v := range order {
+			if u < m.p && v >= m.p && !r.structural[u] {
+				add(entry{op: syntax.Loading, row: u, col: v, param: -1})
+			}
+			if i <= j && (u < m.p) == (v < m.p) && r.exogenous[u] == r.exogenous[v] {
+				add(entry{op: syntax.Covariance, row: u, col: v, param: -1})
+			}
+			if u != v && r.structural[u] && r.structural[v] && (u >= m.p || v < m.p || !r.indicator[u]) {
+				add(entry{op: syntax.Regression, row: u, col: v, param: -1})
+			}
+		}
+	}
+	return list
+}
+
+// modifications scores the candidates at the optimum theta, after moveTo.
+func (o *objective) modifications(theta []float64, candidates []entry) []Modification {
+	m := o.model
+	o.gradient(make([]float64, m.q))
+	overlap, ok := newOverlap(o, theta)
+	if !ok {
+		return nil
+	}
+	precision := &o.precision.all
+	terms, sharing := make([]term, len(candidates)), make([][]int, precision.Rows)
+	for i, e := range candidates {
+		terms[i] = m.termOf(e)
+		sharing[terms[i].b] = append(sharing[terms[i].b], i)
+	}
+	var list []Modification
+	for b, group := range sharing {
+		if len(group) == 0 {
+			continue
+		}
+		partners := make([]int, len(group))
+		for k, i := range group {
+			partners[k] = terms[i].a
+		}
+		for k, explained := range overlap.explained(b, partners) {
+			e, t := candidates[group[k]], terms[group[k]]
+			ab := precision.At(t.a, b)
+			whole := 2 * (precision.At(t.a, t.a)*precision.At(b, b) + ab*ab)
+			left := whole - explained
+			if !(left > overlap.noise*whole) {
+				continue // the model would not be identified
+			}
+			slope := 2 * o.misfit.all.At(t.a, b)
+			mod := Modification{
+				Lhs: m.variables[e.row], Op: e.op, Rhs: m.variables[e.col],
+				Index: o.sample.n / 2 * slope * (slope / left), Change: -slope / (t.weight * left),
+			}
+			if e.op == syntax.Loading {
+				mod.Lhs, mod.Rhs = mod.Rhs, mod.Lhs
+			}
+			list = append(list, mod)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Modification) int { return cmp.Compare(b.Index, a.Index) })
+	return list
+}
+
+// overlap finds how much of the information of a new term a b' + b a' the free
+// parameters already hold. That is c' V c, where V is the inverse of their
+// information and c is the information that they share with the term.
+//
+// One such product costs q^2, and there are about p^2/2 terms. But for a given b,
+// c is M times the precision's row a, where M has two elements for each term of
+// the model. So M' V M, which has only the order of the pool, serves every a.
+type overlap struct {
+	terms     []term // of the parameters that are not on a bound
+	precision *dense.Mat
+	inverse   dense.Mat // V
+	// noise is the share of a term's information that rounding could leave over.
+	noise float64
+
+	half, form dense.Mat // M' V, and M' V M folded into its upper triangle
+	rows       dense.Mat
+}
+
+func newOverlap(o *objective, theta []float64) (*overlap, bool) {
+	m, n := o.model, o.precision.all.Rows
+	bound := make([]bool, m.q)
+	for i, v := range theta {
+		bound[i] = v <= m.lower[i] || v >= m.upper[i]
+	}
+	information := dense.New(m.q, m.q)
+	o.curvature(&information, false)
+	isolate(&information, bound)
+	factor := dense.New(m.q, m.q)
+	if !factor.Cholesky(&information, 0) {
+		return nil, false
+	}
+	v := &overlap{
+		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return bound[t.param] }),
+		precision: &o.precision.all, inverse: *factor.FactoredInverse(), noise: 1e-9,
+		half: dense.New(n, m.q), form: dense.New(n, n), rows: dense.New(2*n, n),
+	}
+	for i := range m.q {
+		v.noise = max(v.noise, 1e-13*information.At(i, i)*v.inverse.At(i, i))
+	}
+	return v, true
+}
+
+// setForm computes M' V M for the vector b.
+func (v *overlap) setForm(b int) {
+	pb := v.precision.Row(b)
+	clear(v.half.Data)
+	for _, t := range v.terms {
+		row := v.inverse.Row(t.param)
+		floats.AddScaled(v.half.Row(t.a), 2*t.weight*pb[t.b], row)
+		floats.AddScaled(v.half.Row(t.b), 2*t.weight*pb[t.a], row)
+	}
+	for i := range v.form.Rows {
+		half, row := v.half.Row(i), v.form.Row(i)
+		clear(row)
+		for k := range v.terms {
+			t := &v.terms[k]
+			twice := 4 * t.weight * half[t.param]
+			row[t.a] += twice * pb[t.b]
+			row[t.b] += twice * pb[t.a]
+		}
+		clear(row[:i])
+		row[i] /= 2
+	}
+}
+
+// explained returns c' V c for b with each of its partners.
+func (v *overlap) explained(b int, partners []int) []float64 {
+	const width = 32 // columns of form that stay in the cache
+	v.setForm(b)
+	for k, a := range partners {
+		copy(v.rows.Row(k), v.precision.Row(a))
+	}
+	sums, product := make([]float64, len(partners)), dense.New(len(partners), width)
+	for from := 0; from < v.form.Cols; from += width {
+		to := min(from+width, v.form.Cols)
+		rows, panel := v.rows.View(0, 0, len(partners), to), v.form.View(0, from, to, to-from)
+		product.Cols = to - from
+		product.Mul(&rows, &panel)
+		for k := range sums {
+			sums[k] += dense.Dot(product.Row(k), rows.Row(k)[from:])
+		}
+	}
+	return sums
+}
