@@ -1,0 +1,240 @@
+package datafile
+
+import (
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// maxAsymmetry is how far mirrored entries may differ, as a correlation.
+const maxAsymmetry = 1e-4
+
+// A row is a line of a matrix.
+type row struct {
+	line  int
+	cells []string
+}
+
+// cell returns "" past the end of a short row, as in a lower triangle.
+func (w row) cell(field int) string {
+	if field >= len(w.cells) {
+		return ""
+	}
+	return w.cells[field]
+}
+
+// ReadCovariance reads the covariance matrix of the variables, in their order,
+// from a square table under a header of names. The table may have row names, in
+// any order, more variables than are wanted, and only one triangle. It need not
+// be positive definite. Messages call the file name.
+func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDense, error) {
+	if len(variables) == 0 {
+		return nil, &Error{File: name, Msg: "no variables are wanted from the file"}
+	}
+	r, err := NewReader(name, src, variables...)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.fields(variables); err != nil {
+		return nil, err
+	}
+	rows, err := r.matrixRows()
+	if err != nil {
+		return nil, err
+	}
+	labels := r.labelField(rows)
+	m := matrix{r: r, variables: variables}
+	if m.fields, err = r.fields(variables); err != nil {
+		return nil, err
+	}
+	for _, w := range rows {
+		if filled(w.cells) > len(r.header) {
+			return nil, r.ragged(w.line, len(w.cells))
+		}
+	}
+	if labels >= 0 {
+		err = m.rowsByName(rows, labels)
+	} else {
+		err = m.rowsByPosition(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.symmetric()
+}
+
+// matrixRows reads the rows, and gives up once they cannot make a square.
+func (r *Reader) matrixRows() ([]row, error) {
+	var rows []row
+	for len(rows) <= 2*len(r.header) {
+		b, err := r.next()
+		if errors.Is(err, io.EOF) {
+			if len(rows) == 0 {
+				return nil, r.errorf(r.headerLine, "there are no rows under the header")
+			}
+			return rows, nil
+		} else if err != nil {
+			return nil, err
+		}
+		b.rows(r.sep, func(line int, cells []string) bool {
+			if !strings.HasPrefix(cells[0], "# ") {
+				rows = append(rows, row{line, slices.Clone(cells)})
+			}
+			return len(rows) <= 2*len(r.header)
+		})
+	}
+	return nil, r.errorf(0, "there are many more rows than columns%s", rawDataHint)
+}
+
+const rawDataHint = "; this looks like raw data, not a covariance matrix"
+
+// labelField returns the field that holds the rows' names, or -1, and gives it
+// an empty heading if the header leaves it out.
+func (r *Reader) labelField(rows []row) int {
+	field := slices.IndexFunc(rows[0].cells, func(cell string) bool { return cell != "" && r.Has(cell) })
+	if field < 0 {
+		// R numbers the rows of a matrix that has only column names.
+		numbered := !slices.ContainsFunc(rows, func(w row) bool {
+			return filled(w.cells) != len(r.header)+1 || strings.Trim(w.cells[0], "0123456789") != ""
+		})
+		if numbered && len(rows) > 1 {
+			r.header = slices.Insert(r.header, 0, "")
+		}
+		return -1
+	}
+	namesRow := func(w row) bool { return strings.EqualFold(w.cell(0), r.header[0]) }
+	if field == 0 && r.header[0] != "" && slices.ContainsFunc(rows, namesRow) {
+		r.header = slices.Insert(r.header, 0, "")
+	}
+	return field
+}
+
+// A matrix locates the wanted variables: rows[i] and fields[i] are the row and
+// the column of variables[i].
+type matrix struct {
+	r         *Reader
+	variables []string
+	fields    []int
+	rows      []row
+}
+
+func (m *matrix) rowsByName(rows []row, field int) error {
+	r := m.r
+	if field >= len(r.header) {
+		return r.ragged(rows[0].line, len(rows[0].cells))
+	}
+	labels := make([]string, len(rows))
+	for i, w := range rows {
+		labels[i] = w.cell(field)
+		if labels[i] == "" || !r.Has(labels[i]) {
+			return r.cellErrorf(w.line, field, "the row's name %s is not in the header; a covariance matrix has one row for each column", quote(labels[i]))
+		}
+	}
+	for i, name := range m.variables {
+		at := matches(labels, r.header[m.fields[i]])
+		if len(at) == 0 {
+			return r.errorf(0, "%q has a column but no row", name)
+		}
+		if len(at) > 1 {
+			return r.errorf(rows[at[1]].line, "%q already has a row, on line %d; remove one", name, rows[at[0]].line)
+		}
+		m.rows = append(m.rows, rows[at[0]])
+	}
+	return nil
+}
+
+func (m *matrix) rowsByPosition(rows []row) error {
+	var named []int
+	for field, heading := range m.r.header {
+		if heading != "" {
+			named = append(named, field)
+		}
+	}
+	if len(rows) != len(named) {
+		hint := "; a covariance matrix has one row for each column"
+		if len(rows) > len(named)+1 {
+			hint = rawDataHint
+		}
+		return m.r.errorf(0, "the table is %d by %d%s", len(rows), len(named), hint)
+	}
+	for i, field := range m.fields {
+		at := slices.Index(named, field)
+		if at < 0 {
+			return m.r.missingColumn(m.variables[i], m.variables)
+		}
+		m.rows = append(m.rows, rows[at])
+	}
+	return nil
+}
+
+func (m *matrix) cell(i, j int) string { return m.rows[i].cell(m.fields[j]) }
+
+func (m *matrix) errorf(i, j int, format string, args ...any) error {
+	return m.r.cellErrorf(m.rows[i].line, m.fields[j], format, args...)
+}
+
+// entries parses the wanted cells, with NaN for those that are missing.
+func (m *matrix) entries() (*mat.Dense, error) {
+	p := len(m.variables)
+	var f markFinder
+	for k := 0; k < p*p && f.see(m.cell(k/p, k%p)); k++ {
+	}
+	decimal := f.mark(m.r.sep)
+	a := mat.NewDense(p, p, nil)
+	for i := range p {
+		for j := range p {
+			x, err := decimal.parse(m.cell(i, j))
+			switch {
+			case err != nil:
+				return nil, m.errorf(i, j, "%v", err)
+			case i == j && math.IsNaN(x):
+				return nil, m.errorf(i, j, "the variance of %s is missing", m.variables[i])
+			case i == j && x <= 0:
+				return nil, m.errorf(i, j, "the variance of %s is %s, but must be positive", m.variables[i], m.cell(i, j))
+			}
+			a.Set(i, j, x)
+		}
+	}
+	return a, nil
+}
+
+func (m *matrix) symmetric() (*mat.SymDense, error) {
+	a, err := m.entries()
+	if err != nil {
+		return nil, err
+	}
+	p := len(m.variables)
+	// A triangle may be left out whole, but a hole in one is a mistake.
+	given := make(map[bool]bool)
+	upper := func(i, j int) bool { return m.fields[j] > m.fields[i] }
+	for i := range p {
+		for j := range p {
+			if i != j && !math.IsNaN(a.At(i, j)) {
+				given[upper(i, j)] = true
+			}
+		}
+	}
+	s := mat.NewSymDense(p, nil)
+	for i := range p {
+		for j := range p {
+			x, mirror := a.At(i, j), a.At(j, i)
+			switch {
+			case math.IsNaN(x) && (given[upper(i, j)] || len(given) == 0):
+				return nil, m.errorf(i, j, "the covariance of %s and %s is missing", m.variables[i], m.variables[j])
+			case math.IsNaN(x):
+			case math.IsNaN(mirror):
+				s.SetSym(i, j, x)
+			case math.Abs(x-mirror) > maxAsymmetry*math.Sqrt(a.At(i, i))*math.Sqrt(a.At(j, j)):
+				return nil, m.errorf(i, j, "the matrix is not symmetric: the covariance of %s and %s is %s here, but %s on line %d",
+					m.variables[i], m.variables[j], m.cell(i, j), m.cell(j, i), m.rows[j].line)
+			default:
+				s.SetSym(i, j, min(x, mirror)+math.Abs(x-mirror)/2)
+			}
+		}
+	}
+	return s, nil
+}

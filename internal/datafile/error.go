@@ -1,0 +1,51 @@
+package datafile
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An Error is a fault in a data file.
+type Error struct {
+	File   string
+	Line   int    // 0 if the fault has no line
+	Column int    // counted in fields; 0 if the fault has no column
+	Name   string // the column's heading, if it has one
+	Msg    string
+}
+
+func (e *Error) Error() string {
+	var b strings.Builder
+	b.WriteString(e.File)
+	if e.Line > 0 {
+		fmt.Fprintf(&b, ": line %d", e.Line)
+	}
+	if e.Column > 0 {
+		fmt.Fprintf(&b, ", column %d", e.Column)
+	}
+	if e.Name != "" {
+		fmt.Fprintf(&b, " (%s)", e.Name)
+	}
+	return b.String() + ": " + e.Msg
+}
+
+// errorf reports a fault on a line, or in the whole file if line is 0.
+func (r *Reader) errorf(line int, format string, args ...any) *Error {
+	return &Error{File: r.name, Line: line, Msg: fmt.Sprintf(format, args...)}
+}
+
+// cellErrorf reports a fault in the field of a line with the given index.
+func (r *Reader) cellErrorf(line, field int, format string, args ...any) *Error {
+	err := r.errorf(line, format, args...)
+	err.Column, err.Name = field+1, r.header[field]
+	return err
+}
+
+// quote shows a cell in a message, cut to a length that can be read.
+func quote(cell string) string {
+	const shown = 60
+	if len(cell) > shown {
+		cell = strings.ToValidUTF8(cell[:shown], "") + "..."
+	}
+	return fmt.Sprintf("%q", cell)
+}

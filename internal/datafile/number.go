@@ -1,0 +1,158 @@
+package datafile
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A mark is a file's decimal mark.
+type mark byte
+
+const (
+	unknown mark = 0
+	point   mark = '.'
+	comma   mark = ','
+)
+
+var (
+	// twoWay is a number that reads as a fraction and as whole thousands.
+	twoWay = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	// grouped is a number with separators between its thousands.
+	grouped = map[mark]*regexp.Regexp{
+		point: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?$`),
+		comma: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.' ]\d{3})+(,\d*)?$`),
+	}
+	plainSigns = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	ungroup    = map[mark]*strings.Replacer{
+		point: strings.NewReplacer(",", "", "'", "", " ", ""),
+		comma: strings.NewReplacer(".", "", "'", "", " ", ""),
+	}
+)
+
+// IsMissing reports whether a cell is empty or spells a missing value.
+func IsMissing(cell string) bool {
+	switch strings.ToLower(cell) {
+	case "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "missing", `\n`, ".", "-", "--", "\u2013", "\u2014", "?":
+		return true
+	}
+	return false
+}
+
+// plain reads a finite number with no decoration but its decimal mark.
+func (m mark) plain(cell string) (float64, bool) {
+	var x float64
+	var err error
+	switch {
+	case m != point && strings.IndexByte(cell, '.') >= 0:
+		return 0, false
+	case m == comma:
+		// The copy stays on the stack, unlike the result of strings.Replace.
+		text := append(make([]byte, 0, 32), cell...)
+		if i := strings.IndexByte(cell, ','); i >= 0 {
+			text[i] = '.'
+		}
+		x, err = strconv.ParseFloat(string(text), 64)
+	default:
+		x, err = strconv.ParseFloat(cell, 64)
+	}
+	// Go also reads 1_000, which in a table is more likely a label.
+	return x, err == nil && x-x == 0 && strings.IndexByte(cell, '_') < 0
+}
+
+// decorated reads a number whose thousands may be separated, where that cannot
+// be mistaken for the other decimal mark.
+func (m mark) decorated(cell string) (float64, bool) {
+	if m != unknown && !twoWay.MatchString(cell) && grouped[m].MatchString(cell) {
+		cell = ungroup[m].Replace(cell)
+	}
+	return m.plain(cell)
+}
+
+// parse returns the value of a cell, which is NaN if it is missing.
+func (m mark) parse(cell string) (float64, error) {
+	if x, ok := m.plain(cell); ok {
+		return x, nil
+	}
+	if IsMissing(cell) {
+		return math.NaN(), nil
+	}
+	text := plainSigns.Replace(cell)
+	if x, ok := m.decorated(text); ok {
+		return x, nil
+	}
+	asPoint, isPoint := point.decorated(text)
+	asComma, isComma := comma.decorated(text)
+	x, err := strconv.ParseFloat(text, 64)
+	switch {
+	case isPoint && isComma && asPoint == asComma:
+		return asPoint, nil
+	case twoWay.MatchString(text):
+		whole := strings.NewReplacer(".", "", ",", "").Replace(text)
+		return 0, fmt.Errorf("%s may be a fraction or %s; save the file with commas between fields, decimal points and no thousands separators", quote(cell), whole)
+	case isPoint:
+		return 0, fmt.Errorf("%s has a decimal point, but other numbers have a decimal comma; use one throughout", quote(cell))
+	case isComma:
+		return 0, fmt.Errorf("%s has a decimal comma, but other numbers have a decimal point; use one throughout", quote(cell))
+	case math.IsInf(x, 0) || errors.Is(err, strconv.ErrRange):
+		return 0, fmt.Errorf("%s is not a finite number", quote(cell))
+	}
+	return 0, fmt.Errorf("%s is not a number", quote(cell))
+}
+
+// markOf returns the only decimal mark with which cell is a number, and whether
+// the cell proves it: 0.125 does, and 1.125 does not.
+func markOf(cell string) (m mark, proof bool) {
+	if !strings.ContainsAny(cell, ".,") {
+		return unknown, false
+	}
+	cell = plainSigns.Replace(cell)
+	for _, m := range []mark{point, comma} {
+		if _, ok := m.decorated(cell); ok {
+			return m, !twoWay.MatchString(cell)
+		}
+	}
+	return unknown, false
+}
+
+func isFraction(cell string) bool {
+	m, _ := markOf(cell)
+	return m != unknown
+}
+
+// A markFinder infers a decimal mark from the cells that it is shown.
+type markFinder struct {
+	proven       mark
+	seenUnproven [2]bool // a point, a comma
+}
+
+// see reports whether more cells are needed.
+func (f *markFinder) see(cell string) bool {
+	if f.proven != unknown {
+		return false
+	}
+	m, proof := markOf(cell)
+	if proof {
+		f.proven = m
+	}
+	f.seenUnproven[0] = f.seenUnproven[0] || m == point
+	f.seenUnproven[1] = f.seenUnproven[1] || m == comma
+	return !proof
+}
+
+// mark returns the decimal mark. Without proof, only the one that goes with the
+// separator is believed.
+func (f *markFinder) mark(sep byte) mark {
+	switch {
+	case f.proven != unknown:
+		return f.proven
+	case sep != ';' && f.seenUnproven == [2]bool{true, false}:
+		return point
+	case sep == ';' && f.seenUnproven == [2]bool{false, true}:
+		return comma
+	}
+	return unknown
+}
