@@ -4,7 +4,9 @@
 // A [Model] is blocks of Ornstein-Uhlenbeck processes with compound Poisson
 // jumps, and a linear map from them to observables. [NewEuler] compiles it for a
 // [Grid]. [Euler.Run] gives each replicate's covariance under any number of
-// cutoffs, and [Euler.Path] gives the path itself.
+// cutoffs, and [Euler.Path] gives the path itself. Before a run,
+// [Model.CheckStep] says whether the grid is fine enough, and [Model.CutShares]
+// how much of the diffusion each cutoff would remove.
 //
 // # Repeatability
 //

@@ -43,8 +43,8 @@ func (e *StepError) Error() string {
 // grid gives an ordinary error.
 //
 // The scheme is unstable if a drift has an eigenvalue λ with positive real part
-// and |1 - λh| >= 1, or any other for which the scheme grows over T by more than
-// twice what the process does.
+// and |1 - λh| >= 1, or any other for which the scheme may grow over T by more
+// than twice what the process does.
 func (m *Model) CheckStep(g Grid) error {
 	if err := g.validate(); err != nil {
 		return err
@@ -140,11 +140,13 @@ func eigenvalues(drift *mat.Dense) (values []complex128, ok bool) {
 // step, the scheme multiplies that mode by 1 - vh, and the process by exp(-vh).
 func stable(v complex128, g Grid) bool {
 	a, b := real(v)*g.Step(), imag(v)*g.Step()
-	gain := a*(a-2) + b*b // |1 - vh|² - 1, which keeps its sign at tiny steps
 	if a > 0 {
-		return gain < 0
+		return a*(a-2)+b*b < 0 // |1 - vh|² - 1, which keeps its sign at tiny steps
 	}
-	return float64(g.N)*(math.Log1p(gain)/2+a) <= math.Log(maxExcess)
+	// The squared ratio of the two is at most 1 + gain, and tends to that as h
+	// shrinks. The ratio itself can pass at a coarse step and fail at a finer one.
+	gain := max(0, b*b-a*a)
+	return float64(g.N)*math.Log1p(gain)/2 <= math.Log(maxExcess)
 }
 
 // leastN returns the first n above g.N that is fine enough, or 0 past maxAdvice.

@@ -17,6 +17,9 @@ func TestDistributions(t *testing.T) {
 		"uniform":     {(*Stream).Uniform, distuv.UnitUniform.CDF},
 		"exponential": {(*Stream).Exponential, distuv.Exponential{Rate: 1}.CDF},
 		"normal":      {(*Stream).Normal, distuv.UnitNormal.CDF},
+		"gamma 0.2":   {func(s *Stream) float64 { return s.Gamma(0.2) }, distuv.Gamma{Alpha: 0.2, Beta: 1}.CDF},
+		"gamma 1":     {func(s *Stream) float64 { return s.Gamma(1) }, distuv.Gamma{Alpha: 1, Beta: 1}.CDF},
+		"gamma 7.5":   {func(s *Stream) float64 { return s.Gamma(7.5) }, distuv.Gamma{Alpha: 7.5, Beta: 1}.CDF},
 	} {
 		s, u := New(1, 1), make([]float64, n)
 		for i := range u {
@@ -57,5 +60,28 @@ func TestGolden(t *testing.T) {
 	}
 	if want := uint64(0xb2d4e76950cdfb9f); hash != want {
 		t.Errorf("got %#x, want %#x", hash, want)
+	}
+}
+
+// A change to this value needs a new Version.
+func TestGoldenGamma(t *testing.T) {
+	s := New(1, 2, 3)
+	var hash uint64
+	for range 1000 {
+		for _, shape := range []float64{0.2, 1, 7.5} {
+			hash = hash*0x100000001b3 + math.Float64bits(s.Gamma(shape))
+		}
+	}
+	if want := uint64(0xfa55715f059289c2); hash != want {
+		t.Errorf("got %#x, want %#x", hash, want)
+	}
+}
+
+func TestGammaOfBadShape(t *testing.T) {
+	s := New(1, 1)
+	for _, shape := range []float64{0, -1, math.NaN(), math.Inf(1)} {
+		if x := s.Gamma(shape); !math.IsNaN(x) {
+			t.Errorf("shape %g gave %g", shape, x)
+		}
 	}
 }
