@@ -181,7 +181,10 @@ func (m *matrix) errorf(i, j int, format string, args ...any) error {
 func (m *matrix) entries() (*mat.Dense, error) {
 	p := len(m.variables)
 	var f markFinder
-	for k := 0; k < p*p && f.see(m.cell(k/p, k%p)); k++ {
+	for i := range p {
+		for j := range p {
+			f.see(m.cell(i, j))
+		}
 	}
 	decimal := f.mark(m.r.sep)
 	a := mat.NewDense(p, p, nil)

@@ -60,8 +60,6 @@ func wrongKind(head []byte) string {
 		return "the file is empty"
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return "this is a workbook or a zip archive; save the table as CSV"
-	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0:
-		return "this is not UTF-8 text; save the table as CSV in UTF-8"
 	}
 	return ""
 }

@@ -45,7 +45,11 @@ func NewReader(name string, src io.Reader, wanted ...string) (*Reader, error) {
 	if msg := wrongKind(r.pending); msg != "" {
 		return nil, r.errorf(0, "%s", msg)
 	}
+	binary := bytes.IndexByte(r.pending, 0) >= 0
 	r.findHeader(wanted)
+	if binary && !slices.ContainsFunc(wanted, r.Has) {
+		return nil, r.errorf(0, "this is not UTF-8 text; save the table as CSV in UTF-8")
+	}
 	if r.header == nil {
 		return nil, r.errorf(0, "the file has no header of column names")
 	}
@@ -69,6 +73,10 @@ func (r *Reader) findHeader(wanted []string) {
 		row := text[at : at+n]
 		if sep, ok := declaredSeparator(row); ok && best == nil {
 			seps, at = sep, at+n
+			continue
+		}
+		if len(bytes.Trim(row, separators+" \r\n")) == 0 {
+			at += n
 			continue
 		}
 		for _, sep := range []byte(seps) {

@@ -112,6 +112,7 @@ type layout struct {
 	r             *Reader
 	numbers, text []int // fields
 	least, most   int   // fields in a row
+	labelled      bool  // the first field is not selected
 	mark          mark
 }
 
@@ -124,11 +125,11 @@ func (r *Reader) layout(sel Selection) (layout, error) {
 		return layout{}, err
 	}
 	n := len(sel.Numbers)
-	least := filled(r.header)
+	least := max(1, filled(r.header))
 	for _, field := range fields {
 		least = max(least, field+1)
 	}
-	return layout{r: r, numbers: fields[:n], text: fields[n:], least: least}, nil
+	return layout{r: r, numbers: fields[:n], text: fields[n:], least: least, labelled: !slices.Contains(fields, 0)}, nil
 }
 
 // learn settles what earlier blocks left open: the width of a row, and the
@@ -185,6 +186,9 @@ func (l *layout) add(t *Table, line int, cells []string) error {
 	if len(cells) < l.least || len(cells) > l.most || filled(cells) > len(l.r.header) {
 		return l.r.ragged(line, len(cells))
 	}
+	if l.labelled && isSummary(cells[0]) {
+		return l.r.cellErrorf(line, 0, "%s looks like a summary of the other rows; remove the row, or give it another label", quote(cells[0]))
+	}
 	for i, field := range l.numbers {
 		x, err := l.mark.parse(cells[field])
 		if err != nil {
@@ -197,6 +201,17 @@ func (l *layout) add(t *Table, line int, cells []string) error {
 	}
 	t.Lines = append(t.Lines, line)
 	return nil
+}
+
+// isSummary knows the labels of a spreadsheet's last row, which would otherwise
+// pass for one more observation.
+func isSummary(label string) bool {
+	for _, word := range [...]string{"total", "totals", "grand total", "sum", "mean", "average"} {
+		if len(label) == len(word) && strings.EqualFold(label, word) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Reader) ragged(line, fields int) error {

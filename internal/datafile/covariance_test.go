@@ -1,0 +1,58 @@
+package datafile
+
+import (
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+var matrices = map[string]string{
+	"bare":            "a,b,c\n4,-1,0.5\n-1,3,2\n0.5,2,9\n",
+	"other order":     "c,a,b\n9,0.5,2\n0.5,4,-1\n2,-1,3\n",
+	"write.csv2":      "\"\";\"a\";\"b\";\"c\"\n\"a\";4;-1;0,5\n\"b\";-1;3;2\n\"c\";0,5;2;9\n",
+	"write.table":     "a,b,c\na,4,-1,0.5\nb,-1,3,2\nc,0.5,2,9\n",
+	"numbered":        ",a,b,c\n0,4,-1,0.5\n1,-1,3,2\n2,0.5,2,9\n",
+	"numbered, short": "a,b,c\n1,4,-1,0.5\n2,-1,3,2\n3,0.5,2,9\n",
+	"shuffled rows":   "Covariances\nname,a,b,c\nC,0.5,2,9\na,4,-1,0.5\nb,-1,3,2\n",
+	"more variables":  "a,z,b,c\n4,?,-1,0.5\nx,x,x,x\n-1,,3,2\n0.5,,2,9\n",
+	"lower":           "a,b,c\n4\n-1,3\n0.5,2,9\n",
+	"lower, named":    "a,b,c\na,4\nb,-1,3\nc,0.5,2,9\n",
+	"lower, shuffled": ",c,a,b\nb,2,-1,3\nc,9,,\na,0.5,4,NA\n",
+	"upper":           "a,b,c,\n4,-1,0.5,\n,3,2,\n,,9,\n",
+	"rounded":         "a,b,c\n4,-1,0.50001\n-1,3,2\n0.49999,2,9\n",
+}
+
+func TestCovarianceForms(t *testing.T) {
+	want := mat.NewSymDense(3, []float64{4, -1, 0.5, -1, 3, 2, 0.5, 2, 9})
+	for name, text := range matrices {
+		got, err := ReadCovariance("cov.csv", strings.NewReader(text), []string{"a", "b", "c"})
+		if err != nil || !mat.EqualApprox(got, want, 1e-15) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestCovarianceFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"a,b,c\n4,1,0\n2,3,0\n0,0,9":                  "cov.csv: line 2, column 2 (b): the matrix is not symmetric: the covariance of a and b is 1 here, but 2 on line 3",
+		"a,b,c\n4e-9,1e-9,0\n2e-9,3e-9,0\n0,0,9":      "not symmetric",
+		"a,b,c\n4,1,\n1,3,0\n0,0,9":                   "line 2, column 3 (c): the covariance of a and c is missing",
+		"a,b,c\n4\n,3\n,,9":                           "the covariance of a and b is missing",
+		"a,b,c\n4,1,0\n3,0\n9":                        "the variance of b is 0",
+		"a,b,c\n4\n1,-3\n0,0,9":                       "line 3, column 2 (b): the variance of b is -3",
+		"a,b,c\n4\n1,3\nx,0,9":                        `line 4, column 1 (a): "x" is not a number`,
+		"a,b,c\n4\n1,3":                               "the table is 2 by 3",
+		"a,b,c\n4\n1,3\n0,0,9,5":                      "this row has 4",
+		"a,b,c\n" + strings.Repeat("1,2,3\n", 5):      "raw data",
+		"a,b,c\n" + strings.Repeat("1,2,3\n", 500):    "raw data",
+		",a,b,c\na,4\nb,1,3":                          `"c" has a column but no row`,
+		",a,b,c\na,4\nb,1,3\nb,1,3\nc,0,0,9":          `line 4: "b" already has a row, on line 3`,
+		",a,b,c\na,4\nb,1,3\nc,0,0,9\nmean,1.5,2,2.5": `line 5, column 1: the row's name "mean"`,
+	} {
+		_, err := ReadCovariance("cov.csv", strings.NewReader(text), []string{"a", "b", "c"})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %v; want %s", text, err, want)
+		}
+	}
+}
