@@ -67,6 +67,15 @@ func (c *Config) Name() string {
 // Errors about it name the flag instead of a line.
 func (c *Config) Override(flag, list string, path ...string) { c.file.Override(flag, list, path...) }
 
+// OverrideAxis is Override for an axis of the design, or one of its factors.
+func (c *Config) OverrideAxis(flag, list, axis string) {
+	if c.typed.Root().Get("design").Get("factors").Get(axis).Present() {
+		c.Override(flag, list, "design", "factors", axis)
+	} else {
+		c.Override(flag, list, "design", axis)
+	}
+}
+
 // Root returns the top-level table.
 func (c *Config) Root() Value { return c.file.Root() }
 
@@ -107,7 +116,7 @@ func DecodeName(v Value, taken []string) string {
 	switch {
 	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl):
 		_ = v.Errorf("must be one line of text")
-	case name == undecided:
+	case name == Undecided:
 		_ = v.Errorf("%q is kept for the replicates that select no model", name)
 	case slices.Contains(taken, name):
 		_ = v.Errorf("%q is used twice", name)

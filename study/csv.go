@@ -8,8 +8,8 @@ import (
 	"mcstudy/study/report"
 )
 
-// undecided stands in place of a model's name for the replicates that select none.
-const undecided = "(undecided)"
+// Undecided stands in place of a model's name where none is selected.
+const Undecided = "(undecided)"
 
 var (
 	selectionColumns = []string{"criterion", "model", "count", "replicates", "share", "mcse", "optimal", "limit", "published"}
@@ -73,7 +73,7 @@ func (s *Summary) WriteSelection(w io.Writer) error {
 				row(model.Name, sel.Counts[m])
 				out.Float(indicator(model.Optimal), model.limit(k), c.published(k, m).Value())
 			}
-			row(undecided, sel.Undecided)
+			row(Undecided, sel.Undecided)
 			out.Text("", "", "")
 		}
 	})

@@ -11,7 +11,7 @@ import (
 // findings says in sentences what was run, what went wrong, and how the counts
 // compare with the published ones.
 func (s *Summary) findings(comparisons []Comparison) []string {
-	all := []string{s.Plan.scope()}
+	all := []string{s.Plan.Scope()}
 	all = append(all, s.failures()...)
 	for k, name := range s.Plan.Criteria {
 		tied := 0
@@ -29,8 +29,8 @@ func (s *Summary) findings(comparisons []Comparison) []string {
 	return all
 }
 
-// scope gives the size of the study and the settings that its cells share.
-func (p *Plan) scope() string {
+// Scope gives in a sentence the size of the study and the settings that its cells share.
+func (p *Plan) Scope() string {
 	text := report.Plural(p.Replicates, "replicate")
 	if cells := int(p.Grid.Size()); cells > 1 {
 		text += " in each of " + report.Plural(cells, "cell")
@@ -42,7 +42,7 @@ func (p *Plan) scope() string {
 		}
 	}
 	if len(fixed) > 0 {
-		text += ", with " + p.Grid.describe(make(Point, len(p.Grid)), fixed)
+		text += ", with " + p.Grid.DescribeAxes(make(Point, len(p.Grid)), fixed...)
 	}
 	return fmt.Sprintf("%s. Seed %d.", text, p.Seed)
 }

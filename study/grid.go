@@ -95,10 +95,11 @@ func (g Grid) Describe(p Point) string {
 	if len(axes) == 0 && len(g) > 0 {
 		axes = []int{0}
 	}
-	return g.describe(p, axes)
+	return g.DescribeAxes(p, axes...)
 }
 
-func (g Grid) describe(p Point, axes []int) string {
+// DescribeAxes names a point by the given axes.
+func (g Grid) DescribeAxes(p Point, axes ...int) string {
 	s := ""
 	for i, a := range axes {
 		if i > 0 {

@@ -97,8 +97,11 @@ func (p *pivot) table(t report.Table, file string, rows func(band []*CellSummary
 	for i, band := range p.bands {
 		group := rows(band)
 		if total += len(group); total > maxRows && i > 0 {
-			t.Notes = append(t.Notes, fmt.Sprintf("The table stops after %s of %s settings; %s has them all.",
-				report.Count(i), report.Count(len(p.bands)), file))
+			note := fmt.Sprintf("The table stops after %s of %s settings", report.Count(i), report.Count(len(p.bands)))
+			if file != "" {
+				note += "; " + file + " has them all"
+			}
+			t.Notes = append(t.Notes, note+".")
 			break
 		}
 		for r := range group {
@@ -114,6 +117,30 @@ func (p *pivot) table(t report.Table, file string, rows func(band []*CellSummary
 	}
 	t.Detail = t.Detail || total > terminalRows
 	return t
+}
+
+// Table lays out values that are known before a run, as the results are laid
+// out: a row for each label, and the cells across and down.
+func (p *Plan) Table(caption string, labels []string, value func(c *Cell, label int) report.Cell) report.Table {
+	s := &Summary{Plan: p}
+	for _, c := range p.Cells() {
+		s.Cells = append(s.Cells, &CellSummary{Cell: c})
+	}
+	t := s.labelledTable(caption, "", labels, func(c *CellSummary, i int) report.Cell { return value(c.Cell, i) })
+	t.Detail = false
+	return t
+}
+
+func (s *Summary) labelledTable(caption, file string, labels []string, value func(*CellSummary, int) report.Cell) report.Table {
+	p := s.pivot(true)
+	t := report.Table{Caption: caption, Head: append(report.Texts(""), p.columns("value")...), Stubs: 1}
+	return p.table(t, file, func(band []*CellSummary) []report.Row {
+		rows := make([]report.Row, len(labels))
+		for i, label := range labels {
+			rows[i] = line(report.Texts(label), band, func(c *CellSummary) report.Cell { return value(c, i) })
+		}
+		return rows
+	})
 }
 
 // line returns a row of labels followed by a value for each cell of a band.

@@ -1,6 +1,9 @@
 package study
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Status says how a fit ended. Any but Converged and Boundary names a failure.
 type Status string
@@ -73,26 +76,35 @@ func count(first, last int) []int {
 	return numbers
 }
 
-// newRecords returns n blank records for a cell, in three allocations.
+// NewFit returns a blank fit, all of whose numbers are NaN.
+func NewFit(criteria, parameters int) Fit {
+	numbers := blank(criteria + 2*parameters)
+	return numbers.fit(criteria, parameters)
+}
+
+// A slab hands out the slices of many records from one allocation.
+type slab []float64
+
+func blank(n int) slab { return slices.Repeat(slab{math.NaN()}, n) }
+
+func (s *slab) take(n int) []float64 {
+	part := (*s)[:n:n]
+	*s = (*s)[n:]
+	return part
+}
+
+func (s *slab) fit(criteria, parameters int) Fit {
+	return Fit{H: math.NaN(), ChiSq: math.NaN(), Criteria: s.take(criteria), Estimates: s.take(parameters), SE: s.take(parameters)}
+}
+
+// newRecords returns n blank records for a cell.
 func (p *Plan) newRecords(c *Cell, n int) []Record {
-	numbers := make([]float64, n*p.recordSize(c))
-	for i := range numbers {
-		numbers[i] = math.NaN()
-	}
-	take := func(k int) []float64 {
-		s := numbers[:k:k]
-		numbers = numbers[k:]
-		return s
-	}
+	numbers := blank(n * p.recordSize(c))
 	records, fits := make([]Record, n), make([]Fit, n*len(c.Models))
 	for i := range records {
-		records[i] = Record{Measures: take(len(p.Measures.Names)), Fits: fits[i*len(c.Models):][:len(c.Models)]}
+		records[i] = Record{Measures: numbers.take(len(p.Measures.Names)), Fits: fits[i*len(c.Models):][:len(c.Models)]}
 		for m, model := range c.Models {
-			q := len(model.Parameters)
-			records[i].Fits[m] = Fit{
-				H: math.NaN(), ChiSq: math.NaN(),
-				Criteria: take(len(p.Criteria)), Estimates: take(q), SE: take(q),
-			}
+			records[i].Fits[m] = numbers.fit(len(p.Criteria), len(model.Parameters))
 		}
 	}
 	return records

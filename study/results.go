@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcstudy/internal/atomicfile"
+	"mcstudy/study/report"
 )
 
 // WriteResults writes the CSV files and the tables into dir, which it creates.
@@ -82,10 +83,7 @@ func (s *Summary) WriteRun(dir string, info RunInfo) error {
 		run.Design = append(run.Design, axis(a))
 	}
 	return atomicfile.Write(filepath.Join(dir, "run.json"), func(w io.Writer) error {
-		e := json.NewEncoder(w)
-		e.SetIndent("", "  ")
-		e.SetEscapeHTML(false)
-		return e.Encode(run)
+		return report.WriteJSON(w, run)
 	})
 }
 

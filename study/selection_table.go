@@ -47,7 +47,7 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 	}
 	t.Notes = []string{note}
 
-	return p.table(t, "selection.csv", func(band []*CellSummary) []report.Row {
+	t = p.table(t, "selection.csv", func(band []*CellSummary) []report.Row {
 		var rows []report.Row
 		add := func(label report.Cell, limit float64, value func(*CellSummary) report.Cell) {
 			row := line(report.Row{label}, band, value)
@@ -68,13 +68,13 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 			})
 			add(report.Text("  published"), math.NaN(), func(c *CellSummary) report.Cell {
 				if pub := c.published(k, m); pub.N > 0 {
-					return whole(pub.Count)
+					return report.Int(pub.Count)
 				}
 				return report.Cell{}
 			})
 		}
 		if slices.ContainsFunc(band, func(c *CellSummary) bool { return c.Selections[k].Undecided > 0 }) {
-			add(report.Text(undecided), math.NaN(), func(c *CellSummary) report.Cell {
+			add(report.Text(Undecided), math.NaN(), func(c *CellSummary) report.Cell {
 				return countCell(Share{c.Selections[k].Undecided, c.Replicates})
 			})
 		}
@@ -89,6 +89,8 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 		})
 		return rows
 	})
+	t.Detail = t.Detail && len(s.Cells) > terminalRows // The main result gets more room than the others.
+	return t
 }
 
 // commonLimit returns the limiting selection rate that all cells of a band
@@ -101,11 +103,9 @@ func commonLimit(band []*CellSummary, k, m int) float64 {
 	return limit
 }
 
-func whole(n int) report.Cell { return report.Fixed(float64(n), 0) }
-
 // countCell shows a count with its Monte Carlo standard error.
 func countCell(s Share) report.Cell {
-	c := whole(s.Count)
+	c := report.Int(s.Count)
 	if se := s.MCSE() * float64(s.N); se > 0 {
 		c.SE = report.Fixed(max(se, 1), 0).Text
 	}

@@ -136,11 +136,11 @@ func TestErrorsStopTheRun(t *testing.T) {
 }
 
 func TestEquivalentModelsTie(t *testing.T) {
-	fit := func(h, criterion float64) Fit { return Fit{H: h, Criteria: []float64{criterion}} }
-	if _, tied := choose([]Fit{fit(-5, 20), fit(-5+1e-9, 20-2e-9), fit(-9, 30)}, 0); !tied {
+	fit := func(h, criterion float64) Fit { return Fit{Status: Converged, H: h, Criteria: []float64{criterion}} }
+	if _, tied := Choose([]Fit{fit(-5, 20), fit(-5+1e-9, 20-2e-9), fit(-9, 30)}, 0); !tied {
 		t.Error("rounding chose between equivalent models")
 	}
-	if best, tied := choose([]Fit{fit(-5, 20), fit(-4, 20-2e-9)}, 0); tied || best != 1 {
+	if best, tied := Choose([]Fit{fit(-5, 20), fit(-4, 20-2e-9)}, 0); tied || best != 1 {
 		t.Errorf("a close call between models of different sizes gave %d, tied %v", best, tied)
 	}
 }

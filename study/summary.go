@@ -93,27 +93,30 @@ func (c *CellSummary) add(replicate int, r *Record) {
 	for i, x := range r.Measures {
 		c.Means[i].Add(x)
 	}
-	decided := true
 	for m := range r.Fits {
 		c.Fits[m].add(replicate, &r.Fits[m], &c.Models[m])
-		decided = decided && r.Fits[m].Status.OK()
 	}
 	for k := range c.Selections {
 		sel := &c.Selections[k]
-		if !decided {
-			sel.Undecided++
-		} else if best, tied := choose(r.Fits, k); tied {
-			sel.Undecided++
-			sel.Tied++
-		} else {
+		best, tied := Choose(r.Fits, k)
+		if best >= 0 {
 			sel.Counts[best]++
+			continue
+		}
+		sel.Undecided++
+		if tied {
+			sel.Tied++
 		}
 	}
 }
 
-// choose returns the fit with the least value of criterion k.
-func choose(fits []Fit, k int) (best int, tied bool) {
+// Choose returns the index of the fit with the least value of criterion k, or
+// -1 if any fit failed or the best ones tie.
+func Choose(fits []Fit, k int) (best int, tied bool) {
 	for m := range fits {
+		if !fits[m].Status.OK() {
+			return -1, false
+		}
 		if fits[m].Criteria[k] < fits[best].Criteria[k] {
 			best = m
 		}
@@ -122,7 +125,7 @@ func choose(fits []Fit, k int) (best int, tied bool) {
 	tolerance := tieTolerance + 1e-15*math.Abs(b.Criteria[k])
 	for m := range fits {
 		if f := &fits[m]; m != best && f.Criteria[k]-b.Criteria[k] <= tolerance && math.Abs(f.H-b.H) <= tolerance {
-			return best, true
+			return -1, true
 		}
 	}
 	return best, false

@@ -25,12 +25,7 @@ func (s *Summary) Document() *report.Document {
 
 	// Numbered last, the tables that a terminal omits leave no gaps there.
 	slices.SortStableFunc(d.Tables, func(a, b report.Table) int { return int(indicator(a.Detail) - indicator(b.Detail)) })
-	d.Notes = slices.Clone(s.Plan.Remarks)
-	for paragraph := range strings.SplitSeq(strings.ReplaceAll(s.Plan.Note, "\r\n", "\n"), "\n\n") {
-		if strings.TrimSpace(paragraph) != "" {
-			d.Notes = append(d.Notes, paragraph)
-		}
-	}
+	d.Notes = slices.Concat(s.Plan.Remarks, report.Paragraphs(s.Plan.Note))
 	return d
 }
 
@@ -61,10 +56,10 @@ func (s *Summary) fitTable() (report.Table, bool) {
 				statistic{m, "% rejected at 5%", func(f *ModelSummary) report.Cell { return percent(f.Rejection) }})
 		}
 		if s.any(func(c *CellSummary) bool { return c.Fits[m].Boundary > 0 }) {
-			stats = append(stats, statistic{m, "fits on a bound", func(f *ModelSummary) report.Cell { return whole(f.Boundary) }})
+			stats = append(stats, statistic{m, "fits on a bound", func(f *ModelSummary) report.Cell { return report.Int(f.Boundary) }})
 		}
 		if s.any(func(c *CellSummary) bool { return c.Fits[m].Failed > 0 }) {
-			stats = append(stats, statistic{m, "failed fits", func(f *ModelSummary) report.Cell { return whole(f.Failed) }})
+			stats = append(stats, statistic{m, "failed fits", func(f *ModelSummary) report.Cell { return report.Int(f.Failed) }})
 		}
 	}
 	p := s.pivot(true)
@@ -91,16 +86,12 @@ func (s *Summary) fitTable() (report.Table, bool) {
 }
 
 func (s *Summary) measureTable() report.Table {
-	p, measures := s.pivot(true), s.Plan.Measures
-	t := report.Table{Caption: measures.Caption, Head: append(report.Texts(""), p.columns("mean")...), Stubs: 1}
-	return p.table(t, measures.File+".csv", func(band []*CellSummary) []report.Row {
-		rows := make([]report.Row, len(measures.Names))
-		for i, name := range measures.Names {
-			label := report.Texts(strings.ReplaceAll(name, "_", " "))
-			rows[i] = line(label, band, func(c *CellSummary) report.Cell { return mean(c.Means[i]) })
-		}
-		return rows
-	})
+	m := s.Plan.Measures
+	labels := make([]string, len(m.Names))
+	for i, name := range m.Names {
+		labels[i] = strings.ReplaceAll(name, "_", " ")
+	}
+	return s.labelledTable(m.Caption, m.File+".csv", labels, func(c *CellSummary, i int) report.Cell { return mean(c.Means[i]) })
 }
 
 // An estimand is one parameter of one model, by their indices.
@@ -170,7 +161,7 @@ func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool
 				report.Estimate(p.EmpSE()), report.Estimate(p.ModSE()), report.Estimate(p.RMSE()), percent(p.Coverage),
 			}
 			if short {
-				rows[i] = append(rows[i], whole(p.Bias.N), whole(p.Coverage.N))
+				rows[i] = append(rows[i], report.Int(p.Bias.N), report.Int(p.Coverage.N))
 			}
 		}
 		return rows

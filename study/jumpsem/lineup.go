@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcstudy/fit"
+	"mcstudy/study"
 )
 
 // A lineup is the candidates, compiled for one order of the variables.
@@ -81,5 +82,19 @@ func (b *bench) fit(near []*fit.Population) {
 		for _, small := range b.inside[big] {
 			b.fitters[big].Improve(b.sample, b.candidates[small].model, &b.results[small], &b.results[big])
 		}
+	}
+}
+
+// record copies the results into fits. There were n increments, kept or not.
+func (b *bench) record(fits []study.Fit, n float64) {
+	for m := range fits {
+		r, f := &b.results[m], &fits[m]
+		if f.Status = study.Status(r.Status.String()); !f.Status.OK() {
+			continue
+		}
+		f.H, f.ChiSq = r.H, r.ChiSq
+		f.Criteria[qaic], f.Criteria[qbic] = r.QAIC(), r.QBIC(n)
+		copy(f.Estimates[copy(f.Estimates, r.Estimates):], r.Defined)
+		copy(f.SE[copy(f.SE, r.SE):], r.DefinedSE)
 	}
 }

@@ -118,7 +118,7 @@ func (f *factors) jumps(v study.Value, k int) simulate.Jumps {
 	if !v.Present() {
 		return simulate.Jumps{}
 	}
-	v.Only("rate", "mean", "sd", "variance")
+	v.Only("rate", "mean", "sd", "variance", "law", "df", "together")
 	j := simulate.Jumps{
 		Rate: f.nonNegative(v.Get("rate").Required(), k),
 		Mean: f.vector(v.Get("mean"), k),
@@ -135,5 +135,27 @@ func (f *factors) jumps(v study.Value, k int) simulate.Jumps {
 	case j.SD == nil:
 		_ = v.Errorf("needs the spread of the sizes, as sd or as variance")
 	}
+	j.Law, j.DF = f.law(v)
+	if j.Together = v.Get("together").Bool(false); j.Together && len(j.Rate) > 0 && slices.Min(j.Rate) != slices.Max(j.Rate) {
+		_ = v.Get("rate").Errorf("must be one number when the block jumps together")
+	}
 	return j
+}
+
+func (f *factors) law(jumps study.Value) (law simulate.Law, df float64) {
+	laws := []simulate.Law{simulate.Normal, simulate.Laplace, simulate.Uniform, simulate.StudentT}
+	var names []string
+	for _, l := range laws {
+		names = append(names, l.String())
+	}
+	law = laws[slices.Index(names, jumps.Get("law").Choice(names[0], names...))]
+	v := jumps.Get("df")
+	if law != simulate.StudentT {
+		if v.Present() {
+			_ = v.Errorf(`applies only with law = "t"`)
+		}
+	} else if df = f.number(v.Required()); df <= 2 {
+		_ = v.Errorf("must be above 2 for the sizes to have a variance, not %v", df)
+	}
+	return law, df
 }

@@ -1,6 +1,7 @@
 package jumpsem
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"mcstudy/fit"
 	"mcstudy/simulate"
 	"mcstudy/study"
 )
@@ -42,12 +42,11 @@ func (s *Study) addScenarios() {
 				var cells []*study.Cell
 				for _, threshold := range chunk {
 					cell := &study.Cell{Point: slices.Concat(path, threshold, set.point), Models: set.unlimited}
-					rho := p.Grid.At(cell.Point, axisRho).Number
-					if inTheory(rho) {
+					if inTheory(p.Grid.At(cell.Point, axisRho).Number) {
 						cell.Models = set.models
 					}
 					cells = append(cells, cell)
-					sc.cutoffs = append(sc.cutoffs, sc.grid.Cutoff(p.Grid.At(cell.Point, axisD).Number, rho))
+					sc.cutoffs = append(sc.cutoffs, s.cutoffAt(cell.Point))
 				}
 				stepping, fitting := sc.costs()
 				p.Scenarios = append(p.Scenarios, study.Scenario{
@@ -61,6 +60,10 @@ func (s *Study) addScenarios() {
 
 func (s *Study) gridAt(p study.Point) simulate.Grid {
 	return simulate.Grid{N: int64(s.plan.Grid.At(p, axisN).Number), T: s.plan.Grid.At(p, axisT).Number}
+}
+
+func (s *Study) cutoffAt(p study.Point) float64 {
+	return s.gridAt(p).Cutoff(s.plan.Grid.At(p, axisD).Number, s.plan.Grid.At(p, axisRho).Number)
 }
 
 // costs returns rough nanoseconds for a replicate's steps and for its fits.
@@ -104,33 +107,16 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 			// Thresholds that keep the same increments share their fits.
 			twin := slices.IndexFunc(byCutoff[:c], func(u simulate.Truncated) bool { return u.Kept == t.Kept && mat.Equal(u.Cov, t.Cov) })
 			if twin < 0 {
-				w.fit(t, r.Fits)
+				_ = w.bench.sample.Set(t.Cov, float64(t.Kept)) // Fits to a bad sample get the status Singular.
+				w.bench.fit(w.populations)
+				w.bench.record(r.Fits, float64(w.grid.N))
 				continue
 			}
 			for m := range r.Fits {
 				r.Fits[m].Set(&b.Records[twin][i].Fits[m])
 			}
 		}
+		b.Progress(fitting / (stepping + fitting))
 	})
-	if err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
 }
-
-func (w *worker) fit(t simulate.Truncated, fits []study.Fit) {
-	_ = w.bench.sample.Set(t.Cov, float64(t.Kept)) // Fits to a bad sample get the status Singular.
-	w.bench.fit(w.populations)
-	for m := range fits {
-		r, f := &w.bench.results[m], &fits[m]
-		if f.Status = status(r.Status); !f.Status.OK() {
-			continue
-		}
-		f.H, f.ChiSq = r.H, r.ChiSq
-		f.Criteria[qaic], f.Criteria[qbic] = r.QAIC(), r.QBIC(float64(w.grid.N))
-		copy(f.Estimates, r.Estimates)
-		copy(f.SE, r.SE)
-	}
-}
-
-func status(s fit.Status) study.Status { return study.Status(s.String()) }

@@ -38,8 +38,8 @@ func (t *theory) describe(l *lineup) {
 		for j, name := range c.model.Names() {
 			model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: pop.Theta[j]})
 		}
-		for _, d := range c.parsed.Defined {
-			model.Parameters = append(model.Parameters, study.Parameter{Name: d.Name, Truth: d.Eval(pop.Theta, nil)})
+		for j, name := range c.model.Defined() {
+			model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: pop.Defined[j]})
 		}
 		t.unlimited = append(t.unlimited, model)
 		model.Limit = t.limit(l, m, optimal)

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"encoding/csv"
+	"bufio"
 	"io"
 	"math"
 	"strconv"
@@ -9,15 +9,16 @@ import (
 )
 
 // A CSV writes comma-separated rows field by field, for programs and
-// spreadsheets. Errors are held until Flush.
+// spreadsheets. Numbers, which are nearly all of its output, go straight into
+// the row's bytes. Errors are held until Flush.
 type CSV struct {
-	w   *csv.Writer
-	row []string
+	w   *bufio.Writer
+	row []byte // with a comma after each field
 	err error
 }
 
 // NewCSV returns a CSV that writes to w.
-func NewCSV(w io.Writer) *CSV { return &CSV{w: csv.NewWriter(w)} }
+func NewCSV(w io.Writer) *CSV { return &CSV{w: bufio.NewWriterSize(w, 64<<10)} }
 
 // Text adds fields of text. One that a spreadsheet would run as a formula
 // gets a leading apostrophe, the spreadsheets' own mark for text.
@@ -26,44 +27,44 @@ func (c *CSV) Text(fields ...string) {
 		if t := strings.TrimLeft(s, " \t\r\n"); t != "" && strings.IndexByte("=+-@", t[0]) >= 0 {
 			s = "'" + s
 		}
-		c.row = append(c.row, s)
+		// Some spreadsheets also split at semicolons and tabs.
+		if strings.ContainsAny(s, ",\"\r\n;\t") {
+			s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+		}
+		c.row = append(append(c.row, s...), ',')
 	}
 }
 
 // Int adds whole numbers.
 func (c *CSV) Int(fields ...int) {
 	for _, n := range fields {
-		c.row = append(c.row, strconv.Itoa(n))
+		c.row = append(strconv.AppendInt(c.row, int64(n), 10), ',')
 	}
 }
 
 // Float adds numbers at full precision. NaN gives an empty field.
 func (c *CSV) Float(fields ...float64) {
 	for _, x := range fields {
-		switch {
-		case math.IsNaN(x):
-			c.row = append(c.row, "")
-		case x == math.Trunc(x) && math.Abs(x) < 1e15:
-			c.row = append(c.row, strconv.FormatInt(int64(x), 10))
-		default:
-			c.row = append(c.row, strconv.FormatFloat(x, 'g', -1, 64))
+		if x == math.Trunc(x) && math.Abs(x) < 1e15 {
+			c.row = strconv.AppendInt(c.row, int64(x), 10)
+		} else if !math.IsNaN(x) {
+			c.row = strconv.AppendFloat(c.row, x, 'g', -1, 64)
 		}
+		c.row = append(c.row, ',')
 	}
 }
 
-// End finishes a row.
+// End finishes a row, if it has any field.
 func (c *CSV) End() {
-	if c.err == nil {
-		c.err = c.w.Write(c.row)
+	if len(c.row) > 0 {
+		c.row[len(c.row)-1] = '\n'
+		_, c.err = c.w.Write(c.row) // The writer's errors stick.
+		c.row = c.row[:0]
 	}
-	c.row = c.row[:0]
 }
 
 // Err returns the first error so far, at which a long loop may stop.
 func (c *CSV) Err() error { return c.err }
 
 // Flush writes what is buffered and returns the first error.
-func (c *CSV) Flush() error {
-	c.w.Flush()
-	return c.w.Error()
-}
+func (c *CSV) Flush() error { return c.w.Flush() }

@@ -1,11 +1,21 @@
 package report
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Document is what a study or a fit has to say.
 type Document struct {
 	Title    string
 	Findings []string // paragraphs before the tables
 	Tables   []Table
 	Notes    []string // paragraphs after the tables
+}
+
+// Paragraphs splits text at its blank lines.
+func Paragraphs(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n\n"), func(p string) bool { return strings.TrimSpace(p) == "" })
 }
 
 // A Table is a captioned grid whose rows all have the length of Head.

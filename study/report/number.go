@@ -18,6 +18,9 @@ func Fixed(x float64, decimals int) Cell {
 	return Cell{Text: s, Math: texNumber(s)}
 }
 
+// Int returns a whole number.
+func Int[T int | int64](n T) Cell { return Fixed(float64(n), 0) }
+
 // Number returns x with at most the given number of significant digits, or
 // with all that it needs if digits is -1. NaN gives an empty cell.
 func Number(x float64, digits int) Cell {
@@ -61,6 +64,14 @@ func Estimate(x, se float64) Cell {
 	c := round(x)
 	c.SE = round(se).Text
 	return c
+}
+
+// PValue returns a p-value to four decimals, or says that it is smaller.
+func PValue(p float64) Cell {
+	if p < 0.0001 {
+		return Cell{Text: "<0.0001", Math: "<0.0001"}
+	}
+	return Fixed(p, 4)
 }
 
 // Count returns n with commas between its thousands, for use in sentences.

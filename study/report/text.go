@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -12,7 +13,8 @@ import (
 // lineWidth is the column at which paragraphs wrap in plain text.
 const lineWidth = 96
 
-// WriteText formats the document for a terminal, without its Detail tables.
+// WriteText formats the document for a terminal, without its Detail tables,
+// which should come last.
 func (d *Document) WriteText(w io.Writer) error {
 	var blocks []string
 	if d.Title != "" {
@@ -25,6 +27,9 @@ func (d *Document) WriteText(w io.Writer) error {
 		if !t.Detail {
 			blocks = append(blocks, t.text(i+1))
 		}
+	}
+	if hidden := slices.IndexFunc(d.Tables, func(t Table) bool { return t.Detail }); hidden >= 0 {
+		blocks = append(blocks, wrap(fmt.Sprintf("Too long to show here: %s, in tables.md.", Plural(len(d.Tables)-hidden, "further table"))))
 	}
 	for _, p := range d.Notes {
 		blocks = append(blocks, wrap(p))

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func number(t *testing.T, s string) float64 {
+	t.Helper()
+	x, err := strconv.ParseFloat(s, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return x
+}
+
+func TestACellOfASweepEqualsTheCellAlone(t *testing.T) {
+	config := builtIn(t, "power")
+	sweep := csvFiles(t, results(t, config, "-replicates", "20", "-n", "700,2000", "-D", "2,5,40", "-rho", "0.34,0.49", "-set", "cross=0,0.3"))
+	for _, D := range []string{"2", "40"} {
+		alone := csvFiles(t, results(t, config, "-replicates", "20", "-n", "2000", "-D", D, "-rho", "0.49", "-set", "cross=0.3"))
+		for line := range strings.Lines(alone) {
+			if !strings.Contains(sweep, line) {
+				t.Fatalf("the sweep lacks %q", line)
+			}
+		}
+	}
+}
+
+func TestSimulatePrintsThePathThatTheStudyUsed(t *testing.T) {
+	config, flags := builtIn(t, "matrix"), []string{"-n", "1500", "-D", "2", "-rho", "0.45"}
+	path := rows(t, must(t, append([]string{"simulate", "-config", config}, flags...)...))
+	if len(path) != 1501 || path[0]["time"] != "0" || path[1500]["time"] != "2" {
+		t.Fatalf("%d rows, up to time %s", len(path), path[len(path)-1]["time"])
+	}
+	dropped := 0
+	for i := range 1500 {
+		norm := 0.0
+		for name := range path[i] {
+			if name != "time" {
+				norm = math.Hypot(norm, number(t, path[i+1][name])-number(t, path[i][name]))
+			}
+		}
+		if norm > 2*math.Pow(2.0/1500, 0.45) {
+			dropped++
+		}
+	}
+	jumps := rows(t, read(t, results(t, config, append(flags, "-replicates", "1")...), "jumps.csv"))
+	if dropped < 50 || jumps[0]["dropped"] != strconv.Itoa(dropped) {
+		t.Errorf("the printed path has %d long increments, and the study dropped %s", dropped, jumps[0]["dropped"])
+	}
+}
+
+func TestCheck(t *testing.T) {
+	out := must(t, "check", "-config", builtIn(t, "paper"), "-rho", "0.4,0.6")
+	for _, want := range []string{"nested in Model 2", "1.702942", "0.1573", "added by default", "share cut", "would take about", "outside [1/3, 1/2)"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("check lacks %q:\n%s", want, out)
+		}
+	}
+	loose := builtIn(t, "quick", `"f =~ x1`, `"f =~ NA*x1`)
+	if o := call("", "check", "-config", loose); o.status != exitUsage || !strings.Contains(o.out, "NO") || !strings.Contains(o.err, "f~~f") {
+		t.Errorf("check of an unidentified candidate gave %+v", o)
+	}
+	wantExit(t, exitUsage, "cannot be estimated", "-config", loose)
+}
+
+type fitJSON struct {
+	N, Kept  int
+	Selected struct{ QAIC, QBIC string }
+	Models   []struct {
+		Name, Status         string
+		Q, DF                int
+		H, QAIC, QBIC, ChiSq float64
+		Parameters           []struct {
+			Name         string
+			Estimate, SE float64
+		}
+	}
+}
+
+func parseFit(t *testing.T, text string) (f fitJSON) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &f); err != nil {
+		t.Fatalf("%v in %q", err, text)
+	}
+	return f
+}
+
+// candidates writes a config with a candidate M1, M2, ... for each model.
+func candidates(t *testing.T, head string, models ...string) string {
+	t.Helper()
+	for i, m := range models {
+		head += fmt.Sprintf("\n[[candidate]]\nname = \"M%d\"\nmodel = %q\n", i+1, m)
+	}
+	return write(t, filepath.Join(t.TempDir(), "models.toml"), head)
+}
+
+func TestFitCovariance(t *testing.T) {
+	// One factor with loadings 1, 0.8, 0.6, 0.7 and unique variances 0.5.
+	cov := write(t, filepath.Join(t.TempDir(), "s4.csv"), "x1,x2,x3,x4\n1.5,0.8,0.6,0.7\n0.8,1.14,0.48,0.56\n0.6,0.48,0.86,0.42\n0.7,0.56,0.42,0.99\n")
+	flags := func(config string) []string { return []string{"fit", "-config", config, "-cov", cov, "-nobs", "1e3"} }
+	config := candidates(t, "", "f =~ x1 + x2 + x3 + x4", "f =~ x1 + a*x2 + a*x3 + x4")
+	f := parseFit(t, must(t, append(flags(config), "-json")...))
+	free, equal := f.Models[0], f.Models[1]
+	if f.N != 1000 || f.Selected.QBIC != "M1" || free.Q != 8 || free.DF != 2 || free.ChiSq > 1e-9 || math.Abs(free.QBIC+2*free.H-8*math.Log(1000)) > 1e-9 {
+		t.Errorf("got %+v", f)
+	}
+	if p := equal.Parameters[0]; equal.Q != 7 || p.Name != "f=~x2" || math.Abs(p.Estimate-0.6883) > 1e-4 || math.Abs(equal.ChiSq-29.3199) > 1e-4 {
+		t.Errorf("got %+v, unlike lavaan", equal)
+	}
+	if out := must(t, flags(config)...); !strings.Contains(out, "both select M1") || !strings.Contains(out, "modification") {
+		t.Errorf("the tables are\n%s", out)
+	}
+	wantExit(t, exitUsage, "f=~x1", flags(candidates(t, "", "f =~ NA*x1 + x2 + x3 + x4"))...)
+	wantExit(t, exitUsage, "x5", flags(candidates(t, "", "f =~ x1 + x2 + x5"))...)
+	wantExit(t, exitUsage, "-nobs", "fit", "-config", config, "-cov", cov)
+
+	sum := call("a,b,c\n1,0,1\n0,1,1\n1,1,2\n", "fit", "-config", candidates(t, "", "f =~ a + b + c"), "-cov", "-", "-nobs", "50")
+	if sum.status != exitUsage || sum.out != "" || !strings.Contains(sum.err, "a, b") {
+		t.Errorf("a singular covariance gave %+v", sum)
+	}
+}

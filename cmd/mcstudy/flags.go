@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"mcstudy/simulate"
+	"mcstudy/study"
+)
+
+// maxWorkers is far more than any machine has processors.
+const maxWorkers = 4096
+
+// studyFlags are the flags that commands share. Each declares those it takes.
+type studyFlags struct {
+	config, out string
+	overrides   []override
+	kernel      simulate.Kernel
+	workers     int
+}
+
+// An override is a flag that replaces a top-level key or an axis of the design.
+type override struct {
+	flag, key, value string
+	axis             bool
+}
+
+func (f *studyFlags) declareConfig(flags *flag.FlagSet) {
+	flags.StringVar(&f.config, "config", "", "the study's TOML `file`")
+}
+
+// declare adds the flags that choose a study and change its design.
+func (f *studyFlags) declare(flags *flag.FlagSet) {
+	f.declareConfig(flags)
+	f.declareOverride(flags, "replicates", false, "the `number` of replicates in each cell")
+	f.declareOverride(flags, "seed", false, "the `seed`")
+	f.declareOverride(flags, "n", true, "a comma-separated `list` of sample sizes")
+	f.declareThreshold(flags)
+	flags.Func("set", "`NAME=LIST` gives any axis or factor of the design other values; may be repeated", func(s string) error {
+		name, list, ok := strings.Cut(s, "=")
+		if !ok {
+			return errors.New("it needs the form NAME=LIST, as in T=1,2")
+		}
+		f.overrides = append(f.overrides, override{"set", name, list, true})
+		return nil
+	})
+	f.kernel = simulate.BestKernel()
+	flags.Func("kernel", "the `name` auto, avx512, avx2 or portable: changes the speed, never the results", func(s string) (err error) {
+		f.kernel, err = simulate.ParseKernel(s)
+		return err
+	})
+}
+
+func (f *studyFlags) declareThreshold(flags *flag.FlagSet) {
+	f.declareOverride(flags, "D", true, "a `list` of factors of the threshold D h^rho")
+	f.declareOverride(flags, "rho", true, "a `list` of exponents of the threshold")
+}
+
+func (f *studyFlags) declareOverride(flags *flag.FlagSet, name string, axis bool, usage string) {
+	flags.Func(name, usage+", instead of the config's", func(value string) error {
+		f.overrides = append(f.overrides, override{name, name, value, axis})
+		return nil
+	})
+}
+
+func (f *studyFlags) declareOut(flags *flag.FlagSet) {
+	flags.StringVar(&f.out, "out", "", "the results `folder` (default results/<the config's name>)")
+}
+
+func (f *studyFlags) declareWorkers(flags *flag.FlagSet) {
+	flags.Func("workers", "the `number` of threads (default: the processors that this process may use)", func(s string) (err error) {
+		if f.workers, err = strconv.Atoi(s); err != nil || f.workers < 1 || f.workers > maxWorkers {
+			return fmt.Errorf("it must be a whole number from 1 to %d", maxWorkers)
+		}
+		return nil
+	})
+}
+
+// readConfig returns the config with the overrides applied.
+func (f *studyFlags) readConfig() (*study.Config, error) {
+	if f.config == "" {
+		return nil, usagef(`-config FILE is needed ("mcstudy init quick" writes one to start from)`)
+	}
+	c, err := study.ReadConfig(f.config)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	for _, o := range f.overrides {
+		if o.axis {
+			c.OverrideAxis(o.flag, o.value, o.key)
+		} else {
+			c.Override(o.flag, o.value, o.key)
+		}
+	}
+	return c, nil
+}
+
+// dir returns the results folder.
+func (f *studyFlags) dir(c *study.Config) string {
+	return cmp.Or(f.out, filepath.Join("results", c.Name()))
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"flag"
+
+	"mcstudy/study/jumpsem"
+)
+
+func simulateCommand(flags *flag.FlagSet) action {
+	var f studyFlags
+	f.declare(flags)
+	replicate := flags.Int("replicate", 1, "the `number` of the replicate, from 1")
+
+	return func(ctx context.Context, _ []string, std streams) error {
+		if *replicate < 1 {
+			return usagef("-replicate counts from 1")
+		}
+		c, err := f.readConfig()
+		if err != nil {
+			return err
+		}
+		chosen, err := jumpsem.Simulate(ctx, std.out, c, f.kernel, *replicate)
+		if err == nil && chosen != "" {
+			std.say("these data are for %s, the first of the design; -n and -set choose others", chosen)
+		}
+		return err
+	}
+}
