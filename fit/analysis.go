@@ -45,7 +45,8 @@ type Definition struct {
 
 // Analyze describes r, which must be a result of this fitter's model on s. It
 // returns nil if the fit failed, or if r is of another size or Sigma does not
-// exist at its estimates. It allocates freely, and costs a few cold fits.
+// exist at its estimates. It allocates freely. The modification indices take
+// about p^4/2 multiplications, which a large model spreads over the processors.
 func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
 	m := f.model
 	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {

@@ -4,7 +4,8 @@
 // Parse a model with package syntax and [Compile] it. Put a covariance in a
 // [Sample], and fit it with a [Fitter]. For a simulation study, fit the true
 // covariance once with [Model.Population], and each replicate with
-// [Fitter.FitNear].
+// [Fitter.FitNear]. [Fitter.Analyze] adds fit measures, standardised estimates and
+// modification indices to a result.
 //
 // # Conventions
 //

@@ -45,6 +45,32 @@ func Example() {
 	// f=~x2 = 0.6883
 }
 
+func ExampleFitter_Analyze() {
+	model := compile("f =~ x1 + a*x2 + b*x3 + 0.5*x4; ratio := a/b")
+	sample := fit.NewSample(model.Variables())
+	if err := sample.Set(covariance, 1000); err != nil {
+		log.Fatal(err)
+	}
+	var r fit.Result
+	fitter := model.NewFitter()
+	fitter.Fit(sample, &r)
+	a := fitter.Analyze(sample, &r)
+	if a == nil {
+		log.Fatal(r.Status)
+	}
+	fmt.Printf("CFI %.3f, RMSEA %.3f\n", a.CFI, a.RMSEA)
+	fmt.Printf("ratio = %.3f (%.3f)\n", a.Defined[0].Estimate, a.Defined[0].SE)
+	for _, m := range a.Modifications {
+		if m.Name() == "f=~x4" {
+			fmt.Printf("%s: index %.1f, change %.2f\n", m.Name(), m.Index, m.Change)
+		}
+	}
+	// Output:
+	// CFI 0.971, RMSEA 0.115
+	// ratio = 1.328 (0.072)
+	// f=~x4: index 41.1, change 0.18
+}
+
 func ExampleModel_Population() {
 	p, err := compile("f =~ x1 + x2 + x3 + x4").Population(covariance)
 	if err != nil {

@@ -6,6 +6,10 @@ import (
 	"mcstudy/fit/syntax"
 )
 
+// zeroLoading is the size, relative to its factor's others, below which a
+// standardised loading counts as zero.
+const zeroLoading = 1e-6
+
 // gauge is a latent variable whose marker does nothing but set its unit.
 //
 // A weak marker makes a bad unit: the other loadings are huge, and must pass
@@ -119,9 +123,8 @@ func (r *ram) strongest(g gauge, theta []float64) *entry {
 // compares with the strongest path, so that a factor with no variance is not
 // blamed on its marker.
 func (r *ram) zeroMarker(theta []float64) int {
-	const zero = 1e-6
 	for i, g := range r.model.gauges {
-		if r.strength(&r.model.entries[g.marker], theta) < zero*zero*r.strength(r.strongest(g, theta), theta) {
+		if r.strength(&r.model.entries[g.marker], theta) < zeroLoading*zeroLoading*r.strength(r.strongest(g, theta), theta) {
 			return i
 		}
 	}

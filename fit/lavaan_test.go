@@ -16,13 +16,13 @@ import (
 
 // reference is a fit by lavaan; see testdata/README.md.
 type reference struct {
-	Model     string
-	Variables []string
-	N         float64
-	Cov       [][]float64 `json:"sample_cov"`
-	Results   referenceFit
-	Bounded   *referenceFit `json:"results_bounded"`
-	Paper     *struct{ N, H, QAIC, QBIC float64 }
+	Name, Model string
+	Variables   []string
+	N           float64
+	Cov         [][]float64 `json:"sample_cov"`
+	Results     referenceFit
+	Bounded     *referenceFit `json:"results_bounded"`
+	Paper       *struct{ N, H, QAIC, QBIC float64 }
 }
 
 type referenceFit struct {

@@ -77,23 +77,33 @@ func (m *Model) mirrorOf(v int, turned []bool) (mr mirror, ok bool) {
 }
 
 // orient chooses the signs in theta that the covariance leaves open. A factor's
-// first loading becomes positive or, if like is not nil, its loadings point the
-// way they do there. The first rule alone would flip a factor from one sample to
-// the next when its first loading is weak.
+// first loading that is not zero becomes positive or, if like is not nil, its
+// loadings point the way they do there. The first rule alone would flip a factor
+// from one sample to the next when its first loading is weak.
 func (m *Model) orient(theta, like []float64, s *Sample) {
 	for _, mr := range m.mirrors {
-		var agreement float64
-		if like != nil {
-			for _, i := range mr.loadings {
-				e := &m.entries[i]
-				product := theta[e.param] * like[e.param]
-				if e.row < m.p {
-					product /= s.cov.At(e.row, e.row)
-				}
-				agreement += product
+		if like == nil && mr.typed {
+			continue
+		}
+		// product multiplies two values of a loading, free of its indicator's unit.
+		product := func(i int, a, b []float64) float64 {
+			e := &m.entries[i]
+			if e.row < m.p {
+				return a[e.param] * b[e.param] / s.cov.At(e.row, e.row)
 			}
-		} else if !mr.typed {
-			agreement = theta[m.entries[mr.loadings[0]].param]
+			return a[e.param] * b[e.param]
+		}
+		var agreement, size float64
+		for _, i := range mr.loadings {
+			size += product(i, theta, theta)
+			if like != nil {
+				agreement += product(i, theta, like)
+			}
+		}
+		for _, i := range mr.loadings {
+			if agreement == 0 && product(i, theta, theta) > zeroLoading*zeroLoading*size {
+				agreement = theta[m.entries[i].param]
+			}
 		}
 		if agreement < 0 {
 			for _, i := range mr.params {

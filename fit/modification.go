@@ -2,7 +2,9 @@ package fit
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -45,16 +47,15 @@ func (m *Model) candidates(r roles) []entry {
 	}
 	var order []int // as typed, whatever the order of the covariance
 	for _, name := range slices.Concat(m.typed.Observed, m.typed.Latent) {
-		if v := index[name]; v >= m.p || r.indicator[v] || r.structural[v] {
-			order = append(order, v)
-		}
+		order = append(order, index[name])
 	}
+	linked := func(v int) bool { return v >= m.p || r.indicator[v] || r.structural[v] }
 	for i, u := range order {
 		for j, v := range order {
 			if u < m.p && v >= m.p && !r.structural[u] {
 				add(entry{op: syntax.Loading, row: u, col: v, param: -1})
 			}
-			if i <= j && (u < m.p) == (v < m.p) && r.exogenous[u] == r.exogenous[v] {
+			if i <= j && linked(u) && linked(v) && (u < m.p) == (v < m.p) && r.exogenous[u] == r.exogenous[v] {
 				add(entry{op: syntax.Covariance, row: u, col: v, param: -1})
 			}
 			if u != v && r.structural[u] && r.structural[v] && (u >= m.p || v < m.p || !r.indicator[u]) {
@@ -74,38 +75,28 @@ func (o *objective) modifications(theta []float64, candidates []entry) []Modific
 		return nil
 	}
 	precision := &o.precision.all
-	terms, sharing := make([]term, len(candidates)), make([][]int, precision.Rows)
+	terms := make([]term, len(candidates))
 	for i, e := range candidates {
 		terms[i] = m.termOf(e)
-		sharing[terms[i].b] = append(sharing[terms[i].b], i)
 	}
 	var list []Modification
-	for b, group := range sharing {
-		if len(group) == 0 {
-			continue
+	for i, explained := range overlap.all(terms) {
+		e, t := candidates[i], terms[i]
+		ab := precision.At(t.a, t.b)
+		whole := 2 * (precision.At(t.a, t.a)*precision.At(t.b, t.b) + ab*ab)
+		left := whole - explained
+		if !(left > overlap.noise*whole) {
+			continue // the model would not be identified
 		}
-		partners := make([]int, len(group))
-		for k, i := range group {
-			partners[k] = terms[i].a
+		slope := 2 * o.misfit.all.At(t.a, t.b)
+		mod := Modification{
+			Lhs: m.variables[e.row], Op: e.op, Rhs: m.variables[e.col],
+			Index: o.sample.n / 2 * slope * (slope / left), Change: -slope / (t.weight * left),
 		}
-		for k, explained := range overlap.explained(b, partners) {
-			e, t := candidates[group[k]], terms[group[k]]
-			ab := precision.At(t.a, b)
-			whole := 2 * (precision.At(t.a, t.a)*precision.At(b, b) + ab*ab)
-			left := whole - explained
-			if !(left > overlap.noise*whole) {
-				continue // the model would not be identified
-			}
-			slope := 2 * o.misfit.all.At(t.a, b)
-			mod := Modification{
-				Lhs: m.variables[e.row], Op: e.op, Rhs: m.variables[e.col],
-				Index: o.sample.n / 2 * slope * (slope / left), Change: -slope / (t.weight * left),
-			}
-			if e.op == syntax.Loading {
-				mod.Lhs, mod.Rhs = mod.Rhs, mod.Lhs
-			}
-			list = append(list, mod)
+		if e.op == syntax.Loading {
+			mod.Lhs, mod.Rhs = mod.Rhs, mod.Lhs
 		}
+		list = append(list, mod)
 	}
 	slices.SortStableFunc(list, func(a, b Modification) int { return cmp.Compare(b.Index, a.Index) })
 	return list
@@ -125,12 +116,13 @@ type overlap struct {
 	// noise is the share of a term's information that rounding could leave over.
 	noise float64
 
+	// Each goroutine has a copy with its own scratch.
 	half, form dense.Mat // M' V, and M' V M folded into its upper triangle
-	rows       dense.Mat
+	rows       dense.Mat // of the precision, for each a
 }
 
 func newOverlap(o *objective, theta []float64) (*overlap, bool) {
-	m, n := o.model, o.precision.all.Rows
+	m := o.model
 	bound := make([]bool, m.q)
 	for i, v := range theta {
 		bound[i] = v <= m.lower[i] || v >= m.upper[i]
@@ -145,12 +137,44 @@ func newOverlap(o *objective, theta []float64) (*overlap, bool) {
 	v := &overlap{
 		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return bound[t.param] }),
 		precision: &o.precision.all, inverse: *factor.FactoredInverse(), noise: 1e-9,
-		half: dense.New(n, m.q), form: dense.New(n, n), rows: dense.New(2*n, n),
 	}
 	for i := range m.q {
 		v.noise = max(v.noise, 1e-13*information.At(i, i)*v.inverse.At(i, i))
 	}
 	return v, true
+}
+
+// all returns c' V c for each of the new terms. The bits do not depend on how
+// many goroutines share the work.
+func (v *overlap) all(terms []term) []float64 {
+	n := v.precision.Rows
+	sharing := make([][]int, n) // the terms, by b
+	for i, t := range terms {
+		sharing[t.b] = append(sharing[t.b], i)
+	}
+	explained := make([]float64, len(terms))
+	workers := min(runtime.GOMAXPROCS(0), 1+n/64)
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			own := *v
+			own.half, own.form, own.rows = dense.New(n, v.inverse.Rows), dense.New(n, n), dense.New(n, n)
+			for b := first; b < n; b += workers {
+				if len(sharing[b]) == 0 {
+					continue
+				}
+				for k, i := range sharing[b] {
+					copy(own.rows.Row(k), v.precision.Row(terms[i].a))
+				}
+				own.setForm(b)
+				for k, sum := range own.apply(len(sharing[b])) {
+					explained[sharing[b][k]] = sum
+				}
+			}
+		})
+	}
+	group.Wait()
+	return explained
 }
 
 // setForm computes M' V M for the vector b.
@@ -176,17 +200,13 @@ func (v *overlap) setForm(b int) {
 	}
 }
 
-// explained returns c' V c for b with each of its partners.
-func (v *overlap) explained(b int, partners []int) []float64 {
+// apply returns x' form x for each x among the first count rows.
+func (v *overlap) apply(count int) []float64 {
 	const width = 32 // columns of form that stay in the cache
-	v.setForm(b)
-	for k, a := range partners {
-		copy(v.rows.Row(k), v.precision.Row(a))
-	}
-	sums, product := make([]float64, len(partners)), dense.New(len(partners), width)
+	sums, product := make([]float64, count), dense.New(count, width)
 	for from := 0; from < v.form.Cols; from += width {
 		to := min(from+width, v.form.Cols)
-		rows, panel := v.rows.View(0, 0, len(partners), to), v.form.View(0, from, to, to-from)
+		rows, panel := v.rows.View(0, 0, count, to), v.form.View(0, from, to, to-from)
 		product.Cols = to - from
 		product.Mul(&rows, &panel)
 		for k := range sums {
