@@ -1,0 +1,22 @@
+// Package propodds fits proportional odds models to multivariate current-status
+// data in which one covariate is measured with error.
+//
+// Each subject has an event time T in each margin k, of which only an
+// examination time and whether T preceded it are seen. The model is
+//
+//	logit P(T <= t | X, Z) = H_k(t) + b1 X + b2'Z
+//
+// with H_k non-decreasing and otherwise free, so a positive coefficient means
+// earlier events. X is seen through measurements with normal errors. The main
+// estimator is the conditional score of Wen and Chen; docs/propodds.md gives
+// the method and says which parts are theirs.
+//
+// Give a [Fitter] the data with [Fitter.Set], then call [Fitter.Fit] once for
+// each estimator. Invalid input is an error from Set. Valid data that yield no
+// estimate give a [Result] whose [Status] says why.
+//
+// Set keeps no reference to the data, and a Result none to the Fitter. Both
+// reuse their storage, so repeated fits allocate only to grow. A Fitter serves
+// one goroutine at a time. No result depends on what it fitted before, or on
+// which amd64 processor runs it.
+package propodds

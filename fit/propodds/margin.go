@@ -1,0 +1,136 @@
+package propodds
+
+import (
+	"math"
+	"slices"
+
+	"mcstudy/internal/fmath"
+)
+
+// margin holds one margin's retained rows in order of time.
+type margin struct {
+	observed    int     // rows, retained or not
+	first, next float64 // the earliest dropped time before and after the retained rows, or NaN
+	subject     []int
+	time, event []float64
+	// barrier is 0 after a row at which the baseline may step, and +Inf after any
+	// other. A step needs a non-event at the time before and an event at the time after.
+	barrier []float64
+
+	// The design, which depends on the estimator.
+	columns [][]float64 // centred and scaled
+	means   []float64   // of the columns, in their own units
+	noise   []float64   // the error variance of columns[0], for the conditional score
+
+	// The state at the coefficients last evaluated.
+	odds               []float64 // exp of the offset
+	blocks             []block
+	residual, variance []float64
+	projected          [][]float64 // the score's multipliers less their block means
+}
+
+// block is a run of rows, from start to before end, with one baseline level.
+type block struct {
+	start, end int
+	level      float64
+}
+
+// set keeps the observed rows from the first event to the last non-event.
+func (m *margin) set(order []entry, times, statuses []float64) {
+	n := len(order)
+	subject, time, event := resize(m.subject, n)[:0], resize(m.time, n)[:0], resize(m.event, n)[:0]
+	for _, e := range order {
+		if y := statuses[e.subject]; !math.IsNaN(y) {
+			subject, time, event = append(subject, e.subject), append(time, times[e.subject]), append(event, y)
+		}
+	}
+	m.observed = len(time)
+	lo, hi := informative(time, event)
+	m.first, m.next = math.NaN(), math.NaN()
+	if lo > 0 {
+		m.first = time[0]
+	}
+	if hi < len(time) {
+		m.next = time[hi]
+	}
+	m.subject = append(subject[:0], subject[lo:hi]...)
+	m.time = append(time[:0], time[lo:hi]...)
+	m.event = append(event[:0], event[lo:hi]...)
+
+	n = hi - lo
+	m.odds, m.residual, m.variance = resize(m.odds, n), resize(m.residual, n), resize(m.variance, n)
+	m.barrier = filled(m.barrier, n, math.Inf(1))
+	survivors := 0.0 // at the previous time
+	for start, end := 0, 0; start < n; start = end {
+		events := 0.0
+		for ; end < n && m.time[end] == m.time[start]; end++ {
+			events += m.event[end]
+		}
+		if survivors*events > 0 {
+			m.barrier[start-1] = 0
+		}
+		survivors = float64(end-start) - events
+	}
+	if n > 0 {
+		m.barrier[n-1] = 0
+	}
+}
+
+// informative returns the range of the sorted rows whose baseline is finite.
+func informative(time, event []float64) (lo, hi int) {
+	lo, hi = slices.Index(event, 1), len(event)
+	for hi > 0 && event[hi-1] == 1 {
+		hi--
+	}
+	if lo < 0 || hi == 0 || time[lo] > time[hi-1] {
+		return 0, 0
+	}
+	for lo > 0 && time[lo-1] == time[lo] {
+		lo--
+	}
+	for hi < len(time) && time[hi] == time[hi-1] {
+		hi++
+	}
+	return lo, hi
+}
+
+// gather sets dst to the values of the rows' subjects.
+func (m *margin) gather(dst, values []float64) {
+	for i, s := range m.subject {
+		dst[i] = values[s]
+	}
+}
+
+// logLik returns the log-likelihood at the state last evaluated.
+func (m *margin) logLik() float64 {
+	sum, product := 0.0, 1.0
+	for _, b := range m.blocks {
+		base := exp(b.level)
+		for i := b.start; i < b.end; i++ {
+			u, y := base*m.odds[i], m.event[i]
+			product *= (y*u + (1 - y)) / (1 + u)
+			if product < 1e-20 { // the next factor cannot underflow it
+				sum, product = sum+fmath.Log(product), 1
+			}
+		}
+	}
+	return sum + fmath.Log(product)
+}
+
+// baseline sets b to the levels last evaluated, at covariates of zero.
+func (m *margin) baseline(b *Baseline, beta []float64) {
+	shift := 0.0
+	for j, mean := range m.means {
+		shift += beta[j] * mean
+	}
+	b.Times, b.H = b.Times[:0], b.H[:0]
+	if !math.IsNaN(m.first) {
+		b.add(m.first, math.Inf(-1))
+	}
+	for _, k := range m.blocks {
+		b.add(m.time[k.start], k.level-shift)
+	}
+	if !math.IsNaN(m.next) {
+		b.add(m.next, math.Inf(1))
+	}
+}

@@ -1,0 +1,95 @@
+package propodds
+
+import "math"
+
+const (
+	levelTol = 1e-11 // a level is solved when its Newton step is smaller
+	tieTol   = 1e-10 // closer levels are one block
+	// logRows exceeds the log of any number of rows, and so the logit of any
+	// block's fraction of events.
+	logRows = 25
+	// newtonDepth is the number of passes over a row after which every other
+	// pass bisects.
+	newtonDepth = 16
+)
+
+// isotonic sets m.blocks to the non-decreasing levels that maximise the
+// likelihood, given offsets between lo and hi.
+//
+// Pooling adjacent violators one pair at a time solves a block's level again
+// after each merger, which takes quadratic time when one block keeps growing.
+// The same blocks are found here from the top down. At any trial level, the
+// rows whose solution lies below it are the prefix with the least sum of
+// residuals. So one pass both splits a run and gives each part a Newton step
+// towards its pooled level, and a run that does not split there is a block.
+func (m *margin) isotonic(lo, hi float64) {
+	m.blocks = m.blocks[:0]
+	m.partition(block{0, len(m.odds), 0}, -hi-logRows, -lo+logRows, 0)
+}
+
+// partition appends the blocks of a run whose levels lie between lo and hi.
+// The run's own level is a guess. Bisection bounds the depth at about 110.
+func (m *margin) partition(run block, lo, hi float64, depth int) {
+	for ; hi-lo > levelTol; depth++ {
+		if inside := run.level >= lo && run.level <= hi; !inside || depth > newtonDepth && depth%2 == 0 {
+			run.level = (lo + hi) / 2
+		}
+		h := run.level
+		cut, left, all := m.scan(run)
+		step := all.residual / all.variance
+		switch cut {
+		case run.start:
+			lo = h
+		case run.end:
+			hi = h
+		default:
+			m.partition(block{run.start, cut, h + left.residual/left.variance}, lo, h, depth+1)
+			run.start, lo = cut, h
+			run.level += (all.residual - left.residual) / (all.variance - left.variance)
+			continue
+		}
+		run.level += step
+		if math.Abs(step) < levelTol {
+			m.push(run)
+			return
+		}
+	}
+	run.level = (lo + hi) / 2
+	m.push(run)
+}
+
+// sums holds the score for a level and its information.
+type sums struct{ residual, variance float64 }
+
+// scan returns the end of the prefix of the run whose levels lie below the
+// run's, with the sums over that prefix and over the whole run.
+func (m *margin) scan(run block) (cut int, left, all sums) {
+	odds := m.odds[run.start:run.end]
+	event, barrier := m.event[run.start:][:len(odds)], m.barrier[run.start:][:len(odds)]
+	base := exp(run.level)
+	for i, w := range odds {
+		r, v := moments(event[i], base*w)
+		all.residual += r
+		all.variance += v
+		if all.residual+barrier[i] < left.residual {
+			cut, left = i+1, all
+		}
+	}
+	return run.start + cut, left, all
+}
+
+// moments returns the residual and variance of a status y whose odds are u,
+// without cancellation in either tail.
+func moments(y, u float64) (residual, variance float64) {
+	q := 1 / (1 + u)
+	return (y + (y-1)*u) * q, u * q * q
+}
+
+// push appends a block, or extends the last one if their levels tie.
+func (m *margin) push(b block) {
+	if n := len(m.blocks); n > 0 && m.blocks[n-1].level >= b.level-tieTol {
+		m.blocks[n-1].end = b.end
+		return
+	}
+	m.blocks = append(m.blocks, b)
+}

@@ -1,0 +1,124 @@
+package propodds
+
+import "mcstudy/fit/internal/dense"
+
+// maxSpan bounds the range of a margin's offsets, which keeps all odds finite.
+const maxSpan = 300
+
+// evaluate profiles out the baselines at beta and sets the score and the inverse
+// of its slope. It returns NoRoot if the point is not admissible.
+func (f *Fitter) evaluate(beta []float64) Status {
+	clear(f.score)
+	clear(f.inverse.Data)
+	for k := range f.margins {
+		m, slot := &f.margins[k], f.slot(k)
+		b := beta[slot:][:len(f.spread)]
+		lo, hi := m.offsets(b, f.corrected)
+		if admissible := hi-lo < maxSpan; !admissible {
+			return NoRoot
+		}
+		exponentiate(m.odds)
+		if f.options.Baseline == PAVA {
+			m.isotonic(lo, hi)
+		} else if !f.selfConsistency.solve(m) {
+			return BaselineLimit
+		}
+		m.project(b, f.corrected)
+		f.accumulate(m, slot, b)
+	}
+	if !f.invert() {
+		return NoRoot
+	}
+	return Converged
+}
+
+// offsets sets m.odds to the offsets, and returns bounds on them that include zero.
+func (m *margin) offsets(beta []float64, corrected bool) (lo, hi float64) {
+	if corrected {
+		square := beta[0] * beta[0]
+		for i, s := range m.noise {
+			m.odds[i] = (m.event[i] - 0.5) * square * s
+		}
+	} else {
+		clear(m.odds)
+	}
+	for j, b := range beta {
+		addScaled(m.odds, b, m.columns[j])
+	}
+	for _, o := range m.odds {
+		if o < lo {
+			lo = o
+		}
+		if o > hi {
+			hi = o
+		}
+	}
+	return lo, hi
+}
+
+// project sets the residuals and variances, and the score's multipliers less
+// their variance-weighted block means.
+func (m *margin) project(beta []float64, corrected bool) {
+	if corrected {
+		a, x := m.projected[0], m.columns[0]
+		for i, s := range m.noise {
+			a[i] = x[i] + (m.event[i]-1)*beta[0]*s
+		}
+	}
+	for _, b := range m.blocks {
+		v := m.variance[b.start:b.end]
+		r, y, odds := m.residual[b.start:][:len(v)], m.event[b.start:][:len(v)], m.odds[b.start:][:len(v)]
+		base, weight := exp(b.level), 0.0
+		for i := range v {
+			r[i], v[i] = moments(y[i], base*odds[i])
+			weight += v[i]
+		}
+		for j, a := range m.columns {
+			if corrected && j == 0 {
+				a = m.projected[0]
+			}
+			a = a[b.start:b.end]
+			mean, projected := dense.Dot(a, v)/weight, m.projected[j][b.start:][:len(a)]
+			for i := range a {
+				projected[i] = a[i] - mean
+			}
+		}
+	}
+}
+
+// accumulate adds a margin's part of the score and of minus its Jacobian.
+func (f *Fitter) accumulate(m *margin, slot int, beta []float64) {
+	v := m.variance
+	f.rowWork[0] = resize(f.rowWork[0], len(v))
+	weighted := f.rowWork[0][:len(v)]
+	add := func(i, j int, x float64) { f.inverse.Row(slot + i)[slot+j] += x }
+	for j, a := range m.projected {
+		f.score[slot+j] += dense.Dot(a, m.residual)
+		a = a[:len(v)]
+		// In the conditional score the first column of the Jacobian has terms of
+		// its own, so it is not a mirror of the first row.
+		if f.corrected && j == 0 {
+			own := 0.0
+			for i, s := range m.noise {
+				y := m.event[i]
+				weighted[i] = v[i] * (a[i] + y*beta[0]*s)
+				own += (1 - y) * s * m.residual[i]
+			}
+			add(0, 0, own)
+			for l, b := range m.projected {
+				add(l, 0, dense.Dot(b, weighted))
+			}
+			continue
+		}
+		for i := range v {
+			weighted[i] = v[i] * a[i]
+		}
+		for l, b := range m.projected[:j+1] {
+			x := dense.Dot(b, weighted)
+			add(l, j, x)
+			if l < j && (l > 0 || !f.corrected) {
+				add(j, l, x)
+			}
+		}
+	}
+}
