@@ -89,7 +89,7 @@ func (f *Fitter) Fit(e Estimator, r *Result) {
 	}
 	f.spread = resize(f.spread, columns)
 	p := f.slot(len(f.margins)-1) + columns
-	f.newton.resize(p)
+	f.restart(p)
 	r.reset(p)
 	r.Rows, r.Retained = f.rows, f.retained
 	if w := &f.measurement; (e == ConditionalScore || e == RegressionCalibration) && w.complete {

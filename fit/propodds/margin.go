@@ -53,9 +53,9 @@ func (m *margin) set(order []entry, times, statuses []float64) {
 	if hi < len(time) {
 		m.next = time[hi]
 	}
-	m.subject = append(subject[:0], subject[lo:hi]...)
-	m.time = append(time[:0], time[lo:hi]...)
-	m.event = append(event[:0], event[lo:hi]...)
+	m.subject = subject[:copy(subject, subject[lo:hi])]
+	m.time = time[:copy(time, time[lo:hi])]
+	m.event = event[:copy(event, event[lo:hi])]
 
 	n = hi - lo
 	m.odds, m.residual, m.variance = resize(m.odds, n), resize(m.residual, n), resize(m.variance, n)

@@ -26,8 +26,8 @@ type newton struct {
 	factor  dense.Mat
 }
 
-// resize starts a search for p coefficients at zero.
-func (n *newton) resize(p int) {
+// restart begins a search for p coefficients at zero.
+func (n *newton) restart(p int) {
 	n.beta, n.iterations = filled(n.beta, p, 0), 0
 	n.trial, n.step, n.score = resize(n.trial, p), resize(n.step, p), resize(n.score, p)
 	if n.inverse.Rows != p {
