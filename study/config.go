@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -108,6 +109,15 @@ func DecodeInt(v Value, def, lo, hi int64) int64 {
 		return def
 	}
 	return n
+}
+
+// DecodeChoice decodes the name of one of the options. The first is the default.
+func DecodeChoice[T fmt.Stringer](v Value, options ...T) T {
+	names := make([]string, len(options))
+	for i, o := range options {
+		names[i] = o.String()
+	}
+	return options[slices.Index(names, v.Choice(names[0], names...))]
 }
 
 // DecodeName decodes a name that will appear in tables and is not yet taken.

@@ -15,7 +15,7 @@ var (
 	selectionColumns = []string{"criterion", "model", "count", "replicates", "share", "mcse", "optimal", "limit", "published"}
 	estimateColumns  = []string{
 		"model", "parameter", "truth", "replicates", "bias", "bias_mcse", "emp_se", "mod_se", "rmse", "coverage", "coverage_mcse",
-		"coverage_replicates", "emp_se_mcse", "mod_se_mcse", "rmse_mcse", "mean_se", "pseudo_true",
+		"coverage_replicates", "emp_se_mcse", "mod_se_mcse", "rmse_mcse", "rms_se", "pseudo_true",
 	}
 	fitColumns = []string{"model", "converged", "boundary", "failed", "df", "chisq_mean", "rejection", "chisq_mean_mcse", "rejection_mcse"}
 )
@@ -86,15 +86,14 @@ func (s *Summary) WriteEstimates(w io.Writer) error {
 			for j, parameter := range model.Parameters {
 				p := &c.Fits[m].Parameters[j]
 				emp, empMCSE := p.EmpSE()
-				mod, modMCSE := p.ModSE()
 				rmse, rmseMCSE := p.RMSE()
 				begin()
 				out.Text(model.Name, parameter.Name)
 				out.Float(parameter.Truth)
 				out.Int(p.Bias.N)
-				out.Float(p.Bias.Value(), p.Bias.MCSE(), emp, mod, rmse, p.Coverage.Value(), p.Coverage.MCSE())
+				out.Float(p.Bias.Value(), p.Bias.MCSE(), emp, p.SE.Value(), rmse, p.Coverage.Value(), p.Coverage.MCSE())
 				out.Int(p.Coverage.N)
-				out.Float(empMCSE, modMCSE, rmseMCSE, p.SE.Value(), indicator(model.Misspecified))
+				out.Float(empMCSE, p.SE.MCSE(), rmseMCSE, p.RMSSE(), indicator(model.Misspecified))
 			}
 		}
 	})

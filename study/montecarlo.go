@@ -2,8 +2,8 @@ package study
 
 import "math"
 
-// z95 is the 0.975 quantile of the standard normal distribution.
-const z95 = 1.959963984540054
+// Z95 is the 0.975 quantile of the standard normal distribution.
+const Z95 = 1.959963984540054
 
 // A Mean accumulates a sample's mean and variance by Welford's method.
 type Mean struct {
@@ -40,12 +40,6 @@ func (m Mean) SD() float64 {
 
 // MCSE returns the Monte Carlo standard error of the mean.
 func (m Mean) MCSE() float64 { return m.SD() / math.Sqrt(float64(m.N)) }
-
-// root returns the square root of the mean and, by the delta method, its error.
-func (m Mean) root() (value, mcse float64) {
-	value = math.Sqrt(m.Value())
-	return value, m.MCSE() / (2 * value)
-}
 
 // A Share counts how often something happened in N trials.
 type Share struct{ Count, N int }
@@ -87,7 +81,7 @@ func (p *Performance) Add(estimate, se, truth float64) {
 	if !math.IsNaN(se) {
 		p.SE.Add(se)
 		p.variance.Add(se * se)
-		p.Coverage.Add(math.Abs(e) <= z95*se)
+		p.Coverage.Add(math.Abs(e) <= Z95*se)
 	}
 }
 
@@ -98,9 +92,11 @@ func (p *Performance) EmpSE() (value, mcse float64) {
 	return value, value / math.Sqrt(2*float64(p.Bias.N-1))
 }
 
-// ModSE returns the root mean square of the standard errors, and its Monte
-// Carlo standard error.
-func (p *Performance) ModSE() (value, mcse float64) { return p.variance.root() }
+// RMSSE returns the root mean square of the standard errors.
+func (p *Performance) RMSSE() float64 { return math.Sqrt(p.variance.Value()) }
 
 // RMSE returns the root mean squared error, and its Monte Carlo standard error.
-func (p *Performance) RMSE() (value, mcse float64) { return p.squaredError.root() }
+func (p *Performance) RMSE() (value, mcse float64) {
+	value = math.Sqrt(p.squaredError.Value())
+	return value, p.squaredError.MCSE() / (2 * value)
+}

@@ -151,7 +151,6 @@ func TestPerformanceByHand(t *testing.T) {
 		p.Add(float64(i+1), se, 3)
 	}
 	emp, _ := p.EmpSE()
-	mod, _ := p.ModSE()
 	rmse, _ := p.RMSE()
 	for _, c := range []struct {
 		name      string
@@ -159,7 +158,7 @@ func TestPerformanceByHand(t *testing.T) {
 	}{
 		{"bias", p.Bias.Value(), 0}, {"its MCSE", p.Bias.MCSE(), math.Sqrt(0.5)}, {"its rows", float64(p.Bias.N), 5},
 		{"coverage", p.Coverage.Value(), 0.5}, {"its MCSE", p.Coverage.MCSE(), 0.25}, {"its rows", float64(p.Coverage.N), 4},
-		{"empirical SE", emp, math.Sqrt(2.5)}, {"model SE", mod, math.Sqrt(6.01 / 4)}, {"RMSE", rmse, math.Sqrt2},
+		{"empirical SE", emp, math.Sqrt(2.5)}, {"model SE", p.SE.Value(), 4.1 / 4}, {"its root mean square", p.RMSSE(), math.Sqrt(6.01 / 4)}, {"RMSE", rmse, math.Sqrt2},
 	} {
 		if math.Abs(c.got-c.want) > 1e-14 {
 			t.Errorf("%s = %v, want %v", c.name, c.got, c.want)

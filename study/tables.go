@@ -139,12 +139,20 @@ func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool
 	if anyEstimand(func(c *CellSummary, e estimand) bool { return c.Models[e.model].Misspecified }) {
 		note += " An asterisk marks a pseudo-true value: the limit of a misspecified model's estimates."
 	}
-	short := anyEstimand(func(c *CellSummary, e estimand) bool {
-		return c.Fits[e.model].Parameters[e.parameter].Coverage.N < c.Replicates
+	failures := anyEstimand(func(c *CellSummary, e estimand) bool {
+		return c.Fits[e.model].Parameters[e.parameter].Bias.N < c.Replicates
 	})
-	if short {
-		t.Head = append(t.Head, report.Texts("fits", "with SE")...)
-		note += " The last two columns count the successful fits, and those that gave an interval."
+	if failures {
+		t.Head = append(t.Head, report.Text("fits"))
+		note += " Each row covers its successful fits."
+	}
+	withoutSE := anyEstimand(func(c *CellSummary, e estimand) bool {
+		p := &c.Fits[e.model].Parameters[e.parameter]
+		return p.Coverage.N < p.Bias.N
+	})
+	if withoutSE {
+		t.Head = append(t.Head, report.Text("with SE"))
+		note += " The model SE and the coverage cover the fits with a standard error."
 	}
 	t.Notes = []string{note}
 	return s.pivot(false).table(t, "estimates.csv", func(band []*CellSummary) []report.Row {
@@ -158,10 +166,13 @@ func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool
 			truth.Star = model.Misspecified
 			rows[i] = report.Row{
 				report.Text(label), truth, mean(p.Bias),
-				report.Estimate(p.EmpSE()), report.Estimate(p.ModSE()), report.Estimate(p.RMSE()), percent(p.Coverage),
+				report.Estimate(p.EmpSE()), mean(p.SE), report.Estimate(p.RMSE()), percent(p.Coverage),
 			}
-			if short {
-				rows[i] = append(rows[i], report.Int(p.Bias.N), report.Int(p.Coverage.N))
+			if failures {
+				rows[i] = append(rows[i], report.Int(p.Bias.N))
+			}
+			if withoutSE {
+				rows[i] = append(rows[i], report.Int(p.Coverage.N))
 			}
 		}
 		return rows

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"flag"
-
-	"mcstudy/study/jumpsem"
 )
 
 func checkCommand(flags *flag.FlagSet) action {
@@ -14,16 +12,16 @@ func checkCommand(flags *flag.FlagSet) action {
 	f.declareWorkers(flags)
 
 	return func(ctx context.Context, _ []string, std streams) error {
-		c, err := f.readConfig()
+		_, k, err := f.readKind()
 		if err != nil {
 			return err
 		}
-		s, account, refusal := jumpsem.Check(c, f.kernel)
+		plan, account, refusal := k.check()
 		if account == nil {
 			return refusal
 		}
 		if refusal == nil {
-			forecast, err := s.Plan().Forecast(ctx, f.workers)
+			forecast, err := plan.Forecast(ctx, f.workers)
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ var commands = []command{
 	{name: "init", arguments: "[NAME]", summary: "Write the built-in config NAME.toml here, or list them", setup: initCommand, operands: true},
 	{name: "check", arguments: "-config FILE", summary: "Say how a config was read and what its run will cost", setup: checkCommand},
 	{name: "simulate", arguments: "-config FILE [-n N] [-replicate R]", summary: "Print one replicate's data as CSV", setup: simulateCommand},
-	{name: "fit", arguments: "-config FILE -cov FILE -nobs N [-json]", summary: "Fit the candidates to your own data", setup: fitCommand},
+	{name: "fit", arguments: "-config FILE (-data FILE | -cov FILE -nobs N) [-json]", summary: "Fit the candidates to your own data", setup: fitCommand},
 	{name: "version", summary: "Print the version, and the kernel that this processor gets", setup: versionCommand},
 }
 

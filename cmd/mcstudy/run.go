@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mcstudy/study"
-	"mcstudy/study/jumpsem"
 )
 
 func runCommand(flags *flag.FlagSet) action {
@@ -21,15 +20,11 @@ func runCommand(flags *flag.FlagSet) action {
 
 	return func(ctx context.Context, _ []string, std streams) error {
 		started := time.Now()
-		c, err := f.readConfig()
+		c, plan, err := f.readPlan()
 		if err != nil {
 			return err
 		}
-		s, err := jumpsem.Load(c, f.kernel)
-		if err != nil {
-			return err
-		}
-		plan, dir := s.Plan(), f.dir(c)
+		dir := f.dir(c)
 		if *verify && !plan.HasPublished() {
 			return usagef("-verify: %s has no [published] counts for these cells", f.config)
 		}

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"flag"
-
-	"mcstudy/study/jumpsem"
 )
 
 func simulateCommand(flags *flag.FlagSet) action {
@@ -16,11 +14,11 @@ func simulateCommand(flags *flag.FlagSet) action {
 		if *replicate < 1 {
 			return usagef("-replicate counts from 1")
 		}
-		c, err := f.readConfig()
+		_, k, err := f.readKind()
 		if err != nil {
 			return err
 		}
-		chosen, err := jumpsem.Simulate(ctx, std.out, c, f.kernel, *replicate)
+		chosen, err := k.simulate(ctx, std.out, *replicate)
 		if err == nil && chosen != "" {
 			std.say("these data are for %s, the first of the design; -n and -set choose others", chosen)
 		}

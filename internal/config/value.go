@@ -34,6 +34,9 @@ func (v Value) IsString() bool { return v.kind() == text }
 // IsList reports whether the value is an array, or an array of tables.
 func (v Value) IsList() bool { return v.kind() == list }
 
+// IsEmpty reports whether the value is an array without elements.
+func (v Value) IsEmpty() bool { return v.IsList() && len(v.node.children) == 0 }
+
 // IsTable reports whether the value is a table.
 func (v Value) IsTable() bool { return v.kind() == table }
 

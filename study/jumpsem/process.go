@@ -143,12 +143,7 @@ func (f *factors) jumps(v study.Value, k int) simulate.Jumps {
 }
 
 func (f *factors) law(jumps study.Value) (law simulate.Law, df float64) {
-	laws := []simulate.Law{simulate.Normal, simulate.Laplace, simulate.Uniform, simulate.StudentT}
-	var names []string
-	for _, l := range laws {
-		names = append(names, l.String())
-	}
-	law = laws[slices.Index(names, jumps.Get("law").Choice(names[0], names...))]
+	law = study.DecodeChoice(jumps.Get("law"), simulate.Normal, simulate.Laplace, simulate.Uniform, simulate.StudentT)
 	v := jumps.Get("df")
 	if law != simulate.StudentT {
 		if v.Present() {

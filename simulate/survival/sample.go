@@ -1,0 +1,130 @@
+package survival
+
+import (
+	"math"
+	"slices"
+
+	"mcstudy/internal/fmath"
+	"mcstudy/internal/stream"
+)
+
+// StreamVersion changes whenever the same seed would give different data.
+const StreamVersion = stream.Version
+
+// A Sample holds the data of n subjects by column. NaN is a missing value.
+type Sample struct {
+	Times, Statuses [][]float64 // by margin
+	Measurements    [][]float64 // by replicate
+	Covariates      [][]float64
+	X               []float64 // the true values
+}
+
+// Draw fills s with one replicate of n subjects, reusing its slices. The model
+// must be valid.
+func (m *Model) Draw(s *Sample, n int, seed uint64, replicate int) {
+	s.Times, s.Statuses = resize(s.Times, len(m.Margins), n), resize(s.Statuses, len(m.Margins), n)
+	s.Measurements = resize(s.Measurements, slices.Max(m.Measurements), n)
+	s.Covariates = resize(s.Covariates, len(m.Covariates), n)
+	s.X = slices.Grow(s.X[:0], n)[:n]
+	rng := stream.New(seed, replicate, uint64(n))
+	for i := range n {
+		m.drawCovariates(s, i, &rng)
+		m.drawStatuses(s, i, &rng)
+	}
+}
+
+func resize(columns [][]float64, k, n int) [][]float64 {
+	columns = slices.Grow(columns[:0], k)[:k]
+	for j := range columns {
+		columns[j] = slices.Grow(columns[j][:0], n)[:n]
+	}
+	return columns
+}
+
+func (m *Model) drawCovariates(s *Sample, i int, rng *stream.Stream) {
+	x := m.X.draw(rng)
+	for j, c := range m.Covariates {
+		s.Covariates[j][i] = c.draw(rng)
+		x = math.FMA(c.Shift, s.Covariates[j][i]-c.Mean, x)
+	}
+	s.X[i] = x
+	count := m.Measurements[pick(rng, len(m.Measurements))]
+	for j, w := range s.Measurements {
+		if w[i] = math.NaN(); j < count {
+			w[i] = math.FMA(math.Sqrt(m.Sigma2), rng.Normal(), x)
+		}
+	}
+}
+
+// drawStatuses never needs the event times. With a gamma frailty F and
+// exponential A, the copula's uniform is (1 + A/F)^(-1/θ), and there has been
+// an event if that is at most P(T ≤ C).
+func (m *Model) drawStatuses(s *Sample, i int, rng *stream.Stream) {
+	logFrailty := 0.0
+	if m.Clayton > 0 {
+		// A gamma variate of small shape underflows, but its logarithm does not.
+		logFrailty = math.FMA(-m.Clayton, rng.Exponential(), fmath.Log(rng.Gamma(1+1/m.Clayton)))
+	}
+	var t, logT float64
+	for k, margin := range m.Margins {
+		if k == 0 || m.Examination.Separate {
+			t = m.Examination.draw(rng)
+			logT = fmath.Log(t)
+		}
+		odds := math.FMA(margin.Effects[0], s.X[i], math.FMA(margin.Slope, logT, margin.Intercept))
+		for j, z := range s.Covariates {
+			odds = math.FMA(margin.Effects[1+j], z[i], odds)
+		}
+		minusLogU := rng.Exponential()
+		if m.Clayton > 0 {
+			minusLogU = softplus(fmath.Log(minusLogU)-logFrailty) / m.Clayton
+		}
+		s.Times[k][i], s.Statuses[k][i] = t, 0
+		if minusLogU >= softplus(-odds) {
+			s.Statuses[k][i] = 1
+		}
+		if margin.Missing > 0 && rng.Uniform() < margin.Missing {
+			s.Times[k][i], s.Statuses[k][i] = math.NaN(), math.NaN()
+		}
+	}
+}
+
+// softplus returns log(1 + exp(x)), accurately at both ends.
+func softplus(x float64) float64 {
+	e := fmath.Exp(-math.Abs(x))
+	if e > 1e-8 {
+		e = fmath.Log(1 + e)
+	}
+	return max(x, 0) + e
+}
+
+// pick returns one of 0 to n-1, and draws nothing if there is no choice.
+func pick(rng *stream.Stream, n int) int {
+	if n == 1 {
+		return 0
+	}
+	return min(int(rng.Uniform()*float64(n)), n-1)
+}
+
+func (v Variable) draw(rng *stream.Stream) float64 {
+	switch v.Law {
+	case Skew:
+		return math.FMA(v.SD, rng.Exponential()-1, v.Mean)
+	case Uniform:
+		return math.FMA(v.SD*math.Sqrt(12), rng.Uniform()-0.5, v.Mean)
+	case Bernoulli:
+		if rng.Uniform() < v.Mean {
+			return 1
+		}
+		return 0
+	}
+	return math.FMA(v.SD, rng.Normal(), v.Mean)
+}
+
+// draw puts visits at the middles of equal parts of the interval.
+func (e Examination) draw(rng *stream.Stream) float64 {
+	if e.Visits > 0 {
+		return math.FMA(e.To-e.From, (float64(pick(rng, e.Visits))+0.5)/float64(e.Visits), e.From)
+	}
+	return math.FMA(e.To-e.From, rng.Uniform(), e.From)
+}

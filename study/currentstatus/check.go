@@ -1,0 +1,104 @@
+package currentstatus
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"mcstudy/simulate/survival"
+	"mcstudy/study"
+	"mcstudy/study/report"
+)
+
+// pilotSubjects is the size of the sample from which Account takes its figures.
+const pilotSubjects = 20_000
+
+// Account says how the config was read.
+func (s *Study) Account() *report.Document {
+	t := &s.truth
+	variance := "estimated from the replicated measurements"
+	if s.options.KnownVariance {
+		variance = "known"
+	}
+	coefficients := report.Table{Caption: "The coefficients.", Head: report.Texts("", "true value"), Stubs: 1, Groups: make([][]report.Row, 1)}
+	for _, p := range s.parameters() {
+		coefficients.Groups[0] = append(coefficients.Groups[0], report.Row{report.Text(p.Name), report.Number(p.Truth, -1)})
+	}
+	return &report.Document{
+		Title: s.plan.Title,
+		Findings: []string{
+			s.plan.Scope(),
+			fmt.Sprintf("The truth has %s, with Kendall's tau %.2f between them, and %s besides x. The error variance is %s. The baselines are fitted by %v.",
+				report.Plural(len(t.Margins), "margin"), t.Clayton/(t.Clayton+2), report.Plural(len(t.Covariates), "covariate"), variance, s.options.Baseline),
+		},
+		Tables: []report.Table{coefficients, s.pilotTable()},
+	}
+}
+
+// pilotTable shows what each cell's data are like.
+func (s *Study) pilotTable() report.Table {
+	labels := []string{"reliability of the mean measurement"}
+	for k := range s.truth.Margins {
+		labels = append(labels, fmt.Sprintf("share of events in margin %d", k+1))
+	}
+	type pilot struct {
+		x, noise study.Mean
+		events   []study.Mean
+	}
+	pilots := map[int]*pilot{} // by the law of X
+	t := s.plan.Table("What the data are like.", labels, func(c *study.Cell, label int) report.Cell {
+		sc, p := s.scenarioAt(c.Point), pilots[c.Point[axisX]]
+		if p == nil {
+			p = &pilot{events: make([]study.Mean, len(s.truth.Margins))}
+			pilots[c.Point[axisX]] = p
+			var sample survival.Sample
+			sc.truth.Draw(&sample, pilotSubjects, sc.seed, 1)
+			for i, x := range sample.X {
+				p.x.Add(x)
+				for k := range p.events {
+					p.events[k].Add(sample.Statuses[k][i])
+				}
+			}
+			for _, count := range s.truth.Measurements {
+				p.noise.Add(1 / float64(count))
+			}
+		}
+		if label > 0 {
+			return report.Fixed(p.events[label-1].Value(), 2)
+		}
+		signal := p.x.SD() * p.x.SD()
+		return report.Fixed(signal/(signal+sc.truth.Sigma2*p.noise.Value()), 2)
+	})
+	t.Notes = append(t.Notes, fmt.Sprintf("From a sample of %s subjects. Reliability is the share of the measurement's variance that is due to x.", report.Count(pilotSubjects)))
+	return t
+}
+
+// Simulate writes as CSV the sample that the study uses for one replicate, with
+// the true x last. It takes the first value of each axis, and returns them if
+// the design has others.
+func (s *Study) Simulate(w io.Writer, replicate int) (chosen string, err error) {
+	point := make(study.Point, len(s.plan.Grid))
+	sc := s.scenarioAt(point)
+	var sample survival.Sample
+	sc.truth.Draw(&sample, sc.n, sc.seed, replicate)
+
+	out := report.NewCSV(w)
+	out.Text(s.columnNames(len(sample.Measurements))...)
+	out.End()
+	columns := sampleColumns(&sample)
+	for i := 0; i < sc.n && out.Err() == nil; i++ {
+		for _, column := range columns {
+			out.Float(column[i])
+		}
+		out.End()
+	}
+	return s.plan.Grid.DescribeAxes(point, s.plan.Grid.Varying()...), out.Flush()
+}
+
+func sampleColumns(s *survival.Sample) [][]float64 {
+	var margins [][]float64
+	for k := range s.Times {
+		margins = append(margins, s.Times[k], s.Statuses[k])
+	}
+	return slices.Concat(margins, s.Measurements, s.Covariates, [][]float64{s.X})
+}

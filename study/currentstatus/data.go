@@ -1,0 +1,111 @@
+package currentstatus
+
+import (
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"mcstudy/fit/propodds"
+	"mcstudy/internal/datafile"
+	"mcstudy/study"
+)
+
+// A layout is the [data] table: which columns hold what, and how to fit them.
+type layout struct {
+	times, statuses, measurements, covariates []string
+	options                                   propodds.Options
+}
+
+func decodeLayout(v study.Value) *layout {
+	v.Required().Only("times", "statuses", "measurements", "covariates", "effects", "algorithm", "sigma2")
+	l := &layout{options: decodeOptions(v)}
+	var taken []string
+	names := func(key string) []string {
+		list := v.Get(key)
+		if list.IsEmpty() {
+			return nil
+		}
+		first := len(taken)
+		for _, item := range columns(list) {
+			taken = append(taken, study.DecodeName(item, taken))
+		}
+		return slices.Clone(taken[first:])
+	}
+	v.Get("statuses").Required().List()
+	l.statuses, l.measurements, l.covariates = names("statuses"), names("measurements"), names("covariates")
+	for _, item := range columns(v.Get("times").Required()) {
+		l.times = append(l.times, study.DecodeName(item, taken)) // Margins may share a time.
+	}
+	if len(l.times) == 1 && len(l.statuses) > 0 {
+		l.times = slices.Repeat(l.times, len(l.statuses))
+	} else if len(l.times) != len(l.statuses) {
+		_ = v.Get("times").Errorf("names %d columns, but needs one for each of the %d statuses, or one for all", len(l.times), len(l.statuses))
+	}
+	if len(l.measurements)+len(l.covariates) == 0 {
+		_ = v.Errorf("needs measurements or covariates, or there is nothing to estimate")
+	} else if len(l.measurements) > 0 && slices.Contains(l.covariates, xName) {
+		_ = v.Get("covariates").Errorf("%q names the coefficient of the measurements; rename that column", xName)
+	}
+	if sigma2 := v.Get("sigma2"); sigma2.Present() {
+		l.options.KnownVariance, l.options.Sigma2 = true, between(sigma2, 0, 0, math.Inf(1))
+		if len(l.measurements) == 0 {
+			_ = sigma2.Errorf("applies only with measurements")
+		}
+	}
+	return l
+}
+
+// FitData applies the estimators to a CSV file with a row for each subject,
+// whose columns the config's [data] table names. Messages call the file name.
+// Its errors are faults of the config or of the file.
+func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
+	plan := newPlan(c)
+	l := decodeLayout(c.Root().Get("data"))
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	wanted := slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.times, l.statuses, l.measurements, l.covariates))))
+	r, err := datafile.NewReader(name, file, wanted...)
+	if err != nil {
+		return nil, err
+	}
+	table, err := r.Columns(wanted...)
+	if err != nil {
+		return nil, err
+	}
+	pick := func(names []string) (columns [][]float64) {
+		for _, name := range names {
+			columns = append(columns, table.Numbers[slices.Index(wanted, name)])
+		}
+		return columns
+	}
+	data := &propodds.Data{Times: pick(l.times), Statuses: pick(l.statuses), Measurements: pick(l.measurements), Covariates: pick(l.covariates)}
+	var fitter propodds.Fitter
+	if err := fitter.Set(data, l.options); err != nil {
+		return nil, l.locate(table, err)
+	}
+	a := l.analyse(&fitter, data, table)
+	a.Title = plan.Title
+	return a, nil
+}
+
+// locate gives an error about a value its line and column in the file.
+func (l *layout) locate(table *datafile.Table, err error) error {
+	e, ok := errors.AsType[*propodds.DataError](err)
+	if !ok || e.Subject < 0 || e.Column < 0 {
+		return err
+	}
+	var names []string
+	switch e.Field {
+	case "Times":
+		names = l.times
+	case "Statuses":
+		names = l.statuses
+	case "Measurements":
+		names = l.measurements
+	default:
+		names = l.covariates
+	}
+	return table.Errorf(e.Subject, names[e.Column], "%s", e.Msg)
+}

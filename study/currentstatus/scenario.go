@@ -1,0 +1,95 @@
+package currentstatus
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"mcstudy/fit/propodds"
+	"mcstudy/simulate/survival"
+	"mcstudy/study"
+)
+
+// estimators are the models of a study, in the order of its tables.
+var estimators = []propodds.Estimator{propodds.Oracle, propodds.Naive, propodds.RegressionCalibration, propodds.ConditionalScore}
+
+// parameters returns the coefficients with their true values.
+func (s *Study) parameters() []study.Parameter {
+	names := append([]string{xName}, s.covariates...)
+	var all []study.Parameter
+	for j, name := range coefficientNames(names, len(s.truth.Margins), s.options.Specific) {
+		all = append(all, study.Parameter{Name: name, Truth: s.truth.Margins[j/len(names)].Effects[j%len(names)]})
+	}
+	return all
+}
+
+// A scenario is the work of one cell.
+type scenario struct {
+	seed    uint64
+	n       int
+	truth   survival.Model
+	options propodds.Options
+}
+
+func (s *Study) scenarioAt(p study.Point) *scenario {
+	grid := s.plan.Grid
+	sc := &scenario{seed: s.plan.Seed, n: int(grid.At(p, axisN).Number), truth: s.truth, options: s.options}
+	sc.truth.Sigma2 = grid.At(p, axisSigma2).Number
+	sc.truth.X.Law = lawsOfX[slices.IndexFunc(lawsOfX, func(l survival.Law) bool { return l.String() == grid.At(p, axisX).Word })]
+	if sc.options.KnownVariance {
+		sc.options.Sigma2 = sc.truth.Sigma2
+	}
+	return sc
+}
+
+func (s *Study) addScenarios() {
+	var models []study.Model
+	for _, e := range estimators {
+		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters()})
+	}
+	for point := range s.plan.Grid.Points() {
+		sc := s.scenarioAt(point)
+		s.plan.Scenarios = append(s.plan.Scenarios, study.Scenario{
+			Cells:     []*study.Cell{{Point: point, Models: models}},
+			Cost:      time.Duration(sc.n*len(s.truth.Margins)) * 2 * time.Microsecond,
+			NewWorker: func() (study.Worker, error) { return (&worker{scenario: sc}).run, sc.truth.Validate() },
+		})
+	}
+}
+
+// A worker holds one goroutine's buffers for a scenario.
+type worker struct {
+	*scenario
+	sample survival.Sample
+	fitter propodds.Fitter
+	result propodds.Result
+}
+
+// draw makes a replicate the fitter's data.
+func (w *worker) draw(replicate int) error {
+	w.truth.Draw(&w.sample, w.n, w.seed, replicate)
+	s := &w.sample
+	return w.fitter.Set(&propodds.Data{Times: s.Times, Statuses: s.Statuses, Measurements: s.Measurements, Covariates: s.Covariates, X: s.X}, w.options)
+}
+
+func (w *worker) run(ctx context.Context, b *study.Batch) error {
+	for i, replicate := range b.Replicates {
+		if err := w.draw(replicate); err != nil {
+			return err
+		}
+		for m, e := range estimators {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			w.fitter.Fit(e, &w.result)
+			f := &b.Records[0][i].Fits[m]
+			if f.Status = study.Status(w.result.Status.String()); f.Status.OK() {
+				f.H = w.result.LogLik
+				copy(f.Estimates, w.result.Beta)
+				copy(f.SE, w.result.SE)
+			}
+			b.Progress(1 / float64(len(estimators)))
+		}
+	}
+	return nil
+}
