@@ -1,0 +1,116 @@
+package slurm
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A job is a script and the options that it is submitted with.
+type job struct {
+	path, script string
+	options      []Option
+}
+
+// arguments returns what follows "sbatch" on the command line.
+func (j job) arguments() []string {
+	var args []string
+	for _, o := range j.options {
+		args = append(args, o.String())
+	}
+	return append(args, j.path)
+}
+
+func (j job) commandLine() string { return "sbatch " + Quote(j.arguments()...) }
+
+// newJob returns a job that runs a line of shell. The shell replaces itself
+// by the command, or it would be the one to get Slurm's TERM, and the command
+// would have no time to save its work.
+func (s *Submission) newJob(role, logPattern, line string) job {
+	return job{
+		path:   filepath.Join(s.Dir, role+".sh"),
+		script: "#!/bin/sh\nexec " + line + "\n",
+		options: []Option{
+			{Name: "parsable"},
+			{"job-name", unsafeText.ReplaceAllString(s.Name, "_") + "-" + role},
+			{"output", logPath(filepath.Join(s.LogDir(), role), logPattern)},
+			{"open-mode", "append"}, // A requeued job keeps its log.
+		},
+	}
+}
+
+func (s *Submission) arrayJob() job {
+	// SLURM_ARRAY_TASK_COUNT would not do: it counts only the tasks submitted.
+	j := s.newJob("array", "-%A_%a", fmt.Sprintf(`%s "$SLURM_ARRAY_TASK_ID/%d"`, Quote(s.Task...), s.Total))
+	j.options = append(j.options, Option{"array", ranges(s.Tasks)})
+	j.options = append(j.options, s.Options...)
+	return j
+}
+
+// reportJob returns the job that follows the array, which is the zero ID if
+// there is none.
+func (s *Submission) reportJob(array ID) job {
+	j := s.newJob("report", "-%j", Quote(s.Report...))
+	for _, o := range s.Options {
+		// What holds the array back holds the report back through it.
+		if o.is(shared...) || array == (ID{}) && o.is("dependency", "hold") {
+			j.options = append(j.options, o)
+		}
+	}
+	if array.Job != "" {
+		j.options = append(j.options, Option{"dependency", "afterany:" + array.Job})
+	}
+	if array.Cluster != "" {
+		j.options = append(j.options, Option{"clusters", array.Cluster})
+	}
+	return j
+}
+
+// logPath returns the value of --output for a literal prefix and a pattern.
+// Slurm expands no pattern in a path that has a backslash, so there all tasks
+// append to one file.
+func logPath(prefix, pattern string) string {
+	if strings.Contains(prefix, `\`) {
+		return strings.ReplaceAll(prefix, `\`, `\\`) + ".log"
+	}
+	return strings.ReplaceAll(prefix, "%", "%%") + pattern + ".log"
+}
+
+// ranges writes increasing numbers as --array takes them: 1-3,7.
+func ranges(tasks []int) string {
+	var parts []string
+	for i := 0; i < len(tasks); i++ {
+		first := i
+		for i+1 < len(tasks) && tasks[i+1] == tasks[i]+1 {
+			i++
+		}
+		part := strconv.Itoa(tasks[first])
+		if i > first {
+			part += "-" + strconv.Itoa(tasks[i])
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ",")
+}
+
+var (
+	unsafeText = regexp.MustCompile(`[^A-Za-z0-9_./:,=+-]+`)
+
+	// Empty quotes round a newline keep text from starting a line, where it
+	// could pass for a directive, and from forming the CR LF that sbatch refuses.
+	quoted = strings.NewReplacer("'", `'\''`, "\n", "''\n''")
+)
+
+// Quote returns text that a POSIX shell reads as exactly these arguments.
+func Quote(args ...string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = arg
+		if arg == "" || unsafeText.MatchString(arg) {
+			words[i] = "'" + quoted.Replace(arg) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
