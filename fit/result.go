@@ -81,3 +81,7 @@ func (r *Result) setDiscrepancy(f float64, s *Sample) {
 	r.F, r.ChiSq = f, s.n*f
 	r.H = -s.n / 2 * (f + (s.logDet + float64(len(s.names))))
 }
+
+// Version changes whenever the same model and sample could give a result with
+// other bits, so that stored fits are never mixed with different ones.
+const Version = 1

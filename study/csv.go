@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mcstudy/study/report"
+	"mcstudy/study/store"
 )
 
 // Undecided stands in place of a model's name where none is selected.
@@ -23,7 +24,7 @@ var (
 // IsColumn reports whether a result file has a column of this name, which an
 // axis therefore cannot have.
 func IsColumn(name string) bool {
-	return slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns), name)
+	return store.IsColumn(name) || slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns, (&Plan{}).valueNames()), name)
 }
 
 // writeCSV writes a file whose rows start with the design columns. For each
@@ -129,6 +130,18 @@ func (s *Summary) WriteMeasures(w io.Writer) error {
 		}
 		for _, m := range c.Means {
 			out.Float(m.MCSE())
+		}
+	})
+}
+
+// writeKeys writes keys.csv, which picks this study's rows out of the store.
+func (s *Summary) writeKeys(w io.Writer) error {
+	return s.writeCSV(w, []string{"model", "replicates", "key"}, func(c *CellSummary, out *report.CSV, begin func()) {
+		for _, series := range s.series[c.Cell] {
+			begin()
+			out.Text(series.Model)
+			out.Int(s.Plan.Replicates)
+			out.Text(series.Key)
 		}
 	})
 }

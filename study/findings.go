@@ -12,6 +12,10 @@ import (
 // compare with the published ones.
 func (s *Summary) findings(comparisons []Comparison) []string {
 	all := []string{s.Plan.Scope()}
+	if s.Partial() {
+		all[0] = fmt.Sprintf("PARTIAL RESULTS, from %s of %s. Each cell's figures cover the replicates that it has. The full study: %s",
+			report.Count(s.Reused), report.Plural(s.Plan.Replicates*len(s.Cells), "replicate"), all[0])
+	}
 	all = append(all, s.failures()...)
 	for k, name := range s.Plan.Criteria {
 		tied := 0

@@ -1,7 +1,6 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +21,10 @@ func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
 	if err := p.validate(); err != nil {
 		return "", err
 	}
-	order := slices.Clone(p.Scenarios)
-	slices.SortStableFunc(order, func(a, b Scenario) int { return cmp.Compare(a.Cost, b.Cost) })
+	order := p.byCost()
 	var total, longest float64
 	for group := range slices.Chunk(order, (len(order)+pilots-1)/pilots) {
-		pilot := &group[len(group)/2]
+		pilot := group[len(group)/2]
 		seconds, err := p.time(ctx, pilot)
 		if err != nil {
 			return "", err
@@ -39,7 +37,7 @@ func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
 		}
 	}
 	workers = defaultWorkers(workers)
-	return fmt.Sprintf("A run would take about %s with -workers %d on this machine, or %s of processor time.",
+	return fmt.Sprintf("A run from the start would take about %s with -workers %d on this machine, or %s of processor time.",
 		roughly(max(total/float64(workers), longest)), workers, roughly(total)), nil
 }
 

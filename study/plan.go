@@ -19,6 +19,11 @@ type Plan struct {
 	Replicates  int // of each cell
 	Grid        Grid
 
+	// Kind names the study in its stored files. The two versions change
+	// whenever the same definition would give other data or other fits.
+	Kind                         string
+	StreamVersion, FitterVersion int
+
 	// Criteria names the criteria that choose among each cell's models, by
 	// the least value. It is empty if the study selects nothing.
 	Criteria  []string
@@ -59,12 +64,21 @@ type Cell struct {
 	Point     Point
 	Models    []Model // cells may share the slice
 	Published []Published
+
+	// Definition holds texts from [Define] of all that determines the cell's
+	// data, besides the seed. A stored replicate is reused exactly when this
+	// and its model's Definition are unchanged.
+	Definition []string
 }
 
 // A Model is one analysis of a cell's data: a candidate or an estimator.
 type Model struct {
 	Name       string
 	Parameters []Parameter
+
+	// Definition is like a cell's, for all that determines the model's fits
+	// and the order of its parameters. If it is empty, their names serve.
+	Definition []string
 
 	// DF is the degrees of freedom of the test of fit, if Tested.
 	DF     int

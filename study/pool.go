@@ -1,15 +1,14 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"runtime"
-	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"mcstudy/study/store"
 )
 
 const (
@@ -17,51 +16,40 @@ const (
 	// numbers, unless one Width of replicates needs more.
 	jobTime    = 20 * time.Millisecond
 	jobNumbers = 1 << 17
+
+	// grace is how long a cancelled run waits for a worker that is in the
+	// middle of something that cannot be interrupted, such as one huge fit.
+	grace = 500 * time.Millisecond
 )
 
-// A job is some replicates of one scenario.
+// A job is consecutive replicates of one scenario.
 type job struct {
-	scenario   *Scenario
-	replicates []int
+	scenario *Scenario
+	store.Span
 }
 
 // cost returns the seconds that a replicate takes, which is never zero.
 func (s *Scenario) cost() float64 { return max(s.Cost, time.Microsecond).Seconds() }
 
-// jobs cuts the plan into jobs for the given number of workers. The dearest
-// scenarios come first, so that quick jobs fill the gaps at the end.
-func (p *Plan) jobs(workers int) iter.Seq[job] {
-	order := make([]*Scenario, len(p.Scenarios))
-	for i := range order {
-		order[i] = &p.Scenarios[i]
-	}
-	slices.SortStableFunc(order, func(a, b *Scenario) int { return cmp.Compare(b.Cost, a.Cost) })
+// jobs cuts each scenario's span into jobs for the given number of workers. The
+// dearest scenarios come first, so that quick jobs fill the gaps at the end.
+func (p *Plan) jobs(spans map[*Scenario]store.Span, workers int) iter.Seq[job] {
 	return func(yield func(job) bool) {
-		for _, s := range order {
-			width := max(s.Width, 1)
+		for _, s := range p.byCost() {
+			span, width := spans[s], max(s.Width, 1)
 			size := min(
 				int(jobTime.Seconds()/s.cost()),
 				jobNumbers/(len(s.Cells)*(p.recordSize(s.Cells[0])+16)),
-				p.Replicates*len(order)/workers,
+				(span.Last-span.First+1)*len(spans)/workers,
 			)
 			size = max(size/width, 1) * width
-			for first := 1; first <= p.Replicates; first += size {
-				if !yield(job{s, count(first, min(first+size-1, p.Replicates))}) {
+			for first := span.First; first <= span.Last; first += size {
+				if !yield(job{s, store.Span{First: first, Last: min(first+size-1, span.Last)}}) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// A pool computes a plan's jobs. It calls progress and finished one at a time.
-type pool struct {
-	plan     *Plan
-	workers  int
-	progress func(seconds float64) // takes the cost of the work just done
-	finished func(*Scenario, *Batch) error
-
-	mu sync.Mutex
 }
 
 // defaultWorkers returns n, or if that is not positive the number of
@@ -73,60 +61,66 @@ func defaultWorkers(n int) int {
 	return runtime.GOMAXPROCS(0)
 }
 
-func (p *pool) run(ctx context.Context, jobs iter.Seq[job]) error {
-	g, ctx := errgroup.WithContext(ctx)
-	queue := make(chan job, p.workers)
+// A hand is one goroutine of the pool. It keeps the Worker of the scenario that
+// it served last.
+type hand struct {
+	scenario *Scenario
+	worker   Worker
+}
+
+func (h *hand) compute(ctx context.Context, s *Scenario, b *Batch) error {
+	if h.scenario != s {
+		worker, err := s.NewWorker()
+		if err != nil {
+			return err
+		}
+		h.scenario, h.worker = s, worker
+	}
+	return h.worker(ctx, b)
+}
+
+// inParallel calls do for each job on the given number of goroutines, and stops
+// at the first error. If ctx is cancelled, it may return while calls still run.
+func inParallel(ctx context.Context, workers int, jobs iter.Seq[job], do func(context.Context, *hand, job) error) error {
+	g, running := errgroup.WithContext(ctx)
+	queue := make(chan job, workers)
 	g.Go(func() error {
 		defer close(queue)
 		for j := range jobs {
 			select {
 			case queue <- j:
-			case <-ctx.Done():
-				return ctx.Err()
+			case <-running.Done():
+				return running.Err()
 			}
 		}
 		return nil
 	})
-	for range p.workers {
-		g.Go(func() error { return p.work(ctx, queue) })
+	for range workers {
+		g.Go(func() error {
+			var h hand
+			for j := range queue {
+				if err := running.Err(); err != nil {
+					return err
+				}
+				if err := do(running, &h, j); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	return g.Wait()
-}
 
-func (p *pool) work(ctx context.Context, queue <-chan job) error {
-	var scenario *Scenario
-	var worker Worker
-	for j := range queue {
-		err := ctx.Err()
-		if err == nil && j.scenario != scenario {
-			scenario = j.scenario
-			worker, err = scenario.NewWorker()
-		}
-		if err == nil {
-			err = p.compute(ctx, j, worker)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *pool) compute(ctx context.Context, j job, worker Worker) error {
-	left := float64(len(j.replicates))
-	b := p.plan.newBatch(j.scenario, j.replicates)
-	b.Progress = func(replicates float64) {
-		replicates = min(replicates, left)
-		left -= replicates
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.progress(replicates * j.scenario.cost())
-	}
-	if err := worker(ctx, b); err != nil {
+	done := make(chan error, 1)
+	go func() { done <- g.Wait() }()
+	select {
+	case err := <-done:
 		return err
+	case <-ctx.Done():
 	}
-	b.Progress(left)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.finished(j.scenario, b)
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(grace):
+		return ctx.Err()
+	}
 }

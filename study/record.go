@@ -23,6 +23,11 @@ type Record struct {
 	Fits     []Fit     // by Cell.Models
 }
 
+// complete reports whether every fit has been filled in.
+func (r *Record) complete() bool {
+	return !slices.ContainsFunc(r.Fits, func(f Fit) bool { return f.Status == "" })
+}
+
 // A Fit is the outcome of one model on one replicate.
 type Fit struct {
 	Status        Status
@@ -53,27 +58,16 @@ type Batch struct {
 	Progress func(replicates float64)
 }
 
-// NewBatch returns a blank batch of the replicates from first to last, for
-// computing them outside a run.
+// NewBatch returns a blank batch of the replicates from first to last.
 func (p *Plan) NewBatch(s *Scenario, first, last int) *Batch {
-	return p.newBatch(s, count(first, last))
-}
-
-func (p *Plan) newBatch(s *Scenario, replicates []int) *Batch {
-	b := &Batch{Replicates: replicates, Progress: func(float64) {}}
+	b := &Batch{Replicates: make([]int, last-first+1), Progress: func(float64) {}}
+	for i := range b.Replicates {
+		b.Replicates[i] = first + i
+	}
 	for _, c := range s.Cells {
-		b.Records = append(b.Records, p.newRecords(c, len(replicates)))
+		b.Records = append(b.Records, p.newRecords(c, len(b.Replicates)))
 	}
 	return b
-}
-
-// count returns the numbers from first to last.
-func count(first, last int) []int {
-	numbers := make([]int, last-first+1)
-	for i := range numbers {
-		numbers[i] = first + i
-	}
-	return numbers
 }
 
 // NewFit returns a blank fit, all of whose numbers are NaN.

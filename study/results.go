@@ -32,6 +32,9 @@ func (s *Summary) WriteResults(dir string) error {
 	if len(s.Plan.Measures.Names) > 0 {
 		write(s.Plan.Measures.File+".csv", s.WriteMeasures)
 	}
+	if s.series != nil {
+		write("keys.csv", s.writeKeys)
+	}
 	write("tables.md", s.Document().WriteMarkdown)
 	return g.Wait()
 }
@@ -64,20 +67,22 @@ func (s *Summary) WriteRun(dir string, info RunInfo) error {
 		timing struct {
 			Started time.Time `json:"started"`
 			Seconds float64   `json:"seconds"`
+			Tally
 		}
 	)
 	run := struct {
 		Version    string         `json:"version"`
 		Seed       uint64         `json:"seed"`
 		Replicates int            `json:"replicates"`
+		Partial    bool           `json:"partial"`
 		Design     []axis         `json:"design"`
 		Config     json.Marshaler `json:"config"`
 		Machine    machine        `json:"machine"`
 		Timing     timing         `json:"timing"`
 	}{
-		Version: info.Version, Seed: s.Plan.Seed, Replicates: s.Plan.Replicates, Config: info.Config.file,
+		Version: info.Version, Seed: s.Plan.Seed, Replicates: s.Plan.Replicates, Partial: s.Partial(), Config: info.Config.file,
 		Machine: machine{runtime.GOOS, runtime.GOARCH, runtime.Version(), runtime.NumCPU(), defaultWorkers(info.Workers), info.Kernel},
-		Timing:  timing{info.Started.UTC().Truncate(time.Second), time.Since(info.Started).Round(time.Millisecond).Seconds()},
+		Timing:  timing{info.Started.UTC().Truncate(time.Second), time.Since(info.Started).Round(time.Millisecond).Seconds(), s.Tally},
 	}
 	for _, a := range s.Plan.Grid {
 		run.Design = append(run.Design, axis(a))

@@ -18,7 +18,8 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 		}
 	}
 	models := len(s.Cells[0].Models)
-	limits := slices.ContainsFunc(p.bands, func(band []*CellSummary) bool {
+	partial := s.Partial()
+	limits := !partial && slices.ContainsFunc(p.bands, func(band []*CellSummary) bool {
 		for m := range models {
 			if !math.IsNaN(commonLimit(band, k, m)) {
 				return true
@@ -42,7 +43,7 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 		t.Head = append(t.Head, report.Text("limit"))
 		note += " The limit is the expected count as the sample grows."
 	}
-	if i := slices.IndexFunc(comparisons, func(c Comparison) bool { return c.Replicates != s.Plan.Replicates }); i >= 0 {
+	if i := slices.IndexFunc(comparisons, func(c Comparison) bool { return c.Replicates != c.Cell.Replicates }); i >= 0 {
 		note += fmt.Sprintf(" Published counts are out of %s.", report.Count(comparisons[i].Replicates))
 	}
 	t.Notes = []string{note}
@@ -77,6 +78,9 @@ func (s *Summary) selectionTable(k int, comparisons []Comparison) report.Table {
 			add(report.Text(Undecided), math.NaN(), func(c *CellSummary) report.Cell {
 				return countCell(Share{c.Selections[k].Undecided, c.Replicates})
 			})
+		}
+		if partial {
+			add(report.Text("out of"), math.NaN(), func(c *CellSummary) report.Cell { return report.Int(c.Replicates) })
 		}
 		add(report.Text("agrees with published"), math.NaN(), func(c *CellSummary) report.Cell {
 			switch no, compared := disagrees[c]; {

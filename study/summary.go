@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"mcstudy/study/store"
 )
 
 const (
@@ -20,6 +22,14 @@ const (
 type Summary struct {
 	Plan  *Plan
 	Cells []*CellSummary // in the order of the grid
+	Tally
+
+	series map[*Cell][]*store.Series // if the replicates are stored
+}
+
+// Partial reports whether any cell lacks replicates.
+func (s *Summary) Partial() bool {
+	return s.any(func(c *CellSummary) bool { return c.Replicates < s.Plan.Replicates })
 }
 
 // A CellSummary holds the results of one cell.

@@ -12,6 +12,10 @@ import (
 func (s *Summary) Document() *report.Document {
 	comparisons := s.Compare()
 	d := &report.Document{Title: s.Plan.Title, Findings: s.findings(comparisons)}
+	if s.Partial() {
+		d.Tables = append(d.Tables, s.labelledTable("The replicates that are stored.", "", []string{"replicates"},
+			func(c *CellSummary, _ int) report.Cell { return report.Int(c.Replicates) }))
+	}
 	for k := range s.Plan.Criteria {
 		d.Tables = append(d.Tables, s.selectionTable(k, comparisons))
 	}

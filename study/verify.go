@@ -25,6 +25,9 @@ func (s *Summary) Compare() []Comparison {
 	var all []Comparison
 	for _, c := range s.Cells {
 		for _, pub := range c.Published {
+			if c.Replicates == 0 {
+				continue
+			}
 			ours := Share{c.Selections[pub.Criterion].Counts[pub.Model], c.Replicates}
 			all = append(all, Comparison{c, pub, fisherExact(ours, Share{pub.Count, pub.Replicates}), true})
 		}

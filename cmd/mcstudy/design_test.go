@@ -93,19 +93,20 @@ func parseFit(t *testing.T, text string) (f fitJSON) {
 }
 
 // candidates writes a config with a candidate M1, M2, ... for each model.
-func candidates(t *testing.T, head string, models ...string) string {
+func candidates(t *testing.T, models ...string) string {
 	t.Helper()
+	text := ""
 	for i, m := range models {
-		head += fmt.Sprintf("\n[[candidate]]\nname = \"M%d\"\nmodel = %q\n", i+1, m)
+		text += fmt.Sprintf("\n[[candidate]]\nname = \"M%d\"\nmodel = %q\n", i+1, m)
 	}
-	return write(t, filepath.Join(t.TempDir(), "models.toml"), head)
+	return write(t, filepath.Join(t.TempDir(), "models.toml"), text)
 }
 
 func TestFitCovariance(t *testing.T) {
 	// One factor with loadings 1, 0.8, 0.6, 0.7 and unique variances 0.5.
 	cov := write(t, filepath.Join(t.TempDir(), "s4.csv"), "x1,x2,x3,x4\n1.5,0.8,0.6,0.7\n0.8,1.14,0.48,0.56\n0.6,0.48,0.86,0.42\n0.7,0.56,0.42,0.99\n")
 	flags := func(config string) []string { return []string{"fit", "-config", config, "-cov", cov, "-nobs", "1e3"} }
-	config := candidates(t, "", "f =~ x1 + x2 + x3 + x4", "f =~ x1 + a*x2 + a*x3 + x4")
+	config := candidates(t, "f =~ x1 + x2 + x3 + x4", "f =~ x1 + a*x2 + a*x3 + x4")
 	f := parseFit(t, must(t, append(flags(config), "-json")...))
 	free, equal := f.Models[0], f.Models[1]
 	if f.N != 1000 || f.Selected.QBIC != "M1" || free.Q != 8 || free.DF != 2 || free.ChiSq > 1e-9 || math.Abs(free.QBIC+2*free.H-8*math.Log(1000)) > 1e-9 {
@@ -117,11 +118,11 @@ func TestFitCovariance(t *testing.T) {
 	if out := must(t, flags(config)...); !strings.Contains(out, "both select M1") || !strings.Contains(out, "modification") {
 		t.Errorf("the tables are\n%s", out)
 	}
-	wantExit(t, exitUsage, "f=~x1", flags(candidates(t, "", "f =~ NA*x1 + x2 + x3 + x4"))...)
-	wantExit(t, exitUsage, "x5", flags(candidates(t, "", "f =~ x1 + x2 + x5"))...)
+	wantExit(t, exitUsage, "f=~x1", flags(candidates(t, "f =~ NA*x1 + x2 + x3 + x4"))...)
+	wantExit(t, exitUsage, "x5", flags(candidates(t, "f =~ x1 + x2 + x5"))...)
 	wantExit(t, exitUsage, "-nobs", "fit", "-config", config, "-cov", cov)
 
-	sum := call("a,b,c\n1,0,1\n0,1,1\n1,1,2\n", "fit", "-config", candidates(t, "", "f =~ a + b + c"), "-cov", "-", "-nobs", "50")
+	sum := call("a,b,c\n1,0,1\n0,1,1\n1,1,2\n", "fit", "-config", candidates(t, "f =~ a + b + c"), "-cov", "-", "-nobs", "50")
 	if sum.status != exitUsage || sum.out != "" || !strings.Contains(sum.err, "a, b") {
 		t.Errorf("a singular covariance gave %+v", sum)
 	}

@@ -104,3 +104,8 @@ func (f *studyFlags) readConfig() (*study.Config, error) {
 func (f *studyFlags) dir(c *study.Config) string {
 	return cmp.Or(f.out, filepath.Join("results", c.Name()))
 }
+
+// options returns how to run in the results folder.
+func (f *studyFlags) options(c *study.Config, std streams) study.Options {
+	return study.Options{Dir: f.dir(c), Workers: f.workers, Warn: func(message string) { std.say("%s", message) }}
+}

@@ -10,7 +10,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"mcstudy/study"
 )
@@ -22,17 +24,29 @@ const (
 	exitDisagree = 3
 )
 
+// saving is held while finished work may be unsaved.
+var saving sync.Mutex
+
 func main() {
 	ctx, cancel := context.WithCancelCause(context.Background())
+	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		s := <-signals
-		signal.Stop(signals) // A second signal ends the process at once.
 		number, _ := s.(syscall.Signal)
-		cancel(exitError{128 + int(number), fmt.Errorf("stopped by signal: %v", s)})
+		stop := exitError{128 + int(number), fmt.Errorf("stopped by signal: %v", s)}
+		cancel(stop)
+
+		// Some things do not watch the context, such as waiting for input.
+		// Further signals are ignored: schedulers and shells often send two.
+		time.Sleep(time.Second)
+		saving.Lock()
+		time.Sleep(100 * time.Millisecond)
+		std.say("%v", stop)
+		os.Exit(stop.status)
 	}()
-	os.Exit(mcstudy(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+	os.Exit(mcstudy(ctx, os.Args[1:], std))
 }
 
 // streams are the standard files of a command.

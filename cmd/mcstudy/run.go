@@ -4,19 +4,88 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"os"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"mcstudy/study"
+	"mcstudy/study/report"
 )
 
-func runCommand(flags *flag.FlagSet) action {
-	var f studyFlags
-	f.declare(flags)
+// resultFlags are the flags of the commands that end in tables.
+type resultFlags struct {
+	studyFlags
+	verify, quiet bool
+}
+
+func (f *resultFlags) declare(flags *flag.FlagSet) {
+	f.studyFlags.declare(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
-	verify := flags.Bool("verify", false, "exit with 3 if the counts disagree with the config's [published] beyond chance")
-	quiet := flags.Bool("quiet", false, "show no progress")
+	flags.BoolVar(&f.verify, "verify", false, "exit with 3 if the counts disagree with the config's [published] beyond chance")
+	flags.BoolVar(&f.quiet, "quiet", false, "show no progress")
+}
+
+// readPlan refuses a -verify that has nothing to compare.
+func (f *resultFlags) readPlan() (*study.Config, *study.Plan, error) {
+	c, plan, err := f.studyFlags.readPlan()
+	if err == nil && f.verify && !plan.HasPublished() {
+		err = usagef("-verify: %s has no [published] counts for these cells", f.config)
+	}
+	return c, plan, err
+}
+
+func runCommand(flags *flag.FlagSet) action {
+	var f resultFlags
+	f.declare(flags)
+	var shard study.Shard
+	flags.Func("shard", "compute only part `I/N` of the study, from 1, and write no tables", func(s string) error {
+		i, n, _ := strings.Cut(s, "/")
+		shard.I, _ = strconv.Atoi(i)
+		shard.N, _ = strconv.Atoi(n)
+		return shard.Validate()
+	})
+
+	return func(ctx context.Context, _ []string, std streams) error {
+		started := time.Now()
+		if f.verify && shard.N > 0 {
+			return usagef(`-verify needs the whole study; give it to "mcstudy report" after the shards`)
+		}
+		c, plan, err := f.readPlan()
+		if err != nil {
+			return err
+		}
+		o, bar := f.options(c, std), newProgress(std.err, f.quiet)
+		o.Progress = bar.set
+		var summary *study.Summary
+		var tally study.Tally
+		saving.Lock()
+		if shard.N > 0 {
+			tally, err = study.RunShard(ctx, plan, o, shard)
+		} else {
+			summary, err = study.Run(ctx, plan, o)
+		}
+		saving.Unlock()
+		bar.close()
+		switch {
+		case errors.Is(err, context.Canceled):
+			std.say("the finished replicates are stored in %s; the same command resumes", o.Dir)
+			return err
+		case err != nil:
+			return err
+		case shard.N > 0:
+			std.say(`shard %d/%d %s; "mcstudy report" makes the tables once all shards are done`, shard.I, shard.N, account(tally, started))
+			return nil
+		}
+		return f.finish(summary, c, started, std)
+	}
+}
+
+func reportCommand(flags *flag.FlagSet) action {
+	var f resultFlags
+	f.declare(flags)
+	partial := flags.Bool("partial", false, "report on the stored replicates even if some are missing")
 
 	return func(ctx context.Context, _ []string, std streams) error {
 		started := time.Now()
@@ -24,35 +93,48 @@ func runCommand(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		dir := f.dir(c)
-		if *verify && !plan.HasPublished() {
-			return usagef("-verify: %s has no [published] counts for these cells", f.config)
-		}
-		if err := os.MkdirAll(dir, 0o777); err != nil {
+		summary, err := study.Report(ctx, plan, f.options(c, std), *partial)
+		if e, ok := errors.AsType[*study.MissingError](err); ok && e.Missing < e.Total {
+			return fmt.Errorf("%w\nRun the study to compute them, or add -partial to report without them", err)
+		} else if ok {
+			return fmt.Errorf("%w\nRun the study first, or give the same -out and design flags as its run", err)
+		} else if err != nil {
 			return err
 		}
-
-		bar := newProgress(std.err, *quiet)
-		summary, err := study.Run(ctx, plan, study.Options{Workers: f.workers, Progress: bar.set})
-		bar.close()
-		if err != nil {
-			return err
-		}
-		err = errors.Join(
-			summary.WriteResults(dir),
-			summary.WriteRun(dir, study.RunInfo{
-				Version: version(), Config: c, Kernel: f.kernel.String(), Workers: f.workers, Started: started,
-			}),
-			summary.Document().WriteText(std.out))
-		if err != nil {
-			return err
-		}
-		if !*quiet {
-			std.say("finished in %v; the results are in %s", time.Since(started).Round(10*time.Millisecond), dir)
-		}
-		if *verify && !summary.Agrees() {
-			return exitError{exitDisagree, errors.New("the counts disagree with the published ones beyond chance")}
-		}
-		return nil
+		return f.finish(summary, c, started, std)
 	}
+}
+
+func exportCommand(flags *flag.FlagSet) action {
+	var f studyFlags
+	f.declare(flags)
+	f.declareOut(flags)
+
+	return func(ctx context.Context, _ []string, std streams) error {
+		c, plan, err := f.readPlan()
+		if err != nil {
+			return err
+		}
+		return study.Export(ctx, std.out, plan, f.options(c, std))
+	}
+}
+
+// finish writes the results and prints the tables. Neither waits on the other's success.
+func (f *resultFlags) finish(summary *study.Summary, c *study.Config, started time.Time, std streams) error {
+	info := study.RunInfo{Version: version(), Config: c, Kernel: f.kernel.String(), Workers: f.workers, Started: started}
+	if err := errors.Join(summary.WriteResults(f.dir(c)), summary.WriteRun(f.dir(c), info), summary.Document().WriteText(std.out)); err != nil {
+		return err
+	}
+	if !f.quiet || summary.Reused > 0 {
+		std.say("%s; the results are in %s", account(summary.Tally, started), f.dir(c))
+	}
+	if f.verify && !summary.Agrees() {
+		return exitError{exitDisagree, errors.New("the counts disagree with the published ones beyond chance")}
+	}
+	return nil
+}
+
+func account(t study.Tally, started time.Time) string {
+	return fmt.Sprintf("reused %s and computed %s in %v",
+		report.Plural(t.Reused, "replicate"), report.Count(t.Computed), time.Since(started).Round(10*time.Millisecond))
 }

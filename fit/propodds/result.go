@@ -85,3 +85,7 @@ func (r *Result) reset(p int) {
 		Sigma2: nan, Sigma2SE: nan, LogLik: nan, Baselines: r.Baselines[:0],
 	}
 }
+
+// Version changes whenever the same data could give a result with other bits,
+// so that stored fits are never mixed with different ones.
+const Version = 1

@@ -86,7 +86,7 @@ func TestCovariatesAndMeasurements(t *testing.T) {
 		}
 		wantMean(t, "Z", 0.3, func(i int) float64 { return s.Covariates[0][i] })
 		wantMean(t, "the time", 1.35, func(i int) float64 { return s.Times[0][i] })
-		wantMean(t, "a squared error", 0.5, func(i int) float64 { return math.Pow(s.Measurements[2][i]-s.X[i], 2) })
+		wantMean(t, "a squared error", 0.5, func(i int) float64 { return (s.Measurements[2][i] - s.X[i]) * (s.Measurements[2][i] - s.X[i]) })
 		wantMean(t, "a missing replicate", 0.5, func(i int) float64 { return absent(s.Measurements[1][i]) })
 		wantMean(t, "a missing margin", 0.2, func(i int) float64 { return absent(s.Statuses[1][i]) })
 	}

@@ -47,14 +47,25 @@ func (s *Study) addScenarios() {
 	for _, e := range estimators {
 		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters()})
 	}
+	s.plan.Kind, s.plan.StreamVersion, s.plan.FitterVersion = Kind, survival.StreamVersion, propodds.Version
 	for point := range s.plan.Grid.Points() {
 		sc := s.scenarioAt(point)
 		s.plan.Scenarios = append(s.plan.Scenarios, study.Scenario{
-			Cells:     []*study.Cell{{Point: point, Models: models}},
+			Cells:     []*study.Cell{{Point: point, Models: models, Definition: []string{sc.define()}}},
 			Cost:      time.Duration(sc.n*len(s.truth.Margins)) * 2 * time.Microsecond,
 			NewWorker: func() (study.Worker, error) { return (&worker{scenario: sc}).run, sc.truth.Validate() },
 		})
 	}
+}
+
+// define returns all that determines the scenario's replicates, besides the
+// seed. The names in it are part of the stored format.
+func (sc *scenario) define() string {
+	return study.Define(struct {
+		N        int              `json:"n"`
+		Truth    survival.Model   `json:"truth"`
+		Analysis propodds.Options `json:"analysis"`
+	}{sc.n, sc.truth, sc.options})
 }
 
 // A worker holds one goroutine's buffers for a scenario.

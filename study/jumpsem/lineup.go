@@ -17,6 +17,8 @@ type lineup struct {
 	// in the config, and inside[m] lists in that order those nested in m.
 	order  []int
 	inside [][]int
+
+	definitions [][]string // by candidate
 }
 
 func newLineup(candidates []*candidate, variables []string, owner string) (*lineup, error) {
@@ -48,6 +50,7 @@ func (l *lineup) findNesting(possible func(small, big int) bool) {
 			}
 		}
 	})
+	l.define()
 }
 
 func (l *lineup) nested(small, big int) bool { return slices.Contains(l.inside[big], small) }

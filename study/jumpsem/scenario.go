@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"mcstudy/fit"
 	"mcstudy/simulate"
 	"mcstudy/study"
 )
@@ -34,8 +35,10 @@ type scenario struct {
 func (s *Study) addScenarios() {
 	p := s.plan
 	p.Criteria, p.Measures = criteria, jumpMeasures
+	p.Kind, p.StreamVersion, p.FitterVersion = Kind, simulate.StreamVersion, fit.Version
 	thresholds := slices.Collect(p.Grid[axisD:axisFactors].Points())
 	for _, set := range s.settings {
+		truth := s.source.define(set.truth)
 		for path := range p.Grid[:axisD].Points() {
 			for chunk := range slices.Chunk(thresholds, maxCutoffs) {
 				sc := &scenario{Study: s, setting: set, grid: s.gridAt(path)}
@@ -45,6 +48,7 @@ func (s *Study) addScenarios() {
 					if inTheory(p.Grid.At(cell.Point, axisRho).Number) {
 						cell.Models = set.models
 					}
+					cell.Definition = []string{truth, s.defineCell(cell.Point)}
 					cells = append(cells, cell)
 					sc.cutoffs = append(sc.cutoffs, s.cutoffAt(cell.Point))
 				}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// forBothKinds calls test with the flags of a small study of each kind.
+func forBothKinds(t *testing.T, test func(t *testing.T, flags []string)) {
+	for name, design := range map[string][]string{
+		"quick":          {"-n", "40,3000", "-D", "3,10"},
+		"current-status": {"-n", "30,60", "-set", "sigma2=1"},
+	} {
+		t.Run(name, func(t *testing.T) { test(t, append([]string{"-config", builtIn(t, name)}, design...)) })
+	}
+}
+
+// in returns a command line that works in the folder dir.
+func in(dir, command string, flags []string, more ...string) []string {
+	return slices.Concat([]string{command, "-out", dir}, flags, more)
+}
+
+// wantAsOneRun compares a folder's CSV files with those of an uninterrupted run.
+func wantAsOneRun(t *testing.T, dir string, flags []string, more ...string) {
+	t.Helper()
+	fresh := t.TempDir()
+	if must(t, in(fresh, "run", flags, more...)...); csvFiles(t, dir) != csvFiles(t, fresh) {
+		t.Error("the results differ from those of one uninterrupted run")
+	}
+}
+
+func storeFiles(dir string) []string {
+	paths, _ := filepath.Glob(filepath.Join(dir, "replicates", "*.parquet"))
+	return paths
+}
+
+func TestExtend(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, flags []string) {
+		dir := t.TempDir()
+		must(t, in(dir, "run", flags, "-replicates", "100")...)
+		wantExit(t, 0, "reused 400 replicates and computed 3,600", in(dir, "run", flags, "-replicates", "1000")...)
+		wantAsOneRun(t, dir, flags, "-replicates", "1000")
+		wantExit(t, 0, "reused 200 replicates and computed 0", in(dir, "run", flags, "-replicates", "50")...)
+		wantAsOneRun(t, dir, flags, "-replicates", "50")
+	})
+}
+
+func TestShards(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, flags []string) {
+		flags = append(flags, "-replicates", "112")
+		dir, elsewhere := t.TempDir(), t.TempDir()
+		shard := func(dir string, i int) { must(t, in(dir, "run", flags, "-shard", strconv.Itoa(i)+"/7")...) }
+		for _, i := range []int{1, 3, 3, 4, 7} {
+			shard(dir, i)
+		}
+		wantExit(t, exitFailed, "replicates 17-32, 65-96", in(dir, "report", flags)...)
+		wantExit(t, exitFailed, "192 of 448 replicates are missing", in(dir, "export", flags)...)
+		if out := must(t, in(dir, "report", flags, "-partial")...); !strings.Contains(out, "PARTIAL RESULTS, from 256 of 448") {
+			t.Errorf("a partial report prints\n%s", out)
+		}
+		if f := rows(t, read(t, dir, "fits.csv"))[0]; number(t, f["converged"])+number(t, f["boundary"])+number(t, f["failed"]) != 64 {
+			t.Errorf("a partial report counts %v", f)
+		}
+
+		// The rest comes from another machine, with one shard a second time.
+		for _, i := range []int{2, 3, 5, 6} {
+			shard(elsewhere, i)
+		}
+		if err := os.CopyFS(dir, os.DirFS(elsewhere)); err != nil {
+			t.Fatal(err)
+		}
+		must(t, in(dir, "report", flags)...)
+		wantAsOneRun(t, dir, flags)
+		if fits := rows(t, must(t, in(dir, "export", flags)...)); len(fits) != 112*len(rows(t, read(t, dir, "fits.csv"))) {
+			t.Errorf("export gives %d rows", len(fits))
+		}
+	})
+	wantExit(t, exitUsage, "1 <= I <= N", "-shard", "0/3")
+}
+
+func TestReuseByMeaning(t *testing.T) {
+	dir, flags := t.TempDir(), []string{"-replicates", "10", "-n", "500"}
+	const all, none = "reused 10 replicates and computed 0", "reused 0 replicates and computed 10"
+	const oneFactor = "[[candidate]]\nname = \"One factor\"\nmodel = \"f =~ x1 + x2 + x3 + y1 + y2 + y3\"\n"
+	for _, c := range []struct {
+		want   string
+		oldNew []string
+	}{
+		{none, nil},
+		{all, []string{"title = ", "# A comment.\ntitle = 'New' # ", "g ~ f", "g~f ! again"}},
+		{all, []string{"kappa = 2\nmean = 1", "mean = 1.0\nstart = 1\nkappa = [2]", "Simple", "Plain"}},
+		{all, []string{"rho = 0.4", "rho = 0.4\nfactors.b = 0.7", "0.7*f", "b*f", "rate = 2, variance = 5", "sd = 2.23606797749979, rate = 2"}},
+		{all, []string{oneFactor, "", "[[candidate]]\nname = \"Simple\"", oneFactor + "[[candidate]]\nname = \"Simple\""}},
+		{"reused 10 replicates and computed 10", []string{"rho = 0.4", "rho = [0.45, 0.4]"}},
+		{none, []string{"rho = 0.4", "rho = 0.41"}},
+		{none, []string{"seed = 1", "seed = 2"}},
+		{none, []string{"0.7*f", "0.71*f"}},
+		{none, []string{"rate = 2,", "rate = 2, law = 'laplace',"}},
+		{none, []string{"y3 + x3", "y3 + x2"}},
+		{none, []string{`name = "Simple"`, "name = 'Simple'\nnegative_variances = true"}},
+		{all, nil},
+	} {
+		config := []string{"-config", builtIn(t, "quick", c.oldNew...)}
+		wantExit(t, 0, c.want, in(dir, "run", config, flags...)...)
+		wantAsOneRun(t, dir, config, flags...)
+	}
+}
+
+func TestDamagedFileIsSetAsideAndRecomputed(t *testing.T) {
+	dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-replicates", "16", "-n", "500"}
+	must(t, in(dir, "run", flags, "-shard", "1/2")...)
+	path := storeFiles(dir)[0]
+	must(t, in(dir, "run", flags)...)
+	data := []byte(read(t, path))
+	data[len(data)/3]++
+	write(t, path, string(data))
+	o := call("", in(dir, "run", flags)...)
+	if o.status != 0 || !strings.Contains(o.err, filepath.Base(path)+" is damaged") || !strings.Contains(o.err, "computed 8") {
+		t.Errorf("exit %d: %s", o.status, o.err)
+	}
+	if read(t, dir, "damaged", filepath.Base(path)) != string(data) {
+		t.Error("the damaged file was not kept")
+	}
+	wantAsOneRun(t, dir, flags)
+}
+
+// These stores were written in format 1, and must open in every later release.
+// Never regenerate them.
+func TestReportFromFormat1(t *testing.T) {
+	for _, kind := range []string{"jump-sem", "current-status"} {
+		fixture, dir := filepath.Join("testdata", "format1", kind), t.TempDir()
+		if err := os.CopyFS(filepath.Join(dir, "replicates"), os.DirFS(filepath.Join(fixture, "replicates"))); err != nil {
+			t.Fatal(err)
+		}
+		flags := []string{"-config", filepath.Join(fixture, "study.toml")}
+		must(t, in(dir, "report", flags)...)
+		if read(t, dir, "fits.csv") != read(t, fixture, "fits.csv") || must(t, in(dir, "export", flags)...) != read(t, fixture, "export.csv") {
+			t.Errorf("the %s store no longer gives its results", kind)
+		}
+	}
+}
+
+// needProgram skips a test that lacks an outside program, or fails it in CI.
+func needProgram(t *testing.T, name string, probe ...string) {
+	t.Helper()
+	_, err := exec.LookPath(name)
+	if err == nil && len(probe) > 0 {
+		err = exec.Command(name, probe...).Run()
+	}
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("CI needs %s %q: %v", name, probe, err)
+	} else if err != nil {
+		t.Skipf("needs %s %q", name, probe)
+	}
+}
+
+func TestPyarrowRecountsTheSelections(t *testing.T) {
+	needProgram(t, "python3", "-c", "import pandas, pyarrow")
+	dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-n", "25,2000", "-D", "4,10"}
+	must(t, in(dir, "run", flags, "-replicates", "80", "-seed", "2")...) // rows of another study
+	must(t, in(dir, "run", flags, "-replicates", "80")...)
+	must(t, in(dir, "run", flags, "-replicates", "60")...)
+	out, err := exec.Command("python3", filepath.Join("..", "..", "docs", "recount.py"), dir).Output()
+	if e, ok := errors.AsType[*exec.ExitError](err); ok {
+		t.Fatalf("%s", e.Stderr)
+	}
+	var want []string
+	for _, r := range rows(t, read(t, dir, "selection.csv")) {
+		if r["count"] != "0" && r["model"] != "(undecided)" {
+			want = append(want, strings.Join([]string{r["n"], r["T"], r["D"], r["rho"], r["criterion"], r["model"], r["count"]}, ",")+"\n")
+		}
+	}
+	if slices.Sort(want); !slices.Equal(slices.Sorted(strings.Lines(string(out))), want) {
+		t.Errorf("pyarrow counts\n%s\nwant\n%s", out, strings.Join(want, ""))
+	}
+}
