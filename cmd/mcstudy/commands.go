@@ -33,6 +33,7 @@ var commands = []command{
 	{name: "fit", arguments: "-config FILE (-data FILE | -cov FILE -nobs N) [-json]", summary: "Fit the candidates to your own data", setup: fitCommand},
 	{name: "report", arguments: "-config FILE", summary: "Rebuild the results from the stored replicates", setup: reportCommand},
 	{name: "export", arguments: "-config FILE", summary: "Print the stored fits as CSV", setup: exportCommand},
+	{name: "submit", arguments: "-config FILE -tasks N [-- SBATCH-OPTIONS]", summary: "Run a study as a Slurm job array", setup: submitCommand, operands: true},
 	{name: "version", summary: "Print the version, and the kernel that this processor gets", setup: versionCommand},
 }
 
