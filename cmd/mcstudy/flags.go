@@ -11,6 +11,7 @@ import (
 
 	"mcstudy/simulate"
 	"mcstudy/study"
+	"mcstudy/study/slurm"
 )
 
 // maxWorkers is far more than any machine has processors.
@@ -73,6 +74,7 @@ func (f *studyFlags) declareOut(flags *flag.FlagSet) {
 }
 
 func (f *studyFlags) declareWorkers(flags *flag.FlagSet) {
+	f.workers = slurm.CPUs()
 	flags.Func("workers", "the `number` of threads (default: the processors that this process may use)", func(s string) (err error) {
 		if f.workers, err = strconv.Atoi(s); err != nil || f.workers < 1 || f.workers > maxWorkers {
 			return fmt.Errorf("it must be a whole number from 1 to %d", maxWorkers)
