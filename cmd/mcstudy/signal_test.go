@@ -30,6 +30,9 @@ func TestThirtyKills(t *testing.T) {
 	forBothKinds(t, func(t *testing.T, flags []string) {
 		dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 5))
 		flags = append(flags, "-replicates", "4000")
+		if strings.Contains(t.Name(), "quick") {
+			flags = append(flags, "-n", "300,60000") // It must outlast many kills.
+		}
 		for i := range 30 {
 			cmd, _ := start(t, "", in(dir, "run", flags, "-workers", strconv.Itoa(1+i%4)))
 			time.Sleep(time.Duration(rng.IntN(250)) * time.Millisecond)

@@ -14,7 +14,7 @@ import (
 // forBothKinds calls test with the flags of a small study of each kind.
 func forBothKinds(t *testing.T, test func(t *testing.T, flags []string)) {
 	for name, design := range map[string][]string{
-		"quick":          {"-n", "40,3000", "-D", "3,10"},
+		"quick":          {"-n", "300,3000", "-D", "3,10"},
 		"current-status": {"-n", "30,60", "-set", "sigma2=1"},
 	} {
 		t.Run(name, func(t *testing.T) { test(t, append([]string{"-config", builtIn(t, name)}, design...)) })
