@@ -8,10 +8,27 @@ import (
 // A Document is what a study or a fit has to say.
 type Document struct {
 	Title    string
+	Alerts   []string // failures and other warnings, which come first
 	Findings []string // paragraphs before the tables
 	Tables   []Table
 	Notes    []string // paragraphs after the tables
+
+	// Only HTML shows the rest.
+	Figures, Diagrams []Figure
+	Method            []string  // closing paragraphs
+	Repeat            []Listing // what is needed to repeat the run
 }
+
+// A Figure is a captioned drawing.
+type Figure struct {
+	Name    string // that of its files, without an extension
+	Caption string
+	SVG     []byte // a complete document; nil if it could not be drawn
+	Err     string // why it could not
+}
+
+// A Listing is a titled block of preformatted text.
+type Listing struct{ Title, Text string }
 
 // Paragraphs splits text at its blank lines.
 func Paragraphs(text string) []string {

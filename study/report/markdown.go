@@ -31,6 +31,7 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 		fmt.Fprintln(out, "|")
 	}
 	fmt.Fprintf(out, "# %s\n", markdown(d.Title))
+	paragraphs(d.Alerts)
 	paragraphs(d.Findings)
 	for i, t := range d.Tables {
 		fmt.Fprintf(out, "\n**Table %d.** %s\n\n", i+1, markdown(t.Caption))

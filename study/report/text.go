@@ -20,7 +20,7 @@ func (d *Document) WriteText(w io.Writer) error {
 	if d.Title != "" {
 		blocks = append(blocks, wrap(d.Title))
 	}
-	for _, p := range d.Findings {
+	for _, p := range slices.Concat(d.Alerts, d.Findings) {
 		blocks = append(blocks, wrap(p))
 	}
 	for i, t := range d.Tables {
@@ -29,7 +29,7 @@ func (d *Document) WriteText(w io.Writer) error {
 		}
 	}
 	if hidden := slices.IndexFunc(d.Tables, func(t Table) bool { return t.Detail }); hidden >= 0 {
-		blocks = append(blocks, wrap(fmt.Sprintf("Too long to show here: %s, in tables.md.", Plural(len(d.Tables)-hidden, "further table"))))
+		blocks = append(blocks, wrap(fmt.Sprintf("Too long to show here: %s, in report.html and tables.md.", Plural(len(d.Tables)-hidden, "further table"))))
 	}
 	for _, p := range d.Notes {
 		blocks = append(blocks, wrap(p))
@@ -83,7 +83,7 @@ func (t *Table) text(number int) string {
 	line(t.Head, true)
 	b.WriteString(rule)
 	for i, g := range t.Groups {
-		if i > 0 && len(g)+len(t.Groups[i-1]) > 2 {
+		if t.apart(i) {
 			b.WriteString("\n")
 		}
 		for _, row := range g {

@@ -1,0 +1,235 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxFloats is how many tables may wait for a page; old kernels hold only 18.
+const maxFloats = 12
+
+// WriteLaTeX formats the tables for \input into a document that loads booktabs.
+// The title, alerts, findings and notes become comments.
+//
+// A wide table gets a smaller font, then its settings as headings over its
+// groups, then its standard errors under its values, and at last its columns in
+// several panels. A long one is continued with its head repeated.
+func (d *Document) WriteLaTeX(w io.Writer) error {
+	out := &texWriter{Writer: bufio.NewWriter(w)}
+	out.comment(`Tables to \input under pdflatex. They need only \usepackage{booktabs}.`)
+	for _, p := range slices.Concat([]string{d.Title}, d.Alerts, d.Findings, d.Notes) {
+		if p != "" {
+			fmt.Fprintln(out, "%")
+			out.comment(p)
+		}
+	}
+	for i := range d.Tables {
+		if t := &d.Tables[i]; len(t.Head) > 0 {
+			out.table(t.layout(), i+1)
+		}
+	}
+	return out.Flush()
+}
+
+type texWriter struct {
+	*bufio.Writer
+	floats int // since the last \clearpage
+}
+
+func (w *texWriter) comment(paragraph string) {
+	for line := range strings.Lines(wrap(paragraph)) {
+		fmt.Fprint(w, "% ", line)
+	}
+}
+
+func (w *texWriter) table(l *texLayout, number int) {
+	// Any float may be the one with the caption, and all have the notes.
+	room := pageHeight - 40 - normalFont.line*lines(ems(l.Caption)+4, pageWidth/normalFont.em)
+	for _, p := range l.Notes {
+		room -= footnoteFont.line * lines(ems(p), pageWidth/footnoteFont.em)
+	}
+	caption := fmt.Sprintf("\\caption{%s}\n\\label{tab:mcstudy-%d}\n", tex(l.Caption), number)
+	for _, panel := range l.panels() {
+		head := l.head(panel)
+		for _, body := range l.pages(panel, room-head.height) {
+			if w.floats == maxFloats {
+				fmt.Fprintln(w)
+				w.comment("LaTeX can hold back only so many tables.")
+				fmt.Fprintln(w, `\clearpage`)
+				w.floats = 0
+			}
+			w.floats++
+			fmt.Fprintf(w, "\n\\begin{table}[htbp]\n\\centering\n%s\\smallskip\n", caption)
+			fmt.Fprintf(w, "%s\\setlength{\\tabcolsep}{%.1fpt}\n", l.font.command, max(l.gap(panel), narrowGap)/2)
+			fmt.Fprintf(w, "\\begin{tabular}{@{}%s@{}}\n\\toprule\n%s\\midrule\n", l.preamble(panel), head.text)
+			fmt.Fprintf(w, "%s\\bottomrule\n\\end{tabular}\n", body)
+			for _, p := range l.Notes {
+				fmt.Fprintf(w, "\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize %s}\n", tex(p))
+			}
+			fmt.Fprintln(w, `\end{table}`)
+			caption = "\\tablename~\\thetable{} (continued)\\par\n"
+		}
+	}
+}
+
+// A texBlock is some lines of a tabular, with their height in pt.
+type texBlock struct {
+	text   string
+	height float64
+}
+
+// pages returns the rows of a panel in pieces no higher than room. It breaks a
+// group only if that is itself too high, and then repeats its settings.
+func (l *texLayout) pages(panel []int, room float64) []string {
+	const space = 5 // pt, of \addlinespace
+	var pages []string
+	var page strings.Builder
+	used := 0.0
+	add := func(b texBlock) {
+		page.WriteString(b.text)
+		used += b.height
+	}
+	turn := func() {
+		pages, used = append(pages, page.String()), 0
+		page.Reset()
+	}
+	for i, g := range l.Groups {
+		if len(g) == 0 {
+			continue
+		}
+		heading := l.heading(panel, g[0])
+		rows, height := make([]texBlock, len(g)), heading.height+space
+		for r, row := range g {
+			rows[r] = l.row(panel, row)
+			height += rows[r].height
+		}
+		if used > 0 && used+height > room {
+			turn()
+		} else if used > 0 && (l.apart(i) || l.lifted > 0) {
+			add(texBlock{"\\addlinespace\n", space})
+		}
+		add(heading)
+		for r, row := range rows {
+			if r > 0 && used+row.height > room {
+				turn()
+				add(heading)
+				settings := l.liftable()
+				row = l.row(panel, slices.Concat(g[0][:settings], g[r][settings:]))
+			}
+			add(row)
+		}
+	}
+	return append(pages, page.String())
+}
+
+func (l *texLayout) preamble(panel []int) string {
+	var b strings.Builder
+	for _, j := range panel {
+		switch {
+		case j < l.Stubs:
+			b.WriteString("l")
+		case l.beside(j):
+			fmt.Fprintf(&b, `r@{\hspace{%gem}}l`, l.columns[j].seSpace())
+		default:
+			b.WriteString("r")
+		}
+	}
+	return b.String()
+}
+
+func (l *texLayout) head(panel []int) texBlock {
+	cells := make([]string, len(panel))
+	for i, j := range panel {
+		cells[i] = l.Head[j].tex(false)
+		if l.beside(j) {
+			align := "c"
+			if i == len(panel)-1 {
+				align = "c@{}"
+			}
+			cells[i] = fmt.Sprintf(`\multicolumn{2}{%s}{%s}`, align, cells[i])
+		}
+	}
+	return texBlock{texLine(cells), l.height(panel, l.Head)}
+}
+
+// heading returns the line that gives the lifted stubs of a group's first row.
+func (l *texLayout) heading(panel []int, first Row) texBlock {
+	if l.lifted == 0 {
+		return texBlock{}
+	}
+	settings, width, span := make([]string, l.lifted), 0.0, len(panel)
+	for j := range settings {
+		settings[j] = l.Head[j].inlineTeX() + " = " + first[j].inlineTeX()
+		width += l.Head[j].ems() + first[j].ems() + 2
+	}
+	for _, j := range panel {
+		if l.beside(j) {
+			span++
+		}
+	}
+	text, n := strings.Join(settings, ", "), lines(width, pageWidth/l.font.em)
+	if n > 1 {
+		text = `\parbox[t]{\linewidth}{\raggedright ` + text + `\strut}`
+	}
+	return texBlock{fmt.Sprintf("\\multicolumn{%d}{@{}l@{}}{%s} \\\\\n", span, text), n * l.font.line}
+}
+
+func (l *texLayout) row(panel []int, row Row) texBlock {
+	var cells, under []string
+	for _, j := range panel {
+		c := row[j]
+		value := c.tex(j >= l.Stubs)
+		if pad := l.columns[j].padding(c); pad != "" {
+			value += `\phantom{` + pad + "}"
+		}
+		cells = append(cells, value)
+		if l.beside(j) {
+			cells = append(cells, c.seCell().inlineTeX())
+		} else if l.stacked {
+			under = append(under, c.seCell().inlineTeX())
+		}
+	}
+	b := texBlock{texLine(cells), l.height(panel, row)}
+	if strings.Join(under, "") != "" {
+		b = texBlock{b.text + texLine(under), b.height + l.font.line}
+	}
+	return b
+}
+
+func (l *texLayout) height(panel []int, row Row) float64 {
+	widest := 0.0
+	for _, j := range panel {
+		widest = max(widest, row[j].ems())
+	}
+	return l.font.line * lines(widest, widestCell)
+}
+
+func texLine(cells []string) string { return strings.Join(cells, " & ") + " \\\\\n" }
+
+func (c Cell) inlineTeX() string {
+	if c.Math != "" {
+		return "$" + c.Math + "$"
+	}
+	return tex(c.Text)
+}
+
+// tex returns the cell without its standard error. If hang is set, its star
+// takes no room, so that digits stay in line.
+func (c Cell) tex(hang bool) string {
+	s := c.inlineTeX()
+	if c.indented() {
+		s = `\quad ` + s
+	}
+	if c.Star && hang {
+		s += `\rlap{$^{*}$}`
+	} else if c.Star {
+		s += `$^{*}$`
+	}
+	if c.ems() > widestCell {
+		s = fmt.Sprintf(`\parbox[t]{%gem}{\raggedright %s\strut}`, widestCell, s)
+	}
+	return s
+}
