@@ -3,18 +3,54 @@ package study
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcstudy/study/report"
 )
 
-// findings says in sentences what was run, what went wrong, and how the counts
+// findings says in sentences what was run, what it shows, and how the counts
 // compare with the published ones.
 func (s *Summary) findings(comparisons []Comparison) []string {
 	all := []string{s.Plan.Scope()}
+	if rates := s.optimalRates(); rates != "" {
+		all = append(all, rates)
+	}
+	if len(comparisons) > 0 {
+		all = append(all, s.verdict(comparisons))
+	}
+	return all
+}
+
+// optimalRates says how often each criterion selected the optimal model.
+func (s *Summary) optimalRates() string {
+	var parts []string
+	for k, criterion := range s.Plan.Criteria {
+		var rates []float64
+		for _, c := range s.Cells {
+			if m := c.mainModel(); c.Models[m].Optimal && len(c.Models) > 1 && c.Replicates > 0 {
+				rates = append(rates, 100*Share{c.Selections[k].Counts[m], c.Replicates}.Value())
+			}
+		}
+		if rates == nil {
+			return ""
+		}
+		percent := func(x float64) string { return report.Number(x, max(len(strconv.Itoa(s.Plan.Replicates-1)), 3)).Text + "%" }
+		ends := slices.Compact([]string{percent(slices.Min(rates)), percent(slices.Max(rates))})
+		parts = append(parts, fmt.Sprintf("by %s in %s", criterion, strings.Join(ends, " to ")))
+	}
+	if parts == nil {
+		return ""
+	}
+	return fmt.Sprintf("The optimal model was selected %s of a cell's replicates.", strings.Join(parts, ", and "))
+}
+
+// alerts says what is missing or went wrong.
+func (s *Summary) alerts() []string {
+	var all []string
 	if s.Partial() {
-		all[0] = fmt.Sprintf("PARTIAL RESULTS, from %s of %s. Each cell's figures cover the replicates that it has. The full study: %s",
-			report.Count(s.Reused), report.Plural(s.Plan.Replicates*len(s.Cells), "replicate"), all[0])
+		all = append(all, fmt.Sprintf("PARTIAL RESULTS, from %s of %s. Each cell's figures cover the replicates that it has.",
+			report.Count(s.Reused), report.Plural(s.Plan.Replicates*len(s.Cells), "replicate")))
 	}
 	all = append(all, s.failures()...)
 	for k, name := range s.Plan.Criteria {
@@ -26,9 +62,6 @@ func (s *Summary) findings(comparisons []Comparison) []string {
 			all = append(all, fmt.Sprintf("In %s the best models tied on %s, as equivalent models do. These count as undecided.",
 				report.Plural(tied, "replicate"), name))
 		}
-	}
-	if len(comparisons) > 0 {
-		all = append(all, s.verdict(comparisons))
 	}
 	return all
 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -41,8 +42,33 @@ func (l Level) cell() report.Cell {
 // String returns the level as it would be typed.
 func (l Level) String() string { return l.cell().Text }
 
+// Ordered returns the indices of the levels by increasing number. If there are
+// more than most, it spreads so many among them, the ends included.
+func (a Axis) Ordered(most int) []int {
+	all := make([]int, len(a.Levels))
+	for i := range all {
+		all[i] = i
+	}
+	slices.SortStableFunc(all, func(i, j int) int { return cmp.Compare(a.Levels[i].Number, a.Levels[j].Number) })
+	if len(all) <= most {
+		return all
+	}
+	spread := make([]int, most)
+	for i := range spread {
+		spread[i] = all[i*(len(all)-1)/max(most-1, 1)]
+	}
+	return spread
+}
+
 // A Point of a grid holds the index of a level for each axis.
 type Point []int
+
+// With returns a copy of the point with another level on one axis.
+func (p Point) With(axis, level int) Point {
+	p = slices.Clone(p)
+	p[axis] = level
+	return p
+}
 
 // A Grid is all combinations of the levels of its axes.
 type Grid []Axis

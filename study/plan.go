@@ -29,6 +29,12 @@ type Plan struct {
 	Criteria  []string
 	Measures  Measures
 	Scenarios []Scenario
+
+	// The rest is optional, and is for the report.
+	Method  string                  // a paragraph on what a replicate is
+	Figures func(*Summary) []Figure // the kind's own
+	Typical Point                   // shown where not all cells can be; the default is the first
+	Mapped  []int                   // the axes that the kind's own figures cover
 }
 
 // Measures names the values that a replicate yields besides its fits. Their
@@ -86,6 +92,7 @@ type Model struct {
 
 	Misspecified bool      // its parameters' Truth is pseudo-true
 	Optimal      bool      // it is the one that a criterion should select
+	NestsOptimal bool      // its likelihood ratio to that one is chi-square in the limit
 	Limit        []float64 // by criterion, its selection rate as the sample grows, if known
 }
 

@@ -1,56 +1,68 @@
 package study
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"mcstudy/internal/atomicfile"
 	"mcstudy/study/report"
 )
-
-// WriteResults writes the CSV files and the tables into dir, which it creates.
-// Each file is replaced in one step.
-func (s *Summary) WriteResults(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	var g errgroup.Group
-	write := func(name string, contents func(io.Writer) error) {
-		g.Go(func() error { return atomicfile.Write(filepath.Join(dir, name), contents) })
-	}
-	write("estimates.csv", s.WriteEstimates)
-	write("fits.csv", s.WriteFits)
-	if len(s.Plan.Criteria) > 0 {
-		write("selection.csv", s.WriteSelection)
-	}
-	if len(s.Plan.Measures.Names) > 0 {
-		write(s.Plan.Measures.File+".csv", s.WriteMeasures)
-	}
-	if s.series != nil {
-		write("keys.csv", s.writeKeys)
-	}
-	write("tables.md", s.Document().WriteMarkdown)
-	return g.Wait()
-}
 
 // RunInfo says how results were made.
 type RunInfo struct {
 	Version string
-	Config  *Config
+	Command string  // that repeats the run
+	Config  *Config // may be nil
 	Kernel  string
 	Workers int
 	Started time.Time
 }
 
-// WriteRun writes run.json into dir: the version, the config with its
-// overrides and defaults, the machine, and the time from the start until now.
-func (s *Summary) WriteRun(dir string, info RunInfo) error {
+// WriteResults writes the CSV files, run.json and all that [Publish] writes into
+// dir, which it creates. Each file is replaced in one step.
+func (s *Summary) WriteResults(dir string, info RunInfo) (undrawn []string, err error) {
+	out, err := newFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	out.write("estimates.csv", s.WriteEstimates)
+	out.write("fits.csv", s.WriteFits)
+	if len(s.Plan.Criteria) > 0 {
+		out.write("selection.csv", s.WriteSelection)
+	}
+	if len(s.Plan.Measures.Names) > 0 {
+		out.write(s.Plan.Measures.File+".csv", s.WriteMeasures)
+	}
+	if s.series != nil {
+		out.write("keys.csv", s.writeKeys)
+	}
+	out.write("run.json", func(w io.Writer) error { return s.writeRun(w, info) })
+
+	d := s.Document()
+	d.Method = report.Paragraphs(s.Plan.Method + "\n\nA failed fit is counted and never redrawn, and each model's summaries cover its successful fits. " +
+		"A replicate depends only on the seed, its design and its number, so the results repeat exactly with any number of workers.")
+	d.Repeat = info.Listings()
+	undrawn, err = Publish(dir, d, s.Figures())
+	return undrawn, cmp.Or(out.group.Wait(), err)
+}
+
+// Listings returns what a reader needs to repeat the run.
+func (info RunInfo) Listings() []report.Listing {
+	if info.Config == nil {
+		return nil
+	}
+	return []report.Listing{
+		{Title: "The command, with mcstudy " + info.Version, Text: info.Command},
+		{Title: filepath.Base(info.Config.Path), Text: info.Config.file.Text()},
+	}
+}
+
+// writeRun writes the version, the config with its overrides, the machine, and
+// the time from the start until now.
+func (s *Summary) writeRun(w io.Writer, info RunInfo) error {
 	type (
 		axis struct {
 			Name   string  `json:"name"`
@@ -80,16 +92,17 @@ func (s *Summary) WriteRun(dir string, info RunInfo) error {
 		Machine    machine        `json:"machine"`
 		Timing     timing         `json:"timing"`
 	}{
-		Version: info.Version, Seed: s.Plan.Seed, Replicates: s.Plan.Replicates, Partial: s.Partial(), Config: info.Config.file,
+		Version: info.Version, Seed: s.Plan.Seed, Replicates: s.Plan.Replicates, Partial: s.Partial(),
 		Machine: machine{runtime.GOOS, runtime.GOARCH, runtime.Version(), runtime.NumCPU(), defaultWorkers(info.Workers), info.Kernel},
 		Timing:  timing{info.Started.UTC().Truncate(time.Second), time.Since(info.Started).Round(time.Millisecond).Seconds(), s.Tally},
 	}
 	for _, a := range s.Plan.Grid {
 		run.Design = append(run.Design, axis(a))
 	}
-	return atomicfile.Write(filepath.Join(dir, "run.json"), func(w io.Writer) error {
-		return report.WriteJSON(w, run)
-	})
+	if info.Config != nil {
+		run.Config = info.Config.file
+	}
+	return report.WriteJSON(w, run)
 }
 
 // MarshalJSON returns the level as a JSON string or number.

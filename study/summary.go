@@ -39,6 +39,8 @@ type CellSummary struct {
 	Selections []Selection    // by criterion
 	Fits       []ModelSummary // by model
 	Means      []Mean         // by measure
+
+	sample *sample // of the few cells that Q-Q plots show
 }
 
 // A Selection counts the choices of one criterion. Counts and Undecided add up
@@ -93,6 +95,7 @@ func newSummary(p *Plan) *Summary {
 		}
 		s.Cells = append(s.Cells, cs)
 	}
+	s.keepSamples()
 	return s
 }
 
@@ -100,6 +103,9 @@ func newSummary(p *Plan) *Summary {
 // the rounding.
 func (c *CellSummary) add(replicate int, r *Record) {
 	c.Replicates++
+	if c.sample != nil {
+		c.sample.add(c.Cell, r)
+	}
 	for i, x := range r.Measures {
 		c.Means[i].Add(x)
 	}

@@ -11,7 +11,7 @@ import (
 // Document returns the summary as findings and tables.
 func (s *Summary) Document() *report.Document {
 	comparisons := s.Compare()
-	d := &report.Document{Title: s.Plan.Title, Findings: s.findings(comparisons)}
+	d := &report.Document{Title: s.Plan.Title, Findings: s.findings(comparisons), Alerts: s.alerts()}
 	if s.Partial() {
 		d.Tables = append(d.Tables, s.labelledTable("The replicates that are stored.", "", []string{"replicates"},
 			func(c *CellSummary, _ int) report.Cell { return report.Int(c.Replicates) }))
@@ -25,7 +25,10 @@ func (s *Summary) Document() *report.Document {
 	if len(s.Plan.Measures.Names) > 0 {
 		d.Tables = append(d.Tables, s.measureTable())
 	}
-	d.Tables = append(d.Tables, s.estimatorTables()...)
+	names, members := s.estimandGroups()
+	for _, name := range names {
+		d.Tables = append(d.Tables, s.estimatorTable(name, members[name], len(s.Plan.Criteria) > 0))
+	}
 
 	// Numbered last, the tables that a terminal omits leave no gaps there.
 	slices.SortStableFunc(d.Tables, func(a, b report.Table) int { return int(indicator(a.Detail) - indicator(b.Detail)) })
@@ -101,17 +104,15 @@ func (s *Summary) measureTable() report.Table {
 // An estimand is one parameter of one model, by their indices.
 type estimand struct{ model, parameter int }
 
-// estimatorTables makes a table for each candidate of a study that selects
-// among them. Otherwise the models are rival estimators, and a table for each
+// estimandGroups makes a group of each candidate in a study that selects among
+// them. Otherwise the models are rival estimators, and a group for each
 // parameter sets them side by side.
-func (s *Summary) estimatorTables() []report.Table {
-	models, selects := s.Cells[0].Models, len(s.Plan.Criteria) > 0
-	var names []string
-	members := map[string][]estimand{}
-	for m, model := range models {
+func (s *Summary) estimandGroups() (names []string, members map[string][]estimand) {
+	members = map[string][]estimand{}
+	for m, model := range s.Cells[0].Models {
 		for j, parameter := range model.Parameters {
 			name := parameter.Name
-			if selects {
+			if len(s.Plan.Criteria) > 0 {
 				name = model.Name
 			}
 			if members[name] == nil {
@@ -120,11 +121,7 @@ func (s *Summary) estimatorTables() []report.Table {
 			members[name] = append(members[name], estimand{m, j})
 		}
 	}
-	tables := make([]report.Table, len(names))
-	for i, name := range names {
-		tables[i] = s.estimatorTable(name, members[name], selects)
-	}
-	return tables
+	return names, members
 }
 
 func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool) report.Table {

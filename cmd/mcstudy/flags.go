@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,6 +101,24 @@ func (f *studyFlags) readConfig() (*study.Config, error) {
 		}
 	}
 	return c, nil
+}
+
+// overrideArgs returns the overrides as they would be typed.
+func (f *studyFlags) overrideArgs() []string {
+	var args []string
+	for _, o := range f.overrides {
+		if o.flag == "set" {
+			o.value = o.key + "=" + o.value
+		}
+		args = append(args, "-"+o.flag, o.value)
+	}
+	return args
+}
+
+// commandLine returns a command that gives the same results. It names no
+// folder, since a report is sent to other people.
+func (f *studyFlags) commandLine(command ...string) string {
+	return slurm.Quote(slices.Concat([]string{"mcstudy"}, command, []string{"-config", filepath.Base(f.config)}, f.overrideArgs())...)
 }
 
 // dir returns the results folder.

@@ -121,9 +121,14 @@ func exportCommand(flags *flag.FlagSet) action {
 
 // finish writes the results and prints the tables. Neither waits on the other's success.
 func (f *resultFlags) finish(summary *study.Summary, c *study.Config, started time.Time, std streams) error {
-	info := study.RunInfo{Version: version(), Config: c, Kernel: f.kernel.String(), Workers: f.workers, Started: started}
-	if err := errors.Join(summary.WriteResults(f.dir(c)), summary.WriteRun(f.dir(c), info), summary.Document().WriteText(std.out)); err != nil {
+	undrawn, err := summary.WriteResults(f.dir(c), study.RunInfo{
+		Version: version(), Command: f.commandLine(), Config: c, Kernel: f.kernel.String(), Workers: f.workers, Started: started,
+	})
+	if err := errors.Join(err, summary.Document().WriteText(std.out)); err != nil {
 		return err
+	}
+	for _, message := range undrawn {
+		std.say("%s", message)
 	}
 	if !f.quiet || summary.Reused > 0 {
 		std.say("%s; the results are in %s", account(summary.Tally, started), f.dir(c))

@@ -88,13 +88,7 @@ func (f *submitFlags) sbatchOptions(args []string) ([]slurm.Option, error) {
 
 // submission returns the jobs that run the snapshot, without their tasks.
 func (f *submitFlags) submission(snap snapshot, options []slurm.Option) *slurm.Submission {
-	common := []string{"-config", snap.configPath(), "-out", snap.results}
-	for _, o := range f.overrides {
-		if o.flag == "set" {
-			o.value = o.key + "=" + o.value
-		}
-		common = append(common, "-"+o.flag, o.value)
-	}
+	common := append([]string{"-config", snap.configPath(), "-out", snap.results}, f.overrideArgs()...)
 	task := slices.Concat([]string{snap.programPath(), "run"}, common)
 	// The nodes choose their own best kernel, which need not be this machine's.
 	if f.kernel != simulate.BestKernel() {

@@ -113,12 +113,7 @@ func startSlurm(t *testing.T) {
 	t.Helper()
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
 	for _, program := range []string{"sbatch", "slurmctld", "slurmd", "munged"} {
-		if _, err := exec.LookPath(program); err != nil {
-			if os.Getenv("CI") != "" {
-				t.Fatal(err)
-			}
-			t.Skip(err)
-		}
+		needProgram(t, program)
 	}
 	// On a real cluster, the user's settings would send the jobs elsewhere.
 	for _, variable := range os.Environ() {

@@ -47,6 +47,9 @@ type File struct {
 	marks []mark // made for the first error
 }
 
+// Text returns the document as it was typed, in UTF-8 with LF line ends.
+func (f *File) Text() string { return f.src }
+
 // Parse reads a TOML document, which is in UTF-8 unless a byte-order mark says
 // UTF-16. CR LF is read as LF, within strings too. The name is used in errors,
 // which are of type *Error.

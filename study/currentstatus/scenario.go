@@ -48,6 +48,7 @@ func (s *Study) addScenarios() {
 		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters()})
 	}
 	s.plan.Kind, s.plan.StreamVersion, s.plan.FitterVersion = Kind, survival.StreamVersion, propodds.Version
+	s.plan.Method, s.plan.Figures = method, s.figures
 	for point := range s.plan.Grid.Points() {
 		sc := s.scenarioAt(point)
 		s.plan.Scenarios = append(s.plan.Scenarios, study.Scenario{

@@ -14,10 +14,18 @@ import (
 	"mcstudy/study"
 )
 
+// The measures, in the order of a record.
+const (
+	threshold = iota
+	dropped
+	missed
+	falseAlarms
+)
+
 var jumpMeasures = study.Measures{
 	File:    "jumps",
 	Caption: "Increments dropped as jumps, jumps missed and false alarms, as means per replicate.",
-	Names:   []string{"threshold", "dropped", "missed", "false_alarms"},
+	Names:   []string{threshold: "threshold", dropped: "dropped", missed: "missed", falseAlarms: "false_alarms"},
 }
 
 // maxCutoffs bounds the thresholds of one pass over a path, and so its memory.
@@ -36,6 +44,7 @@ func (s *Study) addScenarios() {
 	p := s.plan
 	p.Criteria, p.Measures = criteria, jumpMeasures
 	p.Kind, p.StreamVersion, p.FitterVersion = Kind, simulate.StreamVersion, fit.Version
+	p.Method, p.Figures, p.Typical, p.Mapped = method, s.figures, typical(p.Grid), []int{axisD, axisRho}
 	thresholds := slices.Collect(p.Grid[axisD:axisFactors].Points())
 	for _, set := range s.settings {
 		truth := s.source.define(set.truth)
@@ -43,8 +52,8 @@ func (s *Study) addScenarios() {
 			for chunk := range slices.Chunk(thresholds, maxCutoffs) {
 				sc := &scenario{Study: s, setting: set, grid: s.gridAt(path)}
 				var cells []*study.Cell
-				for _, threshold := range chunk {
-					cell := &study.Cell{Point: slices.Concat(path, threshold, set.point), Models: set.unlimited}
+				for _, cut := range chunk {
+					cell := &study.Cell{Point: slices.Concat(path, cut, set.point), Models: set.unlimited}
 					if inTheory(p.Grid.At(cell.Point, axisRho).Number) {
 						cell.Models = set.models
 					}

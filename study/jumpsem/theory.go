@@ -35,6 +35,7 @@ func (t *theory) describe(l *lineup) {
 	for m, c := range l.candidates {
 		pop := t.populations[m]
 		model := study.Model{Name: c.name, DF: c.model.DF(), Tested: true, Misspecified: !pop.Correct, Optimal: m == optimal}
+		model.NestsOptimal = optimal >= 0 && m != optimal && pop.Correct && !math.IsNaN(t.overfit(l, optimal, m))
 		model.Definition = l.definitions[m]
 		for j, name := range c.model.Names() {
 			model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: pop.Theta[j]})

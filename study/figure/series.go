@@ -1,0 +1,91 @@
+package figure
+
+import (
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// line returns the style of the series' line, which has no width if it has none.
+func (s *Series) line() draw.LineStyle {
+	switch s.Style {
+	case Solid:
+		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.9}
+	case Curve:
+		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 1, Dashes: dashes[s.Group%Groups]}
+	case Faint:
+		return draw.LineStyle{Color: pale, Width: 0.6}
+	case Level, Upright, Diagonal:
+		return draw.LineStyle{Color: grey, Width: 0.7, Dashes: []vg.Length{3, 2}}
+	}
+	return draw.LineStyle{}
+}
+
+func (s *Series) mark(c *draw.Canvas, at vg.Point) {
+	switch s.Style {
+	case Curve, Points:
+		marker(c, at, s.Group, 2.1, false)
+	case Dots:
+		marker(c, at, s.Group, 1.3, false)
+	case Open:
+		marker(c, at, s.Group, 3, true)
+	}
+}
+
+// A painter draws one series in its panel.
+type painter struct {
+	*Series
+	panel   *Panel
+	upright bool // the chart has Rows
+}
+
+// Plot implements [plot.Plotter].
+func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	shift := vg.Point{X: vg.Length(s.Shift)}
+	if s.upright {
+		shift = vg.Point{Y: -shift.X}
+	}
+	place := func(x, y float64) (vg.Point, bool) {
+		if !s.panel.X.shows(x) || !s.panel.Y.shows(y) {
+			return vg.Point{}, false
+		}
+		return vg.Point{X: toX(x), Y: toY(y)}.Add(shift), true
+	}
+	segment := func(style draw.LineStyle, x0, y0, x1, y1 float64) {
+		from, ok := place(x0, y0)
+		if to, both := place(x1, y1); ok && both {
+			c.StrokeLines(style, []vg.Point{from, to})
+		}
+	}
+
+	switch s.Style {
+	case Level:
+		segment(s.line(), p.X.Min, s.Y[0], p.X.Max, s.Y[0])
+	case Upright:
+		segment(s.line(), s.X[0], p.Y.Min, s.X[0], p.Y.Max)
+	case Diagonal:
+		if lo, hi := max(p.X.Min, p.Y.Min), min(p.X.Max, p.Y.Max); lo < hi {
+			segment(s.line(), lo, lo, hi, hi)
+		}
+	default:
+		interval := draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.7}
+		var points []vg.Point
+		for i := range s.X {
+			if at, ok := place(s.X[i], s.Y[i]); ok {
+				points = append(points, at)
+			}
+			if s.Lo != nil && s.upright {
+				segment(interval, s.Lo[i], s.Y[i], s.Hi[i], s.Y[i])
+			} else if s.Lo != nil {
+				segment(interval, s.X[i], s.Lo[i], s.X[i], s.Hi[i])
+			}
+		}
+		if style := s.line(); style.Width > 0 {
+			c.StrokeLines(style, points)
+		}
+		for _, at := range points {
+			s.mark(&c, at)
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package jumpsem
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mcstudy/simulate"
+	"mcstudy/study"
+	"mcstudy/study/figure"
+)
+
+const (
+	pathWork      = 4e6 // steps times variables that a figure may cost
+	pathVariables = 3
+	pathSlices    = 400 // of time, in each of which only the extremes are drawn
+)
+
+// pathFigure shows replicate 1 at the smallest n. Paths are not stored, so it
+// draws this one again, on fewer steps if that would take long.
+func (s *Study) pathFigure() study.Figure {
+	g, point := s.plan.Grid, s.plan.Focus()
+	point[axisN] = g[axisN].Ordered(math.MaxInt)[0]
+	grid := s.gridAt(point)
+	names := s.lineup.variables
+	truth, which := s.settingAt(point).truth, "The path of replicate 1"
+	if most := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names)))))); grid.N > 2*most {
+		grid.N, which = most, "A path with fewer steps than the study's,"
+	}
+	cutoff := grid.Cutoff(g.At(point, axisD).Number, g.At(point, axisRho).Number)
+	return study.Figure{
+		Name: "path",
+		Caption: fmt.Sprintf("%s at n = %v: some of its observables, and the lengths of its increments against the threshold.%s",
+			which, study.Level{Number: float64(grid.N)}, g.Elsewhere(point, axisN)),
+		Draw: func() (figure.Drawing, error) {
+			if err := truth.CheckStep(grid); err != nil {
+				return nil, err
+			}
+			euler, err := simulate.NewEuler(truth, grid, s.kernel)
+			if err != nil {
+				return nil, err
+			}
+			t := newTrace(names, grid, cutoff)
+			err = euler.Path(context.Background(), s.plan.Seed, 1, t.add)
+			return t.chart(), err
+		},
+	}
+}
+
+// A trace thins a path to what can be seen, as it goes by.
+type trace struct {
+	grid   simulate.Grid
+	cutoff float64
+	last   []float64
+
+	shown  []int      // variables, spread over the list
+	levels []extremes // of each of those
+	kinds  [4]extremes
+}
+
+// The kinds of increment, by whether they hold a jump and are dropped.
+const (
+	ordinary = iota
+	falseAlarm
+	missedJump
+	detectedJump
+)
+
+func newTrace(names []string, grid simulate.Grid, cutoff float64) *trace {
+	t := &trace{grid: grid, cutoff: cutoff, last: make([]float64, len(names))}
+	count := min(len(names), pathVariables)
+	for i := range count {
+		t.shown = append(t.shown, i*len(names)/count)
+		t.levels = append(t.levels, extremes{Series: figure.Series{Name: names[t.shown[i]], Style: figure.Solid, Group: []int{3, 5, 4}[i]}})
+	}
+	t.kinds[ordinary].Series = figure.Series{Name: "kept, no jump", Style: figure.Faint}
+	t.kinds[detectedJump].Series = figure.Series{Name: "detected jump", Style: figure.Points}
+	t.kinds[missedJump].Series = figure.Series{Name: "missed jump", Style: figure.Open, Group: 1}
+	t.kinds[falseAlarm].Series = figure.Series{Name: "false alarm", Style: figure.Dots, Group: 2}
+	return t
+}
+
+func (t *trace) add(step int64, x []float64, jumped bool) error {
+	time, slice := t.grid.Step()*float64(step), step*pathSlices/t.grid.N
+	for i, v := range t.shown {
+		t.levels[i].add(slice, time, x[v])
+	}
+	if step > 0 {
+		kind, length := ordinary, floats.Distance(x, t.last, 2)
+		if jumped {
+			kind = missedJump
+		}
+		if length > t.cutoff {
+			kind++
+		}
+		t.kinds[kind].add(slice, time, length)
+	}
+	copy(t.last, x)
+	return nil
+}
+
+func (t *trace) chart() *figure.Chart {
+	time := figure.Axis{Label: "time", Include: []float64{0, t.grid.T}}
+	levels := figure.Panel{X: time, Y: figure.Axis{Label: "level"}}
+	for _, l := range t.levels {
+		levels.Series = append(levels.Series, l.Series)
+	}
+	lengths := figure.Panel{X: time, Y: figure.Axis{Label: "length of the increment", Log: true}}
+	for kind, k := range t.kinds {
+		if k.X == nil {
+			k.Name += " (none)"
+		}
+		if k.X != nil || kind != ordinary {
+			lengths.Series = append(lengths.Series, k.Series)
+		}
+	}
+	lengths.Series = append(lengths.Series, figure.Series{Name: "threshold", Style: figure.Level, Y: []float64{t.cutoff}})
+	return &figure.Chart{Panels: []figure.Panel{levels, lengths}, Columns: 1}
+}
+
+// extremes keeps the lowest and the highest point of each slice of time, in the
+// order of their times.
+type extremes struct {
+	figure.Series
+	slice int64
+}
+
+func (e *extremes) add(slice int64, time, y float64) {
+	n := len(e.X)
+	if n == 0 || slice != e.slice {
+		e.slice, e.X, e.Y = slice, append(e.X, time, time), append(e.Y, y, y)
+		return
+	}
+	a, b := e.Y[n-2], e.Y[n-1]
+	if y >= min(a, b) && y <= max(a, b) {
+		return
+	}
+	if (y > b) != (b >= a) { // The earlier point gives way.
+		e.X[n-2], e.Y[n-2] = e.X[n-1], b
+	}
+	e.X[n-1], e.Y[n-1] = time, y
+}
