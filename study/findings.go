@@ -35,7 +35,9 @@ func (s *Summary) optimalRates() string {
 		if rates == nil {
 			return ""
 		}
-		percent := func(x float64) string { return report.Number(x, max(len(strconv.Itoa(s.Plan.Replicates-1)), 3)).Text + "%" }
+		percent := func(x float64) string {
+			return report.Fixed(x, max(len(strconv.Itoa(s.Plan.Replicates-1))-2, 0)).Text + "%"
+		}
 		ends := slices.Compact([]string{percent(slices.Min(rates)), percent(slices.Max(rates))})
 		parts = append(parts, fmt.Sprintf("by %s in %s", criterion, strings.Join(ends, " to ")))
 	}

@@ -79,7 +79,10 @@ func (s *Summary) selectionPanel(curves [][]*CellSummary, axes []int, k, m int) 
 		panel.Series = append(panel.Series, figure.Series{Name: "theoretical limit", Style: figure.Level, Y: []float64{100 * limit}})
 	}
 	for i, cells := range curves {
-		ours := figure.Series{Name: "this study", Group: i, Shift: figure.Dodge(i, len(curves))}
+		ours := figure.Series{Name: "this study", Group: i}
+		if len(cells) <= 5 { // Among more levels, a shift would be misread.
+			ours.Shift = figure.Dodge(i, len(curves))
+		}
 		if len(axes) == 2 {
 			ours.Name = g.DescribeAxes(cells[0].Point, axes[1])
 		}

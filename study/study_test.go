@@ -89,8 +89,8 @@ func TestFailuresAreCountedAndShown(t *testing.T) {
 		}
 	}
 	want := "B failed in 60 of 600 fits (60 stalled), first in replicate 10 at n = 10, D = 1."
-	if got := strings.Join(s.Document().Findings, "\n"); !strings.Contains(got, want) {
-		t.Errorf("findings %q lack %q", got, want)
+	if got := strings.Join(s.Document().Alerts, "\n"); !strings.Contains(got, want) {
+		t.Errorf("alerts %q lack %q", got, want)
 	}
 }
 

@@ -63,6 +63,7 @@ func (s *Series) Add(x, y, lo, hi float64) {
 func Dodge(i, n int) float64 { return 3.5 * (float64(i) - float64(n-1)/2) }
 
 func (c *Chart) columns() int { return max(min(c.Columns, len(c.Panels)), 1) }
+func (c *Chart) rows() int    { return (len(c.Panels) + c.columns() - 1) / c.columns() }
 
 // labelWidth returns the room that the names of the rows take.
 func (c *Chart) labelWidth() (w vg.Length) {
@@ -76,7 +77,7 @@ func (c *Chart) labelWidth() (w vg.Length) {
 func (c *Chart) panelSize() (w, h vg.Length) {
 	columns := vg.Length(c.columns())
 	w = max((pageWidth-2*margin-c.labelWidth())/columns-gap, 100)
-	h = min(max(0.8*w, 135), 170)
+	h = min(max(0.8*w, 135), 170, max(pageHeight/vg.Length(c.rows())-gap, 110))
 	if c.Rows != nil {
 		row := lineHeight
 		for _, s := range c.Panels[0].Series {
@@ -95,9 +96,8 @@ func (c *Chart) panelSize() (w, h vg.Length) {
 func (c *Chart) Size() (w, h vg.Length) {
 	pw, ph := c.panelSize()
 	w = 2*margin + c.labelWidth() + vg.Length(c.columns())*(pw+gap)
-	rows := (len(c.Panels) + c.columns() - 1) / c.columns()
 	_, legend := c.legend(w)
-	return w, 2*margin + legend + vg.Length(rows)*(ph+gap) - gap
+	return w, 2*margin + legend + vg.Length(c.rows())*(ph+gap) - gap
 }
 
 // Draw implements [Drawing].

@@ -14,6 +14,7 @@ import (
 
 const (
 	pageWidth  vg.Length = 468
+	pageHeight vg.Length = 560 // which leaves room for a legend and a caption
 	margin     vg.Length = 6
 	gap        vg.Length = 12
 	textSize   vg.Length = 9

@@ -46,7 +46,8 @@ func heatMaps(s *study.Summary) []study.Figure {
 	if optimal := slices.IndexFunc(models, func(m study.Model) bool { return m.Optimal }); optimal >= 0 && len(models) > 1 {
 		for k, criterion := range criteria {
 			add("heat-"+criterion, "% of replicates in which "+criterion+" is right",
-				fmt.Sprintf("How often %s selected the optimal model, %s, under each threshold D h^rho.", criterion, models[optimal].Name), false,
+				fmt.Sprintf("How often %s selected the optimal model, %s, under each threshold D h^rho. Monte Carlo standard errors are up to %.1f points.",
+					criterion, models[optimal].Name, 50/math.Sqrt(float64(s.At(focus).Replicates))), false,
 				func(c *study.CellSummary) float64 {
 					return 100 * study.Share{Count: c.Selections[k].Counts[optimal], N: c.Replicates}.Value()
 				})
