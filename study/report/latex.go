@@ -81,8 +81,8 @@ type texBlock struct {
 	height float64
 }
 
-// pages returns the rows of a panel in pieces no higher than room. It breaks a
-// group only if that is itself too high, and then repeats its settings.
+// pages returns the rows of a panel in pieces no higher than room. It keeps a
+// short group whole, and repeats the settings of one that it breaks.
 func (l *texLayout) pages(panel []int, room float64) []string {
 	const space = 5 // pt, of \addlinespace
 	var pages []string
@@ -103,10 +103,10 @@ func (l *texLayout) pages(panel []int, room float64) []string {
 		heading := l.heading(panel, g[0])
 		rows, height := make([]texBlock, len(g)), heading.height+space
 		for r, row := range g {
-			rows[r] = l.row(panel, row)
+			rows[r] = l.row(panel, row, r == 0)
 			height += rows[r].height
 		}
-		if used > 0 && used+height > room {
+		if used > 0 && used+min(height, room/3) > room {
 			turn()
 		} else if used > 0 && (l.apart(i) || l.lifted > 0) {
 			add(texBlock{"\\addlinespace\n", space})
@@ -117,7 +117,7 @@ func (l *texLayout) pages(panel []int, room float64) []string {
 				turn()
 				add(heading)
 				settings := l.liftable()
-				row = l.row(panel, slices.Concat(g[0][:settings], g[r][settings:]))
+				row = l.row(panel, slices.Concat(g[0][:settings], g[r][settings:]), true)
 			}
 			add(row)
 		}
@@ -177,19 +177,27 @@ func (l *texLayout) heading(panel []int, first Row) texBlock {
 	return texBlock{fmt.Sprintf("\\multicolumn{%d}{@{}l@{}}{%s} \\\\\n", span, text), n * l.font.line}
 }
 
-func (l *texLayout) row(panel []int, row Row) texBlock {
+// row sets one row. TeX gives all the spare width of a heading to the last
+// column under it, so a first row widens the values' column by half of that.
+func (l *texLayout) row(panel []int, row Row, first bool) texBlock {
 	var cells, under []string
 	for _, j := range panel {
 		c := row[j]
-		value := c.tex(j >= l.Stubs)
-		if pad := l.columns[j].padding(c); pad != "" {
-			value += `\phantom{` + pad + "}"
-		}
-		cells = append(cells, value)
-		if l.beside(j) {
-			cells = append(cells, c.seCell().inlineTeX())
-		} else if l.stacked {
-			under = append(under, c.seCell().inlineTeX())
+		value, se, pad := c.tex(j >= l.Stubs), c.seCell().inlineTeX(), l.columns[j].padding(c)
+		switch {
+		case l.beside(j):
+			value += phantom(pad)
+			if w, spare := l.widths[j], l.widths[j].head-l.body(j); first && spare > 0.5 {
+				value = fmt.Sprintf(`\makebox[%.1fem][r]{%s}`, w.value+spare/2, value)
+			}
+			cells = append(cells, value, se)
+		case l.columns[j].se:
+			if se != "" {
+				se += phantom(pad)
+			}
+			cells, under = append(cells, value+phantom(pad+")")), append(under, se)
+		default:
+			cells, under = append(cells, value+phantom(pad)), append(under, "")
 		}
 	}
 	b := texBlock{texLine(cells), l.height(panel, row)}
@@ -205,6 +213,14 @@ func (l *texLayout) height(panel []int, row Row) float64 {
 		widest = max(widest, row[j].ems())
 	}
 	return l.font.line * lines(widest, widestCell)
+}
+
+// phantom returns a space as wide as s.
+func phantom(s string) string {
+	if s == "" {
+		return ""
+	}
+	return `\phantom{` + s + "}"
 }
 
 func texLine(cells []string) string { return strings.Join(cells, " & ") + " \\\\\n" }

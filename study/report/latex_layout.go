@@ -21,13 +21,14 @@ const (
 type texFont struct {
 	command  string
 	em, line float64 // pt
+	gap      float64 // pt between columns, below which a smaller font looks better
 }
 
 var (
-	normalFont   = texFont{`\normalsize`, 10, 12}
-	smallFont    = texFont{`\small`, 9.25, 11}
-	footnoteFont = texFont{`\footnotesize`, 8.5, 9.5}
-	scriptFont   = texFont{`\scriptsize`, 7.97, 8}
+	normalFont   = texFont{`\normalsize`, 10, 12, 10}
+	smallFont    = texFont{`\small`, 9.25, 11, 8}
+	footnoteFont = texFont{`\footnotesize`, 8.5, 9.5, narrowGap}
+	scriptFont   = texFont{`\scriptsize`, 7.97, 8, narrowGap}
 )
 
 // A texLayout is one way to set a table.
@@ -41,7 +42,10 @@ type texLayout struct {
 }
 
 // A texWidth holds the widths, in em, of the parts of a column.
-type texWidth struct{ head, value, se float64 }
+type texWidth struct {
+	head, value, se float64
+	stacked         float64 // of a value over its standard error
+}
 
 // layout returns the plainest layout that fits the page. If none does, it
 // returns a narrow one, whose columns are set in several panels.
@@ -55,8 +59,9 @@ func (t *Table) layout() *texLayout {
 		for _, row := range g {
 			for j, c := range row {
 				w := &widths[j]
-				w.value = max(w.value, min(c.ems(), widestCell)+ems(columns[j].padding(c)))
-				w.se = max(w.se, c.seCell().ems())
+				value, se, pad := min(c.ems(), widestCell), c.seCell().ems(), ems(columns[j].padding(c))
+				w.value, w.se = max(w.value, value+pad), max(w.se, se)
+				w.stacked = max(w.stacked, max(value+ems(")"), se)+pad)
 			}
 		}
 	}
@@ -71,7 +76,7 @@ func (t *Table) layout() *texLayout {
 		{font: footnoteFont, lifted: lifted, stacked: true},
 	} {
 		l.Table, l.columns, l.widths = t, columns, widths
-		if panels := l.panels(); len(panels) == 1 && l.gap(panels[0]) >= narrowGap {
+		if panels := l.panels(); len(panels) == 1 && l.gap(panels[0]) >= l.font.gap {
 			break
 		}
 	}
@@ -111,14 +116,21 @@ func (l *texLayout) panels() [][]int {
 func (l *texLayout) gap(panel []int) float64 {
 	room := pageWidth
 	for _, j := range panel {
-		w := l.widths[j]
-		body := max(w.value, w.se)
-		if l.beside(j) {
-			body = w.value + l.columns[j].seSpace() + w.se
-		}
-		room -= l.font.em * max(w.head, body)
+		room -= l.font.em * max(l.widths[j].head, l.body(j))
 	}
 	return min(room/float64(max(len(panel)-1, 1)), wideGap)
+}
+
+// body returns the width in em of column j without its heading.
+func (l *texLayout) body(j int) float64 {
+	switch w := l.widths[j]; {
+	case l.beside(j):
+		return w.value + l.columns[j].seSpace() + w.se
+	case l.columns[j].se:
+		return w.stacked
+	default:
+		return w.value
+	}
 }
 
 // beside reports whether column j has a second column for its standard errors.
@@ -129,7 +141,7 @@ func (col column) seSpace() float64 {
 	if col.star {
 		return 0.5
 	}
-	return 0.2
+	return 0.25
 }
 
 // ems estimates the width of the cell's value.

@@ -20,6 +20,7 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 		'[': `{[}`, ']': `{]}`, '*': `{*}`, // \\ and the rules look ahead for these.
 		'\'': `{\usefont{OT1}{cmtt}{m}{n}\char13}`, '`': `{\usefont{OT1}{cmtt}{m}{n}\char18}`,
 		'‘': "{`}", '’': "{'}", '“': "{``}", '”': "{''}", '–': "{--}", '—': "{---}", '¡': "{!`}", '¿': "{?`}",
+		'~': `\protect\raisebox{-.5ex}{\texttt{\char126}}`,
 		'−': "$-$", '°': `$^\circ$`, '′': `$'$`, 'ο': "$o$",
 	}
 	// zip gives each character the corresponding word.
@@ -28,7 +29,7 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 			m[[]rune(characters)[i]] = fmt.Sprintf(format, word)
 		}
 	}
-	for _, r := range `_~^\{}"` {
+	for _, r := range `_^\{}"` {
 		m[r] = fmt.Sprintf(`\texttt{\char%d}`, r)
 	}
 	zip(`{\%s}`, "ßæÆœŒøØłŁı…", "ss ae AE oe OE o O l L i dots")

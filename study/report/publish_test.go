@@ -49,7 +49,7 @@ func estimates(groups, rows, values int) Table {
 func TestLaTeXEscapes(t *testing.T) {
 	for text, want := range map[string]string{
 		"a_b & 5% <x>":    `a\texttt{\char95}b \& 5\% \textless{}x\textgreater{}`,
-		"f=~x2":           `f=\texttt{\char126}x2`,
+		"f=~x2":           `f=\protect\raisebox{-.5ex}{\texttt{\char126}}x2`,
 		`\input{x}`:       `\texttt{\char92}input\texttt{\char123}x\texttt{\char125}`,
 		"^^5c #1 $":       `\texttt{\char94}\texttt{\char94}5c \#1 {\char36}`,
 		"a---b":           "a-{}-{}-b",
@@ -80,7 +80,7 @@ func TestDigitsLineUp(t *testing.T) {
 		Stubs:  1,
 		Groups: [][]Row{{{{Text: "A", Star: true}, Estimate(-0.5, 0.003)}, {Text("B"), Estimate(2, 0.3)}, {Text("C"), Int(7)}}},
 	}}}
-	wantAll(t, format(t, d.WriteLaTeX), `$n=5\times10^{4}$`, `A$^{*}$ & $-0.500$ & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
+	wantAll(t, format(t, d.WriteLaTeX), `$n=5\times10^{4}$`, `A$^{*}$`, `$-0.500$ & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
 	wantAll(t, format(t, d.WriteHTML), "n = 5×10<sup>4</sup>", "<td>−0.500<", `2ch">2.0<`, `3.5ch">7<`)
 }
 
