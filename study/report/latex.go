@@ -144,12 +144,14 @@ func (l *texLayout) head(panel []int) texBlock {
 	cells := make([]string, len(panel))
 	for i, j := range panel {
 		cells[i] = l.Head[j].tex(false)
+		align := "c"
+		if i == len(panel)-1 {
+			align = "c@{}"
+		}
 		if l.beside(j) {
-			align := "c"
-			if i == len(panel)-1 {
-				align = "c@{}"
-			}
 			cells[i] = fmt.Sprintf(`\multicolumn{2}{%s}{%s}`, align, cells[i])
+		} else if l.columns[j].se {
+			cells[i] = fmt.Sprintf(`\multicolumn{1}{%s}{%s}`, align, cells[i])
 		}
 	}
 	return texBlock{texLine(cells), l.height(panel, l.Head)}
