@@ -21,11 +21,11 @@ func (d *Diagram) Draw(c draw.Canvas) {
 	p := pen{c, d.bounds.centre()}
 	for i := range d.arrows {
 		a := &d.arrows[i]
-		var dashes []vg.Length
-		if a.Fixed {
-			dashes = []vg.Length{2.5, 1.5}
+		style := draw.LineStyle{Color: color.Black, Width: 0.5}
+		if a.Fixed { // grey, so that a dash does not pass for a minus sign
+			style.Color, style.Dashes = color.Gray{Y: 100}, []vg.Length{1.8, 1.4}
 		}
-		p.stroke(p.path(a.pieces), draw.LineStyle{Color: color.Black, Width: 0.5, Dashes: dashes})
+		p.stroke(p.path(a.pieces), style)
 		if a.leader != nil {
 			p.stroke(p.path(a.leader.pieces), draw.LineStyle{Color: color.Gray{Y: 150}, Width: 0.3})
 		}

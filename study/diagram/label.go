@@ -3,6 +3,7 @@ package diagram
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // variance draws a on the side of its node that faces dir, and returns the
@@ -33,9 +34,6 @@ func (l *layout) placeVariance(a *arrow) {
 	for i, degrees := range []float64{-90, 90, 180, 0, -45, -135, 45, 135, -65, -115, 65, 115, -25, -155, 25, 155} {
 		label := l.variance(a, polar(degrees))
 		cost := 0.01 * float64(i)
-		if l.places[a.To].owner != none { // the same corner for all, if it is free
-			cost = 0.01 * math.Abs(degrees+45) / 45
-		}
 		for j, r := range l.taken {
 			switch {
 			case j == a.To || !a.meets(r.grow(clearance)):
@@ -48,8 +46,10 @@ func (l *layout) placeVariance(a *arrow) {
 		if !l.vacant(label) {
 			cost += 50
 		}
-		cost += float64(2*l.crossings(a, label.grow(1)) + l.crossings(a, a.bounds.grow(1)))
-		cost += 0.2 * float64(l.crossings(a, label.union(a.bounds).grow(5)))
+		cost += float64(2*l.crossings(a, label) + l.crossings(a, a.bounds))
+		if l.places[a.To].owner == none { // indicators look best all alike
+			cost += 0.2 * float64(l.crossings(a, label.union(a.bounds).grow(5)))
+		}
 		if cost < least {
 			best, least = polar(degrees), cost
 		}
@@ -88,6 +88,7 @@ func (l *layout) labelOn(a *arrow) bool {
 	if l.places[a.To].owner != none && !a.Covariance {
 		ideal = 0.66 // where the fan has opened
 	}
+	negative := strings.HasPrefix(a.Label, "-") || strings.HasPrefix(a.Label, "−")
 	var best rect
 	least := math.Inf(1)
 	ends := [2]rect{around(a.at(1), pt(1, 1)).union(around(a.at(1-headLength/a.length), pt(1, 1))), around(a.at(0), pt(1, 1))}
@@ -102,6 +103,12 @@ func (l *layout) labelOn(a *arrow) bool {
 				continue
 			}
 			across := normal(heading(a.at(t-0.01), a.at(t+0.01)))
+			if side == 0 && negative && math.Abs(across.X) < 0.2 {
+				cost++ // a minus sign would pass for a piece of a level line
+			}
+			if side*across.Y > 0 {
+				cost += 0.01 // above rather than below
+			}
 			reach := math.Abs(across.X)*a.half.X + math.Abs(across.Y)*a.half.Y + 1
 			r := around(step(a.at(t), side*reach, across), a.half)
 			if r.overlaps(ends[0]) || r.overlaps(ends[1]) || !l.vacant(r) {

@@ -1,8 +1,8 @@
 package diagram
 
 import (
+	"errors"
 	"fmt"
-	"math"
 
 	_ "gonum.org/v1/plot" // fills font.DefaultCache
 	"gonum.org/v1/plot/font"
@@ -21,7 +21,7 @@ const (
 	labelHalf  = 4.5 // half the height of a label
 	boxHalf    = 7.5 // half the height of a box
 	headLength = 5   // of an arrowhead
-	stubLength = 14  // of the arrow for a residual variance
+	stubLength = 11  // of the arrow for a residual variance
 	margin     = 4
 )
 
@@ -60,7 +60,7 @@ type layout struct {
 // and one with more than MaxNodes nodes or MaxEdges edges.
 func (g *Graph) Layout() (*Diagram, error) {
 	if len(g.Nodes) == 0 {
-		return nil, fmt.Errorf("diagram: there are no variables to draw")
+		return nil, errors.New("diagram: there are no variables to draw")
 	}
 	if len(g.Nodes) > MaxNodes || len(g.Edges) > MaxEdges {
 		return nil, fmt.Errorf("diagram: %d variables and %d arrows are too many for a readable picture (the limits are %d and %d)",
@@ -128,7 +128,7 @@ func (l *layout) measure(g *Graph) {
 	}
 	for _, e := range g.Edges {
 		e.Label = oneLine(e.Label)
-		l.arrows = append(l.arrows, arrow{Edge: e, twoHeaded: e.Covariance, half: pt(textWidth(e.Label, labelSize)/2+1, labelHalf)})
+		l.arrows = append(l.arrows, arrow{Edge: e, twoHeaded: e.Covariance, half: pt(textWidth(e.Label, labelSize)/2+2.2, labelHalf)})
 	}
 }
 
@@ -143,7 +143,7 @@ func textWidth(s string, size float64) float64 {
 	w := f.Width(s).Points()
 	for _, r := range s {
 		if glyph, err := f.Face.GlyphIndex(nil, r); err != nil || glyph == 0 {
-			w += math.Max(0, size-f.Width(string(r)).Points())
+			w += max(0, size-f.Width(string(r)).Points())
 		}
 	}
 	return w

@@ -27,7 +27,7 @@ func (l *layout) placeRows(spread float64) {
 		case v.outer != 0:
 			s.half = boxHalf + 3*spread*spread
 		case v.owner != none: // a residual has to fit between the boxes
-			s.half = boxHalf + 8*spread
+			s.half = boxHalf + 12*spread
 		}
 		slots[i] = s
 		if !v.isolated {
@@ -37,10 +37,13 @@ func (l *layout) placeRows(spread float64) {
 	l.stackIndicators(slots)
 	for i, v := range l.places {
 		for _, c := range v.children {
+			if l.places[c].column == v.column { // they would only trade places
+				continue
+			}
 			prev := slots[i]
 			if to := l.places[c]; to.owner == none && to.band == v.band && len(l.arrows) < 100 {
 				for k := v.column + 1; k < to.column; k++ {
-					s := &slot{node: none, band: v.band, half: 12 * spread}
+					s := &slot{node: none, band: v.band, half: 24 * spread}
 					columns[k] = append(columns[k], s)
 					link(prev, s)
 					prev = s
@@ -179,7 +182,7 @@ func (l *layout) placeColumns(spread float64) {
 		a := &l.arrows[i]
 		from, to := l.places[a.From].column, l.places[a.To].column
 		k := min(from, to)
-		width := 38 + 2*a.half.X
+		width := 42 + 2*a.half.X
 		if max(from, to) == k+1 && !a.Covariance {
 			rise := math.Abs(l.nodes[a.From].centre.Y - l.nodes[a.To].centre.Y)
 			width = max(width, min(0.6*rise, 130)+2*a.half.X)

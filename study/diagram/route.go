@@ -28,12 +28,21 @@ func (l *layout) route() {
 			joins[pair(a)]++
 		}
 	}
-	for _, covariance := range []bool{false, true} {
-		for i := range l.arrows {
-			if a := &l.arrows[i]; a.From != a.To && a.Covariance == covariance {
-				a.curve = l.connect(a, a.Covariance || joins[pair(a)] > 1)
-			}
+	var covariances []*arrow
+	for i := range l.arrows {
+		switch a := &l.arrows[i]; {
+		case a.From == a.To:
+		case a.Covariance:
+			covariances = append(covariances, a)
+		default:
+			a.curve = l.connect(a, joins[pair(a)] > 1)
 		}
+	}
+	// The short ones go first, so that the long ones pass outside them.
+	span := func(a *arrow) float64 { return distance(l.nodes[a.From].centre, l.nodes[a.To].centre) }
+	slices.SortStableFunc(covariances, func(a, b *arrow) int { return cmp.Compare(span(a), span(b)) })
+	for _, a := range covariances {
+		a.curve = l.connect(a, true)
 	}
 	for i := range l.arrows {
 		if a := &l.arrows[i]; a.pieces == nil {
@@ -61,8 +70,14 @@ func (l *layout) connect(a *arrow, bend bool) curve {
 		across = r2.Scale(-1, across)
 	}
 	depth, inset := 8+0.08*distance(p, q), 0.3
-	if a.Covariance && from.column == to.column {
-		depth, inset = max(l.nodes[a.From].half.X, l.nodes[a.To].half.X)+12+0.26*distance(p, q), 0.12
+	// Covariances on the open left side nest by length, which reads better
+	// than dodging one another.
+	nested := a.Covariance && from.column == 0 && to.column == 0
+	switch {
+	case nested:
+		depth, inset = (l.spans[0][1]-l.spans[0][0])/2+a.half.X+0.4*distance(p, q), 0.15
+	case a.Covariance:
+		depth += 10
 	}
 	var best curve
 	least := math.Inf(1)
@@ -79,7 +94,10 @@ func (l *layout) connect(a *arrow, bend bool) curve {
 		if !l.clear(a, &c) {
 			continue
 		}
-		for _, t := range []float64{0.1, 0.3, 0.5, 0.7, 0.9} {
+		if nested {
+			return c
+		}
+		for _, t := range []float64{0, 0.25, 0.5, 0.75, 1} {
 			cost += float64(l.crossings(a, around(c.at(t), pt(4, 4))))
 		}
 		if cost < least {
@@ -114,10 +132,11 @@ func (l *layout) clear(a *arrow, c *curve) bool {
 	})
 }
 
-// crossings counts the arrows other than a that touch r.
+// crossings counts the arrows other than a that touch r. It stops at a
+// few, past which one place is as bad as another.
 func (l *layout) crossings(a *arrow, r rect) int {
 	n := 0
-	for i := range l.arrows {
+	for i := 0; i < len(l.arrows) && n < 5; i++ {
 		if b := &l.arrows[i]; b != a && b.pieces != nil && b.meets(r) {
 			n++
 		}
@@ -171,10 +190,16 @@ func (l *layout) sideArc(a *arrow) curve {
 		}
 	}
 	x := l.limit(k, side) + side*tail
-	far := x + side*min(room, 18+a.half.X+0.3*math.Abs(end.Y-start.Y))
 	p, q := pt(x, start.Y), pt(x, end.Y)
-	pieces := append(level(nil, start, p), cubic{p, pt(far, p.Y), pt(far, q.Y), q})
-	return newCurve(level(pieces, q, end)...)
+	var arc cubic
+	for try := range 6 { // further out, until the apex has room for a label
+		far := x + side*min(room, 12+a.half.X+0.4*distance(p, q)+float64(try)*(6+a.half.X))
+		arc = cubic{p, pt(far, p.Y), pt(far, q.Y), q}
+		if l.crossings(a, around(arc.at(0.5), a.half).grow(2)) == 0 {
+			break
+		}
+	}
+	return newCurve(level(append(level(nil, start, p), arc), q, end)...)
 }
 
 // level appends the line from p to q, unless it has no length.
