@@ -12,8 +12,10 @@ const (
 	maxColumns = 7
 
 	// A table of more than terminalRows rows is kept off the terminal, and
-	// one of more than maxRows is left to the CSV files.
+	// the rows past maxRows are left to the CSV files: past detailRows, in a
+	// table that is a detail to begin with.
 	terminalRows = 160
+	detailRows   = 500
 	maxRows      = 3000
 )
 
@@ -93,10 +95,13 @@ func (p *pivot) table(t report.Table, file string, rows func(band []*CellSummary
 		head = append(head, axisHeading(p.grid[a].Name))
 	}
 	t.Head, t.Stubs = append(head, t.Head...), len(head)+t.Stubs
-	total := 0
+	total, most := 0, maxRows
+	if t.Detail {
+		most = detailRows
+	}
 	for i, band := range p.bands {
 		group := rows(band)
-		if total += len(group); total > maxRows && i > 0 {
+		if total += len(group); total > most && i > 0 {
 			note := fmt.Sprintf("The table stops after %s of %s settings", report.Count(i), report.Count(len(p.bands)))
 			if file != "" {
 				note += "; " + file + " has them all"

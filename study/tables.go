@@ -124,6 +124,18 @@ func (s *Summary) estimandGroups() (names []string, members map[string][]estiman
 	return names, members
 }
 
+// modelSE shows the mean standard error, which is often known far better than
+// the empirical one. It then gets just the digits that the comparison needs.
+func modelSE(p *Performance) report.Cell {
+	_, mcse := p.EmpSE()
+	if !(p.SE.MCSE() < mcse/10) {
+		return mean(p.SE)
+	}
+	c := report.Estimate(p.SE.Value(), mcse)
+	c.SE = ""
+	return c
+}
+
 func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool) report.Table {
 	t := report.Table{
 		Caption: fmt.Sprintf("The estimators of %s.", name),
@@ -131,7 +143,7 @@ func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool
 		Stubs:   1,
 		Detail:  selects,
 	}
-	note := "Monte Carlo standard errors are in parentheses. Coverage is that of 95% Wald intervals."
+	note := "Monte Carlo standard errors are in parentheses, where they are not negligible. Coverage is that of 95% Wald intervals."
 	anyEstimand := func(f func(*CellSummary, estimand) bool) bool {
 		return s.any(func(c *CellSummary) bool {
 			return slices.ContainsFunc(estimands, func(e estimand) bool { return f(c, e) })
@@ -167,7 +179,7 @@ func (s *Summary) estimatorTable(name string, estimands []estimand, selects bool
 			truth.Star = model.Misspecified
 			rows[i] = report.Row{
 				report.Text(label), truth, mean(p.Bias),
-				report.Estimate(p.EmpSE()), mean(p.SE), report.Estimate(p.RMSE()), percent(p.Coverage),
+				report.Estimate(p.EmpSE()), modelSE(p), report.Estimate(p.RMSE()), percent(p.Coverage),
 			}
 			if failures {
 				rows[i] = append(rows[i], report.Int(p.Bias.N))
