@@ -21,6 +21,12 @@ type Analysis struct {
 	BaselineChiSq float64
 	BaselineDF    int
 
+	// Only AnalyzeRobust sets these. ScaledChiSq is Result.ChiSq over Scaling,
+	// and gives PValue; PlainPValue is then that of Result.ChiSq. With no
+	// degrees of freedom Scaling is NaN, and the others have their plain values.
+	ScaledChiSq, Scaling, PlainPValue float64
+	RobustCFI, RobustTLI, RobustRMSEA float64
+
 	Parameters    []Estimate     // every row of the parameter table, in its order
 	Defined       []Definition   // in the order of Model.Defined
 	Modifications []Modification // the largest index first
@@ -33,6 +39,8 @@ type Estimate struct {
 	// value when every variable has a variance of 1, except that a covariance
 	// becomes the correlation of the residuals.
 	Estimate, SE, Standardized float64
+	// PlainSE is the SE that AnalyzeRobust replaced. Analyze leaves it NaN.
+	PlainSE float64
 }
 
 // Definition is the fitted value of a ":=" statement.
@@ -41,6 +49,8 @@ type Definition struct {
 	// Standardized is the expression's value at the standardised estimates. A
 	// label that several parameters share stands for the first of them.
 	Estimate, SE, Standardized float64
+	// PlainSE is the SE that AnalyzeRobust replaced. Analyze leaves it NaN.
+	PlainSE float64
 }
 
 // Analyze describes r, which must be a result of this fitter's model on s. It
@@ -48,22 +58,28 @@ type Definition struct {
 // exist at its estimates. It allocates freely. The modification indices take
 // about p^4/2 multiplications, which a large model spreads over the processors.
 func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
+	a, _ := f.analyze(s, r)
+	return a
+}
+
+// analyze also returns the objective, inverted at the estimates.
+func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	m := f.model
 	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {
-		return nil
+		return nil, nil
 	}
 	roles := m.roles()
 	o := newObjective(m.withSources(roles.structural))
 	o.sample = s
 	if !o.moveTo(r.Estimates) {
-		return nil
+		return nil, nil
 	}
 	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov)}
 	a.setBaseline(s, roles.exogenous)
 	a.setMeasures(r.ChiSq, s.n)
 	a.setEstimates(&o.ram, r)
 	a.Modifications = o.modifications(r.Estimates, m.candidates(roles))
-	return a
+	return a, &o
 }
 
 // roles marks the variables by the parts that they have in the typed model.
@@ -119,41 +135,61 @@ func srmr(sigma, cov *dense.Mat) float64 {
 	return math.Sqrt(sum / float64(cov.Rows*(cov.Rows+1)/2))
 }
 
-// setBaseline fits the baseline, whose Sigma is the sample's with zeros where it
-// has no parameter. So its discrepancy is a difference of log determinants.
-func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
-	p := s.cov.Rows
+// baselineRoot returns the Cholesky factor of the baseline's Sigma, which is the
+// sample's with zeros where the baseline has no parameter.
+func baselineRoot(s *Sample, exogenous []bool) *dense.Mat {
 	sigma := s.cov.Clone()
-	for i := range p {
+	for i := range sigma.Rows {
 		for j := range i {
 			if !exogenous[i] || !exogenous[j] {
 				sigma.Set(j, i, 0)
-				a.BaselineDF++
 			}
 		}
 	}
 	sigma.Cholesky(sigma, 0) // it succeeds, since its blocks are the sample's
-	var f float64
-	for i := range p {
-		f += 2 * math.Log(sigma.At(i, i)/s.root.At(i, i))
+	return sigma
+}
+
+// setBaseline fits the baseline, whose discrepancy is a difference of log
+// determinants.
+func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
+	root, f, earlier := baselineRoot(s, exogenous), 0.0, 0
+	for i := range root.Rows {
+		f += 2 * math.Log(root.At(i, i)/s.root.At(i, i))
+		a.BaselineDF += i
+		if exogenous[i] {
+			a.BaselineDF -= earlier
+			earlier++
+		}
 	}
 	a.BaselineChiSq = s.n * max(f, 0)
 }
 
 func (a *Analysis) setMeasures(chiSq, n float64) {
-	df, baselineDF := float64(a.DF), float64(a.BaselineDF)
-	excess, baselineExcess := chiSq-df, a.BaselineChiSq-baselineDF
-	a.PValue, a.CFI, a.TLI = math.NaN(), 1, 1
-	if excess > 10*gainTolerance { // more than a perfect fit leaves
-		a.CFI = 1 - excess/max(excess, baselineExcess)
-	}
+	df, nan := float64(a.DF), math.NaN()
+	a.PValue, a.PlainPValue, a.ScaledChiSq, a.Scaling = nan, nan, nan, nan
+	a.RobustCFI, a.RobustTLI, a.RobustRMSEA = nan, nan, nan
 	if a.DF > 0 {
 		a.PValue = distuv.ChiSquared{K: df}.Survival(chiSq)
-		a.RMSEA = math.Sqrt(max(excess, 0) / (df * n))
+	}
+	a.CFI, a.TLI, a.RMSEA = a.indices(chiSq-df, a.BaselineChiSq-float64(a.BaselineDF), n)
+}
+
+// indices takes the amounts by which the chi-squares of the model and of the
+// baseline exceed their means.
+func (a *Analysis) indices(excess, baselineExcess, n float64) (cfi, tli, rmsea float64) {
+	df, baselineDF := float64(a.DF), float64(a.BaselineDF)
+	cfi, tli = 1, 1
+	if excess > 10*gainTolerance { // more than a perfect fit leaves
+		cfi = 1 - excess/max(excess, baselineExcess)
+	}
+	if a.DF > 0 {
+		rmsea = math.Sqrt(max(excess, 0) / (df * n))
 		if baselineExcess != 0 {
-			a.TLI = 1 - excess*baselineDF/(baselineExcess*df)
+			tli = 1 - excess*baselineDF/(baselineExcess*df)
 		}
 	}
+	return cfi, tli, rmsea
 }
 
 // setEstimates fills the parameters and definitions. The moments are set at r.
@@ -177,7 +213,7 @@ func (a *Analysis) setEstimates(moments *ram, r *Result) {
 	a.Parameters = make([]Estimate, len(m.typed.Params))
 	for i, p := range slices.Backward(m.typed.Params) { // the first of equal parameters stands
 		e := entryOf(p, index)
-		row := Estimate{Param: p, Estimate: e.at(r.Estimates), SE: math.NaN()}
+		row := Estimate{Param: p, Estimate: e.at(r.Estimates), SE: math.NaN(), PlainSE: math.NaN()}
 		switch {
 		case e.isPath():
 			row.Standardized = row.Estimate * math.Sqrt(variance[e.col]) / math.Sqrt(variance[e.row])
@@ -195,6 +231,6 @@ func (a *Analysis) setEstimates(moments *ram, r *Result) {
 		a.Parameters[i] = row
 	}
 	for i, d := range m.typed.Defined {
-		a.Defined = append(a.Defined, Definition{d.Name, r.Defined[i], r.DefinedSE[i], d.Eval(standardized, nil)})
+		a.Defined = append(a.Defined, Definition{d.Name, r.Defined[i], r.DefinedSE[i], d.Eval(standardized, nil), math.NaN()})
 	}
 }

@@ -5,7 +5,8 @@
 // [Sample], and fit it with a [Fitter]. For a simulation study, fit the true
 // covariance once with [Model.Population], and each replicate with
 // [Fitter.FitNear]. [Fitter.Analyze] adds fit measures, standardised estimates and
-// modification indices to a result.
+// modification indices to a result. [Fitter.AnalyzeRobust] also reads the
+// observations, for standard errors and a test that hold when they are not normal.
 //
 // # Conventions
 //

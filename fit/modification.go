@@ -121,22 +121,33 @@ type overlap struct {
 	rows       dense.Mat // of the precision, for each a
 }
 
-func newOverlap(o *objective, theta []float64) (*overlap, bool) {
+// invertInformation returns the upper triangle of F's expected Hessian at theta
+// and its inverse, which is nil if there is none. The parameters on a bound are
+// marked, and isolated from the others. Call it after invert.
+func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.Mat, bound []bool) {
 	m := o.model
-	bound := make([]bool, m.q)
+	bound = make([]bool, m.q)
 	for i, v := range theta {
 		bound[i] = v <= m.lower[i] || v >= m.upper[i]
 	}
-	information := dense.New(m.q, m.q)
+	information, factor := dense.New(m.q, m.q), dense.New(m.q, m.q)
 	o.curvature(&information, false)
 	isolate(&information, bound)
-	factor := dense.New(m.q, m.q)
-	if !factor.Cholesky(&information, 0) {
+	if factor.Cholesky(&information, 0) {
+		inverse = factor.FactoredInverse()
+	}
+	return &information, inverse, bound
+}
+
+func newOverlap(o *objective, theta []float64) (*overlap, bool) {
+	m := o.model
+	information, inverse, bound := o.invertInformation(theta)
+	if inverse == nil {
 		return nil, false
 	}
 	v := &overlap{
 		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return bound[t.param] }),
-		precision: &o.precision.all, inverse: *factor.FactoredInverse(), noise: 1e-9,
+		precision: &o.precision.all, inverse: *inverse, noise: 1e-9,
 	}
 	for i := range m.q {
 		v.noise = max(v.noise, 1e-13*information.At(i, i)*v.inverse.At(i, i))

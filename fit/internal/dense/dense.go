@@ -90,6 +90,25 @@ func (m *Mat) Gram(l *Mat) {
 	}
 }
 
+// SubGram subtracts a' a from the upper triangle of m. The lower triangle of m
+// is not defined afterwards.
+func (m *Mat) SubGram(a *Mat) {
+	for left := 0; left < m.Cols; left += panel {
+		right := min(left+panel, m.Cols)
+		for i := range right {
+			from := max(left, i&^(lanes-1))
+			row := m.Data[i*m.Stride:][from:Pad(right)]
+			reduce(row, row, a.Data[i:], a.Stride, a.Data[from:], a.Stride, a.Rows, 1)
+		}
+	}
+}
+
+// AddRows adds the rows of m to dst, whose capacity must reach Pad(m.Cols).
+func (m *Mat) AddRows(dst []float64) {
+	minusOne, dst := [1]float64{-1}, dst[:Pad(m.Cols)]
+	reduce(dst, dst, minusOne[:], 0, m.Data, m.Stride, m.Rows, 1)
+}
+
 // Sub sets m to a - b.
 func (m *Mat) Sub(a, b *Mat) {
 	one, n := [1]float64{1}, Pad(m.Cols)

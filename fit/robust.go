@@ -1,0 +1,138 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"mcstudy/fit/internal/dense"
+)
+
+// Observations gives the rows behind a sample, a block at a time. They are not
+// centred, and are scaled so that the mean of x x' over all of them is the
+// sample's covariance. It must be safe for concurrent use.
+type Observations interface {
+	// Blocks returns the number of blocks. A few thousand rows make a good block.
+	Blocks() int
+	// Block appends the rows of block i to buf[:0], row-major in the model's
+	// order of variables, and returns the result. A block may be empty.
+	Block(i int, buf []float64) []float64
+}
+
+// AnalyzeRobust is Analyze without the assumption of normal observations with a
+// constant covariance, as lavaan's estimator MLM. Every SE is the sandwich one,
+// from the fourth moments of x, and PValue is that of the Satorra-Bentler scaled
+// statistic. CFI, TLI, RMSEA and the modification indices stay plain.
+//
+// It reads each block once, on all processors, and takes about q^2/2 + p^2
+// multiplications for a row. The bits depend on the blocks' boundaries, but not
+// on the processors. It panics if a block ends within a row.
+func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
+	a, o := f.analyze(s, r)
+	if a == nil {
+		return nil
+	}
+	_, inverse, bound := o.invertInformation(r.Estimates)
+	if inverse == nil {
+		return nil
+	}
+	exogenous := f.model.roles().exogenous
+	baseline := baselineRoot(s, exogenous).FactoredInverse()
+	sums := newScorer(o, bound, baseline, exogenous).sum(x)
+	v := newSandwich(inverse, sums.scoreCovariance(), s.n)
+	a.setSandwichErrors(f.model, r.Estimates, bound, v)
+
+	// With W the weight of the normal theory and G the covariance of x x', the
+	// chi-square's mean is tr(W G) less the part that the parameters take up.
+	whole := (sums.distances/sums.rows - squaredTrace(&o.precision.matrix, &s.cov)) / 2
+	baselineMean := sums.pairs/sums.rows - (squaredTrace(baseline, &s.cov)-float64(f.model.p))/2
+	a.setScaledMeasures(r.ChiSq, s.n, whole-v.absorbed(), baselineMean)
+	return a
+}
+
+// squaredTrace returns tr(a b a b).
+func squaredTrace(a, b *dense.Mat) float64 {
+	product := dense.New(a.Rows, a.Rows)
+	product.Mul(a, b)
+	var sum float64
+	for i := range product.Rows {
+		for j, v := range product.Row(i) {
+			sum += v * product.At(j, i)
+		}
+	}
+	return sum
+}
+
+// sandwich is the estimates' covariance, 4 V B V / n. V is the inverse of F's
+// expected Hessian, and B is the covariance of one row's score.
+type sandwich struct {
+	inverse *dense.Mat // V
+	half    dense.Mat  // V B
+	n       float64
+}
+
+func newSandwich(inverse, scores *dense.Mat, n float64) *sandwich {
+	v := &sandwich{inverse, dense.New(inverse.Rows, inverse.Rows), n}
+	v.half.Mul(inverse, scores)
+	return v
+}
+
+// absorbed returns what the parameters take from the chi-square's mean, which is
+// their number for normal observations.
+func (v *sandwich) absorbed() float64 {
+	var trace float64
+	for i := range v.half.Rows {
+		trace += v.half.At(i, i)
+	}
+	return 2 * trace
+}
+
+// se returns the standard error of g' theta, given g' V B and g' V.
+func (v *sandwich) se(half, inverse []float64) float64 {
+	return 2 * math.Sqrt(max(dense.Dot(half, inverse), 0)/v.n)
+}
+
+func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v *sandwich) {
+	for i := range a.Parameters {
+		p := &a.Parameters[i]
+		p.PlainSE = p.SE
+		if k := p.Free - 1; k >= 0 && !bound[k] {
+			p.SE = v.se(v.half.Row(k), v.inverse.Row(k))
+		}
+	}
+	grad, work := slices.Clone(theta), dense.New(2, m.q)
+	for i := range a.Defined {
+		d := &a.Defined[i]
+		if d.PlainSE = d.SE; math.IsNaN(d.SE) {
+			continue
+		}
+		m.typed.Defined[i].Eval(theta, grad)
+		for k, is := range bound {
+			if is {
+				grad[k] = 0
+			}
+		}
+		v.half.Combine(work.Row(0), grad)
+		v.inverse.Combine(work.Row(1), grad)
+		d.SE = v.se(work.Row(0), work.Row(1))
+	}
+}
+
+// setScaledMeasures takes the means that the chi-squares of the model and of the
+// baseline would have if they were correct.
+func (a *Analysis) setScaledMeasures(chiSq, n, mean, baselineMean float64) {
+	a.PlainPValue = a.PValue
+	if a.DF == 0 {
+		a.ScaledChiSq, a.RobustCFI, a.RobustTLI, a.RobustRMSEA = chiSq, a.CFI, a.TLI, a.RMSEA
+		return
+	}
+	a.PValue = math.NaN()
+	if !(mean > 0) { // the rows' products do not vary, or are not finite
+		return
+	}
+	a.Scaling = mean / float64(a.DF)
+	a.ScaledChiSq = chiSq / a.Scaling
+	a.PValue = distuv.ChiSquared{K: float64(a.DF)}.Survival(a.ScaledChiSq)
+	a.RobustCFI, a.RobustTLI, a.RobustRMSEA = a.indices(chiSq-mean, a.BaselineChiSq-baselineMean, n)
+}

@@ -1,0 +1,174 @@
+package fit
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mcstudy/fit/internal/dense"
+)
+
+// scoreRows is the number of rows whose scores are held at once.
+const scoreRows = 64
+
+// scorer sums what robust inference needs of the rows' fourth moments.
+//
+// A term weight (a b' + b a') adds weight (a' z) (b' z) to its parameter's score,
+// where z = Sigma^-1 x. So one product with the pool gives all of a row's scores.
+type scorer struct {
+	q     int
+	terms []scoreTerm // of the parameters that are not on a bound
+	// project maps x to a' z for each vector of the pool, and then to the
+	// exogenous elements of the baseline's z.
+	project   dense.Mat
+	exogenous []int
+	// precision is the baseline's for a variable that it leaves uncorrelated
+	// with all others, and zero for an exogenous one.
+	precision []float64
+}
+
+// scoreTerm is the part of a term that the loop over the rows reads.
+type scoreTerm struct {
+	param, a, b int32
+	weight      float64
+}
+
+// scoreSums holds sums over rows.
+type scoreSums struct {
+	rows      float64
+	distances float64 // of (x' Sigma^-1 x)^2
+	// pairs sums (y_i y_j)^2 over the pairs whose covariance the baseline fixes,
+	// where y is x whitened by the baseline.
+	pairs  float64
+	scores []float64
+	minus  dense.Mat // the scores' products, negated, in the upper triangle
+}
+
+// newScorer needs o's precision to be extended. The baseline is given by its
+// inverse covariance.
+func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool) *scorer {
+	m, pool := o.model, &o.precision.all
+	c := &scorer{q: m.q, precision: make([]float64, m.p)}
+	for _, t := range o.terms(m.q) {
+		if !bound[t.param] {
+			c.terms = append(c.terms, scoreTerm{int32(t.param), int32(t.a), int32(t.b), t.weight})
+		}
+	}
+	for v := range m.p {
+		if exogenous[v] {
+			c.exogenous = append(c.exogenous, v)
+		} else {
+			c.precision[v] = baseline.At(v, v)
+		}
+	}
+	c.project = dense.New(m.p, pool.Cols+len(c.exogenous))
+	for v := range m.p {
+		row := c.project.Row(v)
+		copy(row, pool.Row(v))
+		for k, e := range c.exogenous {
+			row[pool.Cols+k] = baseline.At(v, e)
+		}
+	}
+	return c
+}
+
+func newScoreSums(q int) *scoreSums {
+	return &scoreSums{scores: make([]float64, q, dense.Pad(q)), minus: dense.New(q, q)}
+}
+
+// sum sums each block apart, and adds the blocks in order: the goroutines take
+// them in rotation, and pass round the turn to add.
+func (c *scorer) sum(x Observations) *scoreSums {
+	blocks, total := x.Blocks(), newScoreSums(c.q)
+	workers := max(1, min(runtime.GOMAXPROCS(0), blocks))
+	turns := make([]chan struct{}, workers)
+	for i := range turns {
+		turns[i] = make(chan struct{}, 1)
+	}
+	turns[0] <- struct{}{}
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			p, own := c.project.Rows, newScoreSums(c.q)
+			projected, scores := dense.New(scoreRows, c.project.Cols), dense.New(scoreRows, c.q)
+			var block []float64
+			for i := first; i < blocks; i += workers {
+				if block = x.Block(i, block); len(block)%p != 0 {
+					panic("fit: a block of observations ends within a row")
+				}
+				for rows := range slices.Chunk(block, scoreRows*p) {
+					projected.Rows, scores.Rows = len(rows)/p, len(rows)/p
+					projected.Mul(&dense.Mat{Rows: projected.Rows, Cols: p, Stride: p, Data: rows}, &c.project)
+					c.add(own, rows, &projected, &scores)
+				}
+				<-turns[first]
+				total.take(own)
+				turns[(first+1)%workers] <- struct{}{}
+			}
+		})
+	}
+	group.Wait()
+	return total
+}
+
+// add adds some rows to s, given their projections. It overwrites scores.
+func (c *scorer) add(s *scoreSums, rows []float64, projected, scores *dense.Mat) {
+	p := c.project.Rows
+	clear(scores.Data)
+	for i := range scores.Rows {
+		x, z := rows[i*p:][:p], projected.Row(i)
+		distance := dense.Dot(x, z)
+		s.distances += distance * distance
+		s.pairs += c.pairs(x, z[len(z)-len(c.exogenous):])
+		c.score(scores.Row(i), z)
+	}
+	s.rows += float64(scores.Rows)
+	scores.AddRows(s.scores)
+	s.minus.SubGram(scores)
+}
+
+func (c *scorer) score(dst, z []float64) {
+	for _, t := range c.terms {
+		dst[t.param] += t.weight * z[t.a] * z[t.b]
+	}
+}
+
+// pairs returns one row's part of scoreSums.pairs.
+func (c *scorer) pairs(x, exogenous []float64) float64 {
+	var sum, earlier float64
+	for k, v := range c.exogenous {
+		earlier += x[v] * exogenous[k]
+	}
+	for v, precision := range c.precision {
+		square := x[v] * precision * x[v]
+		sum += earlier * square
+		earlier += square
+	}
+	return sum
+}
+
+// take moves the sums of part into s.
+func (s *scoreSums) take(part *scoreSums) {
+	s.rows += part.rows
+	s.distances += part.distances
+	s.pairs += part.pairs
+	floats.Add(s.scores, part.scores)
+	floats.Add(s.minus.Data, part.minus.Data)
+	part.rows, part.distances, part.pairs = 0, 0, 0
+	clear(part.scores)
+	clear(part.minus.Data)
+}
+
+// scoreCovariance returns the covariance of one row's score, in place of minus.
+func (s *scoreSums) scoreCovariance() *dense.Mat {
+	for i, left := range s.scores {
+		for j := i; j < len(s.scores); j++ {
+			v := -(s.minus.At(i, j) + left*s.scores[j]/s.rows) / s.rows
+			s.minus.Set(i, j, v)
+			s.minus.Set(j, i, v)
+		}
+	}
+	return &s.minus
+}
