@@ -1,6 +1,7 @@
 # Writes lavaan's fits of many kinds of model to random covariances.
 # usage: Rscript structures.R [seed] > structures.json
 suppressMessages(library(lavaan))
+source("json.R")
 set.seed(as.integer(c(commandArgs(TRUE), 1)[1]))
 two <- "f =~ .8*x1 + .7*x2 + -.6*x3\ng =~ .7*x4 + .9*x5 + .6*x6\nf ~~ .4*g"
 four <- "f =~ x1 + .8*x2 + .7*x3\ng =~ x4 + .9*x5\nh =~ x6 + .8*x7\nk =~ x8 + x9\ns =~ .9*f + -.8*g + h + .7*k"
@@ -24,17 +25,6 @@ cases <- list( # the truth, then the model
   mimic = c(mimic, "f =~ y1 + y2 + y3\nf ~ x1 + x2\nz ~ f"),
   indicator_as_outcome = c(mimic, "f =~ y1 + y2 + y3\nf ~ x1\ny2 ~ x2\nz ~ f + y3")
 )
-
-# json writes a list or a vector of other than one element as an array or object.
-json <- function(x) {
-  if (is.data.frame(x)) x <- lapply(seq_len(nrow(x)), function(i) as.list(x[i, ]))
-  if (!is.list(x) && length(x) == 1) {
-    return(if (is.na(x)) "null" else if (is.character(x)) encodeString(x, quote = '"') else sprintf("%.12g", x))
-  }
-  items <- vapply(x, json, "")
-  if (is.null(names(x))) return(paste0("[", paste(items, collapse = ","), "]"))
-  paste0("{", paste0('"', names(x), '":', items, collapse = ","), "}")
-}
 
 n <- 800
 fits <- vapply(names(cases), function(name) {
