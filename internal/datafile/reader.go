@@ -146,6 +146,15 @@ func (r *Reader) Header() []string { return r.header }
 // Has reports whether some heading is name, in any letter case.
 func (r *Reader) Has(name string) bool { return len(matches(r.header, name)) > 0 }
 
+// Field returns the position in the header of the one column with this name.
+func (r *Reader) Field(name string) (int, error) {
+	fields, err := r.fields([]string{name})
+	if err != nil {
+		return 0, err
+	}
+	return fields[0], nil
+}
+
 // matches returns the positions of name in list or, if there are none, its
 // positions in another letter case.
 func matches(list []string, name string) []int {

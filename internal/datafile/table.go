@@ -55,12 +55,19 @@ func (r *Reader) Columns(names ...string) (*Table, error) {
 // holds its whole row in memory unless cloned. Scan stops at the first error,
 // and a file with no rows is one.
 func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
+	return Map(r, sel, func(t *Table) (*Table, error) { return t, nil }, visit)
+}
+
+// Map is [Reader.Scan] with a step between parsing and visiting. convert runs on
+// the core that parsed the block, so several calls of it may run at once.
+func Map[T any](r *Reader, sel Selection, convert func(*Table) (T, error), visit func(T) error) error {
 	l, err := r.layout(sel)
 	if err != nil {
 		return err
 	}
 	type result struct {
-		table *Table
+		value T
+		rows  int
 		err   error
 	}
 	var (
@@ -79,7 +86,11 @@ func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
 			queue = append(queue, done)
 			go func(l layout) {
 				t, err := l.parse(b)
-				done <- result{t, err}
+				res := result{rows: len(t.Lines), err: err}
+				if err == nil && res.rows > 0 {
+					res.value, res.err = convert(t)
+				}
+				done <- res
 			}(l)
 		}
 		if len(queue) == 0 {
@@ -90,11 +101,11 @@ func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
 		if res.err != nil {
 			return res.err
 		}
-		if len(res.table.Lines) == 0 {
+		if res.rows == 0 {
 			continue
 		}
-		rows += len(res.table.Lines)
-		if err := visit(res.table); err != nil {
+		rows += res.rows
+		if err := visit(res.value); err != nil {
 			return err
 		}
 	}
@@ -106,6 +117,36 @@ func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
 	}
 	return nil
 }
+
+// Preview returns up to n of the first cells of each column of [Reader.Header],
+// and leaves them unread. It names a first column that has no heading
+// [RowNames], so that it can be selected.
+func (r *Reader) Preview(n int) ([][]string, error) {
+	if err := r.addRowNames(); err != nil {
+		return nil, err
+	}
+	if r.header[0] == "" {
+		r.header[0] = RowNames
+	}
+	b, err := r.peek()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	cols := make([][]string, len(r.header))
+	l := layout{least: filled(r.header)}
+	b.rows(r.sep, func(_ int, cells []string) bool {
+		if !l.isComment(cells) && len(cells) >= l.least {
+			for i, cell := range cells[:min(len(cells), len(cols))] {
+				cols[i] = append(cols[i], cell)
+			}
+		}
+		return len(cols[0]) < n
+	})
+	return cols, nil
+}
+
+// RowNames is the heading that [Reader.Preview] gives to a column of row names.
+const RowNames = "row names"
 
 // A layout is what it takes to parse a block apart from the others.
 type layout struct {

@@ -1,0 +1,271 @@
+package prices
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"mcstudy/internal/datafile"
+)
+
+// A gapTest reports whether a gap lies between two rows that follow each other.
+type gapTest func(from, to int64) bool
+
+const suggestEvery = `set every in [data], such as every = "1m", to sample the latest values on a grid`
+
+// align returns one row for each time of observation, oldest first.
+func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, isGap gapTest, err error) {
+	for _, t := range tracks {
+		if err := f.order(t); err != nil {
+			return nil, nil, err
+		}
+	}
+	if f.Every > 0 {
+		rows, isGap, err = f.sample(ctx, tracks)
+	} else if rows, err = f.merge(tracks); err == nil {
+		isGap, err = f.spacing(rows)
+	}
+	if err == nil && f.axis.timed() {
+		f.account.First, f.account.Last = f.axis.label(*rows.stamp(0)), f.axis.label(*rows.stamp(rows.n - 1))
+	}
+	return rows, isGap, err
+}
+
+// order puts the rows oldest first. It sorts nothing else: a row out of order
+// more often has a wrong time than a wrong place.
+func (f *file) order(t *frame) error {
+	var up, down int
+	for i := 1; i < t.n; i++ {
+		if step := t.time(i) - t.time(i-1); step > 0 {
+			up++
+		} else if step < 0 {
+			down++
+		}
+	}
+	if down > up {
+		t.reverse()
+		f.account.Reversed = true
+	}
+	if min(up, down) == 0 {
+		return nil
+	}
+	var days int64
+	for i := 1; i < t.n; i++ {
+		before, s := *t.stamp(i - 1), t.stamp(i)
+		s.time += days
+		if f.axis.hasClock && !f.axis.hasDate && before.time-s.time > hour {
+			days, s.time = days+day, s.time+day
+		}
+		if s.time >= before.time {
+			continue
+		}
+		hint := "sort the rows by time"
+		if back := before.time - s.time; f.axis.hasDate && !f.axis.zoned && back > hour/2 && back <= hour {
+			hint += ", or give the times in UTC or with offsets if the clocks went back"
+		}
+		return &datafile.Error{File: f.name, Line: s.line, Column: f.times[0].field + 1, Name: f.times[0].name,
+			Msg: "the time " + f.axis.label(*s) + " is out of order with " + f.axis.label(before) + " on " + axis{}.label(before) + "; " + hint}
+	}
+	return nil
+}
+
+// A cursor walks through several frames in time order.
+type cursor struct {
+	tracks []*frame
+	at     []int
+}
+
+func newCursor(tracks []*frame) cursor { return cursor{tracks, make([]int, len(tracks))} }
+
+// peek returns the earliest stamp that has not been passed.
+func (c cursor) peek() (s stamp, ok bool) {
+	for k, t := range c.tracks {
+		if i := c.at[k]; i < t.n && (!ok || t.time(i) < s.time) {
+			s, ok = *t.stamp(i), true
+		}
+	}
+	return s, ok
+}
+
+// take passes the next row of track k and returns it, if it is no later than until.
+func (c cursor) take(k int, until int64) (row []float64, time int64, ok bool) {
+	t, i := c.tracks[k], c.at[k]
+	if i == t.n || t.time(i) > until {
+		return nil, 0, false
+	}
+	c.at[k]++
+	return t.row(i), t.time(i), true
+}
+
+// merge joins the series of a long file by time or, without times, by position.
+func (f *file) merge(tracks []*frame) (*frame, error) {
+	if !f.account.Long {
+		return tracks[0], f.checkSynchronous(tracks[0])
+	}
+	for k, t := range tracks {
+		if !f.axis.timed() && t.n != tracks[0].n {
+			return nil, f.errorf(0, "%s has %d rows and %s has %d, and there are no times to match them by; name the column of times with time in [data]", f.series[0], tracks[0].n, f.series[k], t.n)
+		}
+	}
+	rows, c := &frame{p: len(tracks)}, newCursor(tracks)
+	for s, ok := c.peek(); ok; s, ok = c.peek() {
+		row := rows.add(s)
+		for k := range tracks {
+			row[k] = math.NaN()
+			if values, _, ok := c.take(k, s.time); ok {
+				row[k] = values[0]
+			}
+		}
+		// Ticks would fill the memory with missing values.
+		if rows.n == 16*blockRows {
+			if err := f.checkSynchronous(rows); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rows, f.checkSynchronous(rows)
+}
+
+// checkSynchronous refuses rows of which most have other series than the row before.
+func (f *file) checkSynchronous(rows *frame) error {
+	var seen, changes int
+	for i := 1; i < rows.n; i += stride(rows.n) {
+		seen++
+		if !slices.EqualFunc(rows.row(i-1), rows.row(i), func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) }) {
+			changes++
+		}
+	}
+	if f.axis.timed() && f.Values != Increments && changes > 4 && 3*changes > seen {
+		return f.errorf(0, "the series are not observed at the same times; %s", suggestEvery)
+	}
+	return nil
+}
+
+// stride picks enough of n rows to show what is usual. It is prime where it is
+// not 1, so that it does not keep step with the rows of a day.
+func stride(n int) int {
+	if n < 200_000 {
+		return 1
+	}
+	return 101
+}
+
+// spacing finds the step of rows that should be equally spaced, and their gaps.
+func (f *file) spacing(rows *frame) (gapTest, error) {
+	if !f.axis.timed() {
+		if !f.untimed() {
+			f.account.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, with no overnight gaps.")
+		}
+		return func(_, _ int64) bool { return false }, nil
+	}
+	var steps, runs tally // between distinct times, and of rows with one time
+	run := int64(1)
+	for i := 1; i < rows.n; i++ {
+		if step := rows.time(i) - rows.time(i-1); step > 0 {
+			steps.add(step)
+			runs.add(run)
+			run = 0
+		}
+		run++
+	}
+	runs.add(run)
+	step, perTime := steps.median(), runs.median()
+	repeats := rows.n - runs.n
+	if f.axis.hasDate && !f.axis.hasClock && perTime > 1 {
+		f.account.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, and each change of date as a gap.")
+		return func(from, to int64) bool { return to != from }, nil
+	}
+	if steps.share(1, step-step/3-1) > 0.1 {
+		return nil, f.errorf(0, `the times are not equally spaced; %s, or time = "none" to take the rows as equally spaced`, suggestEvery)
+	}
+	switch {
+	case repeats == 0:
+	case repeats <= 1+rows.n/20:
+		dropRepeats(rows)
+		f.account.remark("Rows that repeat the time before them: %d. The last value at each time is used.", repeats)
+	case step > 0 && max(runs.share(perTime-1, perTime), runs.share(perTime, perTime+1)) >= min(0.9, 1-2/float64(runs.n)) && steps.share(1, step+step/2) >= 0.8:
+		f.account.remark("About %d rows share each time, as if the times had been rounded to %s. The rows are taken as equally spaced.", perTime, f.axis.length(step))
+		f.account.Step = f.axis.length(max(1, step/perTime))
+	default:
+		return nil, f.errorf(0, `%d rows repeat the time before them; %s, or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
+	}
+	if f.account.Step == "" && step > 0 {
+		f.account.Step = f.axis.length(step)
+	}
+	longest := f.longestStep(step, step+step/2)
+	return func(from, to int64) bool { return to-from > longest }, nil
+}
+
+// longestStep returns the longest time between rows that is no gap.
+func (f *file) longestStep(step, usual int64) int64 {
+	switch {
+	case f.Gap > 0:
+		// Plain numbers carry rounding errors.
+		gap := f.axis.ticks(f.Gap)
+		return gap + gap>>20
+	case f.axis.hasDate && step >= 20*hour:
+		// In daily data, a weekend or a holiday is one trading day.
+		return max(usual, 7*day)
+	}
+	return usual
+}
+
+// dropRepeats keeps one row for each time, with the last value of each series.
+func dropRepeats(rows *frame) {
+	last := 0
+	for i := 1; i < rows.n; i++ {
+		if rows.time(i) != rows.time(last) {
+			last++
+			rows.move(last, i)
+			continue
+		}
+		for k, x := range rows.row(i) {
+			if !math.IsNaN(x) {
+				rows.row(last)[k] = x
+			}
+		}
+	}
+	rows.n = last + 1
+}
+
+// A tally keeps an evenly spread sample of the numbers that it is given.
+type tally struct {
+	n, skip, wait int
+	sample        []int64
+}
+
+func (t *tally) add(x int64) {
+	t.n++
+	if t.wait--; t.wait >= 0 {
+		return
+	}
+	const size = 7 << 13
+	if len(t.sample) == size {
+		// Keep every seventh, since few days have a multiple of seven rows.
+		for i := range size / 7 {
+			t.sample[i] = t.sample[7*i]
+		}
+		t.sample, t.skip = t.sample[:size/7], 7*t.skip+6
+	}
+	t.sample, t.wait = append(t.sample, x), t.skip
+}
+
+// median returns the lower median, or 0 of no numbers. No add may follow it.
+func (t *tally) median() int64 {
+	if t.n == 0 {
+		return 0
+	}
+	slices.Sort(t.sample)
+	return t.sample[(len(t.sample)-1)/2]
+}
+
+// share returns the share of the numbers that are from low to high.
+func (t *tally) share(low, high int64) float64 {
+	n := 0
+	for _, x := range t.sample {
+		if low <= x && x <= high {
+			n++
+		}
+	}
+	return float64(n) / float64(max(1, len(t.sample)))
+}

@@ -1,0 +1,245 @@
+package prices
+
+import (
+	"strings"
+	"time"
+)
+
+// Lengths of time, in nanoseconds.
+const (
+	second = int64(time.Second)
+	minute = int64(time.Minute)
+	hour   = int64(time.Hour)
+	day    = 24 * hour
+)
+
+// A moment is a date, a clock time or both, as read from a cell.
+type moment struct {
+	time              int64 // nanoseconds from 1970 in UTC, or from midnight without a date
+	hasDate, hasClock bool
+	zoned             bool
+	ordered           bool // the date depends on the order of day and month
+}
+
+// parseMoment reads the usual spellings of dates and times. Package time needs
+// a layout for each, and one file may hold several, as when a spreadsheet drops
+// leading zeros or a time of midnight. No time zone but the cell's own applies.
+func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
+	s := scanner{cell}
+	if m.time, m.ordered, m.hasDate = s.date(order); m.hasDate {
+		if s.rest == "" {
+			return m, true
+		}
+		s.skip(" T_,-")
+	} else {
+		s.rest = cell
+	}
+	clock, ok := s.clock(m.hasDate)
+	if !ok {
+		return m, false
+	}
+	m.time, m.hasClock = m.time+clock, true
+	if s.skip(" "); s.rest == "" {
+		return m, true
+	}
+	offset, ok := s.zone()
+	m.time, m.zoned = m.time-offset, true
+	return m, ok && s.rest == ""
+}
+
+type scanner struct{ rest string }
+
+func (s *scanner) take(c byte) bool {
+	if s.rest == "" || s.rest[0] != c {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
+}
+
+func (s *scanner) skip(set string) { s.rest = strings.TrimLeft(s.rest, set) }
+
+// number reads up to 18 digits, which fit an int64, and says how many.
+func (s *scanner) number() (x int64, digits int) {
+	for digits < min(len(s.rest), 18) && s.rest[digits]-'0' < 10 {
+		x = 10*x + int64(s.rest[digits]-'0')
+		digits++
+	}
+	s.rest = s.rest[digits:]
+	return x, digits
+}
+
+func (s *scanner) word() string {
+	n := 0
+	for n < len(s.rest) && s.rest[n]|0x20-'a' < 26 {
+		n++
+	}
+	w := s.rest[:n]
+	s.rest = s.rest[n:]
+	return w
+}
+
+// fraction reads a decimal mark and its digits, if any, as a share of unit,
+// which is a power of ten.
+func (s *scanner) fraction(unit int64) (x int64) {
+	if !s.take('.') && !s.take(',') {
+		return 0
+	}
+	for ; s.rest != "" && s.rest[0]-'0' < 10; s.rest = s.rest[1:] {
+		unit /= 10
+		x += unit * int64(s.rest[0]-'0')
+	}
+	return x
+}
+
+func abbreviates(word, name string) bool {
+	return len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
+}
+
+// datePart reads a number, or a month's name as a number of no digits.
+func (s *scanner) datePart() (x int64, digits int, ok bool) {
+	if x, digits = s.number(); digits > 0 {
+		for _, suffix := range [...]string{"st", "nd", "rd", "th"} {
+			s.rest = strings.TrimPrefix(s.rest, suffix)
+		}
+		return x, digits, true
+	}
+	word := s.word()
+	for month := time.January; month <= time.December; month++ {
+		if abbreviates(word, month.String()) {
+			return int64(month), 0, true
+		}
+	}
+	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
+		if abbreviates(word, weekday.String()) && (s.take(',') || s.take(' ')) {
+			s.skip(" ")
+			return s.datePart()
+		}
+	}
+	return 0, 0, false
+}
+
+func (s *scanner) date(order DateOrder) (t int64, ordered, ok bool) {
+	a, aDigits, ok := s.datePart()
+	switch {
+	case !ok:
+		return 0, false, false
+	case aDigits == 8:
+		t, ok = midnight(a/1e4, a/100%100, a%100)
+		return t, false, ok
+	}
+	dotted := strings.HasPrefix(s.rest, ".")
+	s.skip("-/. ")
+	b, bDigits, okB := s.datePart()
+	s.skip("-/., ")
+	c, cDigits, okC := s.datePart()
+	if !okB || !okC || cDigits == 0 || aDigits != 4 && cDigits != 4 && cDigits != 2 {
+		return 0, false, false
+	}
+	if aDigits != 4 && cDigits == 2 {
+		c = 1969 + (c+31)%100 // 69 is 1969 and 68 is 2068, as in POSIX
+	}
+	switch {
+	case aDigits == 4:
+		t, ok = midnight(a, b, c)
+	case aDigits == 0:
+		t, ok = midnight(c, a, b)
+	case bDigits == 0, dotted && order == UnknownOrder:
+		t, ok = midnight(c, b, a)
+	case order == MonthFirst:
+		t, ok = midnight(c, a, b)
+		ordered = true
+	default:
+		t, ok = midnight(c, b, a)
+		ordered = true
+	}
+	if !ok {
+		return 0, false, false
+	}
+	return t, ordered, true
+}
+
+// midnight takes only the years in which a difference of nanoseconds cannot overflow.
+func midnight(year, month, dayOfMonth int64) (int64, bool) {
+	if year < 1850 || year > 2130 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
+		return 0, false
+	}
+	t := time.Date(int(year), time.Month(month), int(dayOfMonth), 0, 0, 0, 0, time.UTC)
+	return t.UnixNano(), dayOfMonth <= 28 || int64(t.Day()) == dayOfMonth
+}
+
+// clock reads a time of day. After a date it may lack colons, or have points.
+func (s *scanner) clock(afterDate bool) (t int64, ok bool) {
+	h, digits := s.number()
+	var m, sec, part int64
+	colon := func() bool { return s.take(':') || afterDate && s.take('.') }
+	switch {
+	case afterDate && digits == 6:
+		h, m, sec, part = h/1e4, h/100%100, h%100, s.fraction(second)
+	case afterDate && digits == 4:
+		h, m = h/100, h%100
+	case digits == 0 || digits > 2 || !colon():
+		return 0, false
+	default:
+		if m, digits = s.number(); digits == 0 {
+			return 0, false
+		}
+		if colon() {
+			if sec, digits = s.number(); digits == 0 {
+				return 0, false
+			}
+			part = s.fraction(second)
+		}
+	}
+	if s.rest != "" {
+		if h, ok = s.meridiem(h); !ok {
+			return 0, false
+		}
+	}
+	t, ok = sinceMidnight(h, m, sec)
+	return t + part, ok
+}
+
+// meridiem applies AM or PM, if one follows, to the hour.
+func (s *scanner) meridiem(h int64) (int64, bool) {
+	rest := strings.TrimLeft(s.rest, " \u00a0\u202f")
+	for i, mark := range [...]string{"am", "pm", "a.m.", "p.m."} {
+		if len(rest) >= len(mark) && strings.EqualFold(rest[:len(mark)], mark) {
+			s.rest = rest[len(mark):]
+			return h%12 + 12*int64(i%2), h <= 12
+		}
+	}
+	return h, true
+}
+
+func sinceMidnight(h, m, sec int64) (int64, bool) {
+	return h*hour + m*minute + sec*second, m < 60 && sec < 60 && (h < 24 || h == 24 && m+sec == 0)
+}
+
+// zones holds the hours east of the abbreviations that markets use. A wrong
+// guess at one that has several meanings would only shift all times alike.
+var zones = map[string]int64{
+	"": 0, "Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "JST": 9,
+	"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}
+
+// zone reads an abbreviation, an offset, or both, as in GMT-0500.
+func (s *scanner) zone() (offset int64, ok bool) {
+	name := s.word()
+	hours, ok := zones[strings.ToUpper(name)]
+	sign := int64(1)
+	if s.take('-') {
+		sign = -1
+	} else if !s.take('+') {
+		return hours * hour, ok && name != ""
+	}
+	h, digits := s.number()
+	var m int64
+	if digits == 4 {
+		h, m = h/100, h%100
+	} else if s.take(':') {
+		m, _ = s.number()
+	}
+	offset, valid := sinceMidnight(h, m, 0)
+	return sign * offset, ok && valid && hours == 0 && digits > 0
+}

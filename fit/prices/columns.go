@@ -1,0 +1,197 @@
+package prices
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcstudy/internal/datafile"
+)
+
+// previewRows is how many rows show which columns hold times, and how.
+const previewRows = 500
+
+// The usual headings. Those of symbols and prices are in order of preference.
+var (
+	symbolNames = []string{"symbol", "ticker", "sym", "sym_root", "ric", "series", "variable", "asset", "stock", "instrument", "security", "permno", "name", "id"}
+	priceNames  = []string{"price", "value", "close", "last", "mid", "prc", "px", "level", "return"}
+	timeNames   = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
+	// These may as well be tickers or counters, so their cells must bear them out.
+	shortTimeNames = []string{"t", "dt", "ts", "index", "second", "seconds", "minute", "minutes"}
+)
+
+// headings returns the names by which the header is recognised.
+func (f *file) headings() []string {
+	names := slices.Concat(f.series, f.Time, []string{f.Symbol, f.Price}, symbolNames, priceNames, timeNames)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// findLayout decides between wide and long, and names a long file's columns.
+func (f *file) findLayout(r *datafile.Reader) error {
+	lacks := func(name string) bool { return !r.Has(name) }
+	usual := func(names []string) string {
+		if i := slices.IndexFunc(names, r.Has); i >= 0 {
+			return names[i]
+		}
+		return ""
+	}
+	if f.Symbol == "" && f.Price == "" {
+		wide := slices.ContainsFunc(f.series, r.Has) && usual(priceNames) == ""
+		if wide || !slices.ContainsFunc(f.series, lacks) || usual(symbolNames) == "" {
+			return nil
+		}
+	}
+	f.account.Long = true
+	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
+	switch {
+	case f.Symbol == "":
+		return f.errorf(0, "no column has a usual name for symbols; name it with symbol in [data]")
+	case f.Price == "":
+		return f.errorf(0, "the file has a column of symbols, but none with a usual name for prices; name it with price in [data]")
+	}
+	return nil
+}
+
+// findTimes sets f.times and f.axis, given the first cells of each column.
+func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (err error) {
+	switch {
+	case f.untimed():
+		return nil
+	case len(f.Time) == 0:
+		if f.times, err = f.guessTimes(r.Header(), cells, used); err != nil {
+			return err
+		}
+	}
+	for _, name := range f.Time {
+		field, err := r.Field(name)
+		if err != nil {
+			return err
+		}
+		c := timeColumn{name: r.Header()[field], field: field}
+		c.learn(cells[field], false)
+		f.times = append(f.times, c)
+	}
+	if len(f.times) == 0 {
+		if f.Every > 0 || f.Gap > 0 {
+			return f.errorf(0, "every and gap need times, but no column seems to hold them; name it with time in [data]")
+		}
+		return nil
+	}
+	if len(f.times) == 2 {
+		if f.times[1].hasDate && !f.times[0].hasDate {
+			slices.Reverse(f.times)
+		}
+		date, clock := &f.times[0], &f.times[1]
+		*clock = timeColumn{name: clock.name, field: clock.field}
+		clock.learn(cells[clock.field], true)
+		if date.spelling != unreadable && !date.hasDate || clock.spelling != unreadable && (clock.hasDate || !clock.hasClock) {
+			return f.errorf(0, "%q and %q are not a date and a clock time; name the right columns with time in [data]", date.name, clock.name)
+		}
+	}
+	first, last := f.times[0], f.times[len(f.times)-1]
+	f.axis = axis{perUnit: second, hasDate: first.hasDate, hasClock: last.hasClock, zoned: last.zoned}
+	if f.axis.plain() && first.spelling == counted {
+		f.axis.perUnit = first.unit
+	}
+	f.account.TimeColumn = first.name
+	if len(f.times) == 2 {
+		f.account.TimeColumn += " and " + last.name
+	}
+	return nil
+}
+
+// guessTimes picks the columns that say the most about time. Written dates and
+// clock times count under any heading, and numbers only under a usual one.
+func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]timeColumn, error) {
+	var stamps, dates, clocks, numbers, faulty []timeColumn
+	for field, name := range header {
+		if name == "" || slices.ContainsFunc(used, func(s string) bool { return strings.EqualFold(s, name) }) {
+			continue
+		}
+		named, short := namesTime(name), slices.Contains(shortTimeNames, strings.ToLower(name))
+		if !named && !short && name != datafile.RowNames && !slices.ContainsFunc(cells[field], isText) {
+			continue
+		}
+		c := timeColumn{name: name, field: field}
+		switch c.learn(cells[field], false); {
+		case c.spelling == unreadable:
+			if slices.Contains(timeNames, strings.ToLower(name)) {
+				faulty = append(faulty, c)
+			}
+		case !named && !c.readsMost(cells[field]):
+		case !named && c.spelling != written && (!monotone(cells[field]) || !short && !c.hasDate):
+		case c.hasDate && c.hasClock:
+			stamps = append(stamps, c)
+		case c.hasDate:
+			dates = append(dates, c)
+		case c.hasClock:
+			clocks = append(clocks, c)
+		default:
+			numbers = append(numbers, c)
+		}
+	}
+	groups := [][]timeColumn{stamps}
+	if len(stamps) == 0 {
+		if clocks = firstOf(clocks, numbers, faulty); len(dates) > 0 && len(clocks) > 0 {
+			groups = [][]timeColumn{dates, clocks}
+		} else {
+			groups = [][]timeColumn{firstOf(dates, clocks)}
+		}
+	} else if len(clocks) > 0 && stamps[0].atMidnight(cells[stamps[0].field]) {
+		groups = append(groups, clocks)
+	}
+	var found []timeColumn
+	for _, group := range groups {
+		for _, c := range group {
+			if !slices.Equal(cells[c.field], cells[group[0].field]) {
+				return nil, f.errorf(0, "both %q and %q could hold the times; choose with time in [data]", group[0].name, c.name)
+			}
+		}
+		found = append(found, group[:min(1, len(group))]...)
+	}
+	return found, nil
+}
+
+// atMidnight reports whether the cells are dates to which a spreadsheet has added 0:00.
+func (c *timeColumn) atMidnight(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool {
+		t, ok := c.parse(cell, UnknownOrder)
+		return ok && t%day != 0
+	})
+}
+
+func firstOf(groups ...[]timeColumn) []timeColumn {
+	for _, group := range groups {
+		if len(group) > 0 {
+			return group
+		}
+	}
+	return nil
+}
+
+// namesTime reports whether a heading holds a word such as "time", as do
+// "Time (UTC)" and "open_time".
+func namesTime(heading string) bool {
+	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(timeNames, word) })
+}
+
+func isText(cell string) bool {
+	_, ok := parseNumber(cell)
+	return !ok && !datafile.IsMissing(cell)
+}
+
+// monotone reports whether the numbers move, and nearly always the same way.
+func monotone(cells []string) bool {
+	var up, down int
+	for i := 1; i < len(cells); i++ {
+		a, _ := parseNumber(cells[i-1])
+		if b, _ := parseNumber(cells[i]); b > a {
+			up++
+		} else if b < a {
+			down++
+		}
+	}
+	return 10*min(up, down) < up+down
+}

@@ -1,0 +1,100 @@
+package prices
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// blockRows is fixed, so that sums are taken in an order that depends on neither
+// the cores nor the length of the file's lines.
+const blockRows = 4096
+
+// A frame is rows of p values, each with a stamp. It grows by blocks and is
+// changed in place, so that the numbers are held only once.
+type frame struct {
+	p, n   int
+	values [][]float64
+	stamps [][]stamp
+}
+
+// A stamp places a row in time and in its file.
+type stamp struct {
+	time int64 // in the ticks of an axis
+	line int
+}
+
+func (f *frame) row(i int) []float64 {
+	at := int(uint(i)%blockRows) * f.p
+	return f.values[uint(i)/blockRows][at : at+f.p]
+}
+
+func (f *frame) stamp(i int) *stamp { return &f.stamps[uint(i)/blockRows][uint(i)%blockRows] }
+
+func (f *frame) time(i int) int64 { return f.stamp(i).time }
+
+// add appends a row, and returns its values for the caller to set.
+func (f *frame) add(s stamp) []float64 {
+	if f.n == len(f.values)*blockRows {
+		f.values = append(f.values, make([]float64, blockRows*f.p))
+		f.stamps = append(f.stamps, make([]stamp, blockRows))
+	}
+	*f.stamp(f.n) = s
+	f.n++
+	return f.row(f.n - 1)
+}
+
+func (f *frame) move(to, from int) {
+	if to != from {
+		copy(f.row(to), f.row(from))
+		*f.stamp(to) = *f.stamp(from)
+	}
+}
+
+func (f *frame) reverse() {
+	for i, j := 0, f.n-1; i < j; i, j = i+1, j-1 {
+		a, b := f.row(i), f.row(j)
+		for k := range a {
+			a[k], b[k] = b[k], a[k]
+		}
+		*f.stamp(i), *f.stamp(j) = *f.stamp(j), *f.stamp(i)
+	}
+}
+
+func (f *frame) blocks() int { return (f.n + blockRows - 1) / blockRows }
+
+// block returns the values of the rows from b*blockRows on.
+func (f *frame) block(b int) []float64 {
+	return f.values[b][:min(blockRows, f.n-b*blockRows)*f.p]
+}
+
+// sum adds up, in the order of the blocks, the size numbers that part gives for
+// each. part runs on all cores, and receives zeros.
+func (f *frame) sum(size int, part func(b int, sums []float64)) []float64 {
+	const batch = 64 // blocks whose sums are held at once
+	total := make([]float64, size)
+	parts := make([]float64, min(batch, f.blocks())*size)
+	for first := 0; first < f.blocks(); first += batch {
+		n := min(batch, f.blocks()-first)
+		var next atomic.Int64
+		var wg sync.WaitGroup
+		for range min(n, runtime.GOMAXPROCS(0)) {
+			wg.Go(func() {
+				// Neighbours in parts would share cache lines.
+				sums := make([]float64, size, size+16)
+				for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+					clear(sums)
+					part(first+i, sums)
+					copy(parts[i*size:], sums)
+				}
+			})
+		}
+		wg.Wait()
+		for i := range n {
+			for k := range total {
+				total[k] += parts[i*size+k]
+			}
+		}
+	}
+	return total
+}

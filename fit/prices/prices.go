@@ -1,0 +1,167 @@
+package prices
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"mcstudy/internal/datafile"
+)
+
+// Values says what a file's numbers are.
+type Values int
+
+// The kinds of values.
+const (
+	Levels     Values = iota // differenced as they are
+	Prices                   // differenced after taking logarithms
+	Increments               // already differenced
+)
+
+func (v Values) String() string {
+	switch v {
+	case Levels:
+		return "levels"
+	case Prices:
+		return "prices"
+	case Increments:
+		return "increments"
+	}
+	return fmt.Sprintf("Values(%d)", int(v))
+}
+
+// DateOrder says how to read a date such as 01/02/2024.
+type DateOrder int
+
+// The orders of day and month.
+const (
+	UnknownOrder DateOrder = iota // the file must show it
+	DayFirst
+	MonthFirst
+)
+
+func (o DateOrder) String() string {
+	switch o {
+	case UnknownOrder:
+		return "auto"
+	case DayFirst:
+		return "day-first"
+	case MonthFirst:
+		return "month-first"
+	}
+	return fmt.Sprintf("DateOrder(%d)", int(o))
+}
+
+// Options says how to read a file. The zero value reads levels, and finds the
+// rest from the file.
+type Options struct {
+	Values Values
+	// Time names one column, or a column of dates and one of clock times. If it
+	// is empty they are found, and "none" takes the rows as equally spaced.
+	Time []string
+	// Symbol and Price name the columns of a long file. If empty, they are
+	// found by their usual names.
+	Symbol, Price string
+	// Every is the step of previous-tick sampling, or zero for none. Gap is the
+	// longest time between rows that an increment may span, or zero to choose it
+	// from the step. Times that are plain numbers count as seconds.
+	Every, Gap time.Duration
+	Dates      DateOrder
+}
+
+// Validate reports settings that no file could satisfy.
+func (o Options) Validate() error {
+	switch {
+	case o.Values < Levels || o.Values > Increments:
+		return errors.New(`values must be "levels", "prices" or "increments"`)
+	case o.Dates < UnknownOrder || o.Dates > MonthFirst:
+		return errors.New(`dates must be "auto", "day-first" or "month-first"`)
+	case len(o.Time) > 2:
+		return errors.New("time must name one column, or a column of dates and one of clock times")
+	case o.Every < 0 || o.Gap < 0:
+		return errors.New("every and gap must be positive")
+	case o.Every > 0 && o.Values == Increments:
+		return errors.New(`every samples prices or levels, so it cannot go with values = "increments"`)
+	case (o.Every > 0 || o.Gap > 0) && o.untimed():
+		return errors.New(`every and gap need times, so they cannot go with time = "none"`)
+	}
+	return nil
+}
+
+func (o Options) untimed() bool { return len(o.Time) == 1 && o.Time[0] == "none" }
+
+// An Account says how a file was read.
+type Account struct {
+	Long       bool   // one row for each time and symbol
+	Reversed   bool   // newest first
+	TimeColumn string // empty without times
+	Rows       int    // in the file
+	// Step is the usual time from one observation to the next, and First and
+	// Last are the times of those at the ends. All are empty without times.
+	Step, First, Last string
+	// Gaps, Missing and Padded count the increments left out for each cause.
+	Gaps, Missing, Padded int
+	// Remarks are sentences on what was assumed, or looks wrong.
+	Remarks []string
+}
+
+func (a *Account) remark(format string, args ...any) {
+	a.Remarks = append(a.Remarks, fmt.Sprintf(format, args...))
+}
+
+// Data is the increments of some series, in time order.
+type Data struct {
+	Series  []string
+	Account Account
+
+	rows       *frame // each increment, with the time and the line of its end
+	axis       axis
+	volatility []float64 // bipower, over the whole sample
+}
+
+// Len returns the number of increments, jumps included.
+func (d *Data) Len() int { return d.rows.n }
+
+// Read reads the named series from a wide or a long table, which may be gzipped.
+// Messages call the file name.
+func Read(ctx context.Context, name string, r io.Reader, series []string, o Options) (*Data, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	if len(series) == 0 {
+		return nil, errors.New("no series are wanted from the file")
+	}
+	f := &file{name: name, series: series, Options: o}
+	tracks, err := f.scan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	rows, isGap, err := f.align(ctx, tracks)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.increments(rows, isGap); err != nil {
+		return nil, err
+	}
+	d := &Data{Series: append([]string(nil), series...), Account: f.account, rows: rows, axis: f.axis}
+	d.volatility = bipower(rows)
+	return d, ctx.Err()
+}
+
+// A file is the state of one call of [Read].
+type file struct {
+	Options
+	name    string
+	series  []string
+	account Account
+
+	times []timeColumn // none, one, or dates and clock times
+	axis  axis
+}
+
+// errorf reports a fault on a line, or in the whole file if line is 0.
+func (f *file) errorf(line int, format string, args ...any) error {
+	return &datafile.Error{File: f.name, Line: line, Msg: fmt.Sprintf(format, args...)}
+}

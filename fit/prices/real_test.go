@@ -1,0 +1,55 @@
+package prices
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// readReal reads a file that may not be redistributed, and skips without it.
+func readReal(t *testing.T, name string, series []string, o Options) (*Data, error) {
+	t.Helper()
+	f, err := os.Open(filepath.Join("..", "..", "..", "shared", "data", name))
+	if err != nil {
+		t.Skip(err)
+	}
+	defer func() { _ = f.Close() }()
+	return Read(t.Context(), name, f, series, o)
+}
+
+func TestTenStocks(t *testing.T) {
+	series := []string{"BankOfAmerica", "Chevron", "CitiGroup", "CocaCola", "ExonMobile", "IBM", "McDonalds", "Microsoft", "Walmart"}
+	d, err := readReal(t, "stocks10_1min_wide.csv.gz", series, Options{Values: Prices})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := d.Account; a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
+		t.Errorf("%d increments, %+v", d.Len(), a)
+	}
+}
+
+func TestRealTicks(t *testing.T) {
+	series := []string{"ETF", "AAA", "BBB"}
+	_, err := readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices})
+	if err == nil {
+		t.Error("ticks were read without sampling")
+	}
+	d, err := readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices, Every: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := d.Account; a.Rows != 43581 || a.Gaps != 0 || d.Len() != 388 || a.First != "2014-09-17 09:31:00" {
+		t.Errorf("%d increments, %+v", d.Len(), a)
+	}
+}
+
+func TestStockAndMarket(t *testing.T) {
+	d, err := readReal(t, "stock_market_1min_wide.csv", []string{"STOCK", "MARKET"}, Options{Values: Prices})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d.Len() != 22*390 || d.Account.Gaps != 21 {
+		t.Errorf("%d increments, %+v", d.Len(), d.Account)
+	}
+}

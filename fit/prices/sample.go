@@ -1,0 +1,120 @@
+package prices
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+// quietest is the longest that all series may be silent within a session, unless
+// the rows are sparser than that or a gap is set.
+const quietest = 30 * time.Minute
+
+// A session is a stretch of time with no gap.
+type session struct{ first, last int64 }
+
+// sample returns the latest value of each series at each multiple of f.Every.
+func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, error) {
+	every := f.axis.ticks(f.Every)
+	f.account.Step = f.axis.length(every)
+	var steps tally
+	eachStep(tracks, func(from, to int64) { steps.add(to - from) })
+	step := steps.median()
+	longest := f.longestStep(step, max(f.axis.ticks(quietest), 5*min(step, maxTicks/5)))
+
+	start, _ := newCursor(tracks).peek()
+	sessions := []session{{start.time, start.time}}
+	var span int64
+	eachStep(tracks, func(from, to int64) {
+		if to-from > longest {
+			sessions = append(sessions, session{first: to})
+		} else {
+			span += to - from
+		}
+		sessions[len(sessions)-1].last = to
+	})
+	if points := span / every; points > 1e6+10*int64(steps.n) {
+		return nil, nil, f.errorf(0, "every = %q would make %d rows out of %d times; choose a longer step", f.Every, points, steps.n+1)
+	}
+
+	rows, c := &frame{p: len(f.series)}, newCursor(tracks)
+	latest, seen := make([]float64, rows.p), make([]int64, rows.p)
+	opens := make(map[int64]bool)
+	for _, s := range sessions {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		for k := range seen {
+			seen[k] = math.MinInt64
+		}
+		open := false
+		for t := s.first + (every-s.first%every)%every; t <= s.last; t += every {
+			c.advance(t, latest, seen)
+			if !open {
+				if open = allSince(seen, s.first); !open {
+					continue
+				}
+				opens[t] = true
+			}
+			row := rows.add(stamp{time: t})
+			for k, x := range latest {
+				// A series that has stopped trading is not known to be flat.
+				if row[k] = x; t-seen[k] > max(longest, every) {
+					row[k] = math.NaN()
+				}
+			}
+		}
+	}
+	if rows.n == len(opens) {
+		return nil, nil, f.errorf(0, "no session has two points of the grid at which all series have traded; choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
+	}
+	if n := len(sessions) - len(opens); n > 0 {
+		f.account.remark("Sessions left out, as they end before all series have traded at a point of the grid: %d of %d.", n, len(sessions))
+	}
+	return rows, func(_, to int64) bool { return opens[to] }, nil
+}
+
+// eachStep calls visit with each pair of distinct times that follow each other.
+// Rows with no values, as some files have through the night, do not count.
+func eachStep(tracks []*frame, visit func(from, to int64)) {
+	c := newCursor(tracks)
+	var from int64
+	started := false
+	for s, ok := c.peek(); ok; s, ok = c.peek() {
+		if !c.advance(s.time, nil, nil) {
+			continue
+		}
+		if started {
+			visit(from, s.time)
+		}
+		from, started = s.time, true
+	}
+}
+
+// advance passes the rows up to a time, and reports whether any held a value.
+// Unless latest is nil, it notes the last value of each series and its time.
+func (c cursor) advance(until int64, latest []float64, seen []int64) (traded bool) {
+	for k := range c.tracks {
+		for row, t, ok := c.take(k, until); ok; row, t, ok = c.take(k, until) {
+			for j, x := range row {
+				if math.IsNaN(x) {
+					continue
+				}
+				if traded = true; latest != nil {
+					// There is one track of all series, or one for each.
+					latest[k+j], seen[k+j] = x, t
+				}
+			}
+		}
+	}
+	return traded
+}
+
+func allSince(times []int64, since int64) bool {
+	for _, t := range times {
+		if t < since {
+			return false
+		}
+	}
+	return true
+}

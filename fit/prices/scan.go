@@ -1,0 +1,290 @@
+package prices
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mcstudy/internal/datafile"
+	"mcstudy/internal/fmath"
+	"mcstudy/internal/suggest"
+)
+
+// collectEvery is how many blocks of text, of about a megabyte, are read between
+// collections. Left alone, the collector lets the parser's garbage grow as large
+// as the numbers. They hold no pointers, so a collection costs very little.
+const collectEvery = 32
+
+// A batch is a block of rows, with its times read in each order of day and month
+// that is still possible.
+type batch struct {
+	*datafile.Table
+	readings []reading
+}
+
+type reading struct {
+	times []int64
+	err   error
+}
+
+// scan returns the rows in the file's order: one frame for a wide file, and one
+// for each series of a long one.
+func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
+	r, err := datafile.NewReader(f.name, src, f.headings()...)
+	if err != nil {
+		return nil, err
+	}
+	sel, err := f.selection(r)
+	if err != nil {
+		return nil, err
+	}
+	orders := []DateOrder{f.Dates}
+	if f.Dates == UnknownOrder && len(f.times) > 0 && f.times[0].ordered {
+		orders = []DateOrder{DayFirst, MonthFirst}
+	}
+	s := newStore(f, len(orders))
+	blocks := 0
+	err = datafile.Map(r, sel, func(t *datafile.Table) (batch, error) {
+		b := batch{Table: t}
+		for _, order := range orders {
+			b.readings = append(b.readings, f.readTimes(t, order))
+		}
+		return b, f.takeLogs(t, sel)
+	}, func(b batch) error {
+		if blocks++; blocks%collectEvery == 0 {
+			runtime.GC()
+		}
+		if err := s.add(b); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.frames()
+}
+
+// selection finds the columns to read. Its text is the times, then the symbols.
+func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error) {
+	cells, err := r.Preview(previewRows)
+	if err != nil {
+		return sel, err
+	}
+	if err := f.findLayout(r); err != nil {
+		return sel, err
+	}
+	sel.Numbers = f.series
+	used := f.series
+	if f.account.Long {
+		sel.Numbers, used = []string{f.Price}, []string{f.Price, f.Symbol}
+	}
+	if err := f.findTimes(r, cells, used); err != nil {
+		return sel, err
+	}
+	for _, c := range f.times {
+		sel.Text = append(sel.Text, c.name)
+	}
+	if f.account.Long {
+		sel.Text = append(sel.Text, f.Symbol)
+	}
+	return sel, nil
+}
+
+func (f *file) readTimes(t *datafile.Table, order DateOrder) reading {
+	times := make([]int64, len(t.Lines))
+	for k := range f.times {
+		c := &f.times[k]
+		for i, cell := range t.Text[k] {
+			ticks, ok := c.parse(cell, order)
+			if !ok {
+				return reading{times[:i], t.Errorf(i, c.name, "%s", f.badTime(c, cell, order))}
+			}
+			times[i] += ticks
+		}
+	}
+	return reading{times: times}
+}
+
+func (f *file) badTime(c *timeColumn, cell string, order DateOrder) string {
+	if datafile.IsMissing(cell) {
+		return "the time is missing"
+	}
+	m, valid := parseMoment(cell, order)
+	switch shown := fmt.Sprintf("%.60q", cell); {
+	case c.spelling == unreadable:
+		return shown + ` is not a time; write it as 2024-01-31 09:30:00, name another column with time in [data], or set time = "none"`
+	case valid && c.spelling == written && m.hasDate == c.hasDate:
+		return shown + " and the first times must both have an offset from UTC, or both lack one"
+	case c.reads([]string{cell}) == 0:
+		return shown + " is not a time like the others in its column"
+	case f.Dates != UnknownOrder:
+		return fmt.Sprintf("%s is not a date with dates = %q", shown, f.Dates)
+	default:
+		return shown + " has its day and month in another order than the dates before it"
+	}
+}
+
+func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
+	if f.Values != Prices {
+		return nil
+	}
+	var err error
+	rows := len(t.Lines) // shortened to the first fault
+	for k, column := range t.Numbers {
+		for i, x := range column[:rows] {
+			if x <= 0 && (!f.account.Long || f.wants(t.Text[len(f.times)][i])) {
+				rows, err = i, t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; leave the cell empty if it is missing, or set values = "levels"`, x)
+				break
+			}
+			column[i] = fmath.Log(x)
+		}
+	}
+	return err
+}
+
+func (f *file) wants(symbol string) bool {
+	return slices.ContainsFunc(f.series, func(name string) bool { return strings.EqualFold(name, symbol) })
+}
+
+// A store gathers batches into frames.
+type store struct {
+	*file
+	wide    *track
+	symbols map[string]*track // nil for a symbol that is not wanted
+	// failed says which readings of the times have met a date that they cannot
+	// read. While neither of two has, the dates are ambiguous.
+	failed    []bool
+	ambiguous error // points at the first date whose readings differ
+	oneDay    bool  // the two readings differ by a constant, so either will do
+	shift     int64
+}
+
+// A track is a frame under construction. While dates are ambiguous its times
+// are those of the first reading, and other holds those of the second.
+type track struct {
+	frame
+	other []int64
+}
+
+func newStore(f *file, readings int) *store {
+	return &store{file: f, wide: &track{frame: frame{p: len(f.series)}}, symbols: make(map[string]*track), failed: make([]bool, readings), oneDay: true}
+}
+
+func (s *store) add(b batch) error {
+	times, other, err := s.choose(b)
+	if err != nil {
+		return err
+	}
+	for i, line := range b.Lines {
+		t := s.wide
+		if s.account.Long {
+			symbol := b.Text[len(s.times)][i]
+			if t = s.track(symbol); t == nil {
+				if symbol == "" && !math.IsNaN(b.Numbers[0][i]) {
+					return b.Errorf(i, s.Symbol, "the symbol is missing")
+				}
+				continue
+			}
+		}
+		row := t.add(stamp{times[i], line})
+		for k, column := range b.Numbers {
+			row[k] = column[i]
+		}
+		if other != nil {
+			t.other = append(t.other, other[i])
+		}
+	}
+	s.account.Rows += len(b.Lines)
+	return nil
+}
+
+func (s *store) track(symbol string) *track {
+	t, seen := s.symbols[symbol]
+	if !seen {
+		if s.wants(symbol) {
+			t = &track{frame: frame{p: 1}}
+		}
+		s.symbols[strings.Clone(symbol)] = t
+	}
+	return t
+}
+
+// choose returns the times of a batch, and their other reading while there is one.
+func (s *store) choose(b batch) (times, other []int64, err error) {
+	if i := slices.Index(s.failed, false); len(s.failed) == 1 || s.failed[1-i] {
+		return b.readings[i].times, nil, b.readings[i].err
+	}
+	first, second := b.readings[0], b.readings[1]
+	if first.err == nil && second.err == nil {
+		if s.account.Rows == 0 {
+			s.shift = first.times[0] - second.times[0]
+		}
+		for i, t := range first.times {
+			s.oneDay = s.oneDay && t-second.times[i] == s.shift
+			if s.ambiguous == nil && t != second.times[i] {
+				s.ambiguous = b.Errorf(i, s.times[0].name, `%q may have its day or its month first, and no date in the file shows which; set dates = "day-first" or "month-first" in [data]`, b.Text[0][i])
+			}
+		}
+		return first.times, second.times, nil
+	}
+	// The reading that lasts longer is the file's own.
+	wrong := 1
+	if len(second.times) > len(first.times) {
+		wrong = 0
+	}
+	s.failed[wrong], s.ambiguous = true, nil
+	for _, t := range append(slices.Collect(maps.Values(s.symbols)), s.wide) {
+		if t == nil {
+			continue
+		}
+		if wrong == 0 {
+			for i, time := range t.other {
+				t.stamp(i).time = time
+			}
+		}
+		t.other = nil
+	}
+	return s.choose(b)
+}
+
+func (s *store) frames() ([]*frame, error) {
+	if s.ambiguous != nil {
+		if !s.oneDay || !s.axis.hasClock {
+			return nil, s.ambiguous
+		}
+		s.account.remark(`The date is shown as if its day came first, which changes no result. Set dates = "month-first" if it does not.`)
+	}
+	if !s.account.Long {
+		s.wide.other = nil
+		return []*frame{&s.wide.frame}, nil
+	}
+	symbols := slices.Sorted(maps.Keys(s.symbols))
+	var frames []*frame
+	for _, name := range s.series {
+		t := s.symbols[name]
+		if t == nil {
+			alike := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool {
+				return !strings.EqualFold(symbol, name) || slices.Contains(s.series, symbol)
+			})
+			if len(alike) != 1 {
+				hint := suggest.Hint(name, slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool { return slices.Contains(s.series, symbol) }))
+				if hint == "" {
+					hint = fmt.Sprintf("; the symbols are %.200q", strings.Join(symbols, ", "))
+				}
+				return nil, s.errorf(0, "no row has %q in the column %q%s", name, s.Symbol, hint)
+			}
+			t = s.symbols[alike[0]]
+		}
+		if slices.Contains(frames, &t.frame) {
+			return nil, s.errorf(0, "the symbol %q is wanted twice", name)
+		}
+		frames = append(frames, &t.frame)
+	}
+	return frames, nil
+}

@@ -1,0 +1,262 @@
+package prices
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A spelling is the way in which a column writes its times.
+type spelling int
+
+const (
+	unreadable   spelling = iota
+	written               // 2006-01-02 15:04:05, 1/2/06 3:04 PM, 15:04, 20060102
+	compactStamp          // 200601021504 or 20060102150405
+	compactClock          // 150405 or 1504
+	serial                // days from 1899-12-30 or from midnight, as in a spreadsheet
+	counted               // a number of some unit, from 1970 or from nowhere
+)
+
+// A timeColumn reads the cells of one column as ticks.
+type timeColumn struct {
+	name     string
+	field    int
+	spelling spelling
+	// unit is the ticks in 1 of a counted time, the last digit of a compact
+	// clock time, or what a serial date is rounded to.
+	unit int64
+	moment
+}
+
+// parse returns the ticks of a cell, and whether it is a time of this column's kind.
+func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
+	switch c.spelling {
+	case written:
+		m, ok := parseMoment(cell, order)
+		return m.time, ok && m.hasDate == c.hasDate && (m.zoned == c.zoned || !m.hasClock)
+	case compactStamp:
+		if len(cell) < 12 {
+			return 0, false
+		}
+		m, ok := parseMoment(cell[:8]+"T"+cell[8:], order)
+		return m.time, ok
+	case compactClock:
+		s := scanner{cell}
+		x, digits := s.number()
+		if c.unit == minute {
+			x *= 100
+		}
+		t, ok := sinceMidnight(x/1e4, x/100%100, x%100)
+		return t + s.fraction(second), ok && digits > 0 && digits <= 6 && s.rest == ""
+	case serial:
+		x, ok := parseNumber(cell)
+		if c.hasDate {
+			x -= 25569 // 1970-01-01
+		}
+		return int64(math.Round(x*float64(day/c.unit))) * c.unit, ok && math.Abs(x) < 5e4
+	case counted:
+		// A float64 cannot hold the nanoseconds since 1970.
+		s := scanner{cell}
+		x, digits := s.number()
+		if c.unit == 1 && s.rest != "" {
+			if x, err := strconv.ParseInt(cell, 10, 64); err == nil {
+				return x, x >= 0
+			}
+		}
+		if part := s.fraction(c.unit); digits > 0 && s.rest == "" {
+			return x*c.unit + part, x < maxTicks/c.unit
+		}
+		y, ok := parseNumber(cell)
+		y = math.Round(y * float64(c.unit))
+		return int64(y), ok && math.Abs(y) < maxTicks
+	}
+	return 0, false
+}
+
+// maxTicks keeps the difference of two times within an int64.
+const maxTicks = 1 << 62
+
+func parseNumber(cell string) (float64, bool) {
+	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return x, err == nil && x-x == 0
+}
+
+// readsMost tolerates a few faults, which are reported with their lines later.
+func (c *timeColumn) readsMost(cells []string) bool {
+	return 2*c.reads(cells) > len(cells)
+}
+
+func (c *timeColumn) reads(cells []string) (n int) {
+	for _, cell := range cells {
+		if _, ok := c.parse(cell, DayFirst); ok {
+			n++
+		} else if _, ok := c.parse(cell, MonthFirst); ok {
+			n++
+		}
+	}
+	return n
+}
+
+// learn finds the spelling from the first cells of the column. afterDate says
+// that another column holds the dates.
+func (c *timeColumn) learn(cells []string, afterDate bool) {
+	var numbers []float64
+	for _, cell := range cells {
+		if x, ok := parseNumber(cell); ok {
+			numbers = append(numbers, x)
+		}
+	}
+	if 2*len(numbers) <= len(cells) {
+		c.learnWritten(cells)
+		return
+	}
+	slices.Sort(numbers)
+	low, high := numbers[0], numbers[len(numbers)-1]
+	try := func(s spelling, unit int64, m moment) bool {
+		c.spelling, c.unit, c.moment = s, unit, m
+		return c.reads(cells) == len(numbers)
+	}
+	date, clock, both := moment{hasDate: true}, moment{hasClock: true}, moment{hasDate: true, hasClock: true}
+	whole := !slices.ContainsFunc(numbers, func(x float64) bool { return x != math.Trunc(x) })
+	clockUnit := second
+	if high <= 2400 {
+		clockUnit = minute
+	}
+	// A count passes for a clock only until it reaches 60.
+	clockLike := whole && low >= 100 && len(slices.Compact(slices.Clone(numbers))) > 60
+	dated := strings.Contains(strings.ToLower(c.name), "date")
+	switch {
+	case afterDate && high < 1 && try(serial, serialUnit(cells), clock):
+	case (afterDate || clockLike) && try(compactClock, clockUnit, clock):
+	case afterDate && low >= 0 && high <= 86400 && try(counted, second, clock):
+	case try(written, 0, date):
+	case low >= 1e11 && try(compactStamp, 0, both):
+	case low >= 2e4 && high < 7e4 && (dated || isSerial(cells)):
+		try(serial, serialUnit(cells), moment{hasDate: true, hasClock: !whole})
+	case low >= 1e8:
+		unit := second
+		for limit := 1e10; high >= limit && unit > 1; limit *= 1000 {
+			unit /= 1000
+		}
+		try(counted, unit, moment{hasDate: true, hasClock: true, zoned: true})
+	default:
+		// Keep twelve digits of the first times, and room for them to grow.
+		unit, size := second, max(-low, high)
+		for size > 0 && size*float64(unit) < 1e12 && unit < 1e18 {
+			unit *= 10
+		}
+		for size*float64(unit) > 1e17 && unit > 1 {
+			unit /= 10
+		}
+		try(counted, unit, moment{})
+	}
+}
+
+func (c *timeColumn) learnWritten(cells []string) {
+	for _, cell := range cells {
+		m, ok := parseMoment(cell, UnknownOrder)
+		if !ok {
+			m, ok = parseMoment(cell, MonthFirst)
+		}
+		if ok && (c.spelling == unreadable || m.hasDate && m.hasClock && !c.hasClock) {
+			c.spelling, c.moment = written, m
+		}
+	}
+	if !c.readsMost(cells) && c.reads(cells[:min(1, len(cells))]) == 0 {
+		c.spelling = unreadable
+	}
+}
+
+// decimals returns the most digits that follow a decimal mark in the cells.
+func decimals(cells []string) (n int) {
+	for _, cell := range cells {
+		if i := strings.IndexAny(cell, ".,"); i >= 0 {
+			n = max(n, len(cell)-i-1)
+		}
+	}
+	return n
+}
+
+// serialUnit returns a second if the cells, taken as days, are whole seconds
+// within their rounding, and otherwise a millisecond.
+func serialUnit(cells []string) int64 {
+	tolerance := max(1e-4, 86400*math.Pow10(-decimals(cells)))
+	for _, cell := range cells {
+		if x, ok := parseNumber(cell); ok && math.Abs(math.Remainder(x*86400, 1)) > tolerance {
+			return second / 1000
+		}
+	}
+	return second
+}
+
+// isSerial tells a spreadsheet's days from seconds since midnight, which are of
+// the same size: the days have long fractions that come to whole seconds.
+func isSerial(cells []string) bool {
+	long := slices.ContainsFunc(cells, func(cell string) bool {
+		return decimals([]string{strings.TrimRight(cell, "0")}) >= 5
+	})
+	return long && serialUnit(cells) == second
+}
+
+// An axis says what a frame's ticks mean. They are nanoseconds, unless the times
+// are plain numbers. The zero axis is that of a file without times.
+type axis struct {
+	perUnit           int64 // ticks in a second, or in 1 of plain numbers
+	hasDate, hasClock bool
+	zoned             bool
+}
+
+func (a axis) timed() bool { return a.perUnit > 0 }
+
+func (a axis) plain() bool { return !a.hasDate && !a.hasClock }
+
+func (a axis) ticks(d time.Duration) int64 {
+	if d == 0 || a.perUnit == second {
+		return int64(d)
+	}
+	return int64(max(1, min(math.Round(d.Seconds()*float64(a.perUnit)), maxTicks)))
+}
+
+// label names the time of a row.
+func (a axis) label(s stamp) string {
+	t := time.Unix(0, s.time).UTC()
+	var text string
+	switch {
+	case !a.timed():
+		return "line " + strconv.Itoa(s.line)
+	case a.plain():
+		return strconv.FormatFloat(float64(s.time)/float64(a.perUnit), 'g', 10, 64)
+	case !a.hasClock:
+		return t.Format(time.DateOnly)
+	case a.hasDate:
+		text = t.Format("2006-01-02 15:04:05.999999999")
+	case s.time < day:
+		text = t.Format("15:04:05.999999999")
+	default:
+		text = t.Format("15:04:05.999999999") + " on day " + strconv.FormatInt(s.time/day+1, 10)
+	}
+	if a.zoned {
+		text += " UTC"
+	}
+	return text
+}
+
+// length names a number of ticks.
+func (a axis) length(ticks int64) string {
+	switch {
+	case a.plain():
+		return strconv.FormatFloat(float64(ticks)/float64(a.perUnit), 'g', 6, 64)
+	case ticks == day:
+		return "1 day"
+	case ticks%day == 0:
+		return strconv.FormatInt(ticks/day, 10) + " days"
+	case ticks%hour == 0:
+		return strconv.FormatInt(ticks/hour, 10) + "h"
+	case ticks%minute == 0:
+		return strconv.FormatInt(ticks/minute, 10) + "m"
+	}
+	return time.Duration(ticks).String()
+}
