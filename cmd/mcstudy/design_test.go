@@ -80,6 +80,7 @@ type fitJSON struct {
 		Parameters           []struct {
 			Name         string
 			Estimate, SE float64
+			PlainSE      float64 `json:"se_plain"`
 		}
 	}
 }

@@ -5,13 +5,18 @@ import (
 	"context"
 	"flag"
 	"math"
+	"path/filepath"
+	"strconv"
 
 	"mcstudy/internal/datafile"
+	"mcstudy/study"
 )
 
 func fitCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declareConfig(flags)
+	f.declareThreshold(flags)
+	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
 	data := flags.String("data", "", "a CSV `file` of data, or - for standard input")
 	cov := flags.String("cov", "", "a CSV `file` of a covariance matrix under a header of names, or - for standard input")
 	nobs := flags.Float64("nobs", 0, "the `number` of observations behind -cov")
@@ -23,10 +28,12 @@ func fitCommand(flags *flag.FlagSet) action {
 			return usagef("fit needs either -data FILE, or -cov FILE with -nobs N")
 		case *data != "" && *nobs != 0:
 			return usagef("-nobs applies only with -cov")
+		case *cov != "" && len(f.overrides) > 0:
+			return usagef("-D and -rho apply only with -data")
 		case *cov != "" && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
 			return usagef("-cov needs its whole number of observations, as -nobs N")
 		}
-		_, k, err := f.readKind()
+		c, k, err := f.readKind()
 		if err != nil {
 			return err
 		}
@@ -40,8 +47,20 @@ func fitCommand(flags *flag.FlagSet) action {
 			return badInput(err)
 		}
 		if *asJSON {
-			return cmp.Or(result.WriteJSON(std.out), result.Err())
+			err = result.WriteJSON(std.out)
+		} else {
+			err = result.Document().WriteText(std.out)
 		}
-		return cmp.Or(result.Document().WriteText(std.out), result.Err())
+		if err == nil && f.out != "" {
+			command := []string{"fit", "-data", filepath.Base(*data)}
+			if *cov != "" {
+				command = []string{"fit", "-cov", filepath.Base(*cov), "-nobs", strconv.FormatFloat(*nobs, 'f', 0, 64)}
+			}
+			var undrawn []string
+			if undrawn, err = result.WriteResults(f.out, study.RunInfo{Version: version(), Command: f.commandLine(command...), Config: c}); err == nil {
+				std.sayAll(append(undrawn, "the report is "+filepath.Join(f.out, "report.html")))
+			}
+		}
+		return cmp.Or(err, result.Err())
 	}
 }

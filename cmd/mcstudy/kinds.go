@@ -37,6 +37,7 @@ type dataInput struct {
 type answer interface {
 	Document() *report.Document
 	WriteJSON(io.Writer) error
+	WriteResults(dir string, info study.RunInfo) (undrawn []string, err error)
 	Err() error
 }
 
@@ -87,13 +88,13 @@ func (k jumpSEM) simulate(ctx context.Context, w io.Writer, replicate int) (stri
 	return jumpsem.Simulate(ctx, w, k.config, k.kernel, replicate)
 }
 
-func (k jumpSEM) fit(_ context.Context, in dataInput) (answer, error) {
+func (k jumpSEM) fit(ctx context.Context, in dataInput) (answer, error) {
 	candidates, err := jumpsem.LoadCandidates(k.config)
 	if err != nil {
 		return nil, err
 	}
 	if in.nobs == 0 {
-		return nil, usagef("a jump-SEM config is fitted to -cov FILE")
+		return candidates.FitData(ctx, in.name, in)
 	}
 	cov, err := datafile.ReadCovariance(in.name, in, candidates.Variables())
 	if err != nil {

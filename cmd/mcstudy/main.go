@@ -60,6 +60,12 @@ func (s streams) say(format string, args ...any) {
 	fmt.Fprintf(s.err, "mcstudy: "+format+"\n", args...)
 }
 
+func (s streams) sayAll(messages []string) {
+	for _, m := range messages {
+		s.say("%s", m)
+	}
+}
+
 // An exitError is an error with the exit status that it calls for.
 type exitError struct {
 	status int

@@ -164,7 +164,9 @@ func TestInitThenRunInAnEmptyFolder(t *testing.T) {
 
 func TestEveryBuiltInConfigRuns(t *testing.T) {
 	for _, name := range configs.Names() {
-		results(t, builtIn(t, name), "-replicates", "2", "-n", "500")
+		if name != "prices" { // It has no truth.
+			results(t, builtIn(t, name), "-replicates", "2", "-n", "500")
+		}
 	}
 }
 

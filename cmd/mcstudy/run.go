@@ -127,9 +127,7 @@ func (f *resultFlags) finish(summary *study.Summary, c *study.Config, started ti
 	if err := errors.Join(err, summary.Document().WriteText(std.out)); err != nil {
 		return err
 	}
-	for _, message := range undrawn {
-		std.say("%s", message)
-	}
+	std.sayAll(undrawn)
 	if !f.quiet || summary.Reused > 0 {
 		std.say("%s; the results are in %s", account(summary.Tally, started), f.dir(c))
 	}

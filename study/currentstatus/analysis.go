@@ -137,7 +137,7 @@ func (a *Analysis) Document() *report.Document {
 	for i := range a.Fits {
 		f := &a.Fits[i]
 		if f.Err != nil {
-			d.Findings = append(d.Findings, f.Err.Error()+".")
+			d.Alerts = append(d.Alerts, f.Err.Error()+".")
 			continue
 		}
 		var rows []report.Row

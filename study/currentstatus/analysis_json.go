@@ -1,9 +1,13 @@
 package currentstatus
 
 import (
+	"cmp"
 	"io"
 	"math"
+	"path/filepath"
 
+	"mcstudy/internal/atomicfile"
+	"mcstudy/study"
 	"mcstudy/study/report"
 )
 
@@ -58,3 +62,11 @@ func (a *Analysis) WriteJSON(w io.Writer) error {
 }
 
 func expit(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+// WriteResults writes the tables, a report and the JSON into dir.
+func (a *Analysis) WriteResults(dir string, info study.RunInfo) (undrawn []string, err error) {
+	d := a.Document()
+	d.Repeat = info.Listings()
+	undrawn, err = study.Publish(dir, d, nil)
+	return undrawn, cmp.Or(err, atomicfile.Write(filepath.Join(dir, "fit.json"), a.WriteJSON))
+}

@@ -61,6 +61,7 @@ func decodeLayout(v study.Value) *layout {
 // Its errors are faults of the config or of the file.
 func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 	plan := newPlan(c)
+	c.Root().Get("design").Only(designKeys...)
 	l := decodeLayout(c.Root().Get("data"))
 	if err := c.Err(); err != nil {
 		return nil, err

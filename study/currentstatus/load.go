@@ -47,7 +47,7 @@ func (s *Study) Plan() *study.Plan { return s.plan }
 func Load(c *study.Config) (*Study, error) {
 	s := &Study{plan: newPlan(c)}
 	root := c.Root()
-	design := root.Get("design").Required().Only("n", "sigma2", "x")
+	design := root.Get("design").Required().Only(designKeys...)
 	s.plan.AddAxis("n", design.Get("n"), study.CountLevel(2, maxSubjects))
 	s.plan.AddAxis("sigma2", design.Get("sigma2"), func(v study.Value) study.Level {
 		return study.Level{Number: between(v.Required(), 0, 0, math.Inf(1))}
@@ -66,6 +66,8 @@ func Load(c *study.Config) (*Study, error) {
 	s.addScenarios()
 	return s, nil
 }
+
+var designKeys = []string{"n", "sigma2", "x"}
 
 var lawsOfX = []survival.Law{survival.Normal, survival.Skew, survival.Uniform}
 

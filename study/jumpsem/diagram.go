@@ -66,11 +66,3 @@ func (s *Study) diagrams() []study.Figure {
 func (s *Study) figures(summary *study.Summary) []study.Figure {
 	return slices.Concat(heatMaps(summary), []study.Figure{s.pathFigure()}, s.diagrams())
 }
-
-// method describes the study for its report.
-const method = "Each replicate is one path of the latent processes, which are Ornstein-Uhlenbeck processes with compound Poisson jumps, " +
-	"simulated by the Euler scheme in n steps of length h = T/n and mapped linearly to the observables. " +
-	"An increment is kept if its Euclidean norm is at most D h^rho. With N the number kept and C the sum of their outer products divided by N h, " +
-	"each candidate maximises the quasi-log-likelihood H = -N/2 (log det Sigma + tr(Sigma^-1 C)) over its q parameters. " +
-	"The criteria are QAIC = -2H + 2q and QBIC = -2H + q log n (Kusano and Uchida, arXiv 2604.12093). " +
-	"Standard errors come from the expected information, and true values from each candidate's fit to the true covariance."

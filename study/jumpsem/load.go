@@ -55,6 +55,9 @@ func Load(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 func decode(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 	s := &Study{plan: newPlan(c), kernel: kernel}
 	root := c.Root()
+	if !root.Get("truth").Present() && root.Get("candidate").Present() {
+		_ = root.Get("truth").Errorf(`is missing, and a study needs one; "mcstudy fit" fits the candidates to data without it`)
+	}
 	decodeDesign(s.plan, root.Get("design"))
 	if s.source = decodeTruth(root.Get("truth")); c.Err() != nil {
 		return nil, c.Err()
@@ -106,8 +109,10 @@ func (s *Study) checkSize(c *study.Config, candidates []*candidate) error {
 	return nil
 }
 
+var designKeys = []string{"n", "T", "D", "rho", "factors"}
+
 func decodeDesign(p *study.Plan, v study.Value) {
-	v.Required().Only("n", "T", "D", "rho", "factors")
+	v.Required().Only(designKeys...)
 	anyNumber := func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} }
 	p.AddAxis("n", v.Get("n"), study.CountLevel(1, maxSteps))
 	p.AddAxis("T", v.Get("T"), study.PositiveLevel(1))

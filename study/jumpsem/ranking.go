@@ -8,11 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/syntax"
 	"mcstudy/study"
 )
 
 // Candidates are the models of a config, ready to be fitted to a user's data.
 type Candidates struct {
+	config *study.Config
 	plan   *study.Plan // for its title and note
 	lineup *lineup
 }
@@ -21,7 +23,6 @@ type Candidates struct {
 // design. Its errors are of type *[study.ConfigError].
 func LoadCandidates(c *study.Config) (*Candidates, error) {
 	plan := newPlan(c)
-	plan.Criteria = criteria
 	candidates := decodeCandidates(c.Root().Get("candidate"))
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -31,7 +32,7 @@ func LoadCandidates(c *study.Config) (*Candidates, error) {
 		return nil, err
 	}
 	l.findNesting(func(_, _ int) bool { return true })
-	return &Candidates{plan, l}, nil
+	return &Candidates{c, plan, l}, nil
 }
 
 // Variables returns the observed variables, in the order that a covariance's
@@ -43,6 +44,9 @@ type Ranking struct {
 	Title, Note string
 	N, Kept     int64 // observations in all, and in the covariance
 	Models      []Ranked
+
+	Reading *Reading // nil for a covariance that was given
+	Trials  []Trial  // if there are several thresholds
 }
 
 // Ranked is one candidate's part of a Ranking.
@@ -52,20 +56,25 @@ type Ranked struct {
 	study.Fit
 	Analysis *fit.Analysis // nil after a failure
 	Err      error         // the cause of a failure
+
+	parsed *syntax.Model
 }
 
 // FitCovariance fits the candidates to a covariance, with divisor n, of n
 // observations. Its error is a *[fit.SingularError].
 func (c *Candidates) FitCovariance(cov *mat.SymDense, n int64) (*Ranking, error) {
-	r, _, err := c.rank(cov, n, n)
+	b := c.lineup.newBench()
+	r, err := c.rank(b, cov, n, n)
+	if err == nil {
+		c.analyze(b, cov, r, nil)
+	}
 	return r, err
 }
 
-// rank returns the bench too, which holds the fits.
-func (c *Candidates) rank(cov *mat.SymDense, kept, n int64) (*Ranking, *bench, error) {
-	b := c.lineup.newBench()
+// rank fits the candidates to a covariance of kept increments out of n.
+func (c *Candidates) rank(b *bench, cov *mat.SymDense, kept, n int64) (*Ranking, error) {
 	if err := b.sample.Set(cov, float64(kept)); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	b.fit(nil)
 	fits := make([]study.Fit, len(b.candidates))
@@ -75,18 +84,36 @@ func (c *Candidates) rank(cov *mat.SymDense, kept, n int64) (*Ranking, *bench, e
 	b.record(fits, float64(n))
 	r := &Ranking{Title: c.plan.Title, Note: c.plan.Note, N: n, Kept: kept}
 	for m, cand := range b.candidates {
-		ranked := Ranked{Name: cand.name, Q: cand.model.Q(), DF: cand.model.DF(), Fit: fits[m]}
-		if ranked.Analysis = b.fitters[m].Analyze(b.sample, &b.results[m]); ranked.Analysis == nil {
+		r.Models = append(r.Models, Ranked{Name: cand.name, Q: cand.model.Q(), DF: cand.model.DF(), Fit: fits[m], parsed: cand.parsed})
+	}
+	return r, nil
+}
+
+// analyze completes the ranking that was last made on b. Its standard errors
+// are robust if the increments are given.
+func (c *Candidates) analyze(b *bench, cov *mat.SymDense, r *Ranking, increments fit.Observations) {
+	for m, cand := range b.candidates {
+		switch ranked := &r.Models[m]; {
+		case !ranked.Status.OK():
 			// A thorough fit names the parameters at fault.
+			ranked.Err = fmt.Errorf("the fit of %q failed: %s", cand.name, ranked.Status)
 			if _, err := cand.model.Population(cov); err != nil {
 				ranked.Err = cand.refuse("", err)
-			} else {
-				ranked.Err = fmt.Errorf("the fit of %q failed: %s", cand.name, ranked.Status)
 			}
+		case increments != nil:
+			ranked.Analysis = b.fitters[m].AnalyzeRobust(b.sample, &b.results[m], increments)
+			for _, p := range ranked.Analysis.Parameters {
+				if p.Free > 0 {
+					ranked.SE[p.Free-1] = p.SE
+				}
+			}
+			for j, d := range ranked.Analysis.Defined {
+				ranked.SE[ranked.Q+j] = d.SE
+			}
+		default:
+			ranked.Analysis = b.fitters[m].Analyze(b.sample, &b.results[m])
 		}
-		r.Models = append(r.Models, ranked)
 	}
-	return r, b, nil
 }
 
 // Selected returns the name of the model that QAIC and that QBIC selects, or

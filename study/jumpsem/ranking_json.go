@@ -15,6 +15,52 @@ type rankingJSON struct {
 		QAIC, QBIC string
 	} `json:"selected"`
 	Models []modelJSON `json:"models"`
+	*readingJSON
+}
+
+type readingJSON struct {
+	Data struct {
+		Rows    int      `json:"rows"`
+		Step    string   `json:"step"`
+		First   string   `json:"first"`
+		Last    string   `json:"last"`
+		Gaps    int      `json:"gaps"`
+		Missing int      `json:"missing"`
+		Padded  int      `json:"padded"`
+		Remarks []string `json:"remarks"`
+	} `json:"data"`
+	Threshold struct {
+		D, T         float64
+		Rho          float64      `json:"rho"`
+		Cutoff       report.Float `json:"cutoff"`
+		Standardised bool         `json:"standardized"`
+	} `json:"threshold"`
+	Trials []trialJSON `json:"thresholds,omitempty"`
+	Jumps  []jumpJSON  `json:"jumps"`
+}
+
+type trialJSON struct {
+	D          float64
+	Rho        float64      `json:"rho"`
+	Dropped    report.Float `json:"dropped"`
+	QAIC, QBIC string
+	Lead       report.Float `json:"qbic_lead"`
+}
+
+type jumpJSON struct {
+	Time   string       `json:"time"`
+	Size   report.Float `json:"size"`
+	Series string       `json:"series"`
+}
+
+// robustJSON is what a fit to data adds to a model.
+type robustJSON struct {
+	ScaledChiSq report.Float `json:"chisq_scaled"`
+	Scaling     report.Float `json:"scaling_factor"`
+	PlainPValue report.Float `json:"pvalue_plain"`
+	RobustCFI   report.Float `json:"cfi_robust"`
+	RobustTLI   report.Float `json:"tli_robust"`
+	RobustRMSEA report.Float `json:"rmsea_robust"`
 }
 
 type modelJSON struct {
@@ -23,13 +69,14 @@ type modelJSON struct {
 	Message       string       `json:"message,omitempty"`
 	Q             int          `json:"q"`
 	H, QAIC, QBIC report.Float
-	ChiSq         report.Float       `json:"chisq"`
-	DF            int                `json:"df"`
-	PValue        report.Float       `json:"pvalue"`
-	CFI           report.Float       `json:"cfi"`
-	TLI           report.Float       `json:"tli"`
-	RMSEA         report.Float       `json:"rmsea"`
-	SRMR          report.Float       `json:"srmr"`
+	ChiSq         report.Float `json:"chisq"`
+	DF            int          `json:"df"`
+	PValue        report.Float `json:"pvalue"`
+	CFI           report.Float `json:"cfi"`
+	TLI           report.Float `json:"tli"`
+	RMSEA         report.Float `json:"rmsea"`
+	SRMR          report.Float `json:"srmr"`
+	*robustJSON
 	Parameters    []parameterJSON    `json:"parameters"`
 	Fixed         []parameterJSON    `json:"fixed"`
 	Modifications []modificationJSON `json:"modification_indices"`
@@ -40,6 +87,7 @@ type parameterJSON struct {
 	Label        string       `json:"label,omitempty"`
 	Estimate     report.Float `json:"estimate"`
 	SE           report.Float `json:"se"`
+	PlainSE      report.Float `json:"se_plain"`
 	Standardized report.Float `json:"standardized"`
 	fixed        bool
 }
@@ -53,12 +101,18 @@ type modificationJSON struct {
 // parameters returns the rows of a successful fit's parameter table, and then
 // its definitions.
 func (m *Ranked) parameters() []parameterJSON {
+	plain := func(plain, se float64) report.Float {
+		if math.IsNaN(plain) { // The analysis is not a robust one.
+			return report.Float(se)
+		}
+		return report.Float(plain)
+	}
 	var all []parameterJSON
 	for _, p := range m.Analysis.Parameters {
-		all = append(all, parameterJSON{p.Name(), p.Label, report.Float(p.Estimate), report.Float(p.SE), report.Float(p.Standardized), p.Free == 0})
+		all = append(all, parameterJSON{p.Name(), p.Label, report.Float(p.Estimate), report.Float(p.SE), plain(p.PlainSE, p.SE), report.Float(p.Standardized), p.Free == 0})
 	}
 	for _, d := range m.Analysis.Defined {
-		all = append(all, parameterJSON{d.Name, "", report.Float(d.Estimate), report.Float(d.SE), report.Float(d.Standardized), false})
+		all = append(all, parameterJSON{d.Name, "", report.Float(d.Estimate), report.Float(d.SE), plain(d.PlainSE, d.SE), report.Float(d.Standardized), false})
 	}
 	return all
 }
@@ -69,12 +123,31 @@ func (r *Ranking) WriteJSON(w io.Writer) error {
 	out := rankingJSON{N: r.N, Kept: r.Kept}
 	out.Selected.QAIC, out.Selected.QBIC = r.Selected()
 	for _, m := range r.Models {
-		out.Models = append(out.Models, m.json())
+		out.Models = append(out.Models, m.json(r.Reading != nil))
+	}
+	if r.Reading != nil {
+		out.readingJSON = r.Reading.json(r.Trials)
 	}
 	return report.WriteJSON(w, out)
 }
 
-func (m *Ranked) json() modelJSON {
+func (r *Reading) json(trials []Trial) *readingJSON {
+	j := &readingJSON{Jumps: []jumpJSON{}}
+	d, t := &j.Data, &j.Threshold
+	d.Rows, d.Step, d.First, d.Last = r.Rows, r.Step, r.First, r.Last
+	d.Gaps, d.Missing, d.Padded, d.Remarks = r.Gaps, r.Missing, r.Padded, append([]string{}, r.Remarks...)
+	t.D, t.T, t.Rho, t.Cutoff, t.Standardised = r.Rule.D, r.Rule.T, r.Rule.Rho, report.Float(r.Cutoff), r.Standardised
+	for _, trial := range trials {
+		byQAIC, byQBIC, lead := trial.selected()
+		j.Trials = append(j.Trials, trialJSON{trial.Rule.D, trial.Rule.Rho, report.Float(trial.Dropped), byQAIC, byQBIC, report.Float(lead)})
+	}
+	for _, jump := range r.Jumps {
+		j.Jumps = append(j.Jumps, jumpJSON{jump.Time, report.Float(jump.Size), jump.Series})
+	}
+	return j
+}
+
+func (m *Ranked) json(robust bool) modelJSON {
 	nan := report.Float(math.NaN())
 	j := modelJSON{
 		Name: m.Name, Status: m.Status, Q: m.Q, DF: m.DF,
@@ -89,6 +162,12 @@ func (m *Ranked) json() modelJSON {
 	a := m.Analysis
 	j.PValue, j.CFI, j.TLI = report.Float(a.PValue), report.Float(a.CFI), report.Float(a.TLI)
 	j.RMSEA, j.SRMR = report.Float(a.RMSEA), report.Float(a.SRMR)
+	if robust {
+		j.robustJSON = &robustJSON{
+			report.Float(a.ScaledChiSq), report.Float(a.Scaling), report.Float(a.PlainPValue),
+			report.Float(a.RobustCFI), report.Float(a.RobustTLI), report.Float(a.RobustRMSEA),
+		}
+	}
 	for _, p := range m.parameters() {
 		if p.fixed {
 			j.Fixed = append(j.Fixed, p)

@@ -16,19 +16,28 @@ const shownModifications = 5
 // Document returns the ranking as findings and tables.
 func (r *Ranking) Document() *report.Document {
 	d := &report.Document{Title: r.Title, Notes: report.Paragraphs(r.Note)}
-	d.Findings = append(d.Findings, fmt.Sprintf("The covariance is of %s.", report.Plural(r.Kept, "observation")))
+	d.Findings = []string{fmt.Sprintf("The covariance is of %s.", report.Plural(r.Kept, "observation"))}
+	if r.Reading != nil {
+		d.Findings, d.Alerts = r.Reading.findings(r.N), r.Reading.alerts(r.N)
+	}
 	d.Findings = append(d.Findings, r.verdict())
 	models := r.byQBIC()
-	d.Tables = append(d.Tables, criteriaTable(models), measuresTable(models))
+	d.Tables = []report.Table{criteriaTable(models), measuresTable(models, r.Reading != nil)}
+	if r.Trials != nil {
+		d.Tables = append(d.Tables, trialsTable(r.Trials))
+	}
 	for _, m := range models {
 		if m.Err != nil {
-			d.Findings = append(d.Findings, m.Err.Error())
+			d.Alerts = append(d.Alerts, fmt.Sprintf("%s could not be fitted: %s.", m.Name, m.Status))
 			continue
 		}
-		d.Tables = append(d.Tables, m.estimatesTable())
+		d.Tables = append(d.Tables, m.estimatesTable(r.Reading != nil))
 		if len(m.Analysis.Modifications) > 0 {
 			d.Tables = append(d.Tables, m.modificationsTable())
 		}
+	}
+	if r.Reading != nil && len(r.Reading.Jumps) > 0 {
+		d.Tables = append(d.Tables, r.Reading.jumpsTable())
 	}
 	return d
 }
@@ -74,23 +83,36 @@ func criteriaTable(models []Ranked) report.Table {
 	}
 }
 
-func measuresTable(models []Ranked) report.Table {
+func measuresTable(models []Ranked, robust bool) report.Table {
+	t := report.Table{Caption: "Measures of fit.", Stubs: 1, Head: report.Texts("", "chi-square", "df", "p-value", "CFI", "TLI", "RMSEA", "SRMR")}
 	var rows []report.Row
 	for _, m := range models {
-		if a := m.Analysis; a != nil {
-			rows = append(rows, report.Row{
-				report.Text(m.Name), report.Fixed(m.ChiSq, 2), report.Int(m.DF), report.PValue(a.PValue),
-				report.Fixed(a.CFI, 3), report.Fixed(a.TLI, 3), report.Fixed(a.RMSEA, 3), report.Fixed(a.SRMR, 3),
-			})
+		a := m.Analysis
+		if a == nil {
+			continue
 		}
+		row := report.Row{
+			report.Text(m.Name), report.Fixed(m.ChiSq, 2), report.Int(m.DF), report.PValue(a.PValue),
+			report.Fixed(a.CFI, 3), report.Fixed(a.TLI, 3), report.Fixed(a.RMSEA, 3), report.Fixed(a.SRMR, 3),
+		}
+		if robust {
+			row = slices.Insert(row, 2, report.Fixed(a.ScaledChiSq, 2))
+		}
+		rows = append(rows, row)
 	}
-	return report.Table{
-		Caption: "Measures of fit.", Stubs: 1, Groups: [][]report.Row{rows},
-		Head: report.Texts("", "chi-square", "df", "p-value", "CFI", "TLI", "RMSEA", "SRMR"),
+	if t.Groups = [][]report.Row{rows}; robust {
+		t.Head = slices.Insert(t.Head, 2, report.Text("scaled"))
+		t.Notes = []string{"The p-value is that of the scaled statistic, which allows for volatility that is not constant. " +
+			"The criteria and the modification indices do not, so they overstate differences by about the ratio of the two statistics."}
 	}
+	return t
 }
 
-func (m *Ranked) estimatesTable() report.Table {
+func (m *Ranked) estimatesTable(robust bool) report.Table {
+	heading := "SE"
+	if robust {
+		heading = "sandwich SE"
+	}
 	var rows []report.Row
 	for _, p := range m.parameters() {
 		se := report.Number(float64(p.SE), 3)
@@ -106,7 +128,7 @@ func (m *Ranked) estimatesTable() report.Table {
 	}
 	return report.Table{
 		Caption: fmt.Sprintf("The estimates of %s.", m.Name), Stubs: 1, Groups: [][]report.Row{rows},
-		Head: report.Texts("", "estimate", "SE", "z", "standardised"),
+		Head: report.Texts("", "estimate", heading, "z", "standardised"),
 	}
 }
 

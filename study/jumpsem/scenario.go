@@ -28,6 +28,15 @@ var jumpMeasures = study.Measures{
 	Names:   []string{threshold: "threshold", dropped: "dropped", missed: "missed", falseAlarms: "false_alarms"},
 }
 
+// method describes the study for its report.
+const method = "Each replicate is one path of the latent processes, which are Ornstein-Uhlenbeck processes with compound Poisson jumps, " +
+	"simulated by the Euler scheme in n steps of length h = T/n and mapped linearly to the observables. " +
+	"An increment is kept if its Euclidean norm is at most D h^rho. With N the number kept and C the sum of their outer products divided by N h, " +
+	fitMethod + "Standard errors come from the expected information, and true values from each candidate's fit to the true covariance."
+
+const fitMethod = "each candidate maximises the quasi-log-likelihood H = -N/2 (log det Sigma + tr(Sigma^-1 C)) over its q parameters. " +
+	"The criteria are QAIC = -2H + 2q and QBIC = -2H + q log n (Kusano and Uchida, arXiv 2604.12093). "
+
 // maxCutoffs bounds the thresholds of one pass over a path, and so its memory.
 const maxCutoffs = 256
 
