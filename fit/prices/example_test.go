@@ -1,0 +1,34 @@
+package prices_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"strings"
+
+	"mcstudy/fit/prices"
+)
+
+func ExampleRead() {
+	const table = `time,A,B
+2024-03-12 15:58,100.0,50.00
+2024-03-12 15:59,100.1,50.02
+2024-03-12 16:00,100.0,49.99
+2024-03-13 09:30,101.5,50.80
+2024-03-13 09:31,101.4,50.78
+2024-03-13 09:32,101.5,55.00
+`
+	data, err := prices.Read(context.Background(), "prices.csv", strings.NewReader(table), []string{"A", "B"}, prices.Options{Values: prices.Prices})
+	if err != nil {
+		log.Fatal(err)
+	}
+	cut, err := data.Truncate(prices.Rule{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("step:", data.Account.Step, "gaps:", data.Account.Gaps, "increments:", data.Len(), "kept:", cut.Kept)
+	fmt.Println("jump:", cut.Jumps[0].Time, cut.Jumps[0].Series)
+	// Output:
+	// step: 1m gaps: 1 increments: 4 kept: 3
+	// jump: 2024-03-13 09:32:00 B
+}
