@@ -57,7 +57,12 @@ func (s *scanner) take(c byte) bool {
 	return true
 }
 
-func (s *scanner) skip(set string) { s.rest = strings.TrimLeft(s.rest, set) }
+// skip passes any of the marks, none of which is a digit.
+func (s *scanner) skip(marks string) {
+	for s.rest != "" && s.rest[0]-'0' >= 10 && strings.IndexByte(marks, s.rest[0]) >= 0 {
+		s.rest = s.rest[1:]
+	}
+}
 
 // number reads up to 18 digits, which fit an int64, and says how many.
 func (s *scanner) number() (x int64, digits int) {
@@ -99,8 +104,9 @@ func abbreviates(word, name string) bool {
 // datePart reads a number, or a month's name as a number of no digits.
 func (s *scanner) datePart() (x int64, digits int, ok bool) {
 	if x, digits = s.number(); digits > 0 {
-		for _, suffix := range [...]string{"st", "nd", "rd", "th"} {
-			s.rest = strings.TrimPrefix(s.rest, suffix)
+		switch s.rest[:min(2, len(s.rest))] {
+		case "st", "nd", "rd", "th":
+			s.rest = s.rest[2:]
 		}
 		return x, digits, true
 	}
@@ -161,7 +167,7 @@ func (s *scanner) date(order DateOrder) (t int64, ordered, ok bool) {
 
 // midnight takes only the years in which a difference of nanoseconds cannot overflow.
 func midnight(year, month, dayOfMonth int64) (int64, bool) {
-	if year < 1850 || year > 2130 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
+	if year < 1850 || year > 2115 || month < 1 || month > 12 || dayOfMonth < 1 || dayOfMonth > 31 {
 		return 0, false
 	}
 	t := time.Date(int(year), time.Month(month), int(dayOfMonth), 0, 0, 0, 0, time.UTC)

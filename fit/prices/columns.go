@@ -32,13 +32,20 @@ func (f *file) findLayout(r *datafile.Reader) error {
 	lacks := func(name string) bool { return !r.Has(name) }
 	usual := func(names []string) string {
 		if i := slices.IndexFunc(names, r.Has); i >= 0 {
+			if field, err := r.Field(names[i]); err == nil {
+				return r.Header()[field]
+			}
 			return names[i]
 		}
 		return ""
 	}
 	if f.Symbol == "" && f.Price == "" {
-		wide := slices.ContainsFunc(f.series, r.Has) && usual(priceNames) == ""
-		if wide || !slices.ContainsFunc(f.series, lacks) || usual(symbolNames) == "" {
+		symbols, prices := usual(symbolNames) != "", usual(priceNames) != ""
+		long := symbols || prices
+		if slices.ContainsFunc(f.series, r.Has) {
+			long = symbols && prices && slices.ContainsFunc(f.series, lacks)
+		}
+		if !long {
 			return nil
 		}
 	}
@@ -46,9 +53,9 @@ func (f *file) findLayout(r *datafile.Reader) error {
 	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
 	switch {
 	case f.Symbol == "":
-		return f.errorf(0, "no column has a usual name for symbols; name it with symbol in [data]")
+		return f.errorf(0, "no column is named %q, as in a wide file, and none has a usual name for symbols; name it with symbol in [data]", f.series[0])
 	case f.Price == "":
-		return f.errorf(0, "the file has a column of symbols, but none with a usual name for prices; name it with price in [data]")
+		return f.errorf(0, "no column is named %q, as in a wide file, and none has a usual name for prices; name it with price in [data]", f.series[0])
 	}
 	return nil
 }

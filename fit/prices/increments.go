@@ -92,6 +92,9 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	if f.Values == Increments && a.Gaps > 0 {
 		a.remark(`The first increment after each gap is left out, as it may span the gap. Set time = "none" in [data] to keep them.`)
 	}
+	if f.Values != Increments && a.Gaps > 10 && 5*a.Gaps > out {
+		a.remark("Many increments span more than one step, and are left out as gaps. To keep those within a day, set gap or every in [data].")
+	}
 	// Thin markets stand still by chance. Padding is a stretch that the chance
 	// of standing still would give in fewer than one file in a hundred.
 	still := float64(stretches) / float64(moves+2)

@@ -72,8 +72,39 @@ func (m mark) decorated(cell string) (float64, bool) {
 	return m.plain(cell)
 }
 
+// short reads a number of up to 15 digits and no exponent, as prices are, much
+// faster than strconv. The digits and the power of ten are both exact as
+// float64, so their quotient is rounded as strconv would round it.
+func (m mark) short(cell string) (float64, bool) {
+	sign := 1.0
+	if cell != "" && cell[0] == '-' {
+		cell, sign = cell[1:], -1
+	}
+	if len(cell) > 15 || m == unknown {
+		return 0, false
+	}
+	var digits int64
+	i := 0
+	for ; i < len(cell) && cell[i]-'0' < 10; i++ {
+		digits = 10*digits + int64(cell[i]-'0')
+	}
+	if i == 0 {
+		return 0, false
+	}
+	scale := int64(1)
+	if i < len(cell) && cell[i] == byte(m) {
+		for i++; i < len(cell) && cell[i]-'0' < 10; i++ {
+			digits, scale = 10*digits+int64(cell[i]-'0'), 10*scale
+		}
+	}
+	return sign * float64(digits) / float64(scale), i == len(cell)
+}
+
 // parse returns the value of a cell, which is NaN if it is missing.
 func (m mark) parse(cell string) (float64, error) {
+	if x, ok := m.short(cell); ok {
+		return x, nil
+	}
 	if x, ok := m.plain(cell); ok {
 		return x, nil
 	}

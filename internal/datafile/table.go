@@ -134,7 +134,9 @@ func (r *Reader) Preview(n int) ([][]string, error) {
 	}
 	cols := make([][]string, len(r.header))
 	l := layout{least: filled(r.header)}
+	empty := r.eof && len(b.text) == len(r.pending)
 	b.rows(r.sep, func(_ int, cells []string) bool {
+		empty = false
 		if !l.isComment(cells) && len(cells) >= l.least {
 			for i, cell := range cells[:min(len(cells), len(cols))] {
 				cols[i] = append(cols[i], cell)
@@ -142,6 +144,9 @@ func (r *Reader) Preview(n int) ([][]string, error) {
 		}
 		return len(cols[0]) < n
 	})
+	if empty {
+		return nil, r.errorf(r.headerLine, "there are no rows under the header")
+	}
 	return cols, nil
 }
 
