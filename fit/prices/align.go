@@ -73,28 +73,30 @@ func (f *file) order(t *frame) error {
 type cursor struct {
 	tracks []*frame
 	at     []int
+	times  []int64 // of each track's next row, or never
 }
 
-func newCursor(tracks []*frame) cursor { return cursor{tracks, make([]int, len(tracks))} }
+const never = math.MaxInt64
 
-// peek returns the earliest stamp that has not been passed.
-func (c cursor) peek() (s stamp, ok bool) {
-	for k, t := range c.tracks {
-		if i := c.at[k]; i < t.n && (!ok || t.time(i) < s.time) {
-			s, ok = *t.stamp(i), true
-		}
+func newCursor(tracks []*frame) *cursor {
+	c := &cursor{tracks, make([]int, len(tracks)), make([]int64, len(tracks))}
+	for k, t := range tracks {
+		c.times[k] = t.time(0)
 	}
-	return s, ok
+	return c
 }
 
-// take passes the next row of track k and returns it, if it is no later than until.
-func (c cursor) take(k int, until int64) (row []float64, time int64, ok bool) {
+// next returns the earliest time that has not been passed, or never.
+func (c *cursor) next() int64 { return slices.Min(c.times) }
+
+// take passes the next row of track k, and returns it.
+func (c *cursor) take(k int) ([]float64, stamp) {
 	t, i := c.tracks[k], c.at[k]
-	if i == t.n || t.time(i) > until {
-		return nil, 0, false
+	c.at[k], c.times[k] = i+1, never
+	if i+1 < t.n {
+		c.times[k] = t.time(i + 1)
 	}
-	c.at[k]++
-	return t.row(i), t.time(i), true
+	return t.row(i), *t.stamp(i)
 }
 
 // merge joins the series of a long file by time or, without times, by position.
@@ -104,16 +106,17 @@ func (f *file) merge(tracks []*frame) (*frame, error) {
 	}
 	for k, t := range tracks {
 		if !f.axis.timed() && t.n != tracks[0].n {
-			return nil, f.errorf(0, "%s has %d rows and %s has %d, and there are no times to match them by; name the column of times with time in [data]", f.series[0], tracks[0].n, f.series[k], t.n)
+			return nil, f.errorf("%s has %d rows and %s has %d, and there are no times to match them by; name the column of times with time in [data]", f.series[0], tracks[0].n, f.series[k], t.n)
 		}
 	}
 	rows, c := &frame{p: len(tracks)}, newCursor(tracks)
-	for s, ok := c.peek(); ok; s, ok = c.peek() {
-		row := rows.add(s)
+	for now := c.next(); now != never; now = c.next() {
+		row := rows.add(stamp{})
 		for k := range tracks {
 			row[k] = math.NaN()
-			if values, _, ok := c.take(k, s.time); ok {
-				row[k] = values[0]
+			if c.times[k] == now {
+				values, s := c.take(k)
+				row[k], *rows.stamp(rows.n - 1) = values[0], s
 			}
 		}
 		// Ticks would fill the memory with missing values.
@@ -136,7 +139,7 @@ func (f *file) checkSynchronous(rows *frame) error {
 		}
 	}
 	if f.axis.timed() && f.Values != Increments && changes > 4 && 3*changes > seen {
-		return f.errorf(0, "the series are not observed at the same times; %s", suggestEvery)
+		return f.errorf("the series are not observed at the same times; %s", suggestEvery)
 	}
 	return nil
 }
@@ -176,7 +179,7 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 		return func(from, to int64) bool { return to != from }, nil
 	}
 	if steps.share(1, step-step/3-1) > 0.1 {
-		return nil, f.errorf(0, `the times are not equally spaced; %s, or time = "none" to take the rows as equally spaced`, suggestEvery)
+		return nil, f.errorf(`the times are not equally spaced; %s, or time = "none" to take the rows as equally spaced`, suggestEvery)
 	}
 	switch {
 	case repeats == 0:
@@ -187,7 +190,7 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 		f.account.remark("About %d rows share each time, as if the times had been rounded to %s. The rows are taken as equally spaced.", perTime, f.axis.length(step))
 		f.account.Step = f.axis.length(max(1, step/perTime))
 	default:
-		return nil, f.errorf(0, `%d rows repeat the time before them; %s, or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
+		return nil, f.errorf(`%d rows repeat the time before them; %s, or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
 	}
 	if f.account.Step == "" && step > 0 {
 		f.account.Step = f.axis.length(step)

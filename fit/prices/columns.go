@@ -53,9 +53,9 @@ func (f *file) findLayout(r *datafile.Reader) error {
 	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
 	switch {
 	case f.Symbol == "":
-		return f.errorf(0, "no column is named %q, as in a wide file, and none has a usual name for symbols; name it with symbol in [data]", f.series[0])
+		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for symbols; name it with symbol in [data]", f.series[0])
 	case f.Price == "":
-		return f.errorf(0, "no column is named %q, as in a wide file, and none has a usual name for prices; name it with price in [data]", f.series[0])
+		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for prices; name it with price in [data]", f.series[0])
 	}
 	return nil
 }
@@ -81,7 +81,7 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 	}
 	if len(f.times) == 0 {
 		if f.Every > 0 || f.Gap > 0 {
-			return f.errorf(0, "every and gap need times, but no column seems to hold them; name it with time in [data]")
+			return f.errorf("every and gap need times, but no column seems to hold them; name it with time in [data]")
 		}
 		return nil
 	}
@@ -93,7 +93,7 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 		*clock = timeColumn{name: clock.name, field: clock.field}
 		clock.learn(cells[clock.field], true)
 		if date.spelling != unreadable && !date.hasDate || clock.spelling != unreadable && (clock.hasDate || !clock.hasClock) {
-			return f.errorf(0, "%q and %q are not a date and a clock time; name the right columns with time in [data]", date.name, clock.name)
+			return f.errorf("%q and %q are not a date and a clock time; name the right columns with time in [data]", date.name, clock.name)
 		}
 	}
 	first, last := f.times[0], f.times[len(f.times)-1]
@@ -152,7 +152,7 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 	for _, group := range groups {
 		for _, c := range group {
 			if !slices.Equal(cells[c.field], cells[group[0].field]) {
-				return nil, f.errorf(0, "both %q and %q could hold the times; choose with time in [data]", group[0].name, c.name)
+				return nil, f.errorf("both %q and %q could hold the times; choose with time in [data]", group[0].name, c.name)
 			}
 		}
 		found = append(found, group[:min(1, len(group))]...)

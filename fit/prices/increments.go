@@ -85,9 +85,9 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	rows.n = out
 	switch {
 	case out == 0:
-		return f.errorf(0, "the file gives no increments (rows: %d, increments across gaps: %d, with missing values: %d)", a.Rows, a.Gaps, a.Missing)
+		return f.errorf("the file gives no increments (rows: %d, increments across gaps: %d, with missing values: %d)", a.Rows, a.Gaps, a.Missing)
 	case moves == 0:
-		return f.errorf(0, "no series ever moves")
+		return f.errorf("no series ever moves")
 	}
 	if f.Values == Increments && a.Gaps > 0 {
 		a.remark(`The first increment after each gap is left out, as it may span the gap. Set time = "none" in [data] to keep them.`)
@@ -101,7 +101,7 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	shortest := fmath.Log(100*float64(stretches+1)) / -fmath.Log(still)
 	f.dropPadding(rows, slices.DeleteFunc(long, func(s stretch) bool { return float64(s.n) < shortest }))
 	if rows.n == 0 {
-		return f.errorf(0, "the series move only after long stretches in which they are all flat")
+		return f.errorf("the series move only after long stretches in which they are all flat")
 	}
 	return nil
 }
@@ -138,7 +138,7 @@ func (f *file) checkPresent(rows *frame) error {
 			i++
 		}
 		if i == rows.n {
-			return f.errorf(0, "every value of %s is missing", name)
+			return f.errorf("every value of %s is missing", name)
 		}
 	}
 	return nil

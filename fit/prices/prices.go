@@ -161,7 +161,7 @@ type file struct {
 	axis  axis
 }
 
-// errorf reports a fault on a line, or in the whole file if line is 0.
-func (f *file) errorf(line int, format string, args ...any) error {
-	return &datafile.Error{File: f.name, Line: line, Msg: fmt.Sprintf(format, args...)}
+// errorf reports a fault of the whole file.
+func (f *file) errorf(format string, args ...any) error {
+	return &datafile.Error{File: f.name, Msg: fmt.Sprintf(format, args...)}
 }

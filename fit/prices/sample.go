@@ -22,8 +22,8 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 	step := steps.median()
 	longest := f.longestStep(step, max(f.axis.ticks(quietest), 5*min(step, maxTicks/5)))
 
-	start, _ := newCursor(tracks).peek()
-	sessions := []session{{start.time, start.time}}
+	start := newCursor(tracks).next()
+	sessions := []session{{start, start}}
 	var span int64
 	eachStep(tracks, func(from, to int64) {
 		if to-from > longest {
@@ -34,7 +34,7 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 		sessions[len(sessions)-1].last = to
 	})
 	if points := span / every; points > 1e6+10*int64(steps.n) {
-		return nil, nil, f.errorf(0, "every = %q would make %d rows out of %d times; choose a longer step", f.Every, points, steps.n+1)
+		return nil, nil, f.errorf("every = %q would make %d rows out of %d times; choose a longer step", f.Every, points, steps.n+1)
 	}
 
 	rows, c := &frame{p: len(f.series)}, newCursor(tracks)
@@ -66,7 +66,7 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 		}
 	}
 	if rows.n == len(opens) {
-		return nil, nil, f.errorf(0, "no session has two points of the grid at which all series have traded; choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
+		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
 	}
 	if n := len(sessions) - len(opens); n > 0 {
 		f.account.remark("Sessions left out, as they end before all series have traded at a point of the grid: %d of %d.", n, len(sessions))
@@ -80,29 +80,30 @@ func eachStep(tracks []*frame, visit func(from, to int64)) {
 	c := newCursor(tracks)
 	var from int64
 	started := false
-	for s, ok := c.peek(); ok; s, ok = c.peek() {
-		if !c.advance(s.time, nil, nil) {
+	for now := c.next(); now != never; now = c.next() {
+		if !c.advance(now, nil, nil) {
 			continue
 		}
 		if started {
-			visit(from, s.time)
+			visit(from, now)
 		}
-		from, started = s.time, true
+		from, started = now, true
 	}
 }
 
 // advance passes the rows up to a time, and reports whether any held a value.
 // Unless latest is nil, it notes the last value of each series and its time.
-func (c cursor) advance(until int64, latest []float64, seen []int64) (traded bool) {
-	for k := range c.tracks {
-		for row, t, ok := c.take(k, until); ok; row, t, ok = c.take(k, until) {
+func (c *cursor) advance(until int64, latest []float64, seen []int64) (traded bool) {
+	for k := range c.times {
+		for c.times[k] <= until {
+			row, s := c.take(k)
 			for j, x := range row {
 				if math.IsNaN(x) {
 					continue
 				}
 				if traded = true; latest != nil {
 					// There is one track of all series, or one for each.
-					latest[k+j], seen[k+j] = x, t
+					latest[k+j], seen[k+j] = x, s.time
 				}
 			}
 		}

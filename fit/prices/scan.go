@@ -277,12 +277,12 @@ func (s *store) frames() ([]*frame, error) {
 				if hint == "" {
 					hint = fmt.Sprintf("; the symbols are %.200q", strings.Join(symbols, ", "))
 				}
-				return nil, s.errorf(0, "no row has %q in the column %q%s", name, s.Symbol, hint)
+				return nil, s.errorf("no row has %q in the column %q%s", name, s.Symbol, hint)
 			}
 			t = s.symbols[alike[0]]
 		}
 		if slices.Contains(frames, &t.frame) {
-			return nil, s.errorf(0, "the symbol %q is wanted twice", name)
+			return nil, s.errorf("the symbol %q is wanted twice", name)
 		}
 		frames = append(frames, &t.frame)
 	}

@@ -63,7 +63,7 @@ func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
 		x, digits := s.number()
 		if c.unit == 1 && s.rest != "" {
 			if x, err := strconv.ParseInt(cell, 10, 64); err == nil {
-				return x, x >= 0
+				return x, x >= 0 && x < maxTicks
 			}
 		}
 		if part := s.fraction(c.unit); digits > 0 && s.rest == "" {
@@ -215,7 +215,7 @@ func (a axis) plain() bool { return !a.hasDate && !a.hasClock }
 
 func (a axis) ticks(d time.Duration) int64 {
 	if d == 0 || a.perUnit == second {
-		return int64(d)
+		return min(int64(d), maxTicks)
 	}
 	return int64(max(1, min(math.Round(d.Seconds()*float64(a.perUnit)), maxTicks)))
 }

@@ -55,7 +55,7 @@ type drop struct {
 func (d *Data) Truncate(rule Rule) (*Truncated, error) {
 	for _, x := range []float64{rule.D, rule.Rho, rule.T} {
 		if !(x >= 0) || math.IsInf(x, 0) {
-			return nil, fmt.Errorf("D, rho and T must be positive and finite, but are %g, %g and %g", rule.D, rule.Rho, rule.T)
+			return nil, fmt.Errorf("the threshold's D, rho and T must be positive and finite, but are %g, %g and %g", rule.D, rule.Rho, rule.T)
 		}
 	}
 	p, n := d.rows.p, float64(d.Len())
@@ -79,7 +79,7 @@ func (d *Data) Truncate(rule Rule) (*Truncated, error) {
 		if d.Len() < p {
 			return nil, fmt.Errorf("%d series need at least %d increments, but the file gives %d", p, p, d.Len())
 		}
-		return nil, fmt.Errorf("D = %g and rho = %g keep %d of the %d increments, but %d series need at least %d; raise D", t.Rule.D, t.Rule.Rho, t.Kept, d.Len(), p, p)
+		return nil, fmt.Errorf("the threshold with D = %g and rho = %g keeps %d of the %d increments, but %d series need at least %d; raise D", t.Rule.D, t.Rule.Rho, t.Kept, d.Len(), p, p)
 	}
 	t.Cov = mat.NewSymDense(p, nil)
 	for i := range p {

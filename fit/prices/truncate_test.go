@@ -108,7 +108,7 @@ func TestTruncateErrors(t *testing.T) {
 	}{
 		{"a,b,c\n1,1,1\n2,1,3\n4,1,4\n5,1,7\n", Rule{}, "b never moves;"},
 		{"a,b,c\n1,1,1\n2,2,3\n4,2,4\n5,1,7\n", Rule{}, "b never moves twice in a row"},
-		{"a,b,c\n1,1,1\n2,2,3\n4,2,4\n5,1,7\n", Rule{D: 0.01}, "keep 0 of the 3 increments"},
+		{"a,b,c\n1,1,1\n2,2,3\n4,2,4\n5,1,7\n", Rule{D: 0.01}, "keeps 0 of the 3 increments"},
 		{"a,b,c\n1,1,1\n2,2,3\n", Rule{D: 100}, "need at least 3 increments"},
 		{"a,b,c\n1,1,1\n2,2,3\n", Rule{Rho: math.NaN()}, "must be positive"},
 	} {

@@ -72,32 +72,45 @@ func (m mark) decorated(cell string) (float64, bool) {
 	return m.plain(cell)
 }
 
-// short reads a number of up to 15 digits and no exponent, as prices are, much
-// faster than strconv. The digits and the power of ten are both exact as
-// float64, so their quotient is rounded as strconv would round it.
+// short reads most numbers of up to 18 digits and no exponent, to the same bits
+// as strconv and much faster. It reports false for the rest.
 func (m mark) short(cell string) (float64, bool) {
 	sign := 1.0
 	if cell != "" && cell[0] == '-' {
 		cell, sign = cell[1:], -1
 	}
-	if len(cell) > 15 || m == unknown {
+	n, whole := appendDigits(0, cell)
+	if whole == 0 || m == unknown {
 		return 0, false
 	}
-	var digits int64
-	i := 0
-	for ; i < len(cell) && cell[i]-'0' < 10; i++ {
-		digits = 10*digits + int64(cell[i]-'0')
+	cell = cell[whole:]
+	decimals := 0
+	if cell != "" && cell[0] == byte(m) {
+		n, decimals = appendDigits(n, cell[1:])
+		cell = cell[1+decimals:]
 	}
-	if i == 0 {
+	if cell != "" || decimals > 22 {
 		return 0, false
 	}
-	scale := int64(1)
-	if i < len(cell) && cell[i] == byte(m) {
-		for i++; i < len(cell) && cell[i]-'0' < 10; i++ {
-			digits, scale = 10*digits+int64(cell[i]-'0'), 10*scale
-		}
+	// The power of ten is exact, so if n is too, the quotient is rounded once.
+	x, scale := float64(n), math.Pow10(decimals)
+	q := x / scale
+	if n < 1<<53 {
+		return sign * q, true
 	}
-	return sign * float64(digits) / float64(scale), i == len(cell)
+	// Otherwise the remainder gives what q lacks, to 15 digits. That settles the
+	// rounding unless the number is all but halfway between two float64 values.
+	lack := (math.FMA(-q, scale, x) + float64(n-int64(x))) / scale
+	low, high := q+float64(lack*(1-1e-12)), q+float64(lack*(1+1e-12))
+	return sign * low, low == high
+}
+
+// appendDigits extends n by the digits that start text, as far as 18 in all.
+func appendDigits(n int64, text string) (_ int64, used int) {
+	for ; used < len(text) && text[used]-'0' < 10 && n < 1e17; used++ {
+		n = 10*n + int64(text[used]-'0')
+	}
+	return n, used
 }
 
 // parse returns the value of a cell, which is NaN if it is missing.

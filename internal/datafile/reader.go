@@ -75,7 +75,7 @@ func (r *Reader) findHeader(wanted []string) {
 			seps, at = sep, at+n
 			continue
 		}
-		if len(bytes.Trim(row, separators+" \r\n")) == 0 {
+		if len(bytes.Trim(row, separators+" \r\n")) == 0 || best != nil && namesFewer(row, want, best[0]) {
 			at += n
 			continue
 		}
@@ -105,6 +105,21 @@ func (r *Reader) findHeader(wanted []string) {
 		}
 		at += n
 	}
+}
+
+// namesFewer reports whether a line surely holds fewer than n of the names, which
+// is much quicker to see than how it splits.
+func namesFewer(line []byte, names map[string]bool, n int) bool {
+	text := strings.ToLower(string(line))
+	if strings.Count(text, `"`)%2 == 1 || strings.Contains(text, `""`) {
+		return false // a heading may go on, or be spelled with doubled quotes
+	}
+	for name := range names {
+		if strings.Contains(text, name) {
+			n--
+		}
+	}
+	return n > 0
 }
 
 // declaredSeparator reads a spreadsheet's "sep=;" line.
