@@ -112,7 +112,7 @@ func decodeRules(v study.Value) []prices.Rule {
 		}
 		return study.PositiveLevel(0)(v)
 	})
-	p.AddAxis("rho", v.Get("rho"), rhoLevel)
+	p.AddAxis("rho", v.Get("rho"), study.PositiveLevel(defaultRho))
 	T := 1.0
 	if list := v.Get("T").List(); len(list) > 0 && v.Get("D").Present() {
 		T = study.PositiveLevel(0)(list[0]).Number

@@ -117,7 +117,7 @@ func decodeDesign(p *study.Plan, v study.Value) {
 	p.AddAxis("n", v.Get("n"), study.CountLevel(1, maxSteps))
 	p.AddAxis("T", v.Get("T"), study.PositiveLevel(1))
 	p.AddAxis("D", v.Get("D"), study.PositiveLevel(0))
-	p.AddAxis("rho", v.Get("rho"), rhoLevel)
+	p.AddAxis("rho", v.Get("rho"), func(v study.Value) study.Level { return study.Level{Number: v.Float(defaultRho)} })
 	for _, name := range v.Get("factors").Keys() {
 		factor := v.Get("factors").Get(name)
 		taken := slices.ContainsFunc(p.Grid, func(a study.Axis) bool { return a.Name == name })
@@ -137,4 +137,4 @@ func decodeDesign(p *study.Plan, v study.Value) {
 	}
 }
 
-func rhoLevel(v study.Value) study.Level { return study.Level{Number: v.Float(0.4)} }
+const defaultRho = 0.4

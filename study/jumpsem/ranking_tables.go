@@ -37,7 +37,7 @@ func (r *Ranking) Document() *report.Document {
 		}
 	}
 	if r.Reading != nil && len(r.Reading.Jumps) > 0 {
-		d.Tables = append(d.Tables, r.Reading.jumpsTable())
+		d.Tables = append(d.Tables, r.Reading.jumpsTable(r.N))
 	}
 	return d
 }

@@ -43,7 +43,7 @@ func (r *Reading) findings(n int64) []string {
 		rule += ", on series divided by their bipower volatilities"
 	}
 	used := fmt.Sprintf("Used n = %s, of which %s were dropped as jumps and %s kept. %s.",
-		report.Plural(n, "increment"), report.Count(len(r.Jumps)), report.Count(r.Kept), rule)
+		report.Plural(n, "increment"), report.Count(n-int64(r.Kept)), report.Count(r.Kept), rule)
 	return append([]string{read, used}, r.Remarks...)
 }
 
@@ -57,7 +57,7 @@ func (r *Reading) alerts(n int64) []string {
 }
 
 // jumpsTable lists the largest jumps in the order of their times.
-func (r *Reading) jumpsTable() report.Table {
+func (r *Reading) jumpsTable(n int64) report.Table {
 	t := report.Table{Caption: "The detected jumps.", Head: report.Texts("time", "moved most", "length over threshold"), Stubs: 2}
 	order := make([]int, len(r.Jumps))
 	for i := range order {
@@ -66,7 +66,8 @@ func (r *Reading) jumpsTable() report.Table {
 	if len(order) > shownJumps {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.Jumps[b].Size, r.Jumps[a].Size) })
 		order = slices.Sorted(slices.Values(order[:shownJumps]))
-		t.Caption = fmt.Sprintf("The %d largest of the %s detected jumps. -json and -out give them all.", shownJumps, report.Count(len(r.Jumps)))
+		t.Caption = fmt.Sprintf("The %d largest of the %s detected jumps. -json and -out list up to %s.",
+			shownJumps, report.Count(n-int64(r.Kept)), report.Count(prices.MaxJumps))
 	}
 	var rows []report.Row
 	for _, i := range order {
@@ -76,7 +77,7 @@ func (r *Reading) jumpsTable() report.Table {
 	return t
 }
 
-// WriteJumps writes every detected jump as CSV.
+// WriteJumps writes the detected jumps as CSV.
 func (r *Reading) WriteJumps(w io.Writer) error {
 	out := report.NewCSV(w)
 	out.Text("time", "series", "size")
