@@ -10,11 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
 
 	"mcstudy/study"
+	"mcstudy/study/slurm"
 )
 
 // Exit statuses. A run that a signal stops exits with 128 plus its number.
@@ -28,6 +30,7 @@ const (
 var saving sync.Mutex
 
 func main() {
+	runtime.GOMAXPROCS(slurm.CPUs()) // All parallel work follows this, not only the workers.
 	ctx, cancel := context.WithCancelCause(context.Background())
 	std := streams{os.Stdin, os.Stdout, os.Stderr}
 	signals := make(chan os.Signal, 1)

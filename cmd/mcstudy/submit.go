@@ -31,7 +31,6 @@ func submitCommand(flags *flag.FlagSet) action {
 	f.declare(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
-	f.workers = 0 // The default is for each task to find, on its own node.
 	flags.Lookup("workers").Usage = "the `number` of processors to ask for and use in each task (default: those allocated)"
 	flags.IntVar(&f.tasks, "tasks", 0, "the `number` of shards to divide the study into")
 	flags.BoolVar(&f.verify, "verify", false, "fail the report job if the counts disagree with the config's [published] beyond chance")

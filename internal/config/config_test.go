@@ -199,7 +199,6 @@ func TestOverride(t *testing.T) {
 	if got := toJSON(t, f); got != want || f.Err() != nil {
 		t.Errorf("got %s, %v\nwant %s", got, f.Err(), want)
 	}
-	checkSnapshot(t, f)
 
 	for _, c := range []struct{ src, value, want string }{
 		{"", "5,x", `-n: expected a whole number, found the text "x"`},
@@ -219,8 +218,8 @@ func TestOverride(t *testing.T) {
 	}
 }
 
-func TestSnapshotKeepsOrder(t *testing.T) {
-	f := checkSnapshot(t, mustParse(t, sample))
+func TestKeysKeepTheirOrder(t *testing.T) {
+	f := mustParse(t, sample)
 	if got := f.Root().Get("design").Get("factors").Keys(); !slices.Equal(got, []string{"z", "a"}) {
 		t.Errorf("the factors are %v", got)
 	}

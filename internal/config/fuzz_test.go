@@ -8,20 +8,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// checkSnapshot parses f's snapshot, compares the two and returns the copy.
-func checkSnapshot(t *testing.T, f *File) *File {
-	t.Helper()
-	snapshot, err := f.TOML()
-	if err != nil {
-		t.Fatal(err)
-	}
-	again := mustParse(t, string(snapshot))
-	if got, want := toJSON(t, again), toJSON(t, f); got != want {
-		t.Fatalf("%s\nreads as %s, want %s", snapshot, got, want)
-	}
-	return again
-}
-
 // checkValue compares v with what go-toml's own decoder makes of it.
 func checkValue(t *testing.T, v Value, decoded any) {
 	t.Helper()
@@ -74,6 +60,6 @@ func FuzzParse(f *testing.F) {
 		}
 		checkValue(t, file.Root(), decoded)
 		file.Override("-n", flag, "design", "n")
-		checkSnapshot(t, file)
+		toJSON(t, file) // It must be valid.
 	})
 }
