@@ -3,6 +3,7 @@ package fit
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -90,5 +91,40 @@ func BenchmarkAnalyze(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// chain returns a model in which each factor causes the next, and a covariance that it fits.
+func chain(t testing.TB, factors, each int) (*Model, *mat.SymDense) {
+	var text strings.Builder
+	for i := range factors * each {
+		fmt.Fprintf(&text, "f%d =~ x%d\n", i/each, i)
+	}
+	for k := 1; k < factors; k++ {
+		fmt.Fprintf(&text, "f%d ~ f%d\n", k, k-1)
+	}
+	m := compile(t, text.String(), Options{})
+	return m, m.Implied(m.arbitrary(rand.NewPCG(1, 1)))
+}
+
+// BenchmarkLarge does what a study does once, and then for each replicate.
+func BenchmarkLarge(b *testing.B) {
+	for _, c := range []struct{ factors, each int }{{8, 5}, {15, 10}, {30, 10}} {
+		m, truth := chain(b, c.factors, c.each)
+		b.Run(fmt.Sprintf("population/variables=%d", m.p), func(b *testing.B) {
+			for b.Loop() {
+				population(b, m, truth)
+			}
+		})
+		for _, n := range []float64{5e3, 5e4} {
+			b.Run(fmt.Sprintf("warm/variables=%d/N=%g", m.p, n), func(b *testing.B) {
+				s, f, p := sampleOf(b, m, draws(b, truth, n, 1)[0], n), m.NewFitter(), population(b, m, truth)
+				var r Result
+				for b.Loop() {
+					f.FitNear(s, p, &r)
+				}
+				b.ReportMetric(float64(r.Iterations), "steps/op")
+			})
+		}
 	}
 }

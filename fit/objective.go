@@ -22,7 +22,8 @@ type objective struct {
 	sample *Sample
 
 	factor, whiten dense.Mat // R, where R'R = Sigma, and the inverse of R'
-	work, work2    dense.Mat
+	ratio          dense.Mat // T, which value describes
+	work           dense.Mat
 
 	precision form // Sigma^-1
 	misfit    form // Sigma^-1 (Sigma - C) Sigma^-1
@@ -41,8 +42,9 @@ func newForm(p, extra int) form {
 	return form{all, all.View(0, 0, p, p), all.View(at, 0, extra, p), all.View(0, at, p, extra), all.View(at, at, extra, extra)}
 }
 
-// extend computes the other blocks from the first.
+// extend computes the rest from the upper triangle of the first block.
 func (f *form) extend(pool *dense.Mat) {
+	f.matrix.Mirror()
 	f.below.Mul(pool, &f.matrix)
 	f.right.Transpose(&f.below)
 	f.inner.Mul(pool, &f.right)
@@ -52,7 +54,7 @@ func newObjective(m *Model) objective {
 	p := m.p
 	return objective{
 		ram:    newRAM(m),
-		factor: dense.New(p, p), whiten: dense.New(p, p), work: dense.New(p, p), work2: dense.New(p, p),
+		factor: dense.New(p, p), whiten: dense.New(p, p), ratio: dense.New(p, p), work: dense.New(p, p),
 		precision: newForm(p, 2*m.sources), misfit: newForm(p, 2*m.sources),
 	}
 }
@@ -66,9 +68,9 @@ func (o *objective) moveTo(theta []float64) bool {
 	return true
 }
 
-// invert computes the inverse of Sigma and completes the pool.
+// invert computes the upper triangle of the inverse of Sigma, and completes the pool.
 func (o *objective) invert() {
-	o.precision.matrix.Gram(&o.whiten)
+	o.precision.matrix.GramUpper(&o.whiten)
 	o.cov.Mul(&o.total, &o.cross)
 }
 
@@ -81,10 +83,16 @@ func (o *objective) value(theta []float64) float64 {
 	if !o.moveTo(theta) {
 		return math.Inf(1)
 	}
-	o.work.MulLower(&o.whiten, &o.sample.root)
+	return o.discrepancy(&o.sample.root, &o.ratio)
+}
+
+// discrepancy returns F for the covariance whose lower Cholesky factor is root,
+// after moveTo. It leaves T in ratio.
+func (o *objective) discrepancy(root, ratio *dense.Mat) float64 {
+	ratio.MulLower(&o.whiten, root)
 	var f float64
-	for i := range o.work.Rows {
-		row := o.work.Row(i)
+	for i := range ratio.Rows {
+		row := ratio.Row(i)
 		t := row[i]
 		f += dense.Dot(row[:i], row) + max((t-1)*(t+1)-2*math.Log(t), 0)
 	}
@@ -97,9 +105,10 @@ func (o *objective) value(theta []float64) float64 {
 // gradient sets g to the derivatives of F by the first len(g) parameters.
 func (o *objective) gradient(g []float64) {
 	o.invert()
-	o.work.Sub(&o.sigma, &o.sample.cov)
-	o.work2.Mul(&o.work, &o.precision.matrix)
-	o.misfit.matrix.Mul(&o.precision.matrix, &o.work2)
+	// The misfit is Sigma^-1 - U'U, where U = L' Sigma^-1 is a product of triangles.
+	o.work.MulTLower(&o.ratio, &o.whiten)
+	copy(o.misfit.matrix.Data, o.precision.matrix.Data[:o.model.p*o.precision.all.Stride])
+	o.misfit.matrix.SubGram(&o.work)
 	o.misfit.extend(&o.pool)
 	clear(g)
 	for _, t := range o.terms(len(g)) {
@@ -125,24 +134,26 @@ func (o *objective) curvature(h *dense.Mat, exact bool) {
 	for i := range terms {
 		t := &terms[i]
 		row := h.Row(t.param)
+		o.addCurvature(row, t, terms[i:], exact)
 		// Two entries that share a parameter meet twice on the diagonal.
-		shared := i + 1
-		for shared < len(terms) && terms[shared].param == t.param {
-			shared++
+		for j := i + 1; j < len(terms) && terms[j].param == t.param; j++ {
+			o.addCurvature(row, t, terms[j:j+1], exact)
 		}
-		if exact {
-			o.addHessian(row, t, terms[i:])
-			o.addHessian(row, t, terms[i+1:shared])
-		} else {
-			o.addInformation(row, t, terms[i:])
-			o.addInformation(row, t, terms[i+1:shared])
-		}
+	}
+}
+
+func (o *objective) addCurvature(row []float64, t *term, others []term, exact bool) {
+	if exact {
+		o.addHessian(row, t, others)
+	} else {
+		o.addInformation(row, t, others)
 	}
 }
 
 // addInformation adds tr(Sigma^-1 D_t Sigma^-1 D_u) to row, for each u.
 func (o *objective) addInformation(row []float64, t *term, others []term) {
-	pa, pb := o.precision.all.Row(t.a), o.precision.all.Row(t.b)
+	pa := o.precision.all.Row(t.a)
+	pb := o.precision.all.Row(t.b)[:len(pa)]
 	weight := 2 * t.weight
 	for i := range others {
 		u := &others[i]
@@ -154,27 +165,24 @@ func (o *objective) addInformation(row []float64, t *term, others []term) {
 // With M the misfit, it is the information, less 2 tr(M D_t Sigma^-1 D_u),
 // plus tr(M D_tu).
 func (o *objective) addHessian(row []float64, t *term, others []term) {
-	pa, pb := o.precision.all.Row(t.a), o.precision.all.Row(t.b)
-	ma, mb := o.misfit.all.Row(t.a), o.misfit.all.Row(t.b)
+	pa := o.precision.all.Row(t.a)
+	pb, ma, mb := o.precision.all.Row(t.b)[:len(pa)], o.misfit.all.Row(t.a)[:len(pa)], o.misfit.all.Row(t.b)[:len(pa)]
+	// What multiplies the misfit in tr(M D_tu), by u's row and column.
+	k := o.model.sources
+	bySource := func(m *dense.Mat, i int) []float64 { return m.Data[i*m.Stride:][:k+1] }
+	into, outOf, between := bySource(&o.total, k), bySource(&o.totalT, t.row), bySource(&o.totalT, t.col)
+	if t.path {
+		into, between = bySource(&o.total, t.col), bySource(&o.omega, t.col)
+	}
 	weight := 2 * t.weight
-	total, omega := &o.total, &o.omega
 	for i := range others {
 		u := &others[i]
 		maa, mab, mba, mbb := ma[u.a], ma[u.b], mb[u.a], mb[u.b]
-		v := (pa[u.a]-maa)*pb[u.b] + (pa[u.b]-mab)*pb[u.a] - pa[u.a]*mbb - pa[u.b]*mba
-		if t.path {
-			v += total.At(t.col, u.row) * mab
-		}
+		v := (pa[u.a]-maa)*pb[u.b] + (pa[u.b]-mab)*pb[u.a] - pa[u.a]*mbb - pa[u.b]*mba + into[u.row]*mab
 		if u.path {
-			v += total.At(u.col, t.row) * mba
-		}
-		switch {
-		case t.path && u.path:
-			v += omega.At(t.col, u.col) * maa
-		case t.path:
-			v += total.At(t.col, u.col) * maa
-		case u.path:
-			v += total.At(u.col, t.col) * maa
+			v += outOf[u.col]*mba + between[u.col]*maa
+		} else {
+			v += into[u.col] * maa
 		}
 		row[u.param] += weight * u.weight * v
 	}

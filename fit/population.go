@@ -114,7 +114,7 @@ func (f *Fitter) origin(theta []float64) origin {
 	copy(w.theta, theta)
 	w.holdStrongest()
 	o := origin{theta: theta, held: slices.Clone(w.held)}
-	if w.moveTo(theta) {
+	if !math.IsInf(w.value(theta), 1) {
 		w.gradient(w.grad)
 		w.findActive()
 		if w.refresh(true, 0) {

@@ -12,32 +12,43 @@ const panel = 48
 // diagonal element, a test that no scaling of the variables changes. It stops
 // at the first that does not. The two matrices may be the same.
 func (m *Mat) Cholesky(a *Mat, tol float64) bool {
-	return m.cholesky(a, tol, func(int) bool { return false })
+	return m.cholesky(a, tol, func(int, float64) bool { return false })
 }
 
-// cholesky calls repair on each row whose pivot is too small, leaving the row
-// unscaled, and goes on if that returns true.
-func (m *Mat) cholesky(a *Mat, tol float64, repair func(j int) bool) bool {
+// cholesky calls repair to fill each row whose pivot is too small, and goes on
+// if that returns true.
+func (m *Mat) cholesky(a *Mat, tol float64, repair func(j int, pivot float64) bool) bool {
 	var diagonal [panel]float64
-	width := Pad(m.Cols)
+	width, stride := Pad(m.Cols), m.Stride
 	for top := 0; top < m.Rows; top += panel {
 		bottom := min(top+panel, m.Rows)
 		for j := top; j < bottom; j++ {
 			diagonal[j-top] = a.At(j, j)
-			copy(m.Row(j)[top:], a.Row(j)[top:])
+			if m != a {
+				copy(m.Row(j)[top:], a.Row(j)[top:])
+			}
 		}
 		for k := 0; k < top; k += panel {
 			m.subtractPanel(m, top, k, top, width)
 		}
-		done := m.Data[top*m.Stride:]
-		for j := top; j < bottom; j++ {
-			from := j &^ (lanes - 1)
-			row := m.Data[j*m.Stride:][from:width]
-			reduce(row, row, done[j:], m.Stride, done[from:], m.Stride, j-top, 1)
-			if pivot := row[j-from]; pivot > 0 && pivot > tol*diagonal[j-top] {
-				reduce(row, row, nil, 0, nil, 0, 0, 1/math.Sqrt(pivot))
-			} else if !repair(j) {
-				return false
+		for i := top; i < bottom; i += lanes {
+			if i > top {
+				m.cross(m, m, i, i, width, top, i, subtract)
+			}
+			corner := m.Data[i*stride+i:]
+			for j := range min(lanes, bottom-i) {
+				row := corner[j*stride:][:width-i]
+				pivot := row[j]
+				for l := range j {
+					v := corner[l*stride+j]
+					pivot -= float64(v * v)
+				}
+				if pivot > 0 && pivot > tol*diagonal[i+j-top] {
+					// The root and the reciprocal do not wait for each other.
+					reduce(row, row, corner[j:], stride, corner, stride, j, math.Sqrt(pivot)*(1/pivot))
+				} else if !repair(i+j, pivot) {
+					return false
+				}
 			}
 		}
 	}
@@ -48,9 +59,8 @@ func (m *Mat) cholesky(a *Mat, tol float64, repair func(j int) bool) bool {
 // at top, l in the panel at k, and left <= j < right.
 func (m *Mat) subtractPanel(r *Mat, top, k, left, right int) {
 	for j := left; j < right; j += panel {
-		for i := top; i < min(top+panel, m.Rows); i++ {
-			row := m.Data[i*m.Stride:][j:min(j+panel, right)]
-			reduce(row, row, r.Data[k*r.Stride+i:], r.Stride, m.Data[k*m.Stride+j:], m.Stride, panel, 1)
+		for i := top; i < min(top+panel, m.Rows); i += lanes {
+			m.cross(r, m, i, j, min(j+panel, right), k, k+panel, subtract)
 		}
 	}
 }
@@ -63,10 +73,16 @@ func (m *Mat) InvertT(r *Mat) {
 		for k := 0; k < top; k += panel {
 			m.subtractPanel(r, top, k, 0, k+panel)
 		}
-		for i := top; i < min(top+panel, m.Rows); i++ {
-			row, inverse := m.Data[i*m.Stride:][:Pad(i)], 1/r.At(i, i)
-			reduce(row, row, r.Data[top*r.Stride+i:], r.Stride, m.Data[top*m.Stride:], m.Stride, i-top, inverse)
-			m.Set(i, i, inverse)
+		for i := top; i < min(top+panel, m.Rows); i += lanes {
+			if i > top {
+				m.cross(r, m, i, 0, i, top, i, subtract)
+			}
+			rows, corner := m.Data[i*m.Stride:], r.Data[i*r.Stride+i:]
+			for j := range min(lanes, m.Rows-i) {
+				row, inverse := rows[j*m.Stride:][:i+lanes], 1/corner[j*r.Stride+j]
+				row[i+j] = 1
+				reduce(row, row, corner[j:], r.Stride, rows, m.Stride, j, inverse)
+			}
 		}
 	}
 }
@@ -82,17 +98,26 @@ func (m *Mat) FactoredInverse() *Mat {
 // Solve overwrites x with the solution of R'R y = x, where m holds R.
 func (m *Mat) Solve(x []float64) {
 	x = x[:m.Rows]
+	whole := len(x) &^ (lanes - 1)
 	for i := range x {
-		row := m.Row(i)
-		v := x[i] / row[i]
-		x[i] = v
-		rest := x[i+1:]
-		for j, r := range row[i+1:][:len(rest)] {
-			rest[j] -= r * v
+		from := i &^ (lanes - 1) // the terms that no row operation takes
+		if i >= whole {
+			from = 0
+		} else if i == from && i > 0 {
+			reduce(x[i:i+lanes], x[i:i+lanes], x, 1, m.Data[i:], m.Stride, i, 1)
 		}
+		v := x[i]
+		for l := from; l < i; l++ {
+			v -= m.At(l, i) * x[l]
+		}
+		x[i] = v * (1 / m.At(i, i))
 	}
+	// Each sum ends with the newest element, so that the rest need not wait for it.
 	for i := len(x) - 1; i >= 0; i-- {
-		row := m.Row(i)
-		x[i] = (x[i] - Dot(row[i+1:], x[i+1:])) / row[i]
+		row, v := m.Row(i), x[i]
+		if i+1 < len(x) {
+			v = v - Dot(row[i+2:], x[i+2:]) - row[i+1]*x[i+1]
+		}
+		x[i] = v * (1 / row[i])
 	}
 }

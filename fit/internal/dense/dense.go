@@ -2,9 +2,9 @@
 // inner loop. A fit works on matrices of a few dozen rows, where a general
 // BLAS spends most of its time outside the arithmetic.
 //
-// Everything is built on one row operation, which has an AVX and a portable
-// form. Both round every product and add in the same order, so they give the
-// same bits. The arithmetic never allocates.
+// Everything is built on one row operation, done on a row or on a tile of four
+// rows. It has an AVX and a portable form. Both round every product and add in
+// the same order, so they give the same bits. The arithmetic never allocates.
 package dense
 
 import (
@@ -58,15 +58,25 @@ func (m *Mat) Mul(a, b *Mat) { m.product(a.Data, a.Stride, 1, b) }
 func (m *Mat) MulT(a, b *Mat) { m.product(a.Data, 1, a.Stride, b) }
 
 func (m *Mat) product(a []float64, rowStep, colStep int, b *Mat) {
-	n := Pad(m.Cols)
-	for i := range m.Rows {
-		row := m.Data[i*m.Stride:][:n]
-		if b.Rows == 0 {
-			clear(row)
-			continue
+	if b.Rows == 0 {
+		for i := range m.Rows {
+			clear(m.Row(i))
 		}
-		reduce(row, nil, a[i*rowStep:], colStep, b.Data, b.Stride, b.Rows, -1)
+		return
 	}
+	for left, width := 0, Pad(m.Cols); left < width; left += panel {
+		for i := 0; i < m.Rows; i += lanes {
+			tile(m.Data[i*m.Stride+left:], a[i*rowStep:], b.Data[left:], m.Stride, rowStep, colStep, b.Stride,
+				min(lanes, m.Rows-i), b.Rows, min(panel, width-left), assign)
+		}
+	}
+}
+
+// cross assigns or subtracts the sum of a[l,i] b[l,j] over first <= l < last, in
+// the tile of m whose rows start at i, for left <= j < right.
+func (m *Mat) cross(a, b *Mat, i, left, right, first, last int, mode float64) {
+	tile(m.Data[i*m.Stride+left:], a.Data[first*a.Stride+i:], b.Data[first*b.Stride+left:], m.Stride, 1, a.Stride, b.Stride,
+		min(lanes, m.Rows-i), last-first, right-left, mode)
 }
 
 // Combine sets dst to m' x. The capacity of dst must reach Pad(m.Cols).
@@ -74,31 +84,66 @@ func (m *Mat) Combine(dst, x []float64) {
 	reduce(dst[:Pad(m.Cols)], nil, x, 1, m.Data, m.Stride, m.Rows, -1)
 }
 
-// MulLower sets m to a b, where all three are lower triangular. The upper
-// triangle of b must be zero, and that of m is not defined.
+// MulLower sets the lower triangle of m to a b, where a and b are lower
+// triangular with zero upper triangles. If that of m is zero, it stays so.
 func (m *Mat) MulLower(a, b *Mat) {
-	for i := range m.Rows {
-		reduce(m.Data[i*m.Stride:][:Pad(i+1)], nil, a.Data[i*a.Stride:], 1, b.Data, b.Stride, i+1, -1)
+	for left := 0; left < m.Cols; left += panel {
+		for i := left; i < m.Rows; i += lanes {
+			rows := min(lanes, m.Rows-i)
+			tile(m.Data[i*m.Stride+left:], a.Data[i*a.Stride+left:], b.Data[left*b.Stride+left:], m.Stride, a.Stride, 1, b.Stride,
+				rows, i+rows-left, min(panel, i+lanes-left), assign)
+		}
+	}
+}
+
+// MulTLower sets m to a' b, where a and b are lower triangular with zero upper
+// triangles.
+func (m *Mat) MulTLower(a, b *Mat) {
+	for left, width := 0, Pad(m.Cols); left < width; left += panel {
+		for i := 0; i < m.Rows; i += lanes {
+			m.cross(a, b, i, left, min(left+panel, width), max(i, left), a.Rows, assign)
+		}
 	}
 }
 
 // Gram sets m to l' l, where l is lower triangular with a zero upper triangle.
 func (m *Mat) Gram(l *Mat) {
-	for i := range m.Rows {
-		rest := l.Data[i*l.Stride:]
-		reduce(m.Data[i*m.Stride:][:Pad(m.Cols)], nil, rest[i:], l.Stride, rest, l.Stride, l.Rows-i, -1)
+	m.GramUpper(l)
+	m.Mirror()
+}
+
+// GramUpper is Gram, but leaves the lower triangle of m undefined.
+func (m *Mat) GramUpper(l *Mat) {
+	for left, width := 0, Pad(m.Cols); left < width; left += panel {
+		right := min(left+panel, width)
+		for i := 0; i < right; i += lanes {
+			m.cross(l, l, i, max(i, left), right, max(i, left), l.Rows, assign)
+		}
 	}
 }
 
 // SubGram subtracts a' a from the upper triangle of m. The lower triangle of m
 // is not defined afterwards.
 func (m *Mat) SubGram(a *Mat) {
-	for left := 0; left < m.Cols; left += panel {
-		right := min(left+panel, m.Cols)
-		for i := range right {
-			from := max(left, i&^(lanes-1))
-			row := m.Data[i*m.Stride:][from:Pad(right)]
-			reduce(row, row, a.Data[i:], a.Stride, a.Data[from:], a.Stride, a.Rows, 1)
+	for left, width := 0, Pad(m.Cols); left < width; left += panel {
+		right := min(left+panel, width)
+		for i := 0; i < right; i += lanes {
+			m.cross(a, a, i, max(i, left), right, 0, a.Rows, subtract)
+		}
+	}
+}
+
+// Mirror completes a result of GramUpper or SubGram, by copying its upper
+// triangle to the lower. The tiles on the diagonal are already whole.
+func (m *Mat) Mirror() {
+	data, stride := m.Data, m.Stride
+	for top := 0; top+lanes < m.Rows; top += lanes {
+		from := top + lanes
+		a := data[top*stride:][from:m.Cols]
+		b, c, d := data[(top+1)*stride+from:][:len(a)], data[(top+2)*stride+from:][:len(a)], data[(top+3)*stride+from:][:len(a)]
+		for j := range a {
+			to := (*[lanes]float64)(data[(from+j)*stride+top:])
+			to[0], to[1], to[2], to[3] = a[j], b[j], c[j], d[j]
 		}
 	}
 }
@@ -119,9 +164,10 @@ func (m *Mat) Sub(a, b *Mat) {
 
 // Transpose sets m to a'.
 func (m *Mat) Transpose(a *Mat) {
+	data, stride := m.Data, m.Stride
 	for i := range a.Rows {
 		for j, v := range a.Row(i) {
-			m.Data[j*m.Stride+i] = v
+			data[j*stride+i] = v
 		}
 	}
 }

@@ -108,3 +108,47 @@ func TestRank(t *testing.T) {
 		}
 	}
 }
+
+// A tile must give the portable bits, and touch nothing around its rows.
+func TestTileMatchesPortable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 4))
+	for n := 0; n <= 28; n += lanes {
+		for k := range 6 {
+			for rows := 1; rows <= lanes; rows++ {
+				for _, mode := range []float64{assign, subtract} {
+					x, b, got := normals(rng, 3*k+2*rows), normals(rng, k*(n+1)), normals(rng, 5*(n+3))
+					want := slices.Clone(got)
+					tile(got[3:], x, b, n+2, 2, 3, n+1, rows, k, n, mode)
+					tilePortable(want[3:], x, b, n+2, 2, 3, n+1, rows, k, n, mode)
+					if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+						t.Fatalf("%d rows, n = %d, k = %d: got %v, want %v", rows, n, k, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTriangularProducts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 5))
+	for n := 1; n <= 2*panel+9; n += 1 + n/8 {
+		a, b := mat.NewTriDense(n, mat.Lower, normals(rng, n*n)), mat.NewTriDense(n, mat.Lower, normals(rng, n*n))
+		var product, crossed, gram mat.Dense
+		product.Mul(a, b)
+		crossed.Mul(a.T(), b)
+		gram.Mul(crossed.T(), &crossed)
+		gram.Scale(-1, &gram)
+		lower, full, minus := New(n, n), New(n, n), New(n, n)
+		lower.MulLower(from(a), from(b))
+		full.MulTLower(from(a), from(b))
+		minus.SubGram(&full)
+		minus.Mirror()
+		for got, want := range map[*Mat]*mat.Dense{&lower: &product, &full: &crossed, &minus: &gram} {
+			for i := range n {
+				if !floats.EqualApprox(got.Row(i), want.RawRowView(i), 1e-9) {
+					t.Fatalf("order %d: row %d is %v, want %v", n, i, got.Row(i), want.RawRowView(i))
+				}
+			}
+		}
+	}
+}

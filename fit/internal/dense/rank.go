@@ -33,11 +33,11 @@ func (r *Rank) Factorize(a *Mat, tol float64) int {
 			r.scale[j] = math.Sqrt(d)
 		}
 	}
-	r.Factor.cholesky(a, tol, func(j int) bool {
+	r.Factor.cholesky(a, tol, func(j int, pivot float64) bool {
 		// Set the column aside: later ones do not use it, and its row of the
 		// inverse becomes a long null vector.
 		row := r.Factor.Row(j)
-		r.Indefinite = r.Indefinite || row[j] < -math.Sqrt(tol)*a.At(j, j)
+		r.Indefinite = r.Indefinite || pivot < -math.Sqrt(tol)*a.At(j, j)
 		clear(row)
 		row[j] = r.scale[j] * tol
 		return true

@@ -23,3 +23,23 @@ func reducePortable(dst, from, x []float64, incx int, b []float64, ldb, k int, s
 		dst[j], dst[j+1], dst[j+2], dst[j+3] = scale*s0, scale*s1, scale*s2, scale*s3
 	}
 }
+
+// A tile either becomes a product or has one subtracted. The values are the
+// row operation's scales.
+const (
+	assign   = -1.0
+	subtract = 1.0
+)
+
+// tilePortable defines the row operation on up to lanes rows of n columns. The
+// rows of dst and x are ldd and ldx apart, and mode is assign or subtract.
+func tilePortable(dst, x, b []float64, ldd, ldx, incx, ldb, rows, k, n int, mode float64) {
+	for i := range rows {
+		row := dst[i*ldd:][:n]
+		from := row
+		if mode == assign {
+			from = nil
+		}
+		reducePortable(row, from, x[i*ldx:], incx, b, ldb, k, mode)
+	}
+}
