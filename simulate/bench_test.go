@@ -112,3 +112,35 @@ func BenchmarkPlainLoop(b *testing.B) {
 	}
 	reportSteps(b, g.N)
 }
+
+func BenchmarkCollapsed(b *testing.B) {
+	bench := func(name string, m *Model, g Grid, cutoff float64) {
+		b.Run(name, func(b *testing.B) {
+			c := newCollapsed(b, m, g, Auto)
+			batch := Batch{Seed: 1, Replicates: []int{0}, Cutoffs: []float64{cutoff}}
+			b.ReportAllocs()
+			for b.Loop() {
+				batch.Replicates[0]++
+				if err := c.Run(b.Context(), batch, func(int, []Truncated) {}); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(c.plan.work(cutoff), "guessed-ns/op")
+		})
+	}
+	for _, n := range []int64{1e3, 1e5, 1e9} {
+		g := Grid{N: n, T: 1}
+		bench(fmt.Sprint("n=", n), paperModel(), g, g.Cutoff(10, 0.4))
+	}
+	g := Grid{N: 1e6, T: 1}
+	bench("p=500", factorModel(500), g, g.Cutoff(30, 0.3))
+}
+
+func BenchmarkCollapse(b *testing.B) {
+	m, g := paperModel(), Grid{N: 1e5, T: 1}
+	for b.Loop() {
+		if _, err := m.Collapse(g, []float64{0.1}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

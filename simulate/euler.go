@@ -10,10 +10,13 @@ import (
 	"mcstudy/simulate/internal/kernel"
 )
 
-// The last label of a replicate's two streams.
+// The last label of each of a replicate's streams.
 const (
 	diffusionStream = iota
 	jumpStream
+	collapsedJumpStream
+	collapsedGammaStream
+	collapsedNormalStreams // the first of Lanes
 )
 
 // Work is counted in multiply-adds on a whole tile, each 5 to 50 ns.
