@@ -50,7 +50,11 @@ func (n *node) set(child *node) {
 		n.children[i], n.byKey[child.key] = child, child
 		return
 	}
-	n.insert(n.firstSection(), child)
+	i := len(n.children)
+	for i > 0 && n.children[i-1].kind == table {
+		i--
+	}
+	n.insert(i, child)
 }
 
 func scalar(word string) *node {
