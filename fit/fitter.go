@@ -18,6 +18,9 @@ type Fitter struct {
 	starter starter
 	model   *Model
 
+	// thorough takes every descent to its end, for the optima that are not the best.
+	thorough bool
+
 	best, current optimum
 	information   dense.Mat
 	rank          dense.Rank
@@ -29,6 +32,11 @@ type optimum struct {
 	f      float64
 	theta  []float64
 	marker int // the gauge whose marker has no loading, or -1
+}
+
+func (o *optimum) set(to *optimum) {
+	o.status, o.f, o.marker = to.status, to.f, to.marker
+	copy(o.theta, to.theta)
 }
 
 // beats reports whether o should replace an earlier optimum of a sample of n.
@@ -81,7 +89,7 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 			copy(w.theta, o.theta)
 			copy(w.held, o.held)
 			f.descend(o.metric)
-			failed = failed || f.current.status != Converged
+			failed = failed || f.current.status != Converged && f.current.status != beaten
 		}
 	}
 	f.finish(r, p.Theta)
@@ -97,7 +105,7 @@ func (f *Fitter) begin(s *Sample) bool {
 	if !slices.Equal(s.names, f.model.variables[:f.model.p]) {
 		panic("fit: the sample's variables are not the model's")
 	}
-	f.newton.sample, f.newton.iterations = s, 0
+	f.newton.sample, f.newton.iterations, f.newton.leader.f = s, 0, math.Inf(1)
 	f.best.status, f.best.f, f.best.marker = Infeasible, math.Inf(1), -1
 	if !s.usable {
 		f.best.status = Singular
@@ -182,6 +190,10 @@ func (f *Fitter) descendCold(number int) {
 func (f *Fitter) descend(first *metric) {
 	w, o, best := &f.newton, &f.current, &f.best
 	o.status = w.minimize(first)
+	if o.status == joined {
+		o.set(best)
+		return
+	}
 	o.f, o.marker = w.f, -1
 	if o.status == Converged {
 		w.setOmega()
@@ -191,8 +203,10 @@ func (f *Fitter) descend(first *metric) {
 	f.model.restoreMarkers(w.trial, f.starter.unit)
 	copy(o.theta, w.trial)
 	if o.beats(best, w.sample.n) {
-		best.status, best.f, best.marker = o.status, o.f, o.marker
-		copy(best.theta, o.theta)
+		best.set(o)
+		if o.status == Converged && !f.thorough {
+			w.lead()
+		}
 	}
 }
 

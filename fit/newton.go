@@ -35,6 +35,7 @@ type newton struct {
 	hessian                  dense.Mat
 	metric                   *metric // the one in use, or nil
 	own                      metric
+	leader                   leader
 	iterations               int
 }
 
@@ -55,6 +56,7 @@ func newNewton(m *Model) newton {
 		theta:     vector(), grad: vector(), step: vector(), trial: vector(),
 		held: make([]bool, n), active: make([]bool, n),
 		hessian: dense.New(n, n), own: metric{active: make([]bool, n), factor: dense.New(n, n)},
+		leader: newLeader(m),
 	}
 }
 
@@ -98,7 +100,11 @@ func (w *newton) minimize(first *metric) Status {
 				return Converged
 			}
 			w.metric, damping = nil, 0 // damping understates the gain
+			w.leader.recent[iteration%paceSteps] = w.f
 			continue
+		}
+		if status, ok := w.cutShort(iteration, gain, last, damping); ok {
+			return status
 		}
 		w.iterations++
 		last = gain

@@ -71,6 +71,7 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 		return nil, err
 	}
 	f := m.NewFitter()
+	f.thorough = true
 	f.begin(s)
 	found, err := f.explore()
 	if err != nil {
