@@ -61,12 +61,16 @@ func openArchive(ctx context.Context, p *Plan, o Options, spans map[*Scenario]st
 		return nil, err
 	}
 	for _, d := range a.store.Damaged {
-		to, err := d.SetAside(filepath.Join(o.Dir, "damaged"))
-		if err != nil {
-			return nil, fmt.Errorf("%s is damaged (%w), and cannot be set aside: %w", d.Path, d.Cause, err)
+		message := fmt.Sprintf("%s is damaged: %v. Its replicates count as missing", d.Path, d.Cause)
+		if !o.readOnly {
+			to, err := d.SetAside(filepath.Join(o.Dir, "damaged"))
+			if err != nil {
+				return nil, fmt.Errorf("%s, but it cannot be set aside: %w", message, err)
+			}
+			message += ", and it was moved to " + to
 		}
 		if o.Warn != nil {
-			o.Warn(fmt.Sprintf("%s is damaged: %v. It was moved to %s, and its replicates count as missing", d.Path, d.Cause, to))
+			o.Warn(message)
 		}
 	}
 	return a, nil
@@ -161,6 +165,19 @@ func (a *archive) held(cells ...*Cell) store.Spans {
 		}
 	}
 	return held
+}
+
+// last returns the highest replicate of the plan of which any fit of the cells
+// is stored, or zero.
+func (a *archive) last(cells ...*Cell) (last int) {
+	for _, c := range cells {
+		for _, s := range a.series[c] {
+			if spans := a.store.Spans(s.Key); len(spans) > 0 {
+				last = max(last, spans[len(spans)-1].Last)
+			}
+		}
+	}
+	return min(last, a.plan.Replicates)
 }
 
 // load fills in what is stored of a cell's records, which cover a span.

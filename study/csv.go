@@ -27,18 +27,32 @@ func IsColumn(name string) bool {
 	return store.IsColumn(name) || slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns, (&Plan{}).valueNames()), name)
 }
 
-// writeCSV writes a file whose rows start with the design columns. For each
-// cell, rows calls begin and then adds the further fields, once for each row.
-func (s *Summary) writeCSV(w io.Writer, columns []string, rows func(c *CellSummary, out *report.CSV, begin func())) error {
+// A rowWriter calls begin and then adds the further fields, once for each of a
+// cell's rows.
+type rowWriter func(c *CellSummary, out *report.CSV, begin func())
+
+// writeCSV writes a file whose rows start with the design columns and end with
+// the tags.
+func (s *Summary) writeCSV(w io.Writer, columns []string, rows rowWriter) error {
+	return s.writeRows(w, slices.Concat(columns, s.Plan.Tags), len(s.Plan.Tags), rows)
+}
+
+func (s *Summary) writeRows(w io.Writer, columns []string, tags int, rows rowWriter) error {
 	out := report.NewCSV(w)
 	s.Plan.Grid.header(out, columns)
+	var ending []string // of the row in hand
+	end := func() {
+		out.Text(ending...)
+		out.End()
+	}
 	for _, c := range s.Cells {
 		rows(c, out, func() {
-			out.End()
+			end()
+			ending = c.Tags[:tags]
 			s.Plan.Grid.levels(out, c.Point)
 		})
 	}
-	out.End()
+	end()
 	return out.Flush()
 }
 
@@ -136,7 +150,7 @@ func (s *Summary) WriteMeasures(w io.Writer) error {
 
 // writeKeys writes keys.csv, which picks this study's rows out of the store.
 func (s *Summary) writeKeys(w io.Writer) error {
-	return s.writeCSV(w, []string{"model", "replicates", "key"}, func(c *CellSummary, out *report.CSV, begin func()) {
+	return s.writeRows(w, []string{"model", "replicates", "key"}, 0, func(c *CellSummary, out *report.CSV, begin func()) {
 		for _, series := range s.series[c.Cell] {
 			begin()
 			out.Text(series.Model)

@@ -61,8 +61,8 @@ func Export(ctx context.Context, w io.Writer, p *Plan, o Options) error {
 	e := newExporter(w, p, cells[0].Models)
 	size := max(jobNumbers/(p.recordSize(cells[0])+1), 1)
 	for _, c := range cells {
-		for first := 1; first <= p.Replicates && e.out.Err() == nil; first += size {
-			span := store.Span{First: first, Last: min(first+size-1, p.Replicates)}
+		for first, last := 1, r.last(c); first <= last && e.out.Err() == nil; first += size {
+			span := store.Span{First: first, Last: min(first+size-1, last)}
 			records := p.newRecords(c, span.Last-first+1)
 			if err := cmp.Or(ctx.Err(), r.load(c, span, records)); err != nil {
 				return err

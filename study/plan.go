@@ -30,6 +30,10 @@ type Plan struct {
 	Measures  Measures
 	Scenarios []Scenario
 
+	// Tags names the words that say how each cell was made. They are the
+	// last columns of the summaries' CSV files.
+	Tags []string
+
 	// The rest is optional, and is for the report.
 	Method  string                  // a paragraph on what a replicate is
 	Figures func(*Summary) []Figure // the kind's own
@@ -70,6 +74,7 @@ type Cell struct {
 	Point     Point
 	Models    []Model // cells may share the slice
 	Published []Published
+	Tags      []string // by Plan.Tags
 
 	// Definition holds texts from [Define] of all that determines the cell's
 	// data, besides the seed. A stored replicate is reused exactly when this
@@ -141,6 +146,9 @@ func (p *Plan) validate() error {
 	for point := range p.Grid.Points() {
 		if !slices.Equal(cells[i].Point, point) {
 			return fmt.Errorf("study: no cell at %s", p.Grid.Describe(point))
+		}
+		if len(cells[i].Tags) != len(p.Tags) {
+			return fmt.Errorf("study: the cell at %s needs a word for each tag", p.Grid.Describe(point))
 		}
 		if len(cells[i].Models) == 0 || !slices.EqualFunc(cells[i].Models, cells[0].Models, alike) {
 			return fmt.Errorf("study: the cell at %s needs the same models as the others, and at least one", p.Grid.Describe(point))

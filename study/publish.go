@@ -20,8 +20,8 @@ import (
 	"mcstudy/study/report"
 )
 
-// manifest lists the files that mcstudy wrote in the folder of figures, so
-// that it can remove those of an earlier design and leave users' own alone.
+// manifest lists the files that mcstudy wrote in a folder, so that it can
+// remove those of an earlier design and leave users' own alone.
 const manifest = ".written"
 
 // A folder writes files concurrently, each in one step. One failure stops no other.
@@ -47,6 +47,24 @@ func (f *folder) writeBytes(name string, data []byte) {
 		_, err := w.Write(data)
 		return err
 	})
+}
+
+// replaceEarlier waits for the files, and removes those that its last call in
+// this folder listed and that were not written again.
+func (f *folder) replaceEarlier() error {
+	if err := f.group.Wait(); err != nil {
+		return err
+	}
+	earlier, _ := os.ReadFile(filepath.Join(f.dir, manifest)) // A new folder has none.
+	for name := range strings.FieldsSeq(string(earlier)) {
+		if !slices.Contains(f.names, name) {
+			if err := os.Remove(filepath.Join(f.dir, filepath.Base(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	f.writeBytes(manifest, []byte(strings.Join(slices.Sorted(slices.Values(f.names)), "\n")+"\n"))
+	return f.group.Wait()
 }
 
 // Publish writes a document into dir, which it creates, as tables.md,
@@ -94,20 +112,7 @@ func writeFigures(dir string, figures []Figure) ([]report.Figure, error) {
 			return nil
 		})
 	}
-	if err := cmp.Or(drawing.Wait(), out.group.Wait()); err != nil {
-		return drawn, err
-	}
-
-	earlier, _ := os.ReadFile(filepath.Join(dir, manifest)) // A new folder has none.
-	for name := range strings.FieldsSeq(string(earlier)) {
-		if !slices.Contains(out.names, name) {
-			if err := os.Remove(filepath.Join(dir, filepath.Base(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return drawn, err
-			}
-		}
-	}
-	out.writeBytes(manifest, []byte(strings.Join(slices.Sorted(slices.Values(out.names)), "\n")+"\n"))
-	return drawn, out.group.Wait()
+	return drawn, cmp.Or(drawing.Wait(), out.replaceEarlier())
 }
 
 // write draws the figure into its files, and returns its SVG.

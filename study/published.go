@@ -9,9 +9,9 @@ import (
 // the plan's cells, which must be complete.
 //
 // The counts are listed along the grid's first axis. They apply only where
-// each other axis has the value that [published] gives it, or else the one
-// value that the file gives it: overrides never move them to other cells.
-func (c *Config) DecodePublished(p *Plan) {
+// each other axis has the value that [published] gives it, or else the first
+// that decodeDesign finds in the file: overrides never move them to other cells.
+func (c *Config) DecodePublished(p *Plan, decodeDesign func(*Plan, Value)) {
 	table := c.Root().Get("published")
 	if !table.Present() {
 		return
@@ -25,20 +25,12 @@ func (c *Config) DecodePublished(p *Plan) {
 	along, counts := decodeCounts(table, p, cells[0].Models)
 
 	own := make([]float64, len(p.Grid))
-	design := c.typed.Root().Get("design")
+	var typed Plan
+	decodeDesign(&typed, c.typed.Root().Get("design"))
 	for a := 1; a < len(p.Grid); a++ {
-		name := p.Grid[a].Name
-		typed := append(design.Get(name).List(), design.Get("factors").Get(name).List()...)
-		switch {
-		case table.Get(name).Present():
-			own[a] = table.Get(name).Float(0)
-		case len(typed) == 1:
-			own[a] = typed[0].Float(0)
-		case len(typed) == 0 && !c.Root().Get("design").Get(name).Present():
-			own[a] = p.Grid[a].Levels[0].Number // the default
-		default:
-			p.Remarks = append(p.Remarks, fmt.Sprintf("The published counts are not compared, because [published] does not say which %s they are for.", name))
-			return
+		axis, given := typed.Grid[a], table.Get(p.Grid[a].Name)
+		if own[a] = given.Float(axis.Levels[0].Number); !given.Present() && len(axis.Levels) > 1 {
+			p.Remarks = append(p.Remarks, fmt.Sprintf("The published counts are taken to be for %s = %v, the first in the design; [published] can name another.", axis.Name, axis.Levels[0]))
 		}
 	}
 	for _, cell := range cells {

@@ -46,7 +46,7 @@ func (s *Summary) WriteResults(dir string, info RunInfo) (undrawn []string, err 
 		"A replicate depends only on the seed, its design and its number, so the results repeat exactly with any number of workers.")
 	d.Repeat = info.Listings()
 	undrawn, err = Publish(dir, d, s.Figures())
-	return undrawn, cmp.Or(out.group.Wait(), err)
+	return undrawn, cmp.Or(out.replaceEarlier(), err)
 }
 
 // Listings returns what a reader needs to repeat the run.

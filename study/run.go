@@ -24,8 +24,10 @@ type Options struct {
 	// is weighted by Scenario.Cost. Calls do not overlap.
 	Progress func(share float64)
 
-	// Warn, if set, is told of each damaged file that is set aside.
+	// Warn, if set, is told of each damaged file.
 	Warn func(message string)
+
+	readOnly bool // leave damaged files where they are
 }
 
 // A Tally counts replicates over all cells.
@@ -62,6 +64,9 @@ func Report(ctx context.Context, p *Plan, o Options, partial bool) (*Summary, er
 	}
 	if err := r.missing(); err != nil && (!partial || r.tally(false).Reused == 0) {
 		return nil, err
+	}
+	for s := range r.spans {
+		r.spans[s] = store.Span{First: 1, Last: r.last(s.Cells...)}
 	}
 	return r.summarise(ctx, false)
 }

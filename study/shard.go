@@ -65,8 +65,9 @@ func (p *Plan) spans(shard Shard) map[*Scenario]store.Span {
 }
 
 // MissingShards returns in order those of n shards that still have work to do
-// in the folder o.Dir.
+// in the folder o.Dir, which it does not change.
 func MissingShards(ctx context.Context, p *Plan, o Options, n int) ([]int, error) {
+	o.readOnly = true
 	r, err := newRunner(ctx, p, o, whole)
 	if err = cmp.Or(err, Shard{1, n}.Validate()); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"math"
+	"os"
 	"path/filepath"
 	"strconv"
 
@@ -32,6 +33,9 @@ func fitCommand(flags *flag.FlagSet) action {
 			return usagef("-D and -rho apply only with -data")
 		case *cov != "" && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
 			return usagef("-cov needs its whole number of observations, as -nobs N")
+		}
+		if _, err := os.Stat(filepath.Join(f.out, "run.json")); f.out != "" && err == nil {
+			return usagef("-out: %s holds the results of a study, whose report this would replace; choose another folder", f.out)
 		}
 		c, k, err := f.readKind()
 		if err != nil {

@@ -43,6 +43,7 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 	f.declareOverride(flags, "seed", false, "the `seed`")
 	f.declareOverride(flags, "n", true, "a comma-separated `list` of sample sizes")
 	f.declareThreshold(flags)
+	f.declareOverride(flags, "sampler", false, "the `name` euler or collapsed, whose cost does not depend on n")
 	flags.Func("set", "`NAME=LIST` gives any axis or factor of the design other values; may be repeated", func(s string) error {
 		name, list, ok := strings.Cut(s, "=")
 		if !ok {
@@ -75,7 +76,6 @@ func (f *studyFlags) declareOut(flags *flag.FlagSet) {
 }
 
 func (f *studyFlags) declareWorkers(flags *flag.FlagSet) {
-	f.workers = slurm.CPUs()
 	flags.Func("workers", "the `number` of threads (default: the processors that this process may use)", func(s string) (err error) {
 		if f.workers, err = strconv.Atoi(s); err != nil || f.workers < 1 || f.workers > maxWorkers {
 			return fmt.Errorf("it must be a whole number from 1 to %d", maxWorkers)

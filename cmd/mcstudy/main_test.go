@@ -195,6 +195,12 @@ func TestVerify(t *testing.T) {
 	bare := builtIn(t, "paper", "1e6]\nT = 1\nD = 10\nrho = 0.4\nQAIC", "1e6]\nQAIC")
 	must(t, append(flags, "-config", bare, "-D", "0.5,10")...)
 	wantExit(t, exitUsage, "no [published] counts", append(flags, "-config", bare, "-D", "5")...)
+
+	// That holds for a default too, and the first level of a factor.
+	plain := builtIn(t, "paper", "T = 1\nD = 10\nrho = 0.4\n", "D = 10\n", "0.7*xi", "b*xi", "D = 10\n\n[truth]", "D = 10\nfactors.b = [0.7, 0.5]\n[truth]")
+	if out := must(t, append(flags, "-config", plain, "-rho", "0.45,0.4")...); !strings.Contains(out, "6 exact tests") {
+		t.Errorf("one cell should be compared:\n%s", out)
+	}
 }
 
 func TestBadUsage(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -140,8 +141,14 @@ func TestReportFromFormat1(t *testing.T) {
 		}
 		flags := []string{"-config", filepath.Join(fixture, "study.toml")}
 		must(t, in(dir, "report", flags)...)
-		if read(t, dir, "fits.csv") != read(t, fixture, "fits.csv") || must(t, in(dir, "export", flags)...) != read(t, fixture, "export.csv") {
-			t.Errorf("the %s store no longer gives its results", kind)
+		for file, text := range map[string]string{"fits.csv": read(t, dir, "fits.csv"), "export.csv": must(t, in(dir, "export", flags)...)} {
+			// A later release may add columns.
+			if !slices.EqualFunc(rows(t, read(t, fixture, file)), rows(t, text), func(want, got map[string]string) bool {
+				maps.DeleteFunc(got, func(column, _ string) bool { _, ok := want[column]; return !ok })
+				return maps.Equal(want, got)
+			}) {
+				t.Errorf("the %s store no longer gives its %s", kind, file)
+			}
 		}
 	}
 }
@@ -179,4 +186,17 @@ func TestPyarrowRecountsTheSelections(t *testing.T) {
 	if slices.Sort(want); !slices.Equal(slices.Sorted(strings.Lines(string(out))), want) {
 		t.Errorf("pyarrow counts\n%s\nwant\n%s", out, strings.Join(want, ""))
 	}
+}
+
+func TestAFolderHoldsOneSetOfResults(t *testing.T) {
+	dir, flags := t.TempDir(), []string{"-replicates", "2", "-n", "100"}
+	quick := []string{"-config", builtIn(t, "quick")}
+	must(t, in(dir, "run", quick, flags...)...)
+	must(t, in(dir, "report", quick, "-n", "100", "-replicates", "1e9", "-partial")...) // It reads only what is there.
+	wantExit(t, exitUsage, "holds the results of a study", in(dir, "fit", quick, "-data", "-")...)
+
+	must(t, in(dir, "run", flags, "-config", builtIn(t, "current-status"))...)
+	renamed := []string{"-config", builtIn(t, "current-status", "z1", "age")}
+	wantExit(t, 0, "computed 0", in(dir, "run", renamed, flags...)...)
+	wantAsOneRun(t, dir, renamed, flags...)
 }

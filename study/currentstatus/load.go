@@ -59,6 +59,9 @@ func Load(c *study.Config) (*Study, error) {
 		return nil, c.Err()
 	}
 	s.decodeAnalysis(root.Get("analysis"))
+	if root.Get("data").Present() {
+		decodeLayout(root.Get("data")) // Only a fit uses it, but a slip should show early.
+	}
 	s.checkSize(design.Get("n"))
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -114,7 +117,11 @@ func (s *Study) decodeTruth(v study.Value) {
 	s.decodeEffect(x.Get("effect"))
 	for _, z := range columns(v.Get("covariate")) {
 		z.Only("name", "law", "mean", "variance", "effect", "shift")
-		s.covariates = append(s.covariates, study.DecodeName(z.Get("name"), s.columnNames(maxColumns)))
+		name := study.DecodeName(z.Get("name"), s.covariates)
+		if slices.Contains(s.columnNames(maxColumns), name) {
+			_ = z.Get("name").Errorf("names such as x, w1, time1 and status1 are kept for the other columns of a sample")
+		}
+		s.covariates = append(s.covariates, name)
 		law := study.DecodeChoice(z.Get("law"), slices.Concat(lawsOfX, []survival.Law{survival.Bernoulli})...)
 		m.Covariates = append(m.Covariates, survival.Covariate{Variable: decodeVariable(z, law), Shift: z.Get("shift").Float(0)})
 		s.decodeEffect(z.Get("effect"))

@@ -45,7 +45,7 @@ func (s *Study) scenarioAt(p study.Point) *scenario {
 func (s *Study) addScenarios() {
 	var models []study.Model
 	for _, e := range estimators {
-		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters()})
+		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters(), Definition: []string{study.Define(e.String())}})
 	}
 	s.plan.Kind, s.plan.StreamVersion, s.plan.FitterVersion = Kind, survival.StreamVersion, propodds.Version
 	s.plan.Method, s.plan.Figures = method, s.figures

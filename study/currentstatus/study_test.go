@@ -104,7 +104,7 @@ func TestBadConfigs(t *testing.T) {
 		{"effect = 1,", "effect = [1, 2],", "one for each of the 3 margins"},
 		{"measurements = 2", "measurements = 1", "known_sigma2"},
 		{"to = 2.5", "to = 0.1", "later than from"},
-		{`name = "z1"`, `name = "w1"`, "used twice"},
+		{`name = "z1"`, `name = "w1"`, "kept for the other columns"},
 		{"mean = 0.5", "mean = 2", "at most"},
 		{"clayton", "Clayton", `did you mean "clayton"`},
 	} {

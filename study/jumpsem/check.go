@@ -34,6 +34,7 @@ func Check(c *study.Config, kernel simulate.Kernel) (*Study, *report.Document, e
 	}
 	if err == nil {
 		d.Findings = append(d.Findings, s.describeOptimal()...)
+		d.Findings = append(d.Findings, s.adviseOnSampler()...)
 		d.Tables = append(d.Tables, s.thresholdTable())
 	}
 	for m := range s.lineup.candidates {

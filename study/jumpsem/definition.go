@@ -84,14 +84,14 @@ func entries(m *mat.Dense) []entry[int] {
 	return all
 }
 
-func (s *Study) defineCell(p study.Point) string {
+func (s *Study) defineCell(p study.Point, by sampler) string {
 	at := func(axis int) float64 { return s.plan.Grid.At(p, axis).Number }
 	return study.Define(struct {
 		N       float64 `json:"n"`
 		T, D    float64
 		Rho     float64 `json:"rho"`
 		Sampler string  `json:"sampler"`
-	}{at(axisN), at(axisT), at(axisD), at(axisRho), "euler"})
+	}{at(axisN), at(axisT), at(axisD), at(axisRho), by.String()})
 }
 
 // define fills in the definitions. A candidate's has its own model, and then

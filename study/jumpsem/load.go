@@ -3,6 +3,7 @@ package jumpsem
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcstudy/simulate"
 	"mcstudy/study"
@@ -13,8 +14,9 @@ import (
 const Kind = "jump-sem"
 
 const (
-	maxSteps     = 1e12       // the largest n
-	maxEstimates = 50_000_000 // cells times parameters; each takes about 100 bytes
+	maxSteps     = 1e12          // the largest n
+	maxEstimates = 50_000_000    // cells times parameters; each takes about 100 bytes
+	maxNumbers   = 1_000_000_000 // in the truths and their fits
 )
 
 // The axes of the grid. The design's factors follow them.
@@ -30,6 +32,7 @@ const (
 type Study struct {
 	plan     *study.Plan
 	kernel   simulate.Kernel
+	sampler  sampler // the one asked for
 	source   *truthSource
 	lineup   *lineup
 	settings []*setting // in the order of the factors' grid
@@ -51,18 +54,18 @@ func Load(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 	return s, nil
 }
 
-// decode goes as far as simulating needs: the design and the truths.
+// decode reads the design and the truth's structure.
 func decode(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 	s := &Study{plan: newPlan(c), kernel: kernel}
 	root := c.Root()
 	if !root.Get("truth").Present() && root.Get("candidate").Present() {
 		_ = root.Get("truth").Errorf(`is missing, and a study needs one; "mcstudy fit" fits the candidates to data without it`)
 	}
+	s.sampler = study.DecodeChoice(root.Get("sampler"), euler, collapsed)
 	decodeDesign(s.plan, root.Get("design"))
-	if s.source = decodeTruth(root.Get("truth")); c.Err() != nil {
-		return nil, c.Err()
-	}
-	return s, s.resolve(c)
+	s.source = decodeTruth(root.Get("truth"))
+	decodeData(root.Get("data")) // Only a fit uses it, but a slip should show early.
+	return s, c.Err()
 }
 
 // prepare adds the candidates and the plan's work. If it fails because a
@@ -73,6 +76,9 @@ func (s *Study) prepare(c *study.Config) error {
 		return err
 	}
 	if err := s.checkSize(c, candidates); err != nil {
+		return err
+	}
+	if err := s.resolve(c, s.plan.Grid[axisFactors:].Points()); err != nil {
 		return err
 	}
 	lineup, err := newLineup(candidates, s.source.model.Observed, "the truth")
@@ -86,21 +92,32 @@ func (s *Study) prepare(c *study.Config) error {
 	if err := s.fitTruths(); err != nil {
 		return err
 	}
-	s.addScenarios()
-	c.DecodePublished(s.plan)
+	if err := s.addScenarios(); err != nil {
+		return err
+	}
+	c.DecodePublished(s.plan, decodeDesign)
 	return c.Err()
 }
 
 func newPlan(c *study.Config) *study.Plan {
 	c.Kind(Kind)
-	return c.NewPlan("design", "truth", "candidate", "published", "data")
+	return c.NewPlan("sampler", "design", "truth", "candidate", "published", "data")
 }
 
-// checkSize refuses a study whose summaries alone would not fit in memory.
+// checkSize refuses a study whose truths or summaries would not fit in memory.
 func (s *Study) checkSize(c *study.Config, candidates []*candidate) error {
-	parameters := 0
+	p := len(s.source.model.Observed)
+	parameters, numbers := 0, p*p // numbers are those kept for each setting of the factors
 	for _, c := range candidates {
-		parameters += c.parsed.Free
+		parameters, numbers = parameters+c.parsed.Free, numbers+2*c.parsed.Free*c.parsed.Free
+	}
+	for _, block := range s.source.table.Get("process").List() {
+		k := len(block.Get("of").List())
+		numbers += 2 * k * k
+	}
+	if settings := int(s.plan.Grid[axisFactors:].Size()); settings > 1 && settings*numbers > maxNumbers {
+		return c.Root().Get("design").Get("factors").Errorf("%s of models this large need over %d GB of memory; the limit here is %s",
+			report.Plural(settings, "setting"), 8*maxNumbers/1_000_000_000, report.Count(max(maxNumbers/numbers, 1)))
 	}
 	if cells := int(s.plan.Grid.Size()); cells*parameters > maxEstimates {
 		return c.Root().Get("design").Errorf("%s with %s in all make %s rows of estimates; the limit is %s",
@@ -121,7 +138,7 @@ func decodeDesign(p *study.Plan, v study.Value) {
 	for _, name := range v.Get("factors").Keys() {
 		factor := v.Get("factors").Get(name)
 		taken := slices.ContainsFunc(p.Grid, func(a study.Axis) bool { return a.Name == name })
-		if taken || name == "" || study.IsColumn(name) || slices.Contains(jumpMeasures.Names, name) || slices.Contains(criteria, name) {
+		if taken || name == "" || name == "sampler" || study.IsColumn(name) || slices.Contains(jumpMeasures.Names, strings.TrimSuffix(name, "_mcse")) || slices.Contains(criteria, name) {
 			_ = factor.Errorf("the results have a column of this name already; give the factor another")
 		}
 		p.AddAxis(name, factor, anyNumber)

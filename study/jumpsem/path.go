@@ -3,6 +3,7 @@ package jumpsem
 import (
 	"context"
 	"io"
+	"slices"
 
 	"mcstudy/simulate"
 	"mcstudy/study"
@@ -17,7 +18,13 @@ func Simulate(ctx context.Context, w io.Writer, c *study.Config, kernel simulate
 	if err != nil {
 		return "", err
 	}
+	if s.sampler == collapsed {
+		return "", c.Root().Get("sampler").Errorf("the collapsed sampler draws no path; add -sampler euler for one from the same law")
+	}
 	point := make(study.Point, len(s.plan.Grid))
+	if err := s.resolve(c, slices.Values([]study.Point{point[axisFactors:]})); err != nil {
+		return "", err
+	}
 	grid := s.gridAt(point)
 	euler, err := simulate.NewEuler(s.settings[0].truth, grid, kernel)
 	if err != nil {

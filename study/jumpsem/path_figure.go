@@ -26,6 +26,9 @@ func (s *Study) pathFigure() study.Figure {
 	grid := s.gridAt(point)
 	names := s.lineup.variables
 	truth, which := s.settingAt(point).truth, "The path of replicate 1"
+	if s.sampler == collapsed {
+		which = "A path by the Euler scheme"
+	}
 	if most := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names)))))); grid.N > 2*most {
 		grid.N, which = most, "A path with fewer steps than the study's,"
 	}

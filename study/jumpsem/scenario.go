@@ -3,6 +3,7 @@ package jumpsem
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -28,55 +29,94 @@ var jumpMeasures = study.Measures{
 	Names:   []string{threshold: "threshold", dropped: "dropped", missed: "missed", falseAlarms: "false_alarms"},
 }
 
-// method describes the study for its report.
-const method = "Each replicate is one path of the latent processes, which are Ornstein-Uhlenbeck processes with compound Poisson jumps, " +
-	"simulated by the Euler scheme in n steps of length h = T/n and mapped linearly to the observables. " +
-	"An increment is kept if its Euclidean norm is at most D h^rho. With N the number kept and C the sum of their outer products divided by N h, " +
-	fitMethod + "Standard errors come from the expected information, and true values from each candidate's fit to the true covariance."
-
-const fitMethod = "each candidate maximises the quasi-log-likelihood H = -N/2 (log det Sigma + tr(Sigma^-1 C)) over its q parameters. " +
-	"The criteria are QAIC = -2H + 2q and QBIC = -2H + q log n (Kusano and Uchida, arXiv 2604.12093). "
-
 // maxCutoffs bounds the thresholds of one pass over a path, and so its memory.
 const maxCutoffs = 256
 
-// A scenario is the cells that share their paths: one setting, n and T, under
-// several thresholds.
+// A scenario is the cells that share their draws: one setting, n, T and
+// sampler, under several thresholds.
 type scenario struct {
 	*Study
 	*setting
 	grid    simulate.Grid
+	sampler sampler
+	cells   []*study.Cell
 	cutoffs []float64
+
+	sampling float64 // rough nanoseconds for a replicate's draws
 }
 
-func (s *Study) addScenarios() {
+func (s *Study) addScenarios() error {
 	p := s.plan
-	p.Criteria, p.Measures = criteria, jumpMeasures
+	p.Criteria, p.Measures, p.Tags = criteria, jumpMeasures, []string{"sampler"}
 	p.Kind, p.StreamVersion, p.FitterVersion = Kind, simulate.StreamVersion, fit.Version
-	p.Method, p.Figures, p.Typical, p.Mapped = method, s.figures, typical(p.Grid), []int{axisD, axisRho}
-	thresholds := slices.Collect(p.Grid[axisD:axisFactors].Points())
+	p.Method, p.Figures, p.Typical, p.Mapped = s.method(), s.figures, typical(p.Grid), []int{axisD, axisRho}
+	var refused []refusal
 	for _, set := range s.settings {
 		truth := s.source.define(set.truth)
-		for path := range p.Grid[:axisD].Points() {
-			for chunk := range slices.Chunk(thresholds, maxCutoffs) {
-				sc := &scenario{Study: s, setting: set, grid: s.gridAt(path)}
-				var cells []*study.Cell
-				for _, cut := range chunk {
-					cell := &study.Cell{Point: slices.Concat(path, cut, set.point), Models: set.unlimited}
-					if inTheory(p.Grid.At(cell.Point, axisRho).Number) {
-						cell.Models = set.models
-					}
-					cell.Definition = []string{truth, s.defineCell(cell.Point)}
-					cells = append(cells, cell)
-					sc.cutoffs = append(sc.cutoffs, s.cutoffAt(cell.Point))
+		for points := range s.sharingPaths(set) {
+			verdicts, err := s.verdicts(set, points, s.sampler)
+			if err != nil {
+				return s.source.table.Errorf("%v%s", err, set.where)
+			}
+			grid := s.gridAt(points[0])
+			bySampler := [...]scenario{euler: {sampling: s.eulerWork(grid)}, collapsed: {sampler: collapsed}}
+			for i, point := range points {
+				sc := &bySampler[euler]
+				if verdicts[i].OK {
+					sc = &bySampler[collapsed]
+					sc.sampling = max(sc.sampling, verdicts[i].Work)
+				} else if s.sampler == collapsed {
+					refused = append(refused, refusal{point, verdicts[i].Reason})
 				}
-				stepping, fitting := sc.costs()
-				p.Scenarios = append(p.Scenarios, study.Scenario{
-					Cells: cells, Width: simulate.Lanes, NewWorker: sc.newWorker,
-					Cost: time.Duration(min(stepping+fitting, 1e18)),
-				})
+				sc.Study, sc.setting, sc.grid = s, set, grid
+				sc.addCell(point, truth)
+			}
+			for _, sc := range bySampler {
+				if sc.cells != nil {
+					p.Scenarios = append(p.Scenarios, sc.scenario())
+				}
 			}
 		}
+	}
+	if s.sampler == collapsed {
+		p.Remarks = append(p.Remarks, s.describeSamplers(refused))
+	}
+	return nil
+}
+
+// sharingPaths yields a setting's points in groups that differ only in their
+// thresholds.
+func (s *Study) sharingPaths(set *setting) iter.Seq[[]study.Point] {
+	return func(yield func([]study.Point) bool) {
+		for path := range s.plan.Grid[:axisD].Points() {
+			var points []study.Point
+			for threshold := range s.plan.Grid[axisD:axisFactors].Points() {
+				points = append(points, slices.Concat(path, threshold, set.point))
+			}
+			for chunk := range slices.Chunk(points, maxCutoffs) {
+				if !yield(chunk) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (sc *scenario) addCell(point study.Point, truth string) {
+	cell := &study.Cell{
+		Point: point, Models: sc.unlimited, Tags: []string{sc.sampler.String()},
+		Definition: []string{truth, sc.defineCell(point, sc.sampler)},
+	}
+	if inTheory(sc.plan.Grid.At(point, axisRho).Number) {
+		cell.Models = sc.models
+	}
+	sc.cells, sc.cutoffs = append(sc.cells, cell), append(sc.cutoffs, sc.cutoffAt(point))
+}
+
+func (sc *scenario) scenario() study.Scenario {
+	return study.Scenario{
+		Cells: sc.cells, Width: simulate.Lanes, NewWorker: sc.newWorker,
+		Cost: time.Duration(min(sc.sampling+sc.fitWork(len(sc.cutoffs)), 1e18)),
 	}
 }
 
@@ -88,37 +128,38 @@ func (s *Study) cutoffAt(p study.Point) float64 {
 	return s.gridAt(p).Cutoff(s.plan.Grid.At(p, axisD).Number, s.plan.Grid.At(p, axisRho).Number)
 }
 
-// costs returns rough nanoseconds for a replicate's steps and for its fits.
-func (sc *scenario) costs() (stepping, fitting float64) {
-	p := float64(len(sc.lineup.variables))
-	for _, c := range sc.lineup.candidates {
+// fitWork returns rough nanoseconds for fitting all candidates under some
+// thresholds, which often share their fits.
+func (s *Study) fitWork(thresholds int) float64 {
+	p, work := float64(len(s.lineup.variables)), 0.0
+	for _, c := range s.lineup.candidates {
 		q := float64(c.model.Q())
-		fitting += 5000 + p*p*p + q*q*q
+		work += 5000 + 30*q*q + (p*p*p+q*q*q)/8
 	}
-	return float64(sc.grid.N) * (p + 0.03*p*p), fitting * math.Sqrt(float64(len(sc.cutoffs)))
+	return work * math.Sqrt(float64(thresholds))
 }
 
 // A worker holds one goroutine's buffers for a scenario.
 type worker struct {
 	*scenario
-	euler *simulate.Euler
-	bench *bench
+	source source
+	bench  *bench
 }
 
 func (sc *scenario) newWorker() (study.Worker, error) {
-	euler, err := simulate.NewEuler(sc.truth, sc.grid, sc.kernel)
-	w := &worker{sc, euler, sc.lineup.newBench()}
+	source, err := sc.sampler.new(sc.truth, sc.grid, sc.kernel)
+	w := &worker{sc, source, sc.lineup.newBench()}
 	return w.run, err
 }
 
 func (w *worker) run(ctx context.Context, b *study.Batch) error {
-	stepping, fitting := w.costs()
-	perStep := stepping / (stepping + fitting) / float64(w.grid.N)
+	sampling := w.sampling / (w.sampling + w.fitWork(len(w.cutoffs))) // its share of the work
+	perStep := sampling / float64(w.grid.N)
 	batch := simulate.Batch{
 		Seed: w.plan.Seed, Replicates: b.Replicates, Cutoffs: w.cutoffs,
 		Progress: func(steps int64) { b.Progress(float64(steps) * perStep) },
 	}
-	err := w.euler.Run(ctx, batch, func(i int, byCutoff []simulate.Truncated) {
+	err := w.source.Run(ctx, batch, func(i int, byCutoff []simulate.Truncated) {
 		for c, t := range byCutoff {
 			if ctx.Err() != nil {
 				return
@@ -138,7 +179,7 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 				r.Fits[m].Set(&b.Records[twin][i].Fits[m])
 			}
 		}
-		b.Progress(fitting / (stepping + fitting))
+		b.Progress(1 - sampling)
 	})
 	return cmp.Or(err, ctx.Err())
 }

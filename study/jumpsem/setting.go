@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,15 +22,15 @@ type setting struct {
 	*theory
 }
 
-// resolve builds the truth at each setting of the factors.
-func (s *Study) resolve(c *study.Config) error {
+// resolve builds the truth at the given settings of the factors.
+func (s *Study) resolve(c *study.Config, points iter.Seq[study.Point]) error {
 	grid := s.plan.Grid[axisFactors:]
 	f := &factors{values: make([]float64, len(grid)), used: make([]bool, len(grid))}
 	var axes []int
 	for a := range grid {
 		f.names, axes = append(f.names, grid[a].Name), append(axes, a)
 	}
-	for point := range grid.Points() {
+	for point := range points {
 		for a := range grid {
 			f.values[a] = grid.At(point, a).Number
 		}
