@@ -21,6 +21,9 @@ type Fitter struct {
 	// thorough takes every descent to its end, for the optima that are not the best.
 	thorough bool
 
+	// atBest says that the objective still holds the inverse of the best optimum's Sigma.
+	atBest bool
+
 	best, current optimum
 	information   dense.Mat
 	rank          dense.Rank
@@ -85,7 +88,7 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	failed := false
 	for i, o := range p.origins {
 		// Refitting lowers N F by about q on average. Allow for far more.
-		if i == 0 || s.n < o.contestedBelow || w.value(o.theta)-(10*q+100)/s.n < f.best.f {
+		if i == 0 || s.n < o.contestedBelow || discrepancyOf(o.whiten, &s.root, &w.spare)-(10*q+100)/s.n < f.best.f {
 			copy(w.theta, o.theta)
 			copy(w.held, o.held)
 			f.descend(o.metric)
@@ -189,7 +192,7 @@ func (f *Fitter) descendCold(number int) {
 // known. The end becomes the current optimum, and the best if it is.
 func (f *Fitter) descend(first *metric) {
 	w, o, best := &f.newton, &f.current, &f.best
-	o.status = w.minimize(first)
+	o.status, f.atBest = w.minimize(first), false
 	if o.status == joined {
 		o.set(best)
 		return
@@ -204,6 +207,7 @@ func (f *Fitter) descend(first *metric) {
 	copy(o.theta, w.trial)
 	if o.beats(best, w.sample.n) {
 		best.set(o)
+		f.atBest = o.status == Converged
 		if o.status == Converged && !f.thorough {
 			w.lead()
 		}
@@ -260,10 +264,15 @@ func (f *Fitter) define(r *Result) {
 // with the parameters on a bound active. It reports whether Sigma exists there.
 func (f *Fitter) evaluateBest() bool {
 	m, w := f.model, &f.newton
-	if !w.moveTo(f.best.theta) {
+	switch {
+	case f.atBest && w.set(f.best.theta): // the markers' units change the pool, but not Sigma
+		w.setCov()
+	case w.moveTo(f.best.theta):
+		w.invert()
+	default:
 		return false
 	}
-	w.invert()
+	f.atBest = false // the caller may move the optimum
 	for i, v := range f.best.theta {
 		w.active[i] = v <= m.lower[i] || v >= m.upper[i]
 	}

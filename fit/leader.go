@@ -39,14 +39,13 @@ const (
 type leader struct {
 	f      float64   // +Inf if there is none, and then no descent is cut short
 	root   dense.Mat // the lower Cholesky factor of its Sigma
-	ratio  dense.Mat // scratch
 	shares []float64 // residualShare of each entry that is a variance
 
 	recent [paceSteps]float64 // the descent's last values of F
 }
 
 func newLeader(m *Model) leader {
-	return leader{f: math.Inf(1), root: dense.New(m.p, m.p), ratio: dense.New(m.p, m.p), shares: make([]float64, len(m.entries))}
+	return leader{f: math.Inf(1), root: dense.New(m.p, m.p), shares: make([]float64, len(m.entries))}
 }
 
 // lead makes theta the leader, after value and setOmega.
@@ -86,7 +85,7 @@ func (w *newton) joins(excess, gain float64) bool {
 			return false
 		}
 	}
-	return w.discrepancy(&l.root, &l.ratio) < joinDistance*excess
+	return discrepancyOf(&w.whiten, &l.root, &w.spare) < joinDistance*excess
 }
 
 // cutShort reports whether the descent plainly will not beat the leader, and how

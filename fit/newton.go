@@ -216,6 +216,9 @@ func (w *newton) search(gain float64) float64 {
 		if d < 0 {
 			bound = m.lower[i]
 		}
+		if math.IsInf(bound, 0) {
+			continue
+		}
 		if reach := (bound - w.theta[i]) / d; reach > 0 {
 			corner = min(corner, reach*(1+1e-12))
 		}

@@ -23,6 +23,7 @@ type objective struct {
 
 	factor, whiten dense.Mat // R, where R'R = Sigma, and the inverse of R'
 	ratio          dense.Mat // T, which value describes
+	spare          dense.Mat // for the T of another pair of covariances
 	work           dense.Mat
 
 	precision form // Sigma^-1
@@ -54,7 +55,8 @@ func newObjective(m *Model) objective {
 	p := m.p
 	return objective{
 		ram:    newRAM(m),
-		factor: dense.New(p, p), whiten: dense.New(p, p), ratio: dense.New(p, p), work: dense.New(p, p),
+		factor: dense.New(p, p), whiten: dense.New(p, p),
+		ratio: dense.New(p, p), spare: dense.New(p, p), work: dense.New(p, p),
 		precision: newForm(p, 2*m.sources), misfit: newForm(p, 2*m.sources),
 	}
 }
@@ -71,7 +73,7 @@ func (o *objective) moveTo(theta []float64) bool {
 // invert computes the upper triangle of the inverse of Sigma, and completes the pool.
 func (o *objective) invert() {
 	o.precision.matrix.GramUpper(&o.whiten)
-	o.cov.Mul(&o.total, &o.cross)
+	o.setCov()
 }
 
 // value returns F, or +Inf where Sigma is not positive definite.
@@ -83,13 +85,12 @@ func (o *objective) value(theta []float64) float64 {
 	if !o.moveTo(theta) {
 		return math.Inf(1)
 	}
-	return o.discrepancy(&o.sample.root, &o.ratio)
+	return discrepancyOf(&o.whiten, &o.sample.root, &o.ratio)
 }
 
-// discrepancy returns F for the covariance whose lower Cholesky factor is root,
-// after moveTo. It leaves T in ratio.
-func (o *objective) discrepancy(root, ratio *dense.Mat) float64 {
-	ratio.MulLower(&o.whiten, root)
+// discrepancyOf returns F from Sigma's R'^-1 and C's L, and leaves T in ratio.
+func discrepancyOf(whiten, root, ratio *dense.Mat) float64 {
+	ratio.MulLower(whiten, root)
 	var f float64
 	for i := range ratio.Rows {
 		row := ratio.Row(i)

@@ -48,7 +48,8 @@ type Population struct {
 type origin struct {
 	theta  []float64 // with the markers
 	held   []bool
-	metric *metric // the Hessian there, or nil
+	whiten *dense.Mat // as in objective
+	metric *metric    // the Hessian there, or nil
 	// contestedBelow is the N up to which sampling error could make this
 	// optimum the best.
 	contestedBelow float64
@@ -114,8 +115,9 @@ func (f *Fitter) origin(theta []float64) origin {
 	w := &f.newton
 	copy(w.theta, theta)
 	w.holdStrongest()
-	o := origin{theta: theta, held: slices.Clone(w.held)}
-	if !math.IsInf(w.value(theta), 1) {
+	feasible := !math.IsInf(w.value(theta), 1)
+	o := origin{theta: theta, held: slices.Clone(w.held), whiten: w.whiten.Clone()}
+	if feasible {
 		w.gradient(w.grad)
 		w.findActive()
 		if w.refresh(true, 0) {

@@ -122,6 +122,9 @@ func (r *ram) set(theta []float64) bool {
 	return true
 }
 
+// setCov completes the pool, after set.
+func (r *ram) setCov() { r.cov.Mul(&r.total, &r.cross) }
+
 // setOmega computes omega, after set.
 func (r *ram) setOmega() {
 	r.totalT.Transpose(&r.total)

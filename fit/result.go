@@ -79,7 +79,8 @@ func (r *Result) reset(m *Model, status Status) {
 
 func (r *Result) setDiscrepancy(f float64, s *Sample) {
 	r.F, r.ChiSq = f, s.n*f
-	r.H = -s.n / 2 * (f + (s.logDet + float64(len(s.names))))
+	// The large term is the same for every model, so a difference has only the sum's rounding.
+	r.H = -(r.ChiSq + s.n*(s.logDet+float64(len(s.names)))) / 2
 }
 
 // Version changes whenever the same model and sample could give a result with
