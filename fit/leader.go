@@ -24,7 +24,7 @@ const (
 	// joinShare is the most by which the share of a variable's variance that is
 	// residual may differ from the leader's. Optima with much the same Sigma can
 	// differ in which variable has no residual.
-	joinShare = 0.15
+	joinShare = 0.1
 	// settledBelow is the predicted gain, as a share of the excess, at which a
 	// descent that converges quickly is settling above the leader.
 	settledBelow = 1e-3
@@ -81,8 +81,11 @@ func (w *newton) joins(excess, gain float64) bool {
 	}
 	w.setOmega()
 	for i := range w.model.entries {
-		if e := &w.model.entries[i]; e.isVariance() && !(math.Abs(w.residualShare(e)-l.shares[i]) < joinShare) {
-			return false
+		if e := &w.model.entries[i]; e.isVariance() {
+			// Optima close together differ in their bounds, so those must be reached.
+			if share, want := w.residualShare(e), l.shares[i]; !(math.Abs(share-want) < joinShare) || (share == 0) != (want == 0) {
+				return false
+			}
 		}
 	}
 	return discrepancyOf(&w.whiten, &l.root, &w.spare) < joinDistance*excess
