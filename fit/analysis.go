@@ -71,7 +71,7 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	roles := m.roles()
 	o := newObjective(m.withSources(roles.structural))
 	o.sample = s
-	if math.IsInf(o.value(r.Estimates), 1) {
+	if !o.moveTo(r.Estimates) {
 		return nil, nil
 	}
 	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov)}

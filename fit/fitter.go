@@ -88,7 +88,7 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	failed := false
 	for i, o := range p.origins {
 		// Refitting lowers N F by about q on average. Allow for far more.
-		if i == 0 || s.n < o.contestedBelow || discrepancyOf(o.whiten, &s.root, &w.spare)-(10*q+100)/s.n < f.best.f {
+		if i == 0 || s.n < o.contestedBelow || w.discrepancy(o.whiten, &s.root)-(10*q+100)/s.n < f.best.f {
 			copy(w.theta, o.theta)
 			copy(w.held, o.held)
 			f.descend(o.metric)

@@ -88,7 +88,7 @@ func (w *newton) joins(excess, gain float64) bool {
 			}
 		}
 	}
-	return discrepancyOf(&w.whiten, &l.root, &w.spare) < joinDistance*excess
+	return w.discrepancy(&w.whiten, &l.root) < joinDistance*excess
 }
 
 // cutShort reports whether the descent plainly will not beat the leader, and how

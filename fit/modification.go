@@ -66,7 +66,7 @@ func (m *Model) candidates(r roles) []entry {
 	return list
 }
 
-// modifications scores the candidates at the optimum theta, after value.
+// modifications scores the candidates at the optimum theta, after moveTo.
 func (o *objective) modifications(theta []float64, candidates []entry) []Modification {
 	m := o.model
 	o.gradient(make([]float64, m.q))

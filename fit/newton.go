@@ -72,7 +72,8 @@ func (w *newton) holdStrongest() {
 }
 
 // minimize descends from theta, with first as the Hessian there unless it is
-// nil. It returns Converged at any optimum, with the objective evaluated there.
+// nil. It returns Converged at any optimum, with the objective evaluated there,
+// unless cutShort ends it first.
 func (w *newton) minimize(first *metric) Status {
 	if w.f = w.value(w.theta); math.IsInf(w.f, 1) {
 		return Infeasible

@@ -22,9 +22,7 @@ type objective struct {
 	sample *Sample
 
 	factor, whiten dense.Mat // R, where R'R = Sigma, and the inverse of R'
-	ratio          dense.Mat // T, which value describes
-	spare          dense.Mat // for the T of another pair of covariances
-	work           dense.Mat
+	work, work2    dense.Mat
 
 	precision form // Sigma^-1
 	misfit    form // Sigma^-1 (Sigma - C) Sigma^-1
@@ -43,9 +41,8 @@ func newForm(p, extra int) form {
 	return form{all, all.View(0, 0, p, p), all.View(at, 0, extra, p), all.View(0, at, p, extra), all.View(at, at, extra, extra)}
 }
 
-// extend computes the rest from the upper triangle of the first block.
+// extend computes the other blocks from the first.
 func (f *form) extend(pool *dense.Mat) {
-	f.matrix.Mirror()
 	f.below.Mul(pool, &f.matrix)
 	f.right.Transpose(&f.below)
 	f.inner.Mul(pool, &f.right)
@@ -55,8 +52,7 @@ func newObjective(m *Model) objective {
 	p := m.p
 	return objective{
 		ram:    newRAM(m),
-		factor: dense.New(p, p), whiten: dense.New(p, p),
-		ratio: dense.New(p, p), spare: dense.New(p, p), work: dense.New(p, p),
+		factor: dense.New(p, p), whiten: dense.New(p, p), work: dense.New(p, p), work2: dense.New(p, p),
 		precision: newForm(p, 2*m.sources), misfit: newForm(p, 2*m.sources),
 	}
 }
@@ -70,9 +66,9 @@ func (o *objective) moveTo(theta []float64) bool {
 	return true
 }
 
-// invert computes the upper triangle of the inverse of Sigma, and completes the pool.
+// invert computes the inverse of Sigma and completes the pool.
 func (o *objective) invert() {
-	o.precision.matrix.GramUpper(&o.whiten)
+	o.precision.matrix.Gram(&o.whiten)
 	o.setCov()
 }
 
@@ -85,15 +81,15 @@ func (o *objective) value(theta []float64) float64 {
 	if !o.moveTo(theta) {
 		return math.Inf(1)
 	}
-	return discrepancyOf(&o.whiten, &o.sample.root, &o.ratio)
+	return o.discrepancy(&o.whiten, &o.sample.root)
 }
 
-// discrepancyOf returns F from Sigma's R'^-1 and C's L, and leaves T in ratio.
-func discrepancyOf(whiten, root, ratio *dense.Mat) float64 {
-	ratio.MulLower(whiten, root)
+// discrepancy returns F from any Sigma's R'^-1 and any C's L.
+func (o *objective) discrepancy(whiten, root *dense.Mat) float64 {
+	o.work.MulLower(whiten, root)
 	var f float64
-	for i := range ratio.Rows {
-		row := ratio.Row(i)
+	for i := range o.work.Rows {
+		row := o.work.Row(i)
 		t := row[i]
 		f += dense.Dot(row[:i], row) + max((t-1)*(t+1)-2*math.Log(t), 0)
 	}
@@ -106,10 +102,10 @@ func discrepancyOf(whiten, root, ratio *dense.Mat) float64 {
 // gradient sets g to the derivatives of F by the first len(g) parameters.
 func (o *objective) gradient(g []float64) {
 	o.invert()
-	// The misfit is Sigma^-1 - U'U, where U = L' Sigma^-1 is a product of triangles.
-	o.work.MulTLower(&o.ratio, &o.whiten)
-	copy(o.misfit.matrix.Data, o.precision.matrix.Data[:o.model.p*o.precision.all.Stride])
-	o.misfit.matrix.SubGram(&o.work)
+	// Sigma^-1 - Sigma^-1 C Sigma^-1 costs less, but loses digits when C is ill-conditioned.
+	o.work.Sub(&o.sigma, &o.sample.cov)
+	o.work2.Mul(&o.work, &o.precision.matrix)
+	o.misfit.matrix.MulSym(&o.precision.matrix, &o.work2)
 	o.misfit.extend(&o.pool)
 	clear(g)
 	for _, t := range o.terms(len(g)) {

@@ -115,7 +115,7 @@ func (f *Fitter) origin(theta []float64) origin {
 	w := &f.newton
 	copy(w.theta, theta)
 	w.holdStrongest()
-	feasible := !math.IsInf(w.value(theta), 1)
+	feasible := w.moveTo(theta)
 	o := origin{theta: theta, held: slices.Clone(w.held), whiten: w.whiten.Clone()}
 	if feasible {
 		w.gradient(w.grad)

@@ -96,46 +96,36 @@ func (m *Mat) MulLower(a, b *Mat) {
 	}
 }
 
-// MulTLower sets m to a' b, where a and b are lower triangular with zero upper
-// triangles.
-func (m *Mat) MulTLower(a, b *Mat) {
-	for left, width := 0, Pad(m.Cols); left < width; left += panel {
-		for i := 0; i < m.Rows; i += lanes {
-			m.cross(a, b, i, left, min(left+panel, width), max(i, left), a.Rows, assign)
-		}
-	}
+// MulSym sets m to a' b, which must be symmetric. It must not overlap them.
+func (m *Mat) MulSym(a, b *Mat) {
+	m.upperTiles(func(i, left, right int) { m.cross(a, b, i, left, right, 0, a.Rows, assign) })
+	m.mirror()
 }
 
 // Gram sets m to l' l, where l is lower triangular with a zero upper triangle.
 func (m *Mat) Gram(l *Mat) {
-	m.GramUpper(l)
-	m.Mirror()
-}
-
-// GramUpper is Gram, but leaves the lower triangle of m undefined.
-func (m *Mat) GramUpper(l *Mat) {
-	for left, width := 0, Pad(m.Cols); left < width; left += panel {
-		right := min(left+panel, width)
-		for i := 0; i < right; i += lanes {
-			m.cross(l, l, i, max(i, left), right, max(i, left), l.Rows, assign)
-		}
-	}
+	m.upperTiles(func(i, left, right int) { m.cross(l, l, i, left, right, left, l.Rows, assign) })
+	m.mirror()
 }
 
 // SubGram subtracts a' a from the upper triangle of m. The lower triangle of m
 // is not defined afterwards.
 func (m *Mat) SubGram(a *Mat) {
+	m.upperTiles(func(i, left, right int) { m.cross(a, a, i, left, right, 0, a.Rows, subtract) })
+}
+
+// upperTiles visits tiles that cover the upper triangle, a panel at a time.
+func (m *Mat) upperTiles(visit func(i, left, right int)) {
 	for left, width := 0, Pad(m.Cols); left < width; left += panel {
 		right := min(left+panel, width)
 		for i := 0; i < right; i += lanes {
-			m.cross(a, a, i, max(i, left), right, 0, a.Rows, subtract)
+			visit(i, max(i, left), right)
 		}
 	}
 }
 
-// Mirror completes a result of GramUpper or SubGram, by copying its upper
-// triangle to the lower. The tiles on the diagonal are already whole.
-func (m *Mat) Mirror() {
+// mirror fills what upperTiles leaves out, by symmetry.
+func (m *Mat) mirror() {
 	data, stride := m.Data, m.Stride
 	for top := 0; top+lanes < m.Rows; top += lanes {
 		from := top + lanes
@@ -154,12 +144,10 @@ func (m *Mat) AddRows(dst []float64) {
 	reduce(dst, dst, minusOne[:], 0, m.Data, m.Stride, m.Rows, 1)
 }
 
-// Sub sets m to a - b.
+// Sub sets m to a - b. None may be a view.
 func (m *Mat) Sub(a, b *Mat) {
-	one, n := [1]float64{1}, Pad(m.Cols)
-	for i := range m.Rows {
-		reduce(m.Data[i*m.Stride:][:n], a.Data[i*a.Stride:][:n], one[:], 0, b.Data[i*b.Stride:], 0, 1, 1)
-	}
+	one := [1]float64{1}
+	reduce(m.Data, a.Data[:len(m.Data)], one[:], 0, b.Data, 0, 1, 1)
 }
 
 // Transpose sets m to a'.

@@ -133,17 +133,13 @@ func TestTriangularProducts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 5))
 	for n := 1; n <= 2*panel+9; n += 1 + n/8 {
 		a, b := mat.NewTriDense(n, mat.Lower, normals(rng, n*n)), mat.NewTriDense(n, mat.Lower, normals(rng, n*n))
-		var product, crossed, gram mat.Dense
+		var product, gram mat.Dense
 		product.Mul(a, b)
-		crossed.Mul(a.T(), b)
-		gram.Mul(crossed.T(), &crossed)
-		gram.Scale(-1, &gram)
-		lower, full, minus := New(n, n), New(n, n), New(n, n)
+		gram.Mul(product.T(), &product)
+		lower, symmetric := New(n, n), New(n, n)
 		lower.MulLower(from(a), from(b))
-		full.MulTLower(from(a), from(b))
-		minus.SubGram(&full)
-		minus.Mirror()
-		for got, want := range map[*Mat]*mat.Dense{&lower: &product, &full: &crossed, &minus: &gram} {
+		symmetric.MulSym(&lower, &lower)
+		for got, want := range map[*Mat]*mat.Dense{&lower: &product, &symmetric: &gram} {
 			for i := range n {
 				if !floats.EqualApprox(got.Row(i), want.RawRowView(i), 1e-9) {
 					t.Fatalf("order %d: row %d is %v, want %v", n, i, got.Row(i), want.RawRowView(i))
