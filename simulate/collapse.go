@@ -15,6 +15,9 @@ const (
 	// crossingChance bounds the chance, in a replicate, that any collapsed step
 	// would have passed its cutoff.
 	crossingChance = 1e-9
+	// headroom leaves the drift some room between the diffusion and any accepted
+	// cutoff. With none, every step would be simulated, however large n is.
+	headroom = 1.01
 	// biasTolerance is in standard deviations of one replicate: a tenth of the
 	// Monte Carlo error of a million.
 	biasTolerance = 1e-4
@@ -23,6 +26,8 @@ const (
 	longestSpan, finestSpan = 1.0 / 8, 1.0 / 256
 	// explicitPerSpan is how many of a span's degrees of freedom are drawn one by one.
 	explicitPerSpan = 2
+	// maxSteps is as far as the jumps' clock, a float64, counts steps exactly.
+	maxSteps = 1 << 53
 )
 
 // Verdict says whether [Collapsed] can serve a cutoff.
@@ -86,7 +91,7 @@ func newPlan(m *Model, g Grid) (*plan, error) {
 	if err := m.checkJumpLoad(g); err != nil {
 		return nil, err
 	}
-	p := &plan{layout: l, grid: g, span: g.N}
+	p := &plan{layout: l, grid: g}
 	var shoves []float64 // the squared distance that the start and the jumps add
 	for _, b := range m.Blocks {
 		first, k := len(p.start), b.size()
@@ -115,11 +120,15 @@ func newPlan(m *Model, g Grid) (*plan, error) {
 			p.groups = append(p.groups, group{first + i, size})
 		}
 	}
-	leak := p.pull.times(p.noise, p.motions)
-	for _, group := range p.groups {
-		p.shortenSpan(group, shoves, leak)
+	values := make([]float64, l.rows)
+	for _, row := range l.process {
+		clear(values)
+		values[row] = 1
+		p.gain = append(p.gain, math.Sqrt(squares(l.observe(values))))
 	}
-	p.boundSteps(l.covariance(m), leak)
+	cov, leak := l.covariance(m), p.pull.times(p.noise, p.motions)
+	p.chooseSpan(cov, leak, shoves)
+	p.boundSteps(cov, leak)
 	for i, row := range p.pull {
 		for _, e := range row {
 			p.usualDrift = max(p.usualDrift, p.gain[i]*math.Abs(e.value)*math.Sqrt(shoves[e.column]))
@@ -128,56 +137,79 @@ func newPlan(m *Model, g Grid) (*plan, error) {
 	return p, nil
 }
 
-// shortenSpan keeps each error that a span makes in a group below the tolerance.
+// chooseSpan sets the longest span that keeps each error within biasTolerance.
 // leak is A S √h, the noise that a step passes to the next through the drift.
-func (p *plan) shortenSpan(g group, shoves []float64, leak sparse) {
-	var a float64 // the largest row sum of |A|
-	for _, row := range p.pull[g.first:][:g.size] {
-		var sum float64
-		for _, e := range row {
-			sum += math.Abs(e.value)
+func (p *plan) chooseSpan(cov *mat.SymDense, leak sparse, shoves []float64) {
+	n, h := float64(p.grid.N), p.grid.Step()
+	quietest := math.Inf(1) // the least variance of an observable's step
+	for i := range p.observed {
+		quietest = min(quietest, h*cov.At(i, i))
+	}
+	steps, fastest := n, 0.0
+
+	// The squares of the drift, against the spread of its products with the noise.
+	for _, g := range p.groups {
+		a := p.pull[g.first:][:g.size].norm()
+		if a == 0 {
+			continue
 		}
-		a = max(a, sum)
+		signal, noise, gain := 0.0, math.Inf(1), 0.0
+		for i := g.first; i < g.first+g.size; i++ {
+			own := p.noise.rowSquares(i)
+			signal, noise, gain = max(signal, math.FMA(a, shoves[i], own)), min(noise, own), max(gain, p.gain[i])
+		}
+		length := longestSpan
+		if signal > 0 && gain > 0 {
+			fourth := 720 * biasTolerance * math.Sqrt(max(noise, quietest/gain/gain)/signal)
+			length = min(length, max(finestSpan, math.Sqrt(math.Sqrt(fourth))))
+		}
+		steps, fastest = min(steps, length/a), max(fastest, a)
 	}
-	if a == 0 {
-		return
-	}
-	n, length := float64(p.grid.N), longestSpan
-	signal, noise := 0.0, math.Inf(1)
-	for i := g.first; i < g.first+g.size; i++ {
-		own := p.noise.rowSquares(i)
-		signal, noise = max(signal, math.FMA(a, shoves[i], own)), min(noise, own)
-		// The variance of products of noise and leaked noise.
-		if leaked := leak.rowSquares(i) / a / a; leaked > 0 {
-			length = min(length, 12*biasTolerance*(n*own/leaked+0.25)/(a*n))
+
+	// The variance of the products of noise and leaked noise, which counts for an
+	// observable with little diffusion of its own.
+	memory := min(n, 1/fastest)
+	for i, leaked := range p.observedSquares(leak) {
+		if leaked > 0 {
+			steps = min(steps, 12*biasTolerance*(h*cov.At(i, i)/leaked+memory*memory/(4*n)))
 		}
 	}
-	// The squares of the drift, against their products with the noise.
-	if signal > 0 {
-		fourth := 1000 * biasTolerance * math.Sqrt(noise/signal)
-		length = min(length, max(finestSpan, math.Sqrt(math.Sqrt(fourth))))
-	}
+
 	// The terms of fourth order that the Wishart scale leaves out.
-	steps := math.Floor(min(length/a, n))
-	for steps > explicitPerSpan && math.Sqrt(n/2)*(a*a)*(a*a)*steps*steps*(steps+10)/60 > biasTolerance {
+	steps = math.Floor(steps)
+	for steps > explicitPerSpan && math.Sqrt(n/2)*omitted(fastest, steps) > biasTolerance {
 		steps = math.Floor(0.9 * steps)
 	}
-	if !(steps >= 1) {
-		steps = 1
+	p.span = 1
+	if steps > 1 {
+		p.span = int64(min(steps, maxSteps))
 	}
-	p.span = min(p.span, int64(steps))
 }
 
-// boundSteps sets gain, bend and radius.
+// omitted bounds the relative bias of the noise's squares in a span of m steps,
+// under a drift of norm a.
+func omitted(a, m float64) float64 { return (a * a) * (a * a) * m * m * (m + 10) / 20 }
+
+// observedSquares returns the variance of each observable when the processes are
+// s times independent standard normals, one for each Brownian motion.
+func (p *plan) observedSquares(s sparse) []float64 {
+	sums, values := make([]float64, p.observed), make([]float64, p.rows)
+	for _, column := range s.transpose(p.motions) {
+		clear(values)
+		for _, e := range column {
+			values[p.process[e.column]] = e.value
+		}
+		for i, x := range p.observe(values) {
+			sums[i] += float64(x * x)
+		}
+	}
+	return sums
+}
+
+// boundSteps sets bend and radius.
 func (p *plan) boundSteps(cov *mat.SymDense, leak sparse) {
 	k := len(p.start)
-	p.gain, p.bend = make([]float64, k), make([]float64, k)
-	values := make([]float64, p.rows)
-	for i, row := range p.process {
-		clear(values)
-		values[row] = 1
-		p.gain[i] = math.Sqrt(squares(p.observe(values)))
-	}
+	p.bend = make([]float64, k)
 	// bend is gain (exp(span |A|) - I), whose series is spent after a few terms.
 	term, next := slices.Clone(p.gain), make([]float64, k)
 	for order := 1.0; order <= 10; order++ {
@@ -239,7 +271,7 @@ func (p *plan) judge(cutoff float64) (Verdict, error) {
 	switch {
 	case !(cutoff >= 0):
 		return Verdict{}, fmt.Errorf("the cutoff %g is not a non-negative number", cutoff)
-	case p.grid.N > 1<<53:
+	case p.grid.N > maxSteps:
 		return Verdict{Reason: "n is too large to time the jumps exactly"}, nil
 	case p.grid.N <= explicitPerSpan:
 		return Verdict{Reason: "there are too few steps to collapse"}, nil
@@ -247,7 +279,7 @@ func (p *plan) judge(cutoff float64) (Verdict, error) {
 		return Verdict{Reason: "the drift is too fast for blocks of several steps"}, nil
 	case p.clocks.rate() > fmath.Log(n):
 		return Verdict{Reason: "nearly every step holds a jump"}, nil
-	case !(cutoff >= p.radius):
+	case !(cutoff >= headroom*p.radius):
 		return Verdict{Reason: "the threshold cuts into the diffusion"}, nil
 	}
 	return Verdict{OK: true, Work: p.work(cutoff)}, nil
@@ -256,15 +288,19 @@ func (p *plan) judge(cutoff float64) (Verdict, error) {
 // work returns rough nanoseconds for a replicate.
 func (p *plan) work(cutoff float64) float64 {
 	n, k, observed := float64(p.grid.N), float64(len(p.start)), float64(p.observed)
-	entries := len(p.terms) + 2*len(p.start)
-	for i := range p.start {
-		entries += len(p.noise[i]) + len(p.pull[i]) + sweeps*max(0, len(p.pull[i])-1)
-	}
-	perVector := math.FMA(0.03*observed, observed, float64(entries))
 	jumps := float64(n * p.clocks.rate())
-	vectors := min(n, math.FMA(3, jumps, 2*n/float64(p.span))) + k
+	vectors := min(n, math.FMA(3, jumps, 2*n/float64(p.span)))
 	if p.usualDrift > cutoff-p.radius {
 		vectors = n
 	}
-	return math.FMA(vectors, perVector, math.FMA(100, jumps+k, math.FMA(4*observed, observed, 2000)))
+	return math.FMA(vectors+k, p.vectorWork(), math.FMA(100, jumps+k, math.FMA(4*observed, observed, 2000)))
+}
+
+// vectorWork returns rough nanoseconds to draw one vector and sum its products.
+func (p *plan) vectorWork() float64 {
+	entries := len(p.terms) + 3*len(p.start)
+	for i := range p.start {
+		entries += len(p.noise[i]) + len(p.pull[i]) + sweeps*max(0, len(p.pull[i])-1)
+	}
+	return math.FMA(0.03, float64(p.observed*p.observed), float64(entries))
 }

@@ -16,9 +16,9 @@ const (
 	// sweeps solve a span's equations under a drift that is not diagonal. Each
 	// shrinks the error by a factor of 10 or more.
 	sweeps = 10
-	// movesPerCheck is how many spans and steps pass between looks at the
-	// context and reports of progress.
-	movesPerCheck = 1 << 10
+	// checkInterval is rough nanoseconds between looks at the context and reports
+	// of progress.
+	checkInterval = 1e6
 )
 
 // Collapsed draws what [Euler.Run] draws, from other random numbers and at a cost
@@ -46,8 +46,9 @@ type Collapsed struct {
 	tallies []tally // by rising cutoff
 	out     []Truncated
 
-	moves      int   // since the last check
-	unreported int64 // steps
+	movesPerCheck int
+	moves         int   // spans, steps and jumps since the last check
+	unreported    int64 // steps
 }
 
 // tally is what one cutoff makes of the steps that are simulated.
@@ -77,6 +78,7 @@ func NewCollapsed(m *Model, g Grid, k Kernel) (*Collapsed, error) {
 		values:  make([]float64, p.rows),
 		sums:    make([]float64, p.observed*(p.observed+1)/2),
 	}
+	c.movesPerCheck = int(checkInterval / p.vectorWork())
 	for _, v := range []*[]float64{&c.state, &c.drift, &c.total, &c.trend, &c.totalPush, &c.trendPush} {
 		*v = make([]float64, len(p.start))
 	}
@@ -172,7 +174,7 @@ func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending [
 		if counted {
 			c.unreported += steps
 		}
-		if c.moves++; c.moves >= movesPerCheck {
+		if c.moves++; c.moves >= c.movesPerCheck {
 			c.report(b)
 			if err := ctx.Err(); err != nil {
 				return nil, err

@@ -26,8 +26,13 @@ func newEuler(t *testing.T, m *Model, g Grid, k Kernel) *Euler {
 	return e
 }
 
+// A Sampler is an Euler or a Collapsed.
+type Sampler interface {
+	Run(context.Context, Batch, func(int, []Truncated)) error
+}
+
 // run returns copies of a batch's results, by replicate and cutoff.
-func run(t *testing.T, e *Euler, b Batch) [][]Truncated {
+func run(t *testing.T, e Sampler, b Batch) [][]Truncated {
 	t.Helper()
 	all := make([][]Truncated, len(b.Replicates))
 	err := e.Run(t.Context(), b, func(i int, byCutoff []Truncated) {

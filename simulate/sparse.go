@@ -1,6 +1,10 @@
 package simulate
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 // sparse is a matrix as the non-zero entries of each row. Unlike gonum's, its
 // arithmetic rounds alike on every architecture.
@@ -46,6 +50,28 @@ func (s sparse) times(t sparse, columns int) sparse {
 		product[i] = compress(dense, 0, 1)
 	}
 	return product
+}
+
+func (s sparse) transpose(columns int) sparse {
+	t := make(sparse, columns)
+	for i, row := range s {
+		for _, e := range row {
+			t[e.column] = append(t[e.column], entry{i, e.value})
+		}
+	}
+	return t
+}
+
+// norm returns the largest sum of absolute values in a row.
+func (s sparse) norm() (largest float64) {
+	for _, row := range s {
+		var sum float64
+		for _, e := range row {
+			sum += math.Abs(e.value)
+		}
+		largest = max(largest, sum)
+	}
+	return largest
 }
 
 func (s sparse) rowSquares(i int) (sum float64) {

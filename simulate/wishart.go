@@ -66,7 +66,8 @@ func (w *wishart) add(spare int64) {
 }
 
 // factorize sets factor to a Cholesky factor of the scale. The scale may be
-// singular, so a pivot that cancels to rounding or below leaves a zero column.
+// singular, or indefinite by the terms left out. So a pivot that cancels leaves a
+// zero column, and no entry takes more than is left of its row's variance.
 func (w *wishart) factorize(groups []group) {
 	const cancelled = 1e-13
 	for i, x := range w.linear {
@@ -76,6 +77,7 @@ func (w *wishart) factorize(groups []group) {
 	for _, g := range groups {
 		for i := range g.size {
 			row := triangleRow(rest, i)
+			left := max(row[i], 0) // of the variance
 			for j, x := range row[:i] {
 				above := triangleRow(rest, j)
 				for c, y := range above[:j] {
@@ -83,14 +85,14 @@ func (w *wishart) factorize(groups []group) {
 				}
 				row[j] = 0
 				if above[j] > 0 {
-					row[j] = x / above[j]
+					row[j] = math.Copysign(min(math.Abs(x/above[j]), math.Sqrt(left)), x)
 				}
+				left = max(left-float64(row[j]*row[j]), 0)
 			}
-			if pivot := row[i] - squares(row[:i]); pivot > cancelled*row[i] && pivot > 0 {
-				row[i] = math.Sqrt(pivot)
-			} else {
-				row[i] = 0
+			if left <= cancelled*row[i] {
+				left = 0
 			}
+			row[i] = math.Sqrt(left)
 		}
 		rest = rest[g.size*(g.size+1)/2:]
 	}

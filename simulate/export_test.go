@@ -1,0 +1,4 @@
+package simulate
+
+// PaperModel lends the paper's design to the external tests.
+var PaperModel = paperModel
