@@ -8,6 +8,10 @@
 // [Model.CheckStep] says whether the grid is fine enough, and [Model.CutShares]
 // how much of the diffusion each cutoff would remove.
 //
+// [Collapsed] draws the same covariances without the path, at a cost that does
+// not grow with n, for the cutoffs that [Model.Collapse] accepts.
+// docs/collapsed.md gives the method and its error.
+//
 // # Repeatability
 //
 // A replicate's path depends only on the seed, the model, the grid and its
@@ -17,7 +21,8 @@
 // # Buffers and concurrency
 //
 // Processes and variables are numbered from 0, and replicates from 1. A Model is
-// only read, so goroutines may share one. An Euler owns its buffers and serves
-// one goroutine at a time. What it passes to a callback is valid only until the
-// callback returns. Memory does not grow with the number of steps or jumps.
+// only read, so goroutines may share one. An Euler or a Collapsed owns its
+// buffers and serves one goroutine at a time. What it passes to a callback is
+// valid only until the callback returns. Memory does not grow with the number of
+// steps or jumps.
 package simulate

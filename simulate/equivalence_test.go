@@ -59,7 +59,7 @@ var comparisons = []comparison{
 		b.Jumps.Law = simulate.Laplace
 	}},
 	{name: "drift crosses", grid: simulate.Grid{N: 1000, T: 1}, d: 10, alarms: true, change: func(b *simulate.Block) {
-		floats.Scale(5, b.Jumps.SD)
+		b.Jumps.SD[0] = 300
 	}},
 	{name: "cuts the diffusion", grid: simulate.Grid{N: 4096, T: 1}, d: 2, refused: true},
 }
