@@ -9,17 +9,20 @@ import (
 )
 
 func benchmarkRun(b *testing.B, m *Model, g Grid, k Kernel, cutoffs ...float64) {
+	benchmarkBatch(b, m, g, k, Batch{Seed: 1, Replicates: []int{1, 2, 3, 4, 5, 6, 7, 8}, Cutoffs: cutoffs})
+}
+
+func benchmarkBatch(b *testing.B, m *Model, g Grid, k Kernel, batch Batch) {
 	e, err := NewEuler(m, g, k)
 	if err != nil {
 		b.Fatal(err)
 	}
-	batch := Batch{Seed: 1, Replicates: []int{1, 2, 3, 4, 5, 6, 7, 8}, Cutoffs: cutoffs}
 	for b.Loop() {
 		if err := e.Run(b.Context(), batch, func(int, []Truncated) {}); err != nil {
 			b.Fatal(err)
 		}
 	}
-	reportSteps(b, g.N*Lanes)
+	reportSteps(b, g.N*int64(len(batch.Replicates)))
 }
 
 func reportSteps(b *testing.B, steps int64) {
@@ -46,7 +49,7 @@ func BenchmarkSweep(b *testing.B) {
 
 func BenchmarkObservables(b *testing.B) {
 	g := Grid{N: 2e4, T: 1}
-	for _, p := range []int{4, 40, 150, 500} {
+	for _, p := range []int{4, 40, 150, 300, 500} {
 		b.Run(fmt.Sprint(p), func(b *testing.B) { benchmarkRun(b, factorModel(p), g, Auto, g.Cutoff(10, 0.3)) })
 	}
 }
@@ -58,6 +61,51 @@ func BenchmarkDenseBlock(b *testing.B) {
 	block.Drift.Apply(fill, block.Drift)
 	block.Diffusion.Apply(fill, block.Diffusion)
 	benchmarkRun(b, m, g, Auto, g.Cutoff(10, 0.4))
+}
+
+func BenchmarkFewReplicates(b *testing.B) {
+	g := Grid{N: 5e4, T: 1}
+	for _, replicates := range [][]int{{1}, {1, 2}, {1, 2, 3, 4}} {
+		b.Run(fmt.Sprint(len(replicates)), func(b *testing.B) {
+			benchmarkBatch(b, paperModel(), g, Auto, Batch{Seed: 1, Replicates: replicates, Cutoffs: []float64{g.Cutoff(10, 0.4)}})
+		})
+	}
+}
+
+func BenchmarkPath(b *testing.B) {
+	g := Grid{N: 5e4, T: 1}
+	e, err := NewEuler(paperModel(), g, Auto)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if err := e.Path(b.Context(), 1, 1, func(int64, []float64, bool) error { return nil }); err != nil {
+			b.Fatal(err)
+		}
+	}
+	reportSteps(b, g.N)
+}
+
+func BenchmarkShortPaths(b *testing.B) {
+	g := Grid{N: 100, T: 1}
+	benchmarkRun(b, paperModel(), g, Auto, g.Cutoff(10, 0.4))
+}
+
+func BenchmarkManyJumps(b *testing.B) {
+	m, g := paperModel(), Grid{N: 5e4, T: 1}
+	for i := range m.Blocks[0].Jumps.Rate {
+		m.Blocks[0].Jumps.Rate[i] = 300
+	}
+	benchmarkRun(b, m, g, Auto, g.Cutoff(10, 0.4))
+}
+
+func BenchmarkDeepCutoffs(b *testing.B) {
+	g := Grid{N: 5e4, T: 1}
+	var cutoffs []float64
+	for d := range 10 {
+		cutoffs = append(cutoffs, g.Cutoff(float64(4+d), 0.5))
+	}
+	benchmarkRun(b, paperModel(), g, Auto, cutoffs...)
 }
 
 func BenchmarkNewEuler(b *testing.B) {

@@ -26,6 +26,9 @@ const (
 	workPerJump  = 8
 )
 
+// mostSerial is the most replicates that are quicker one by one than side by side.
+const mostSerial = 3
+
 // Euler simulates a model by the Euler scheme. It owns its buffers, so each
 // goroutine needs its own, and it keeps no reference to the model.
 type Euler struct {
@@ -33,10 +36,11 @@ type Euler struct {
 	grid   Grid
 	set    *kernel.Set
 
+	serial  bool // the lanes hold consecutive tiles of one replicate
 	tile    []kernel.Row
 	state   []kernel.Vec // of the processes with diagonal drift
 	normals kernel.Normals
-	jumpers []jumper    // one for each lane in use
+	jumpers []jumper    // one for each replicate
 	nextDue float64     // the earliest jump in any lane
 	jumped  kernel.Mask // the steps of the tile that hold a jump
 	work    int         // since the last check
@@ -92,8 +96,11 @@ func (e *Euler) Run(ctx context.Context, b Batch, yield func(i int, byCutoff []T
 	if err := t.setCutoffs(b.Cutoffs); err != nil {
 		return err
 	}
-	for first := 0; first < len(b.Replicates); first += Lanes {
+	for first := 0; first < len(b.Replicates); {
 		replicates := b.Replicates[first:min(first+Lanes, len(b.Replicates))]
+		if len(replicates) <= mostSerial {
+			replicates = replicates[:1]
+		}
 		t.reset(len(replicates))
 		err := e.walk(ctx, b.Seed, replicates, b.Progress, func(int64, int) error {
 			e.work += t.add(e.tile[:e.scheme.observed], &e.jumped)
@@ -105,6 +112,7 @@ func (e *Euler) Run(ctx context.Context, b Batch, yield func(i int, byCutoff []T
 		for lane := range replicates {
 			yield(first+lane, t.results(lane))
 		}
+		first += len(replicates)
 	}
 	return nil
 }
@@ -122,12 +130,13 @@ func (e *Euler) Path(ctx context.Context, seed uint64, replicate int, yield func
 		return err
 	}
 	return e.walk(ctx, seed, []int{replicate}, nil, func(done int64, steps int) error {
-		for step := range steps {
+		for k := range steps {
+			step, lane := k%kernel.Steps, k/kernel.Steps
 			for i := range level {
-				level[i] += e.tile[i][step][0]
+				level[i] += e.tile[i][step][lane]
 			}
 			copy(x, level)
-			if err := yield(done+int64(step)+1, x, e.jumped[step] != 0); err != nil {
+			if err := yield(done+int64(k)+1, x, e.jumped[step]>>lane&1 != 0); err != nil {
 				return err
 			}
 		}
@@ -144,8 +153,8 @@ func checkReplicates(replicates ...int) error {
 	return nil
 }
 
-// walk simulates up to Lanes replicates. It calls visit for each tile with the
-// number of steps before the tile and in it.
+// walk simulates up to Lanes replicates, and a lone one in serial tiles. It calls
+// visit for each tile with the number of steps before the tile and in it.
 func (e *Euler) walk(ctx context.Context, seed uint64, replicates []int, progress func(int64), visit func(done int64, steps int) error) error {
 	s := e.scheme
 	workPerTile := workPerRow*s.rows + len(s.mixing) + len(s.coupling) + len(s.terms)
@@ -156,7 +165,7 @@ func (e *Euler) walk(ctx context.Context, seed uint64, replicates []int, progres
 		}
 		from := done
 		for e.work = 0; e.work < workPerCheck && done < e.grid.N; e.work += workPerTile {
-			steps := int(min(kernel.Steps, e.grid.N-done))
+			steps := int(min(int64(e.span()), e.grid.N-done))
 			e.advance(done, steps)
 			if err := visit(done, steps); err != nil {
 				return err
@@ -170,6 +179,14 @@ func (e *Euler) walk(ctx context.Context, seed uint64, replicates []int, progres
 	return nil
 }
 
+// span returns the number of steps in a full tile.
+func (e *Euler) span() int {
+	if e.serial {
+		return slotsPerTile
+	}
+	return kernel.Steps
+}
+
 // stream returns one of a replicate's streams.
 func (g Grid) stream(seed uint64, replicate int, purpose uint64) stream.Stream {
 	return stream.New(seed, replicate, uint64(g.N), math.Float64bits(g.T), purpose)
@@ -178,8 +195,12 @@ func (g Grid) stream(seed uint64, replicate int, purpose uint64) stream.Stream {
 // start puts each lane at time 0. Idle lanes repeat a replicate without its jumps.
 func (e *Euler) start(seed uint64, replicates []int) {
 	s := e.scheme
+	e.serial = len(replicates) == 1
 	for lane := range Lanes {
 		e.normals.Seed(lane, e.grid.stream(seed, replicates[lane%len(replicates)], diffusionStream))
+		if e.serial {
+			break
+		}
 	}
 	e.jumpers, e.nextDue = e.jumpers[:0], 0
 	for _, r := range replicates {
@@ -209,13 +230,36 @@ func (e *Euler) advance(done int64, steps int) {
 	for _, row := range s.blank {
 		clear(tile[row][:kernel.Steps])
 	}
-	if len(s.draws) > 0 {
+	if len(s.draws) > 0 && e.serial {
+		e.normals.FillSerial(e.set, tile, s.draws)
+	} else if len(s.draws) > 0 {
 		e.normals.Fill(e.set, tile, s.draws)
 	}
 	if len(s.mixing) > 0 {
 		e.set.Combine(tile, s.mixing)
 	}
 	e.addJumps(done, steps)
+	if e.serial {
+		e.addSerialDrift()
+	} else {
+		e.addDrift()
+	}
+	if len(s.terms) > 0 {
+		e.set.Combine(tile, s.terms)
+	}
+	for k := steps; k < e.span(); k++ {
+		for row := range s.observed {
+			if e.serial {
+				tile[row][k%kernel.Steps][k/kernel.Steps] = 0
+			} else {
+				tile[row][k] = kernel.Vec{}
+			}
+		}
+	}
+}
+
+func (e *Euler) addDrift() {
+	s, tile := e.scheme, e.tile
 	if len(s.decays) > 0 {
 		e.set.Decay(tile, s.decays, e.state)
 	}
@@ -225,12 +269,21 @@ func (e *Euler) advance(done int64, steps int) {
 		}
 		e.set.Recur(tile, s.coupling)
 	}
-	if len(s.terms) > 0 {
-		e.set.Combine(tile, s.terms)
-	}
-	if steps < kernel.Steps {
-		for row := range s.observed {
-			clear(tile[row][steps:kernel.Steps])
+}
+
+// addSerialDrift starts each lane from the state in which the one before ended.
+func (e *Euler) addSerialDrift() {
+	s, tile := e.scheme, e.tile
+	for lane := range Lanes {
+		if len(s.decays) > 0 {
+			e.set.DecayLane(tile, s.decays, e.state, lane)
+		}
+		if len(s.coupling) > 0 {
+			for _, row := range s.stateRows {
+				end := &tile[row][kernel.Steps]
+				tile[row][0][lane], *end = end[(lane+Lanes-1)%Lanes], kernel.Vec{}
+			}
+			e.set.RecurLane(tile, s.coupling, lane)
 		}
 	}
 }
@@ -242,10 +295,11 @@ func (e *Euler) addJumps(done int64, steps int) {
 		return
 	}
 	e.nextDue = math.Inf(1)
-	for lane := range e.jumpers {
-		j := &e.jumpers[lane]
+	for i := range e.jumpers {
+		j := &e.jumpers[i]
 		for j.next < end {
-			step := int64(j.next) - done
+			k := uint(int64(j.next) - done)
+			step, lane := k%kernel.Steps, uint(i)+k/kernel.Steps // only a serial tile has k past Steps
 			j.jump(&e.scheme.clocks, func(row int, size float64) {
 				e.tile[row][step][lane] += size
 				e.work += workPerJump

@@ -261,6 +261,25 @@ func TestBitsDependOnNothingElse(t *testing.T) {
 	}
 }
 
+// A lone replicate runs in serial tiles. The lengths end inside a lane, at the
+// end of one and at the end of a tile, and the last holds many rare normals.
+func TestALoneReplicateHasTheSameBits(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for _, n := range []int64{1, 16, 17, 128, 129, 1000} {
+		g := Grid{N: n, T: float64(n) / 200}
+		for _, m := range []*Model{paperModel(), randomModel(r, 1+r.IntN(20))} {
+			b := Batch{Seed: 9, Replicates: sequence(Lanes), Cutoffs: append(spreadCutoffs(g, len(m.Observed)), math.Inf(1))}
+			want := run(t, newEuler(t, m, g, Auto), b)
+			for _, k := range Kernels() {
+				b.Replicates = []int{1 + r.IntN(Lanes)}
+				if fingerprint(run(t, newEuler(t, m, g, k), b)...) != fingerprint(want[b.Replicates[0]-1]) {
+					t.Errorf("%v, n = %d, p = %d: replicate %d differs alone", k, n, len(m.Observed), b.Replicates[0])
+				}
+			}
+		}
+	}
+}
+
 // A change to these values needs a new StreamVersion.
 func TestGolden(t *testing.T) {
 	g := Grid{N: 500, T: 1.5}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// Lanes is how many replicates are simulated at once. A batch costs as much
-	// as the next multiple of it.
+	// Lanes is how many replicates are simulated at once. Multiples of it cost
+	// least for each replicate, and a lone one costs about twice that.
 	Lanes = kernel.Lanes
 	// StreamVersion changes whenever the same seed would give different results.
 	StreamVersion = stream.Version

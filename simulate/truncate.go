@@ -38,10 +38,11 @@ type truncator struct {
 	ceiling float64
 
 	cutoffs []float64
-	levels  []level // by falling limit
-	cuts    []cut   // one for each cutoff
-	highest float64 // the largest limit of any cut
-	lanes   int
+	levels  []level      // by falling limit
+	cuts    []cut        // one for each cutoff
+	highest float64      // the largest limit of any cut
+	lanes   int          // in use
+	serial  bool         // every lane serves replicate 0
 	jumps   [Lanes]int64 // steps that hold a jump
 
 	norms *kernel.Row
@@ -123,9 +124,12 @@ func (t *truncator) setCutoffs(cutoffs []float64) error {
 	return nil
 }
 
-// reset starts new paths in the given number of lanes.
-func (t *truncator) reset(lanes int) {
-	t.lanes, t.jumps = lanes, [Lanes]int64{}
+// reset starts the given number of paths. A lone one comes in serial tiles.
+func (t *truncator) reset(paths int) {
+	t.lanes, t.serial, t.jumps = paths, paths == 1, [Lanes]int64{}
+	if t.serial {
+		t.lanes = Lanes
+	}
 	for i := range t.levels {
 		l := &t.levels[i]
 		clear(l.sums)
@@ -157,14 +161,20 @@ func (t *truncator) add(rows []kernel.Row, jumped *kernel.Mask) (work int) {
 			count(&l.dropped, &t.over, &t.over)
 			count(&l.droppedJumps, &t.over, jumped)
 		}
-		l.sums.Add(t.set, rows)
+		if t.serial {
+			l.sums.AddSerial(t.set, rows)
+		} else {
+			l.sums.Add(t.set, rows)
+		}
 	}
 	return work + len(t.levels)*t.p*(t.p+1)/2
 }
 
+// firstLane picks lane 0 from eight steps of a mask.
+const firstLane = 0x0101010101010101
+
 // count adds to each lane's total the steps marked in both masks.
 func count(totals *[Lanes]int64, a, b *kernel.Mask) {
-	const firstLane = 0x0101010101010101
 	for step := 0; step < kernel.Steps; step += 8 {
 		both := binary.LittleEndian.Uint64(a[step:]) & binary.LittleEndian.Uint64(b[step:])
 		if both == 0 {
@@ -178,9 +188,17 @@ func count(totals *[Lanes]int64, a, b *kernel.Mask) {
 
 // addLarge gives each increment above the ceiling to the cutoffs that keep it.
 func (t *truncator) addLarge(rows []kernel.Row, jumped *kernel.Mask) (work int) {
-	for step, lanes := range t.over {
-		for lanes &= 1<<t.lanes - 1; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros8(lanes)
+	early, late := binary.LittleEndian.Uint64(t.over[:]), binary.LittleEndian.Uint64(t.over[8:])
+	for lane := range t.lanes {
+		path := lane
+		if t.serial {
+			path = 0
+		}
+		// The product gathers the lane's bit from each step into the top byte.
+		const gather = 0x0102040810204080
+		steps := (early>>lane&firstLane)*gather>>56 | (late>>lane&firstLane)*gather>>56<<8
+		for ; steps != 0; steps &= steps - 1 {
+			step := bits.TrailingZeros64(steps)
 			norm := t.norms[step][lane]
 			if norm > t.highest {
 				continue
@@ -190,7 +208,7 @@ func (t *truncator) addLarge(rows []kernel.Row, jumped *kernel.Mask) (work int) 
 			}
 			for i := range t.cuts {
 				if c := &t.cuts[i]; norm <= c.limit {
-					c.extra[lane].add(t.large, int64(jumped[step]>>lane&1))
+					c.extra[path].add(t.large, int64(jumped[step]>>lane&1))
 					work += 1 + t.p*t.p/8
 				}
 			}
@@ -207,28 +225,42 @@ func (x *extra) add(increment []float64, jumps int64) {
 	x.keptJumps += jumps
 	sums := x.sums
 	for i, a := range increment {
-		for j, b := range increment[:i+1] {
-			sums[j] += float64(a * b)
+		row := sums[:i+1]
+		for j, b := range increment[:len(row)] {
+			row[j] += float64(a * b)
 		}
 		sums = sums[i+1:]
 	}
+}
+
+// total returns a path's share of counts that are kept by lane.
+func (t *truncator) total(counts *[Lanes]int64, path int) (n int64) {
+	if !t.serial {
+		return counts[path]
+	}
+	for _, c := range counts {
+		n += c
+	}
+	return n
 }
 
 // results returns a finished lane's result for each cutoff.
 func (t *truncator) results(lane int) []Truncated {
 	for c := range t.cuts {
 		l, x, out := &t.levels[t.cuts[c].level], &t.cuts[c].extra[lane], &t.out[c]
-		dropped, droppedJumps := l.dropped[lane]-x.kept, l.droppedJumps[lane]-x.keptJumps
+		dropped, droppedJumps := t.total(&l.dropped, lane)-x.kept, t.total(&l.droppedJumps, lane)-x.keptJumps
 		out.Kept = t.grid.N - dropped
-		out.Missed = t.jumps[lane] - droppedJumps
+		out.Missed = t.total(&t.jumps, lane) - droppedJumps
 		out.FalseAlarms = dropped - droppedJumps
 
 		span := float64(max(out.Kept, 1)) * t.grid.Step()
 		cov := out.Cov.RawSymmetric().Data
 		for i := range t.p {
-			for j := range i + 1 {
-				cov[j*t.p+i] = (l.sums.At(i, j)[lane] + at(x.sums, i*(i+1)/2+j)) / span
-				cov[i*t.p+j] = cov[j*t.p+i]
+			row := cov[i*t.p:][:i+1]
+			l.sums.Lane(row, i, lane)
+			for j, sum := range row {
+				row[j] = (sum + at(x.sums, i*(i+1)/2+j)) / span
+				cov[j*t.p+i] = row[j]
 			}
 		}
 	}

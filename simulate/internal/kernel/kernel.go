@@ -5,6 +5,10 @@
 // The loops work on a tile: Steps consecutive steps of Lanes replicates, with
 // one Row for each variable. Lanes never mix. The assembly checks no bounds, so
 // callers must keep every index inside the tile.
+//
+// In a serial tile the lanes hold Lanes consecutive tiles of one replicate. Most
+// loops cannot tell. Those that carry something from step to step have a serial
+// form, which gives the bits that the replicate would have had in a single lane.
 package kernel
 
 import (
@@ -67,6 +71,10 @@ type Set struct {
 	Combine func(tile []Row, terms []Term)
 	// Recur is Combine, one step after another, so a term may write to the next.
 	Recur func(tile []Row, terms []Term)
+	// DecayLane and RecurLane are Decay and Recur on one lane of the tile.
+	// DecayLane keeps its state in lane 0, whichever lane it works on.
+	DecayLane func(tile []Row, decays []Decay, state []Vec, lane int)
+	RecurLane func(tile []Row, terms []Term, lane int)
 	// Norms stores each step's sum of squares over the rows, and marks in over
 	// those that are not at most limit.
 	Norms func(rows []Row, norms *Row, limit float64, over *Mask)
@@ -106,14 +114,51 @@ func gramIndex(i, j int) int {
 // At returns the sums for rows i and j, where j <= i.
 func (g Gram) At(i, j int) *Vec { return &g[gramIndex(i, j)] }
 
+// Lane stores one lane's sums for row i and the rows up to it in dst[:i+1].
+func (g Gram) Lane(dst []float64, i, lane int) {
+	for j := 0; j <= i; j += panel {
+		part := dst[j:min(j+panel, i+1)]
+		sums := g[gramIndex(i, j):][:len(part)]
+		for k := range part {
+			part[k] = sums[k][lane]
+		}
+	}
+}
+
 // Add adds a tile's products to the sums.
-func (g Gram) Add(set *Set, rows []Row) {
+func (g Gram) Add(set *Set, rows []Row) { g.eachSquare(rows, set.products) }
+
+// AddSerial adds a serial tile's products to lane 0, one lane after another.
+func (g Gram) AddSerial(set *Set, rows []Row) {
+	g.eachSquare(rows, func(sums []Vec, a, b []Row) {
+		set.products(sums, a, b)
+		for i := range a {
+			row := sums[i*panel:][:columns(a, b, i)]
+			for j := range row {
+				v := &row[j]
+				total := v[0] + v[1] + v[2] + v[3] + v[4] + v[5] + v[6] + v[7]
+				*v = Vec{}
+				v[0] = total
+			}
+		}
+	})
+}
+
+// columns returns how many rows of b meet row i of a.
+func columns(a, b []Row, i int) int {
+	if &a[0] == &b[0] {
+		return i + 1
+	}
+	return len(b)
+}
+
+func (g Gram) eachSquare(rows []Row, visit func(sums []Vec, a, b []Row)) {
 	for i := 0; i < len(rows); i += panel {
 		a := rows[i:min(i+panel, len(rows))]
 		for j := 0; j < i; j += panel {
-			set.products(g[gramIndex(i, j):], a, rows[j:j+panel])
+			visit(g[gramIndex(i, j):], a, rows[j:j+panel])
 		}
-		set.products(g[gramIndex(i, i):], a, a)
+		visit(g[gramIndex(i, i):], a, a)
 	}
 }
 

@@ -2583,3 +2583,280 @@ next107:
 shorter108:
 	VZEROUPPER
 	RET
+
+// func decayLaneFMA(tile []byte, decays []byte, state []byte, lane int)
+// Requires: AVX, FMA3
+TEXT ·decayLaneFMA(SB), $0-80
+	MOVQ tile_base+0(FP), AX
+	MOVQ lane+72(FP), CX
+	LEAQ (AX)(CX*8), AX
+	MOVQ decays_base+24(FP), CX
+	MOVQ state_base+48(FP), DX
+	MOVQ decays_len+32(FP), BX
+
+group111:
+	CMPQ   BX, $0x06
+	JLT    smaller112
+	IMUL3Q $0x00000440, (CX), SI
+	ADDQ   AX, SI
+	VMOVSD 8(CX), X0
+	IMUL3Q $0x00000440, 16(CX), DI
+	ADDQ   AX, DI
+	VMOVSD 24(CX), X1
+	IMUL3Q $0x00000440, 32(CX), R8
+	ADDQ   AX, R8
+	VMOVSD 40(CX), X2
+	IMUL3Q $0x00000440, 48(CX), R9
+	ADDQ   AX, R9
+	VMOVSD 56(CX), X3
+	IMUL3Q $0x00000440, 64(CX), R10
+	ADDQ   AX, R10
+	VMOVSD 72(CX), X4
+	IMUL3Q $0x00000440, 80(CX), R11
+	ADDQ   AX, R11
+	VMOVSD 88(CX), X5
+	VMOVSD (DX), X6
+	VMOVSD 64(DX), X7
+	VMOVSD 128(DX), X8
+	VMOVSD 192(DX), X9
+	VMOVSD 256(DX), X10
+	VMOVSD 320(DX), X11
+	XORQ   R12, R12
+
+loop113:
+	VMOVSD      (SI)(R12*1), X12
+	VFMADD231SD X0, X6, X12
+	VMOVSD      X12, (SI)(R12*1)
+	VADDSD      X12, X6, X6
+	VMOVSD      (DI)(R12*1), X12
+	VFMADD231SD X1, X7, X12
+	VMOVSD      X12, (DI)(R12*1)
+	VADDSD      X12, X7, X7
+	VMOVSD      (R8)(R12*1), X12
+	VFMADD231SD X2, X8, X12
+	VMOVSD      X12, (R8)(R12*1)
+	VADDSD      X12, X8, X8
+	VMOVSD      (R9)(R12*1), X12
+	VFMADD231SD X3, X9, X12
+	VMOVSD      X12, (R9)(R12*1)
+	VADDSD      X12, X9, X9
+	VMOVSD      (R10)(R12*1), X12
+	VFMADD231SD X4, X10, X12
+	VMOVSD      X12, (R10)(R12*1)
+	VADDSD      X12, X10, X10
+	VMOVSD      (R11)(R12*1), X12
+	VFMADD231SD X5, X11, X12
+	VMOVSD      X12, (R11)(R12*1)
+	VADDSD      X12, X11, X11
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, $0x00000400
+	JNE         loop113
+	VMOVSD      X6, (DX)
+	VMOVSD      X7, 64(DX)
+	VMOVSD      X8, 128(DX)
+	VMOVSD      X9, 192(DX)
+	VMOVSD      X10, 256(DX)
+	VMOVSD      X11, 320(DX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000180, DX
+	SUBQ        $0x06, BX
+	JMP         group111
+
+smaller112:
+group114:
+	CMPQ   BX, $0x04
+	JLT    smaller115
+	IMUL3Q $0x00000440, (CX), SI
+	ADDQ   AX, SI
+	VMOVSD 8(CX), X0
+	IMUL3Q $0x00000440, 16(CX), DI
+	ADDQ   AX, DI
+	VMOVSD 24(CX), X1
+	IMUL3Q $0x00000440, 32(CX), R8
+	ADDQ   AX, R8
+	VMOVSD 40(CX), X2
+	IMUL3Q $0x00000440, 48(CX), R9
+	ADDQ   AX, R9
+	VMOVSD 56(CX), X3
+	VMOVSD (DX), X4
+	VMOVSD 64(DX), X5
+	VMOVSD 128(DX), X6
+	VMOVSD 192(DX), X7
+	XORQ   R10, R10
+
+loop116:
+	VMOVSD      (SI)(R10*1), X8
+	VFMADD231SD X0, X4, X8
+	VMOVSD      X8, (SI)(R10*1)
+	VADDSD      X8, X4, X4
+	VMOVSD      (DI)(R10*1), X8
+	VFMADD231SD X1, X5, X8
+	VMOVSD      X8, (DI)(R10*1)
+	VADDSD      X8, X5, X5
+	VMOVSD      (R8)(R10*1), X8
+	VFMADD231SD X2, X6, X8
+	VMOVSD      X8, (R8)(R10*1)
+	VADDSD      X8, X6, X6
+	VMOVSD      (R9)(R10*1), X8
+	VFMADD231SD X3, X7, X8
+	VMOVSD      X8, (R9)(R10*1)
+	VADDSD      X8, X7, X7
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, $0x00000400
+	JNE         loop116
+	VMOVSD      X4, (DX)
+	VMOVSD      X5, 64(DX)
+	VMOVSD      X6, 128(DX)
+	VMOVSD      X7, 192(DX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x04, BX
+	JMP         group114
+
+smaller115:
+group117:
+	CMPQ   BX, $0x03
+	JLT    smaller118
+	IMUL3Q $0x00000440, (CX), SI
+	ADDQ   AX, SI
+	VMOVSD 8(CX), X0
+	IMUL3Q $0x00000440, 16(CX), DI
+	ADDQ   AX, DI
+	VMOVSD 24(CX), X1
+	IMUL3Q $0x00000440, 32(CX), R8
+	ADDQ   AX, R8
+	VMOVSD 40(CX), X2
+	VMOVSD (DX), X3
+	VMOVSD 64(DX), X4
+	VMOVSD 128(DX), X5
+	XORQ   R9, R9
+
+loop119:
+	VMOVSD      (SI)(R9*1), X6
+	VFMADD231SD X0, X3, X6
+	VMOVSD      X6, (SI)(R9*1)
+	VADDSD      X6, X3, X3
+	VMOVSD      (DI)(R9*1), X6
+	VFMADD231SD X1, X4, X6
+	VMOVSD      X6, (DI)(R9*1)
+	VADDSD      X6, X4, X4
+	VMOVSD      (R8)(R9*1), X6
+	VFMADD231SD X2, X5, X6
+	VMOVSD      X6, (R8)(R9*1)
+	VADDSD      X6, X5, X5
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, $0x00000400
+	JNE         loop119
+	VMOVSD      X3, (DX)
+	VMOVSD      X4, 64(DX)
+	VMOVSD      X5, 128(DX)
+	ADDQ        $0x00000030, CX
+	ADDQ        $0x000000c0, DX
+	SUBQ        $0x03, BX
+	JMP         group117
+
+smaller118:
+group120:
+	CMPQ   BX, $0x02
+	JLT    smaller121
+	IMUL3Q $0x00000440, (CX), SI
+	ADDQ   AX, SI
+	VMOVSD 8(CX), X0
+	IMUL3Q $0x00000440, 16(CX), DI
+	ADDQ   AX, DI
+	VMOVSD 24(CX), X1
+	VMOVSD (DX), X2
+	VMOVSD 64(DX), X3
+	XORQ   R8, R8
+
+loop122:
+	VMOVSD      (SI)(R8*1), X4
+	VFMADD231SD X0, X2, X4
+	VMOVSD      X4, (SI)(R8*1)
+	VADDSD      X4, X2, X2
+	VMOVSD      (DI)(R8*1), X4
+	VFMADD231SD X1, X3, X4
+	VMOVSD      X4, (DI)(R8*1)
+	VADDSD      X4, X3, X3
+	ADDQ        $0x00000040, R8
+	CMPQ        R8, $0x00000400
+	JNE         loop122
+	VMOVSD      X2, (DX)
+	VMOVSD      X3, 64(DX)
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x02, BX
+	JMP         group120
+
+smaller121:
+group123:
+	CMPQ   BX, $0x01
+	JLT    smaller124
+	IMUL3Q $0x00000440, (CX), SI
+	ADDQ   AX, SI
+	VMOVSD 8(CX), X0
+	VMOVSD (DX), X1
+	XORQ   DI, DI
+
+loop125:
+	VMOVSD      (SI)(DI*1), X2
+	VFMADD231SD X0, X1, X2
+	VMOVSD      X2, (SI)(DI*1)
+	VADDSD      X2, X1, X1
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, $0x00000400
+	JNE         loop125
+	VMOVSD      X1, (DX)
+	ADDQ        $0x00000010, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x01, BX
+	JMP         group123
+
+smaller124:
+	VZEROUPPER
+	RET
+
+// func recurLaneFMA(tile []byte, terms []byte, lane int)
+// Requires: AVX, FMA3
+TEXT ·recurLaneFMA(SB), $0-56
+	MOVQ   tile_base+0(FP), AX
+	MOVQ   lane+48(FP), CX
+	LEAQ   (AX)(CX*8), AX
+	MOVQ   terms_base+24(FP), CX
+	MOVQ   terms_len+32(FP), DX
+	IMUL3Q $0x00000010, DX, DX
+	ADDQ   CX, DX
+	XORQ   BX, BX
+
+loop126:
+	MOVQ CX, SI
+
+destination:
+	MOVL   (SI), DI
+	MOVQ   DI, R8
+	SHLQ   $0x06, R8
+	ADDQ   AX, R8
+	VMOVSD (R8), X0
+
+term:
+	MOVL        4(SI), R9
+	SHLQ        $0x06, R9
+	ADDQ        AX, R9
+	VMOVSD      8(SI), X1
+	VFMADD231SD (R9), X1, X0
+	ADDQ        $0x10, SI
+	CMPQ        SI, DX
+	JEQ         store
+	CMPL        (SI), DI
+	JEQ         term
+
+store:
+	VMOVSD X0, (R8)
+	CMPQ   SI, DX
+	JNE    destination
+	ADDQ   $0x00000040, AX
+	ADDQ   $0x00000001, BX
+	CMPQ   BX, $0x00000010
+	JNE    loop126
+	VZEROUPPER
+	RET

@@ -55,6 +55,7 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	for range 2 {
 		normals.Fill(set, tile, draws)
 		set.Decay(tile, decays, state)
+		set.DecayLane(tile, decays, state, p%Lanes)
 	}
 	normals.misses = nil // its address differs from run to run
 
@@ -73,6 +74,7 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 		terms[i].Dst++
 	}
 	set.Recur(tile, terms)
+	set.RecurLane(tile, terms, p%Lanes)
 
 	tile[0][3][5], tile[p-1][15][2] = math.Inf(1), math.Inf(-1)
 	set.Norms(tile, norms, float64(p), &masks[0])

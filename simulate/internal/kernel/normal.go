@@ -41,18 +41,53 @@ func (n *Normals) Seed(lane int, s stream.Stream) {
 
 // Fill draws Steps normals in each lane for one row after another.
 func (n *Normals) Fill(set *Set, tile []Row, draws []Draw) {
+	for _, miss := range n.fillRectangles(set, tile, draws) {
+		for lanes := uint8(miss); lanes != 0; lanes &= lanes - 1 {
+			lane := lowestLane(lanes)
+			redraw(tile, draws, miss, lane, &n.spare[lane])
+		}
+	}
+}
+
+// FillSerial fills a serial tile with what Lanes calls of Fill would put in lane 0.
+func (n *Normals) FillSerial(set *Set, tile []Row, draws []Draw) {
+	n.state.stagger(len(draws))
+	misses := n.fillRectangles(set, tile, draws)
+	for lane := range Lanes {
+		for _, miss := range misses {
+			if miss>>lane&1 != 0 {
+				redraw(tile, draws, miss, lane, &n.spare[0])
+			}
+		}
+	}
+	for i := range n.state {
+		n.state[i][0] = n.state[i][Lanes-1]
+	}
+}
+
+// stagger starts each lane after the first where the one before it will be once
+// it has filled the given number of rows.
+func (x *xoshiro) stagger(rows int) {
+	s0, s1, s2, s3 := x[0][0], x[1][0], x[2][0], x[3][0]
+	for lane := 1; lane < Lanes; lane++ {
+		for range rows * Steps / 4 {
+			s0, s1, s2, s3 = nextState(nextState(nextState(nextState(s0, s1, s2, s3))))
+		}
+		x[0][lane], x[1][lane], x[2][lane], x[3][lane] = s0, s1, s2, s3
+	}
+}
+
+func (n *Normals) fillRectangles(set *Set, tile []Row, draws []Draw) (misses []uint64) {
 	if len(n.misses) < len(draws)*Steps {
 		n.misses = make([]uint64, len(draws)*Steps)
 	}
-	z := theZiggurat()
-	count := set.normals(tile, draws, &n.state, &z.widths, n.misses)
-	for _, miss := range n.misses[:count] {
-		draw, step := draws[miss>>8/Steps], miss>>8%Steps
-		for lanes := uint8(miss); lanes != 0; lanes &= lanes - 1 {
-			lane := lowestLane(lanes)
-			tile[draw.Row][step][lane] = draw.Scale * z.leftOver(&n.spare[lane])
-		}
-	}
+	return n.misses[:set.normals(tile, draws, &n.state, &theZiggurat().widths, n.misses)]
+}
+
+// redraw fills one lane of a slot that fell in no rectangle.
+func redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *stream.Stream) {
+	draw, step := draws[miss>>8/Steps], miss>>8%Steps
+	tile[draw.Row][step][lane] = draw.Scale * theZiggurat().leftOver(spare)
 }
 
 // ziggurat divides the area under f(x) = exp(-x²/2).

@@ -8,13 +8,15 @@ import (
 
 // Portable is the implementation that runs everywhere.
 var Portable = &Set{
-	Decay:    decay,
-	Combine:  combine,
-	Recur:    recur,
-	Norms:    sumSquares,
-	Drop:     drop,
-	normals:  normals,
-	products: products,
+	Decay:     decay,
+	Combine:   combine,
+	Recur:     recur,
+	DecayLane: decayLane,
+	RecurLane: recurLane,
+	Norms:     sumSquares,
+	Drop:      drop,
+	normals:   normals,
+	products:  products,
 }
 
 // A draw's low 52 bits become an odd mantissa in (1, 2), symmetric about 1.5.
@@ -48,14 +50,8 @@ func normals(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, 
 func (x *xoshiro) fill(lane int, row *Row, widths *[layers]float64, missed *Mask) {
 	s0, s1, s2, s3 := x[0][lane], x[1][lane], x[2][lane], x[3][lane]
 	for step := range Steps {
-		r, shifted := s0+s3, s1<<17
-		s2 ^= s0
-		s3 ^= s1
-		s1 ^= s2
-		s0 ^= s3
-		s2 ^= shifted
-		s3 = bits.RotateLeft64(s3, 45)
-
+		r := s0 + s3
+		s0, s1, s2, s3 = nextState(s0, s1, s2, s3)
 		layer := r >> (64 - layerBits)
 		row[step][lane] = (math.Float64frombits(r&mantissaBits|oneAndOdd) - 1.5) * widths[layer]
 		if layer >= rectangles {
@@ -63,6 +59,12 @@ func (x *xoshiro) fill(lane int, row *Row, widths *[layers]float64, missed *Mask
 		}
 	}
 	x[0][lane], x[1][lane], x[2][lane], x[3][lane] = s0, s1, s2, s3
+}
+
+func nextState(s0, s1, s2, s3 uint64) (_, _, _, _ uint64) {
+	s2 ^= s0
+	s3 ^= s1
+	return s0 ^ s3, s1 ^ s2, s2 ^ s1<<17, bits.RotateLeft64(s3, 45)
 }
 
 func decay(tile []Row, decays []Decay, state []Vec) {
@@ -73,6 +75,16 @@ func decay(tile []Row, decays []Decay, state []Vec) {
 			v.addScaled(d.Rate, y)
 			y[0], y[1], y[2], y[3] = y[0]+v[0], y[1]+v[1], y[2]+v[2], y[3]+v[3]
 			y[4], y[5], y[6], y[7] = y[4]+v[4], y[5]+v[5], y[6]+v[6], y[7]+v[7]
+		}
+	}
+}
+
+func decayLane(tile []Row, decays []Decay, state []Vec, lane int) {
+	for step := range Steps {
+		for i, d := range decays {
+			v, y := &tile[d.Row][step][lane], &state[i][0]
+			*v = math.FMA(d.Rate, *y, *v)
+			*y += *v
 		}
 	}
 }
@@ -105,6 +117,15 @@ func recur(tile []Row, terms []Term) {
 		now := slots(tile)[step:]
 		for _, term := range terms {
 			now[term.Dst].addScaled(term.Weight, &now[term.Src])
+		}
+	}
+}
+
+func recurLane(tile []Row, terms []Term, lane int) {
+	for step := range Steps {
+		now := slots(tile)[step:]
+		for _, term := range terms {
+			now[term.Dst][lane] = math.FMA(term.Weight, now[term.Src][lane], now[term.Dst][lane])
 		}
 	}
 }
@@ -155,11 +176,7 @@ func drop(rows []Row, norms *Row, limit float64, over *Mask) {
 
 func products(sums []Vec, a, b []Row) {
 	for i := range a {
-		columns := len(b)
-		if &a[0] == &b[0] {
-			columns = i + 1
-		}
-		for j := range columns {
+		for j := range columns(a, b, i) {
 			sums[i*panel+j].addDot(&a[i], &b[j])
 		}
 	}

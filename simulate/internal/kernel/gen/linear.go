@@ -9,8 +9,8 @@ import (
 // decay takes the processes in groups, as large as remain. Each step of a
 // process waits for the one before, so the others fill the gap.
 func (w width) decay() {
-	w.function("decay", "func(tile, decays, state []byte)")
-	tile, decay, state, left := base("tile"), base("decays"), base("state"), length("decays")
+	_, tile := w.linear("decay", "tile, decays, state []byte")
+	decay, state, left := base("decays"), base("state"), length("decays")
 	for _, group := range w.chains {
 		loop, done := newLabel("group"), newLabel("smaller")
 		Label(loop)
@@ -22,22 +22,22 @@ func (w width) decay() {
 		rows := make([]reg.Register, group)
 		for i := range rows {
 			rows[i] = rowAddress(tile, mem(decay, i*entryBytes))
-			VBROADCASTSD(mem(decay, i*entryBytes+8), rates[i])
+			w.broadcast(mem(decay, i*entryBytes+8), rates[i])
 		}
 		for i := range y {
-			VMOVUPD(mem(state, w.offset(i)), y[i])
+			w.move(mem(state, w.offset(i)), y[i])
 		}
 		count(steps*vecBytes, vecBytes, func(step reg.Register) {
 			for i := range y {
 				slot := indexed(rows[i/w.parts], step, w.offset(i%w.parts))
-				VMOVUPD(slot, d)
-				VFMADD231PD(rates[i/w.parts], y[i], d)
-				VMOVUPD(d, slot)
-				VADDPD(d, y[i], y[i])
+				w.move(slot, d)
+				w.multiplyAdd(rates[i/w.parts], y[i], d)
+				w.move(d, slot)
+				w.add(d, y[i], y[i])
 			}
 		})
 		for i := range y {
-			VMOVUPD(y[i], mem(state, w.offset(i)))
+			w.move(y[i], mem(state, w.offset(i)))
 		}
 
 		ADDQ(U32(group*entryBytes), decay)
@@ -52,9 +52,8 @@ func (w width) decay() {
 // terms applies the whole list to a few steps at a time, holding each
 // destination in registers for as long as the terms name it.
 func (w width) terms(name string, atOnce int) {
-	p := w.function(name, "func(tile, terms []byte)")
+	p, tile := w.linear(name, "tile, terms []byte")
 	sums, weight := p.take(atOnce*w.parts), p.one()
-	tile := base("tile")
 	first, end := span("terms", entryBytes)
 	slot := func(index reg.Register) reg.Register {
 		SHLQ(U8(vecShift), index)
@@ -67,16 +66,16 @@ func (w width) terms(name string, atOnce int) {
 		MOVL(mem(term, 0), target.As32())
 		dst := slot(clone(target))
 		for i, sum := range sums {
-			VMOVUPD(mem(dst, w.offset(i)), sum)
+			w.move(mem(dst, w.offset(i)), sum)
 		}
 
 		Label("term")
 		source := GP64()
 		MOVL(mem(term, 4), source.As32())
 		src := slot(source)
-		VBROADCASTSD(mem(term, 8), weight)
+		w.broadcast(mem(term, 8), weight)
 		for i, sum := range sums {
-			VFMADD231PD(mem(src, w.offset(i)), weight, sum)
+			w.multiplyAdd(mem(src, w.offset(i)), weight, sum)
 		}
 		ADDQ(U8(entryBytes), term)
 		CMPQ(term, end)
@@ -86,11 +85,34 @@ func (w width) terms(name string, atOnce int) {
 
 		Label("store")
 		for i, sum := range sums {
-			VMOVUPD(sum, mem(dst, w.offset(i)))
+			w.move(sum, mem(dst, w.offset(i)))
 		}
 		CMPQ(term, end)
 		JNE(LabelRef("destination"))
 		ADDQ(U32(atOnce*vecBytes), tile)
 	})
 	leave()
+}
+
+// linear starts a function whose first parameter is a tile, and returns the
+// address of the first lane that it works on.
+func (w width) linear(name, parameters string) (*pool, reg.Register) {
+	if !w.scalar {
+		return w.function(name, "func("+parameters+")"), base("tile")
+	}
+	p, tile := w.function(name, "func("+parameters+", lane int)"), base("tile")
+	LEAQ(Mem{Base: tile, Index: pointer("lane"), Scale: 8}, tile)
+	return p, tile
+}
+
+func (w width) move(from, to Op)         { w.either(VMOVUPD, VMOVSD)(from, to) }
+func (w width) broadcast(from, to Op)    { w.either(VBROADCASTSD, VMOVSD)(from, to) }
+func (w width) multiplyAdd(x, y, sum Op) { w.either(VFMADD231PD, VFMADD231SD)(x, y, sum) }
+func (w width) add(x, y, sum Op)         { w.either(VADDPD, VADDSD)(x, y, sum) }
+
+func (w width) either(vector, scalar func(...Op)) func(...Op) {
+	if w.scalar {
+		return scalar
+	}
+	return vector
 }

@@ -30,6 +30,7 @@ type width struct {
 	registers int   // vector registers
 	block     int   // side of a register block of products
 	chains    []int // how many processes decay side by side, to hide latency
+	scalar    bool  // one lane of a Vec, which an extra parameter names
 }
 
 func main() {
@@ -46,10 +47,13 @@ func main() {
 		w.drop()
 		w.products()
 	}
+	lane := width{name: "LaneFMA", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
+	lane.decay()
+	lane.terms("recur", 1)
 	Generate()
 }
 
-func (w width) wide() bool { return w.parts == 1 }
+func (w width) wide() bool { return w.parts == 1 && !w.scalar }
 
 // offset returns the place of the i'th register's worth of a row.
 func (w width) offset(i int) int { return i * vecBytes / w.parts }
@@ -79,6 +83,8 @@ func (p *pool) one() reg.VecPhysical {
 	size := reg.S256
 	if p.wide() {
 		size = reg.S512
+	} else if p.scalar {
+		size = reg.S128
 	}
 	p.used++
 	return reg.Vector.Lookup(reg.Index(p.used-1), size).(reg.VecPhysical)
