@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mcstudy/configs"
+	"mcstudy/fit"
 	"mcstudy/simulate"
 	"mcstudy/study"
 )
@@ -130,4 +131,26 @@ func FuzzCheck(f *testing.F) {
 			t.Errorf("an error without a position: %v", err)
 		}
 	})
+}
+
+func TestProbesRuleOutOnlyPairsThatAreNotNested(t *testing.T) {
+	text := edited(t, "quick")
+	for i, extra := range []string{"x1~~x2", "x1~~y1", "x2~~y2", "x3~~y3", "x1~~y1; x2~~y2", "x1~~y1; x3~~y3", "g ~~ 0.3*g", "f =~ y2", "x1 ~~ 0.7*x1"} {
+		text += fmt.Sprintf("[[candidate]]\nname = 'M%d'\nmodel = 'f =~ x1+x2+x3; g =~ y1+y2+y3; g ~ f; %s'\n", i, extra)
+	}
+	s := mustLoad(t, text)
+	l, may, ruledOut := s.lineup, s.settings[0].mayNest(s.lineup), 0
+	for small, a := range l.candidates {
+		for big, b := range l.candidates {
+			if small == big || l.q(small) > l.q(big) || may(small, big) {
+				continue
+			}
+			if ruledOut++; fit.Nested(a.model, b.model) {
+				t.Errorf("%s is nested in %s", a.name, b.name)
+			}
+		}
+	}
+	if ruledOut < 20 {
+		t.Errorf("only %d pairs were ruled out", ruledOut)
+	}
 }

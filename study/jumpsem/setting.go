@@ -104,10 +104,7 @@ func (s *Study) fitTruths() error {
 		t, m := distinct[i/len(candidates)], i%len(candidates)
 		t.populations[m], t.errs[m] = candidates[m].model.Population(t.cov)
 	})
-	first := distinct[0].populations
-	s.lineup.findNesting(func(small, big int) bool {
-		return first[small] != nil && first[big] != nil && first[big].Discrepancy <= first[small].Discrepancy+1e-8
-	})
+	s.lineup.findNesting(distinct[0].mayNest(s.lineup))
 
 	var refusals []error
 	for m, c := range candidates {
