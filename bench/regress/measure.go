@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// storeFolder is where a results folder keeps its replicates.
+const storeFolder = "replicates"
+
+// A lab runs two revisions in a folder that holds the workloads' inputs.
+type lab struct {
+	dir       string
+	revisions [2]revision
+}
+
+// command returns a subcommand of mcstudy with the workload's arguments.
+func (l lab) command(ctx context.Context, w workload, side int, name, out string) *exec.Cmd {
+	args := append([]string{name, "-out", out}, strings.Fields(w.args)...)
+	cmd := exec.CommandContext(ctx, l.revisions[side].program, args...)
+	cmd.Dir = l.dir
+	// This sets the number of workers, and also keeps the garbage collector
+	// from filling idle processors, which would blur the CPU time.
+	workers := 1
+	if w.parallel {
+		workers = min(4, runtime.GOMAXPROCS(0))
+	}
+	cmd.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(workers))
+	return cmd
+}
+
+// compute returns the command that stores a study's replicates in out.
+func (l lab) compute(ctx context.Context, w workload, side int, out string) *exec.Cmd {
+	cmd := l.command(ctx, w, side, "run", out)
+	cmd.Args = append(cmd.Args, "-shard", "1/1") // a shard writes no report
+	return cmd
+}
+
+// kept returns the results folder that warmUp fills.
+func (l lab) kept(w workload, side int) string {
+	return filepath.Join(l.dir, sideNames[side], w.name)
+}
+
+// warmUp runs each revision once, untimed, and keeps what a study stores.
+func (l lab) warmUp(ctx context.Context, t *trial) {
+	for side := range l.revisions {
+		if t.job == fitting {
+			_, t.errs[side] = l.measure(ctx, t.workload, side)
+		} else {
+			t.errs[side] = execute(l.compute(ctx, t.workload, side, l.kept(t.workload, side)))
+		}
+	}
+}
+
+// measure runs a workload once, in a fresh results folder.
+func (l lab) measure(ctx context.Context, w workload, side int) (u usage, err error) {
+	out := filepath.Join(l.dir, "out")
+	defer func() { err = errors.Join(err, os.RemoveAll(out)) }()
+	var cmd *exec.Cmd
+	switch w.job {
+	case computing:
+		cmd = l.compute(ctx, w, side, out)
+	case fitting:
+		cmd = l.command(ctx, w, side, "fit", out)
+	case reporting:
+		stored := os.DirFS(filepath.Join(l.kept(w, side), storeFolder))
+		if err := os.CopyFS(filepath.Join(out, storeFolder), stored); err != nil {
+			return u, err
+		}
+		cmd = l.command(ctx, w, side, "report", out)
+	}
+	start := time.Now()
+	if err := execute(cmd); err != nil {
+		return u, err
+	}
+	return usage{
+		wallTime: time.Since(start).Seconds(),
+		cpuTime:  (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(),
+		memory:   peakMemory(cmd.ProcessState),
+	}, nil
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// versions are what must change for a study's results to change.
+type versions struct {
+	Stream int `json:"stream_version"`
+	Fitter int `json:"fitter_version"`
+}
+
+func (v versions) String() string { return fmt.Sprintf("stream %d, fitter %d", v.Stream, v.Fitter) }
+
+// An outcome says how the results of two revisions compare.
+type outcome struct {
+	compared   bool
+	difference string // the first, if any
+	versions   [2]versions
+}
+
+// checkResults compares the replicates that the warm-up stored.
+func (l lab) checkResults(ctx context.Context, t *trial) {
+	if t.job == fitting || !t.runs() {
+		return
+	}
+	var exports [2]export
+	for side := range exports {
+		var text bytes.Buffer
+		dir := l.kept(t.workload, side)
+		cmd := l.command(ctx, t.workload, side, "export", dir)
+		cmd.Stdout = &text
+		err := execute(cmd)
+		if err == nil {
+			exports[side], err = parseExport(text.String())
+		}
+		if err == nil {
+			t.results.versions[side], err = readVersions(filepath.Join(dir, storeFolder))
+		}
+		if err != nil {
+			t.errs[side] = fmt.Errorf("reading its results: %w", err)
+			return
+		}
+	}
+	t.results.compared = true
+	t.results.difference = firstDifference(exports[oldSide], exports[newSide])
+}
+
+// readVersions returns the versions in a store that one run wrote. Each kind of
+// study has its own.
+func readVersions(dir string) (v versions, err error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return v, err
+	}
+	i := slices.IndexFunc(files, func(f os.DirEntry) bool { return filepath.Ext(f.Name()) == ".parquet" })
+	if i < 0 {
+		return v, errors.New("no replicates were stored")
+	}
+	data, err := os.ReadFile(filepath.Join(dir, files[i].Name()))
+	if err != nil {
+		return v, err
+	}
+	f, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return v, err
+	}
+	contents, _ := f.Lookup("mcstudy.contents")
+	return v, json.Unmarshal([]byte(contents), &v)
+}
+
+// An export is the output of "mcstudy export".
+type export struct {
+	columns []string
+	keys    int // the leading columns that identify a row: cell, replicate and model
+	rows    [][]string
+}
+
+func parseExport(text string) (export, error) {
+	records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		return export{}, err
+	}
+	if len(records) < 2 || !slices.Contains(records[0], "model") {
+		return export{}, errors.New("the export has no fits, or no model column")
+	}
+	return export{columns: records[0], keys: slices.Index(records[0], "model") + 1, rows: records[1:]}, nil
+}
+
+// name identifies a row by its values in some columns.
+func (e export) name(row, columns []string) string {
+	parts := make([]string, len(columns))
+	for i, c := range columns {
+		parts[i] = c + "=" + canonical(row[slices.Index(e.columns, c)])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// canonical spells each number in one way, with all its bits.
+func canonical(text string) string {
+	if x, err := strconv.ParseFloat(text, 64); err == nil {
+		return strconv.FormatFloat(x, 'g', -1, 64)
+	}
+	return text
+}
+
+// firstDifference describes the first value that differs, in the columns that
+// both exports have. It returns "" if there is none.
+func firstDifference(before, after export) string {
+	var keys []string
+	var shared [][2]int
+	for i, c := range before.columns {
+		switch j := slices.Index(after.columns, c); {
+		case j < 0:
+		case i < before.keys:
+			keys = append(keys, c)
+		default:
+			shared = append(shared, [2]int{i, j})
+		}
+	}
+	if len(shared) == 0 {
+		return "the exports have no results column in common"
+	}
+	rows := make(map[string][]string, len(after.rows))
+	for _, row := range after.rows {
+		rows[after.name(row, keys)] = row
+	}
+	for _, row := range before.rows {
+		name := before.name(row, keys)
+		other, ok := rows[name]
+		if !ok {
+			return "the fit at " + name + " is gone"
+		}
+		for _, c := range shared {
+			if was, is := row[c[oldSide]], other[c[newSide]]; was != is && canonical(was) != canonical(is) {
+				return fmt.Sprintf("%s at %s was %q and is %q", before.columns[c[oldSide]], name, was, is)
+			}
+		}
+	}
+	if len(before.rows) != len(after.rows) {
+		return fmt.Sprintf("there were %d fits and are %d", len(before.rows), len(after.rows))
+	}
+	return ""
+}
