@@ -55,6 +55,10 @@ type trial struct {
 
 func (t *trial) runs() bool { return t.errs[oldSide] == nil && t.errs[newSide] == nil }
 
+func (t *trial) convicted() bool {
+	return slices.ContainsFunc(t.findings[:], func(f finding) bool { return f.verdict == worse })
+}
+
 // A verdict is the decision on one metric of one workload.
 type verdict int
 
@@ -122,15 +126,12 @@ func (r rule) judge(pairs [][2]usage, m metric, tests int) finding {
 // suspicion ranks the trials that need more samples by their greatest doubtful
 // change, in tolerances. It returns false for one that needs or may have no more.
 func (r rule) suspicion(t *trial) (float64, bool) {
-	if !t.runs() || len(t.pairs) >= maxBatches*r.batch {
+	if !t.runs() || t.convicted() || len(t.pairs) >= maxBatches*r.batch {
 		return 0, false
 	}
 	var doubts []float64
 	for m, f := range t.findings {
-		switch f.verdict {
-		case worse:
-			return 0, false
-		case suspect:
+		if f.verdict == suspect {
 			doubts = append(doubts, f.change.Center/r.tolerance(metric(m)))
 		}
 	}
@@ -141,9 +142,9 @@ func (r rule) suspicion(t *trial) (float64, bool) {
 }
 
 // examine takes a batch of pairs of every trial, and then more of the likeliest
-// suspect for as long as there is one and timeLeft holds. A change that is
-// beyond the tolerance so far is pursued even then, or else a slow machine would
-// pass everything.
+// suspect for as long as there is one and timeLeft holds. Until one is
+// convicted, a change that stands beyond the tolerance is pursued whatever the
+// time, or else a slow machine would pass everything.
 func (r rule) examine(trials []*trial, measure func(t *trial, side int) (usage, error), timeLeft func() bool) {
 	tests := 0
 	for _, t := range trials {
@@ -169,7 +170,8 @@ func (r rule) examine(trials []*trial, measure func(t *trial, side int) (usage, 
 				likeliest, most = t, s
 			}
 		}
-		if likeliest == nil || (most <= 1 && !timeLeft()) {
+		decisive := most > 1 && !slices.ContainsFunc(trials, (*trial).convicted)
+		if likeliest == nil || (!decisive && !timeLeft()) {
 			return
 		}
 		next = []*trial{likeliest}

@@ -68,9 +68,7 @@ func convictions(comparisons int, name string, grown metric, factor float64) (co
 		}}
 		trials := newTrials()
 		quickRule().examine(trials, c.measure, func() bool { return c.runs < runsInBudget })
-		if slices.ContainsFunc(trials, func(t *trial) bool {
-			return slices.ContainsFunc(t.findings[:], func(f finding) bool { return f.verdict == worse })
-		}) {
+		if slices.ContainsFunc(trials, (*trial).convicted) {
 			count++
 		}
 	}
@@ -117,12 +115,8 @@ func TestFalseAlarmsUnderAnyNoise(t *testing.T) {
 	for range comparisons {
 		trials := newTrials()
 		quickRule().examine(trials, wild, func() bool { return true })
-		for _, trial := range trials {
-			for _, f := range trial.findings {
-				if f.verdict == worse {
-					alarms++
-				}
-			}
+		if slices.ContainsFunc(trials, (*trial).convicted) {
+			alarms++
 		}
 	}
 	// At a rate of 1%, more than 7 in 200 has a chance of 0.001.
