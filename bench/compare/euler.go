@@ -161,9 +161,10 @@ func (b *bench) eulerSection() (string, error) {
 	return fmt.Sprintf(`
 ### Euler steps
 
-Nanoseconds of CPU time a step. mcstudy runs through its command with one worker, and with a candidate of variances
+Nanoseconds a step. mcstudy runs through its command with one worker, and with a candidate of variances
 alone, since the peers fit nothing. Start-up and compilation are left out: for mcstudy, by subtracting a token run. The C
 and R programs know only the paper's design. A kernel or C build is not run if the processor lacks its instructions.
+The C program was designed for AVX-512: its AVX2 build keeps Box and Muller's normals, but has to do without tables.
 %s
 Ratios of those times:
 %s

@@ -1,5 +1,5 @@
 // Compare times mcstudy beside the programs in bench/peers, and prints the
-// tables of docs/performance.md. It takes about three minutes, and wants a
+// tables of docs/performance.md. It takes two or three minutes, and wants a
 // quiet machine.
 //
 // Usage:

@@ -110,8 +110,14 @@ func environment(inherited []string) []string {
 }
 
 func (b *bench) preamble() string {
-	return fmt.Sprintf("Measured on %s by `go run ./bench/compare`, on one core of: %s.\n\nVersions: %s.\n",
-		time.Now().Format(time.DateOnly), processor(), strings.Join(b.versions, "; "))
+	return fmt.Sprintf(`Measured on %s, on one core of: %s.
+
+Versions: %s.
+
+Each program has one thread. Its time is CPU time, except that the Go API and the plain Go loop go by the wall clock.
+Each simulation's mean variance was checked against the truth, or against the Go API's where truncation or a coarse step
+biases it, and each of lavaan's chi-squares against mcstudy's.
+`, time.Now().Format(time.DateOnly), processor(), strings.Join(b.versions, "; "))
 }
 
 // processor describes the hardware, in detail only on Linux.

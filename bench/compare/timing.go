@@ -81,7 +81,7 @@ func (g target) check(all timings) error {
 }
 
 // sameChiSquares fails unless every program has the first one's chi-squares, to
-// a thousandth. The peers' optimisers stop at about that, which no test notices.
+// a thousandth, which leaves room for where an optimiser stops.
 func sameChiSquares(all timings) error {
 	want := all[0]
 	for _, t := range all[1:] {

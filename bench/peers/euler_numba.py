@@ -135,7 +135,7 @@ class Simulator:
         """Return the first observable's variance, averaged over replicates and cutoffs."""
         together = self.design.block // self.n
         if together == 0:
-            return float(np.mean([self.long_path(normals)[:, 0, 0].mean() for _ in range(replicates)]))
+            return float(np.mean([self.long_path(normals)[:, 0, 0] for _ in range(replicates)]))
         # Short paths go many to a call, or the interpreter would take most of the time.
         total = 0.0
         for first in range(0, replicates, together):

@@ -19,12 +19,15 @@ model <- paste0("f", factor, " =~ x", i, collapse = "\n")
 # The default, then without the baseline fit that only CFI and TLI need.
 for (baseline in c(TRUE, FALSE)) {
   run <- function() {
-    sem(model, sample.cov = cov, sample.nobs = 5000, sample.cov.rescale = FALSE, baseline = baseline)
+    sem(model,
+      sample.cov = cov, sample.nobs = 5000, sample.cov.rescale = FALSE, baseline = baseline
+    )
   }
   fit <- run()
   cpu <- replicate(repeats, sum(system.time(run())[c("user.self", "sys.self")]))
   cat(sprintf(
     '{"name": "%s", "seconds": %.6g, "chisq": [%.12g]}\n',
-    if (baseline) "lavaan, defaults" else "lavaan", median(cpu), lavInspect(fit, "test")$standard$stat
+    if (baseline) "lavaan, defaults" else "lavaan",
+    median(cpu), lavInspect(fit, "test")$standard$stat
   ))
 }
