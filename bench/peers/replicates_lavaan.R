@@ -23,14 +23,14 @@ templates <- lapply(args[-1], function(model) {
   )
   table <- fit@ParTable
   table$ustart <- table$start <- table$est
-  list(options = fit@Options, table = table)
+  list(options = fit@Options, table = table, model = fit@Model)
 })
 
-# Passing the slots skips the parser and the checks of the options.
+# Passing the slots skips the parser, the checks of the options and building the model.
 chi_squares <- function(sample) {
   sapply(templates, function(template) {
     fit <- lavaan(
-      slotOptions = template$options, slotParTable = template$table,
+      slotOptions = template$options, slotParTable = template$table, slotModel = template$model,
       sample.cov = sample$cov, sample.nobs = sample$n
     )
     fit@test$standard$stat
