@@ -132,16 +132,22 @@ func (e *Euler) Path(ctx context.Context, seed uint64, replicate int, yield func
 	return e.walk(ctx, seed, []int{replicate}, nil, func(done int64, steps int) error {
 		for k := range steps {
 			step, lane := k%kernel.Steps, k/kernel.Steps
-			for i := range level {
-				level[i] += e.tile[i][step][lane]
-			}
-			copy(x, level)
+			e.addStep(level, x, step, lane)
 			if err := yield(done+int64(k)+1, x, e.jumped[step]>>lane&1 != 0); err != nil {
 				return err
 			}
 		}
 		return ctx.Err() // the time that yield takes is not counted as work
 	})
+}
+
+// addStep adds one slot's increments to level, and copies the result to x.
+func (e *Euler) addStep(level, x []float64, step, lane int) {
+	rows, x := e.tile[:len(level)], x[:len(level)]
+	for i, y := range level {
+		y += rows[i][step][lane]
+		level[i], x[i] = y, y
+	}
 }
 
 func checkReplicates(replicates ...int) error {
@@ -198,7 +204,7 @@ func (e *Euler) start(seed uint64, replicates []int) {
 	e.serial = len(replicates) == 1
 	for lane := range Lanes {
 		e.normals.Seed(lane, e.grid.stream(seed, replicates[lane%len(replicates)], diffusionStream))
-		if e.serial {
+		if e.serial { // the other lanes follow from the first
 			break
 		}
 	}
@@ -240,12 +246,9 @@ func (e *Euler) advance(done int64, steps int) {
 	}
 	e.addJumps(done, steps)
 	if e.serial {
-		e.addSerialDrift()
+		e.observeSerial()
 	} else {
-		e.addDrift()
-	}
-	if len(s.terms) > 0 {
-		e.set.Combine(tile, s.terms)
+		e.observe()
 	}
 	for k := steps; k < e.span(); k++ {
 		for row := range s.observed {
@@ -258,10 +261,12 @@ func (e *Euler) advance(done int64, steps int) {
 	}
 }
 
-func (e *Euler) addDrift() {
+// observe adds the drift to the noise and applies the paths.
+func (e *Euler) observe() {
 	s, tile := e.scheme, e.tile
-	if len(s.decays) > 0 {
-		e.set.Decay(tile, s.decays, e.state)
+	early := len(s.decays) - len(s.loadings)
+	if early > 0 {
+		e.set.Decay(tile, s.decays[:early], e.state)
 	}
 	if len(s.coupling) > 0 {
 		for _, row := range s.stateRows {
@@ -269,22 +274,31 @@ func (e *Euler) addDrift() {
 		}
 		e.set.Recur(tile, s.coupling)
 	}
+	if len(s.paths) > 0 {
+		e.set.Combine(tile, s.paths)
+	}
+	if len(s.loadings) > 0 {
+		e.set.DecayCombine(tile, s.decays[early:], e.state[early:], s.loadings)
+	}
 }
 
-// addSerialDrift starts each lane from the state in which the one before ended.
-func (e *Euler) addSerialDrift() {
+// observeSerial is observe with each lane starting where the one before ended.
+func (e *Euler) observeSerial() {
 	s, tile := e.scheme, e.tile
-	for lane := range Lanes {
-		if len(s.decays) > 0 {
-			e.set.DecayLane(tile, s.decays, e.state, lane)
-		}
-		if len(s.coupling) > 0 {
+	if len(s.decays) > 0 {
+		e.set.DecaySerial(tile, s.decays, e.state)
+	}
+	if len(s.coupling) > 0 {
+		for lane := range Lanes {
 			for _, row := range s.stateRows {
 				end := &tile[row][kernel.Steps]
 				tile[row][0][lane], *end = end[(lane+Lanes-1)%Lanes], kernel.Vec{}
 			}
 			e.set.RecurLane(tile, s.coupling, lane)
 		}
+	}
+	if len(s.terms) > 0 {
+		e.set.Combine(tile, s.terms)
 	}
 }
 

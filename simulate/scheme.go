@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -21,9 +22,14 @@ type scheme struct {
 	decays     []kernel.Decay // diagonal drift
 	decayStart []float64
 
-	coupling    []kernel.Term // drift that is not diagonal
-	stateRows   []int
-	coupleStart []float64
+	// The layout's terms are split in two. Each of the loadings belongs to one of
+	// the last decays, in order, and the paths are the rest.
+	paths, loadings []kernel.Term
+
+	pulls, updates [][]kernel.Term // drift that is not diagonal: a run for each increment and state
+	coupling       []kernel.Term   // those runs, interleaved
+	stateRows      []int
+	coupleStart    []float64
 
 	clocks clocks
 }
@@ -54,6 +60,7 @@ func newScheme(m *Model, g Grid) (*scheme, error) {
 		s.clocks.add(b.Jumps, rows, h)
 	}
 	s.origin = l.observe(start)
+	s.splitLoadings()
 
 	filled := make([]bool, s.rows)
 	for _, d := range s.draws {
@@ -64,7 +71,37 @@ func newScheme(m *Model, g Grid) (*scheme, error) {
 			s.blank = append(s.blank, row)
 		}
 	}
+	if len(s.pulls) > 0 {
+		zero, sink := s.newRow(), s.newRow() // neither needs clearing
+		s.coupling = append(kernel.Interleave(s.pulls, zero, sink), kernel.Interleave(s.updates, zero, sink)...)
+		s.pulls, s.updates = nil, nil
+	}
 	return s, nil
+}
+
+// splitLoadings moves to the end the decays whose row takes one term and feeds
+// none, as most observables do. The drift and the term can then share a pass.
+func (s *scheme) splitLoadings() {
+	taken, feeds, last := make([]int, s.rows), make([]bool, s.rows), make([]kernel.Term, s.rows)
+	for _, t := range s.terms {
+		taken[t.Dst/kernel.Stride]++
+		last[t.Dst/kernel.Stride], feeds[t.Src/kernel.Stride] = t, true
+	}
+	moved := make([]bool, s.rows)
+	decays, starts := s.decays, s.decayStart
+	s.decays, s.decayStart = nil, nil
+	for _, leaves := range []bool{false, true} {
+		for i, d := range decays {
+			if leaf := taken[d.Row] == 1 && !feeds[d.Row]; leaf != leaves {
+				continue
+			}
+			s.decays, s.decayStart = append(s.decays, d), append(s.decayStart, starts[i])
+			if leaves {
+				s.loadings, moved[d.Row] = append(s.loadings, last[d.Row]), true
+			}
+		}
+	}
+	s.paths = slices.DeleteFunc(slices.Clone(s.terms), func(t kernel.Term) bool { return moved[t.Dst/kernel.Stride] })
 }
 
 // addDiffusion draws a normal for every column, even a zero one, so that models
@@ -83,7 +120,7 @@ func (s *scheme) addDiffusion(a *mat.Dense, rows []int, rootH float64) {
 	for range a.RawMatrix().Cols {
 		s.draws = append(s.draws, kernel.Draw{Row: int64(s.newRow()), Scale: rootH})
 	}
-	s.mixing = appendProduct(s.mixing, rows, 1, a, first)
+	s.mixing = append(s.mixing, slices.Concat(product(rows, 1, a, first)...)...)
 }
 
 func (s *scheme) addDrift(b *Block, rows []int, h float64) {
@@ -100,31 +137,32 @@ func (s *scheme) addDrift(b *Block, rows []int, h float64) {
 		return
 	}
 	first := s.rows
-	s.coupling = appendProduct(s.coupling, rows, -h, b.Drift, first)
+	s.pulls = append(s.pulls, product(rows, -h, b.Drift, first)...)
 	for i, row := range rows {
 		state := s.newRow()
 		s.stateRows = append(s.stateRows, state)
 		s.coupleStart = append(s.coupleStart, at(b.Start, i)-at(b.Mean, i))
 		// The next step's state is this one's plus the increment.
-		for _, src := range []int{state, row} {
-			t := term(state, src, 1)
-			t.Dst++
-			s.coupling = append(s.coupling, t)
+		update := []kernel.Term{term(state, state, 1), term(state, row, 1)}
+		for i := range update {
+			update[i].Dst++
 		}
+		s.updates = append(s.updates, update)
 	}
 }
 
-// appendProduct appends the terms that add to rows the product of scale, a and
-// the consecutive rows from first.
-func appendProduct(terms []kernel.Term, rows []int, scale float64, a *mat.Dense, first int) []kernel.Term {
+// product returns, for each of rows, the terms that add to it its part of the
+// product of scale, a and the consecutive rows from first.
+func product(rows []int, scale float64, a *mat.Dense, first int) [][]kernel.Term {
+	runs := make([][]kernel.Term, len(rows))
 	for i, row := range rows {
 		for j, x := range a.RawRowView(i) {
 			if x != 0 {
-				terms = append(terms, term(row, first+j, scale*x))
+				runs[i] = append(runs[i], term(row, first+j, scale*x))
 			}
 		}
 	}
-	return terms
+	return runs
 }
 
 func isDiagonal(a *mat.Dense) bool {

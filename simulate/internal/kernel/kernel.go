@@ -12,7 +12,9 @@
 package kernel
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -30,6 +32,9 @@ const (
 	// panel is the side of a square of products. The rows of one panel fit in the
 	// first-level cache, and both register blocks (3 and 5 rows) divide it.
 	panel = 15
+	// abreast is how many runs of terms Recur takes at once. Each term of a run
+	// waits for the one before, so the other runs fill the gap.
+	abreast = 4
 )
 
 // Vec holds one value for each lane.
@@ -58,6 +63,29 @@ type Term struct {
 	Weight   float64
 }
 
+// Interleave arranges runs of terms for Recur. Each run has a Dst of its own, which
+// none of them reads. Two rows serve as padding: zero, which must hold zeros, fills
+// out short runs, and sink takes the results of runs that only make up the number.
+func Interleave(runs [][]Term, zero, sink int) (terms []Term) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run []Term) bool { return len(run) == 0 })
+	slices.SortStableFunc(runs, func(a, b []Term) int { return len(b) - len(a) })
+	for group := range slices.Chunk(runs, abreast) {
+		for k, first := range group[0] {
+			for _, run := range group {
+				if k < len(run) {
+					terms = append(terms, run[k])
+				} else { // adding -0 changes no bit, even of a zero
+					terms = append(terms, Term{Dst: run[0].Dst, Src: uint32(zero * Stride), Weight: math.Copysign(0, -1)})
+				}
+			}
+			for range abreast - len(group) {
+				terms = append(terms, Term{Dst: uint32(sink * Stride), Src: first.Src})
+			}
+		}
+	}
+	return terms
+}
+
 // Mask has a bit for each lane of each step.
 type Mask [Steps]uint8
 
@@ -70,11 +98,14 @@ type Set struct {
 	// different steps.
 	Combine func(tile []Row, terms []Term)
 	// Recur is Combine, one step after another, so a term may write to the next.
+	// Its terms come from [Interleave].
 	Recur func(tile []Row, terms []Term)
-	// DecayLane and RecurLane are Decay and Recur on one lane of the tile.
-	// DecayLane keeps its state in lane 0, whichever lane it works on.
-	DecayLane func(tile []Row, decays []Decay, state []Vec, lane int)
+	// DecaySerial is Decay for a serial tile. It keeps the state in lane 0.
+	DecaySerial func(tile []Row, decays []Decay, state []Vec)
+	// RecurLane is Recur on one lane.
 	RecurLane func(tile []Row, terms []Term, lane int)
+	// decayCombine, if not nil, is DecayCombine in one pass.
+	decayCombine func(tile []Row, decays []Decay, state []Vec, terms []Term)
 	// Norms stores each step's sum of squares over the rows, and marks in over
 	// those that are not at most limit.
 	Norms func(rows []Row, norms *Row, limit float64, over *Mask)
@@ -90,6 +121,17 @@ type Set struct {
 	products func(sums []Vec, a, b []Row)
 }
 
+// DecayCombine is Decay and then Combine, where terms[i] adds to the row of
+// decays[i], and no term reads any of those rows.
+func (s *Set) DecayCombine(tile []Row, decays []Decay, state []Vec, terms []Term) {
+	if s.decayCombine != nil {
+		s.decayCombine(tile, decays, state, terms)
+		return
+	}
+	s.Decay(tile, decays, state)
+	s.Combine(tile, terms)
+}
+
 // Alloc returns n zero values aligned to a cache line, as wide loads prefer.
 func Alloc[T Vec | Row](n int) []T {
 	const line = unsafe.Sizeof(Vec{})
@@ -100,7 +142,7 @@ func Alloc[T Vec | Row](n int) []T {
 }
 
 // Gram accumulates the sums of products of p rows, lane by lane. It stores the
-// lower triangle as squares of panel by panel, in the order that Add visits them.
+// lower triangle as squares of panel by panel.
 type Gram []Vec
 
 // NewGram returns zero sums for p rows.
@@ -153,12 +195,11 @@ func columns(a, b []Row, i int) int {
 }
 
 func (g Gram) eachSquare(rows []Row, visit func(sums []Vec, a, b []Row)) {
-	for i := 0; i < len(rows); i += panel {
-		a := rows[i:min(i+panel, len(rows))]
-		for j := 0; j < i; j += panel {
-			visit(g[gramIndex(i, j):], a, rows[j:j+panel])
+	for j := 0; j < len(rows); j += panel {
+		b := rows[j:min(j+panel, len(rows))] // stays in the cache while the rest pass by
+		for i := j; i < len(rows); i += panel {
+			visit(g[gramIndex(i, j):], rows[i:min(i+panel, len(rows))], b)
 		}
-		visit(g[gramIndex(i, i):], a, a)
 	}
 }
 

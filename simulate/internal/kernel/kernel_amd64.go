@@ -9,36 +9,39 @@ func init() {
 		return
 	}
 	AVX2 = &Set{
-		Decay:     decayAVX2,
-		Combine:   combineAVX2,
-		Recur:     recurAVX2,
-		DecayLane: decayLaneFMA,
-		RecurLane: recurLaneFMA,
-		Norms:     normsAVX2,
-		Drop:      dropAVX2,
-		normals:   normalsAVX2,
-		products:  productsAVX2,
+		Decay:       decayAVX2,
+		Combine:     combineAVX2,
+		Recur:       recurAVX2,
+		DecaySerial: decayScalar,
+		RecurLane:   recurScalar,
+		Norms:       normsAVX2,
+		Drop:        dropAVX2,
+		normals:     normalsAVX2,
+		products:    productsAVX2,
+
+		decayCombine: decayCombineAVX2,
 	}
 	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ {
 		return
 	}
 	AVX512 = &Set{
-		Decay:     decayAVX512,
-		Combine:   combineAVX512,
-		Recur:     recurAVX512,
-		DecayLane: decayLaneFMA,
-		RecurLane: recurLaneFMA,
-		Norms:     normsAVX512,
-		Drop:      dropAVX512,
-		normals:   normalsAVX512,
-		products:  productsAVX512,
+		Decay:       decayAVX512,
+		Combine:     combineAVX512,
+		Recur:       recurAVX512,
+		DecaySerial: decayScalar,
+		RecurLane:   recurScalar,
+		Norms:       normsAVX512,
+		Drop:        dropAVX512,
+		normals:     normalsAVX512,
+		products:    productsAVX512,
 	}
 }
 
-func decayLaneFMA(tile []Row, decays []Decay, state []Vec, lane int)
-func recurLaneFMA(tile []Row, terms []Term, lane int)
+func decayScalar(tile []Row, decays []Decay, state []Vec)
+func recurScalar(tile []Row, terms []Term, lane int)
 
 func decayAVX2(tile []Row, decays []Decay, state []Vec)
+func decayCombineAVX2(tile []Row, decays []Decay, state []Vec, terms []Term)
 func combineAVX2(tile []Row, terms []Term)
 func recurAVX2(tile []Row, terms []Term)
 func normsAVX2(rows []Row, norms *Row, limit float64, over *Mask)

@@ -260,32 +260,33 @@ group8:
 	VMOVUPD      128(DX), Y7
 	VMOVUPD      160(DX), Y8
 	XORQ         R9, R9
+	XORQ         R9, R9
 
 loop10:
 	VMOVUPD     (SI)(R9*1), Y9
 	VFMADD231PD Y0, Y3, Y9
-	VMOVUPD     Y9, (SI)(R9*1)
 	VADDPD      Y9, Y3, Y3
+	VMOVUPD     Y9, (SI)(R9*1)
 	VMOVUPD     32(SI)(R9*1), Y9
 	VFMADD231PD Y0, Y4, Y9
-	VMOVUPD     Y9, 32(SI)(R9*1)
 	VADDPD      Y9, Y4, Y4
+	VMOVUPD     Y9, 32(SI)(R9*1)
 	VMOVUPD     (DI)(R9*1), Y9
 	VFMADD231PD Y1, Y5, Y9
-	VMOVUPD     Y9, (DI)(R9*1)
 	VADDPD      Y9, Y5, Y5
+	VMOVUPD     Y9, (DI)(R9*1)
 	VMOVUPD     32(DI)(R9*1), Y9
 	VFMADD231PD Y1, Y6, Y9
-	VMOVUPD     Y9, 32(DI)(R9*1)
 	VADDPD      Y9, Y6, Y6
+	VMOVUPD     Y9, 32(DI)(R9*1)
 	VMOVUPD     (R8)(R9*1), Y9
 	VFMADD231PD Y2, Y7, Y9
-	VMOVUPD     Y9, (R8)(R9*1)
 	VADDPD      Y9, Y7, Y7
+	VMOVUPD     Y9, (R8)(R9*1)
 	VMOVUPD     32(R8)(R9*1), Y9
 	VFMADD231PD Y2, Y8, Y9
-	VMOVUPD     Y9, 32(R8)(R9*1)
 	VADDPD      Y9, Y8, Y8
+	VMOVUPD     Y9, 32(R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
 	JNE         loop10
@@ -315,24 +316,25 @@ group11:
 	VMOVUPD      64(DX), Y4
 	VMOVUPD      96(DX), Y5
 	XORQ         R8, R8
+	XORQ         R8, R8
 
 loop13:
 	VMOVUPD     (SI)(R8*1), Y6
 	VFMADD231PD Y0, Y2, Y6
-	VMOVUPD     Y6, (SI)(R8*1)
 	VADDPD      Y6, Y2, Y2
+	VMOVUPD     Y6, (SI)(R8*1)
 	VMOVUPD     32(SI)(R8*1), Y6
 	VFMADD231PD Y0, Y3, Y6
-	VMOVUPD     Y6, 32(SI)(R8*1)
 	VADDPD      Y6, Y3, Y3
+	VMOVUPD     Y6, 32(SI)(R8*1)
 	VMOVUPD     (DI)(R8*1), Y6
 	VFMADD231PD Y1, Y4, Y6
-	VMOVUPD     Y6, (DI)(R8*1)
 	VADDPD      Y6, Y4, Y4
+	VMOVUPD     Y6, (DI)(R8*1)
 	VMOVUPD     32(DI)(R8*1), Y6
 	VFMADD231PD Y1, Y5, Y6
-	VMOVUPD     Y6, 32(DI)(R8*1)
 	VADDPD      Y6, Y5, Y5
+	VMOVUPD     Y6, 32(DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
 	JNE         loop13
@@ -355,16 +357,17 @@ group14:
 	VMOVUPD      (DX), Y1
 	VMOVUPD      32(DX), Y2
 	XORQ         DI, DI
+	XORQ         DI, DI
 
 loop16:
 	VMOVUPD     (SI)(DI*1), Y3
 	VFMADD231PD Y0, Y1, Y3
-	VMOVUPD     Y3, (SI)(DI*1)
 	VADDPD      Y3, Y1, Y1
+	VMOVUPD     Y3, (SI)(DI*1)
 	VMOVUPD     32(SI)(DI*1), Y3
 	VFMADD231PD Y0, Y2, Y3
-	VMOVUPD     Y3, 32(SI)(DI*1)
 	VADDPD      Y3, Y2, Y2
+	VMOVUPD     Y3, 32(SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
 	JNE         loop16
@@ -379,6 +382,195 @@ smaller15:
 	VZEROUPPER
 	RET
 
+// func decayCombineAVX2(tile []byte, decays []byte, state []byte, terms []byte)
+// Requires: AVX, FMA3
+TEXT ·decayCombineAVX2(SB), $0-96
+	MOVQ terms_base+72(FP), AX
+	MOVQ tile_base+0(FP), CX
+	MOVQ decays_base+24(FP), DX
+	MOVQ state_base+48(FP), BX
+	MOVQ decays_len+32(FP), SI
+
+group17:
+	CMPQ         SI, $0x03
+	JLT          smaller18
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Y0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Y1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Y2
+	VBROADCASTSD 8(AX), Y10
+	MOVL         4(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Y11
+	MOVL         20(AX), R11
+	SHLQ         $0x06, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 40(AX), Y12
+	MOVL         36(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	ADDQ         $0x00000030, AX
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VMOVUPD      96(BX), Y6
+	VMOVUPD      128(BX), Y7
+	VMOVUPD      160(BX), Y8
+	XORQ         R13, R13
+	XORQ         R13, R13
+
+loop19:
+	VMOVUPD     (DI)(R13*1), Y9
+	VFMADD231PD Y0, Y3, Y9
+	VADDPD      Y9, Y3, Y3
+	VFMADD231PD (R10)(R13*1), Y10, Y9
+	VMOVUPD     Y9, (DI)(R13*1)
+	VMOVUPD     32(DI)(R13*1), Y9
+	VFMADD231PD Y0, Y4, Y9
+	VADDPD      Y9, Y4, Y4
+	VFMADD231PD 32(R10)(R13*1), Y10, Y9
+	VMOVUPD     Y9, 32(DI)(R13*1)
+	VMOVUPD     (R8)(R13*1), Y9
+	VFMADD231PD Y1, Y5, Y9
+	VADDPD      Y9, Y5, Y5
+	VFMADD231PD (R11)(R13*1), Y11, Y9
+	VMOVUPD     Y9, (R8)(R13*1)
+	VMOVUPD     32(R8)(R13*1), Y9
+	VFMADD231PD Y1, Y6, Y9
+	VADDPD      Y9, Y6, Y6
+	VFMADD231PD 32(R11)(R13*1), Y11, Y9
+	VMOVUPD     Y9, 32(R8)(R13*1)
+	VMOVUPD     (R9)(R13*1), Y9
+	VFMADD231PD Y2, Y7, Y9
+	VADDPD      Y9, Y7, Y7
+	VFMADD231PD (R12)(R13*1), Y12, Y9
+	VMOVUPD     Y9, (R9)(R13*1)
+	VMOVUPD     32(R9)(R13*1), Y9
+	VFMADD231PD Y2, Y8, Y9
+	VADDPD      Y9, Y8, Y8
+	VFMADD231PD 32(R12)(R13*1), Y12, Y9
+	VMOVUPD     Y9, 32(R9)(R13*1)
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, $0x00000400
+	JNE         loop19
+	VMOVUPD     Y3, (BX)
+	VMOVUPD     Y4, 32(BX)
+	VMOVUPD     Y5, 64(BX)
+	VMOVUPD     Y6, 96(BX)
+	VMOVUPD     Y7, 128(BX)
+	VMOVUPD     Y8, 160(BX)
+	ADDQ        $0x00000030, DX
+	ADDQ        $0x000000c0, BX
+	SUBQ        $0x03, SI
+	JMP         group17
+
+smaller18:
+group20:
+	CMPQ         SI, $0x02
+	JLT          smaller21
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Y0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Y1
+	VBROADCASTSD 8(AX), Y7
+	MOVL         4(AX), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(AX), Y8
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	ADDQ         $0x00000020, AX
+	VMOVUPD      (BX), Y2
+	VMOVUPD      32(BX), Y3
+	VMOVUPD      64(BX), Y4
+	VMOVUPD      96(BX), Y5
+	XORQ         R11, R11
+	XORQ         R11, R11
+
+loop22:
+	VMOVUPD     (DI)(R11*1), Y6
+	VFMADD231PD Y0, Y2, Y6
+	VADDPD      Y6, Y2, Y2
+	VFMADD231PD (R9)(R11*1), Y7, Y6
+	VMOVUPD     Y6, (DI)(R11*1)
+	VMOVUPD     32(DI)(R11*1), Y6
+	VFMADD231PD Y0, Y3, Y6
+	VADDPD      Y6, Y3, Y3
+	VFMADD231PD 32(R9)(R11*1), Y7, Y6
+	VMOVUPD     Y6, 32(DI)(R11*1)
+	VMOVUPD     (R8)(R11*1), Y6
+	VFMADD231PD Y1, Y4, Y6
+	VADDPD      Y6, Y4, Y4
+	VFMADD231PD (R10)(R11*1), Y8, Y6
+	VMOVUPD     Y6, (R8)(R11*1)
+	VMOVUPD     32(R8)(R11*1), Y6
+	VFMADD231PD Y1, Y5, Y6
+	VADDPD      Y6, Y5, Y5
+	VFMADD231PD 32(R10)(R11*1), Y8, Y6
+	VMOVUPD     Y6, 32(R8)(R11*1)
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, $0x00000400
+	JNE         loop22
+	VMOVUPD     Y2, (BX)
+	VMOVUPD     Y3, 32(BX)
+	VMOVUPD     Y4, 64(BX)
+	VMOVUPD     Y5, 96(BX)
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x02, SI
+	JMP         group20
+
+smaller21:
+group23:
+	CMPQ         SI, $0x01
+	JLT          smaller24
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Y0
+	VBROADCASTSD 8(AX), Y4
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	ADDQ         $0x00000010, AX
+	VMOVUPD      (BX), Y1
+	VMOVUPD      32(BX), Y2
+	XORQ         R9, R9
+	XORQ         R9, R9
+
+loop25:
+	VMOVUPD     (DI)(R9*1), Y3
+	VFMADD231PD Y0, Y1, Y3
+	VADDPD      Y3, Y1, Y1
+	VFMADD231PD (R8)(R9*1), Y4, Y3
+	VMOVUPD     Y3, (DI)(R9*1)
+	VMOVUPD     32(DI)(R9*1), Y3
+	VFMADD231PD Y0, Y2, Y3
+	VADDPD      Y3, Y2, Y2
+	VFMADD231PD 32(R8)(R9*1), Y4, Y3
+	VMOVUPD     Y3, 32(DI)(R9*1)
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, $0x00000400
+	JNE         loop25
+	VMOVUPD     Y1, (BX)
+	VMOVUPD     Y2, 32(BX)
+	ADDQ        $0x00000010, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x01, SI
+	JMP         group23
+
+smaller24:
+	VZEROUPPER
+	RET
+
 // func combineAVX2(tile []byte, terms []byte)
 // Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), $0-48
@@ -389,7 +581,7 @@ TEXT ·combineAVX2(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop17:
+loop26:
 	MOVQ CX, SI
 
 destination:
@@ -439,7 +631,7 @@ store:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000004, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop17
+	JNE     loop26
 	VZEROUPPER
 	RET
 
@@ -453,39 +645,100 @@ TEXT ·recurAVX2(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop18:
+loop27:
 	MOVQ CX, SI
 
-destination:
+destinations:
 	MOVL    (SI), DI
-	MOVQ    DI, R8
+	MOVL    (SI), R8
 	SHLQ    $0x06, R8
-	ADDQ    AX, R8
-	VMOVUPD (R8), Y0
-	VMOVUPD 32(R8), Y1
+	MOVL    16(SI), R9
+	SHLQ    $0x06, R9
+	MOVL    32(SI), R10
+	SHLQ    $0x06, R10
+	MOVL    48(SI), R11
+	SHLQ    $0x06, R11
+	VMOVUPD (AX)(R8*1), Y0
+	VMOVUPD 32(AX)(R8*1), Y1
+	VMOVUPD (AX)(R9*1), Y2
+	VMOVUPD 32(AX)(R9*1), Y3
+	VMOVUPD (AX)(R10*1), Y4
+	VMOVUPD 32(AX)(R10*1), Y5
+	VMOVUPD (AX)(R11*1), Y6
+	VMOVUPD 32(AX)(R11*1), Y7
 
-term:
-	MOVL         4(SI), R9
-	SHLQ         $0x06, R9
-	ADDQ         AX, R9
-	VBROADCASTSD 8(SI), Y2
-	VFMADD231PD  (R9), Y2, Y0
-	VFMADD231PD  32(R9), Y2, Y1
-	ADDQ         $0x10, SI
+terms:
+	MOVL         4(SI), R12
+	CMPL         20(SI), R12
+	JNE          apart
+	CMPL         36(SI), R12
+	JNE          apart
+	CMPL         52(SI), R12
+	JNE          apart
+	SHLQ         $0x06, R12
+	VMOVUPD      (AX)(R12*1), Y9
+	VMOVUPD      32(AX)(R12*1), Y10
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD  Y9, Y8, Y0
+	VFMADD231PD  Y10, Y8, Y1
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  Y9, Y8, Y2
+	VFMADD231PD  Y10, Y8, Y3
+	VBROADCASTSD 40(SI), Y8
+	VFMADD231PD  Y9, Y8, Y4
+	VFMADD231PD  Y10, Y8, Y5
+	VBROADCASTSD 56(SI), Y8
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         $0x40, SI
 	CMPQ         SI, DX
 	JEQ          store
 	CMPL         (SI), DI
-	JEQ          term
+	JEQ          terms
+	JMP          store
+
+apart:
+	MOVL         4(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD  (AX)(R12*1), Y8, Y0
+	VFMADD231PD  32(AX)(R12*1), Y8, Y1
+	MOVL         20(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 24(SI), Y8
+	VFMADD231PD  (AX)(R12*1), Y8, Y2
+	VFMADD231PD  32(AX)(R12*1), Y8, Y3
+	MOVL         36(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 40(SI), Y8
+	VFMADD231PD  (AX)(R12*1), Y8, Y4
+	VFMADD231PD  32(AX)(R12*1), Y8, Y5
+	MOVL         52(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 56(SI), Y8
+	VFMADD231PD  (AX)(R12*1), Y8, Y6
+	VFMADD231PD  32(AX)(R12*1), Y8, Y7
+	ADDQ         $0x40, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
 
 store:
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	VMOVUPD Y2, (AX)(R9*1)
+	VMOVUPD Y3, 32(AX)(R9*1)
+	VMOVUPD Y4, (AX)(R10*1)
+	VMOVUPD Y5, 32(AX)(R10*1)
+	VMOVUPD Y6, (AX)(R11*1)
+	VMOVUPD Y7, 32(AX)(R11*1)
 	CMPQ    SI, DX
-	JNE     destination
-	ADDQ    $0x00000040, AX
+	JNE     destinations
+	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop18
+	JNE     loop27
 	VZEROUPPER
 	RET
 
@@ -501,7 +754,7 @@ TEXT ·normsAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop19:
+loop28:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -512,7 +765,7 @@ loop19:
 	VXORPD Y9, Y9, Y9
 	MOVQ   AX, DI
 
-loop20:
+loop29:
 	VMOVUPD     (DI)(SI*1), Y1
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPD     32(DI)(SI*1), Y1
@@ -531,7 +784,7 @@ loop20:
 	VFMADD231PD Y1, Y1, Y9
 	ADDQ        $0x00000440, DI
 	CMPQ        DI, CX
-	JNE         loop20
+	JNE         loop29
 	VMOVUPD     Y2, (DX)(SI*1)
 	VMOVUPD     Y3, 32(DX)(SI*1)
 	VMOVUPD     Y4, 64(DX)(SI*1)
@@ -571,7 +824,7 @@ loop20:
 	ADDQ        $0x04, BX
 	ADDQ        $0x00000100, SI
 	CMPQ        SI, $0x00000400
-	JNE         loop19
+	JNE         loop28
 	VZEROUPPER
 	RET
 
@@ -587,7 +840,7 @@ TEXT ·dropAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop21:
+loop30:
 	VMOVUPD   (DX)(SI*1), Y2
 	VMOVUPD   32(DX)(SI*1), Y3
 	VMOVUPD   64(DX)(SI*1), Y4
@@ -626,7 +879,7 @@ loop21:
 	MOVB      DI, 3(BX)
 	MOVQ      AX, DI
 
-loop22:
+loop31:
 	VANDNPD (DI)(SI*1), Y2, Y1
 	VMOVUPD Y1, (DI)(SI*1)
 	VANDNPD 32(DI)(SI*1), Y3, Y1
@@ -645,16 +898,16 @@ loop22:
 	VMOVUPD Y1, 224(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop22
+	JNE     loop31
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop21
+	JNE     loop30
 	VZEROUPPER
 	RET
 
 // func productsAVX2(sums []byte, a []byte, b []byte)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·productsAVX2(SB), $0-72
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
@@ -666,108 +919,126 @@ TEXT ·productsAVX2(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band23:
+band32:
 	CMPQ    DX, $0x03
-	JLT     shorter27
+	JLT     shorter36
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns24:
-	CMPQ R9, SI
-	JEQ  edge25
-	XORQ R10, R10
+columns33:
+	CMPQ       R9, SI
+	JEQ        edge34
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 960(R8)
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1920(R8)
+	PREFETCHT0 1984(R8)
+	PREFETCHT0 2048(R8)
+	XORQ       R11, R11
 
-loop28:
-	VMOVUPD (CX)(R10*1), Y0
-	VMOVUPD 1088(CX)(R10*1), Y1
-	VMOVUPD 2176(CX)(R10*1), Y2
-	VMOVUPD (R9)(R10*1), Y3
+loop37:
+	VMOVUPD (CX)(R11*1), Y0
+	VMOVUPD 1088(CX)(R11*1), Y1
+	VMOVUPD 2176(CX)(R11*1), Y2
+	VMOVUPD (R9)(R11*1), Y3
 	VMULPD  Y0, Y3, Y4
 	VMULPD  Y1, Y3, Y7
 	VMULPD  Y2, Y3, Y10
-	VMOVUPD 1088(R9)(R10*1), Y3
+	VMOVUPD 1088(R9)(R11*1), Y3
 	VMULPD  Y0, Y3, Y5
 	VMULPD  Y1, Y3, Y8
 	VMULPD  Y2, Y3, Y11
-	VMOVUPD 2176(R9)(R10*1), Y3
+	VMOVUPD 2176(R9)(R11*1), Y3
 	VMULPD  Y0, Y3, Y6
 	VMULPD  Y1, Y3, Y9
 	VMULPD  Y2, Y3, Y12
-	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R11, R12
+	LEAQ    960(R11), R13
 
-loop29:
-	VMOVUPD     64(CX)(R11*1), Y0
-	VMOVUPD     1152(CX)(R11*1), Y1
-	VMOVUPD     2240(CX)(R11*1), Y2
-	VMOVUPD     64(R9)(R11*1), Y3
+loop38:
+	VMOVUPD     64(CX)(R12*1), Y0
+	VMOVUPD     1152(CX)(R12*1), Y1
+	VMOVUPD     2240(CX)(R12*1), Y2
+	VMOVUPD     64(R9)(R12*1), Y3
 	VFMADD231PD Y0, Y3, Y4
 	VFMADD231PD Y1, Y3, Y7
 	VFMADD231PD Y2, Y3, Y10
-	VMOVUPD     1152(R9)(R11*1), Y3
+	VMOVUPD     1152(R9)(R12*1), Y3
 	VFMADD231PD Y0, Y3, Y5
 	VFMADD231PD Y1, Y3, Y8
 	VFMADD231PD Y2, Y3, Y11
-	VMOVUPD     2240(R9)(R11*1), Y3
+	VMOVUPD     2240(R9)(R12*1), Y3
 	VFMADD231PD Y0, Y3, Y6
 	VFMADD231PD Y1, Y3, Y9
 	VFMADD231PD Y2, Y3, Y12
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, R12
-	JNE         loop29
-	VADDPD      (R8)(R10*1), Y4, Y4
-	VMOVUPD     Y4, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Y5, Y5
-	VMOVUPD     Y5, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Y6, Y6
-	VMOVUPD     Y6, 128(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Y7, Y7
-	VMOVUPD     Y7, 960(R8)(R10*1)
-	VADDPD      1024(R8)(R10*1), Y8, Y8
-	VMOVUPD     Y8, 1024(R8)(R10*1)
-	VADDPD      1088(R8)(R10*1), Y9, Y9
-	VMOVUPD     Y9, 1088(R8)(R10*1)
-	VADDPD      1920(R8)(R10*1), Y10, Y10
-	VMOVUPD     Y10, 1920(R8)(R10*1)
-	VADDPD      1984(R8)(R10*1), Y11, Y11
-	VMOVUPD     Y11, 1984(R8)(R10*1)
-	VADDPD      2048(R8)(R10*1), Y12, Y12
-	VMOVUPD     Y12, 2048(R8)(R10*1)
-	ADDQ        $0x00000020, R10
-	CMPQ        R10, $0x00000040
-	JNE         loop28
+	PREFETCHT0  (R10)
+	ADDQ        $0x16, R10
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, R13
+	JNE         loop38
+	VADDPD      (R8)(R11*1), Y4, Y4
+	VMOVUPD     Y4, (R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y5, Y5
+	VMOVUPD     Y5, 64(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y6, Y6
+	VMOVUPD     Y6, 128(R8)(R11*1)
+	VADDPD      960(R8)(R11*1), Y7, Y7
+	VMOVUPD     Y7, 960(R8)(R11*1)
+	VADDPD      1024(R8)(R11*1), Y8, Y8
+	VMOVUPD     Y8, 1024(R8)(R11*1)
+	VADDPD      1088(R8)(R11*1), Y9, Y9
+	VMOVUPD     Y9, 1088(R8)(R11*1)
+	VADDPD      1920(R8)(R11*1), Y10, Y10
+	VMOVUPD     Y10, 1920(R8)(R11*1)
+	VADDPD      1984(R8)(R11*1), Y11, Y11
+	VMOVUPD     Y11, 1984(R8)(R11*1)
+	VADDPD      2048(R8)(R11*1), Y12, Y12
+	VMOVUPD     Y12, 2048(R8)(R11*1)
+	ADDQ        $0x00000020, R11
+	CMPQ        R11, $0x00000040
+	JNE         loop37
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns24
+	JMP         columns33
 
-edge25:
-	TESTQ   DI, DI
-	JNE     next26
-	XORQ    R9, R9
-	VMOVUPD (CX)(R9*1), Y0
-	VMOVUPD 1088(CX)(R9*1), Y1
-	VMOVUPD 2176(CX)(R9*1), Y2
-	VMULPD  Y0, Y0, Y4
-	VMULPD  Y1, Y0, Y5
-	VMULPD  Y2, Y0, Y7
-	VMULPD  Y1, Y1, Y6
-	VMULPD  Y2, Y1, Y8
-	VMULPD  Y2, Y2, Y9
-	VMOVUPD 32(CX)(R9*1), Y0
-	VMOVUPD 1120(CX)(R9*1), Y1
-	VMOVUPD 2208(CX)(R9*1), Y2
-	VMULPD  Y0, Y0, Y10
-	VMULPD  Y1, Y0, Y11
-	VMULPD  Y2, Y0, Y13
-	VMULPD  Y1, Y1, Y12
-	VMULPD  Y2, Y1, Y14
-	VMULPD  Y2, Y2, Y15
-	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+edge34:
+	TESTQ      DI, DI
+	JNE        next35
+	PREFETCHT0 (R8)
+	PREFETCHT0 960(R8)
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1920(R8)
+	PREFETCHT0 1984(R8)
+	PREFETCHT0 2048(R8)
+	XORQ       R9, R9
+	VMOVUPD    (CX)(R9*1), Y0
+	VMOVUPD    1088(CX)(R9*1), Y1
+	VMOVUPD    2176(CX)(R9*1), Y2
+	VMULPD     Y0, Y0, Y4
+	VMULPD     Y1, Y0, Y5
+	VMULPD     Y2, Y0, Y7
+	VMULPD     Y1, Y1, Y6
+	VMULPD     Y2, Y1, Y8
+	VMULPD     Y2, Y2, Y9
+	VMOVUPD    32(CX)(R9*1), Y0
+	VMOVUPD    1120(CX)(R9*1), Y1
+	VMOVUPD    2208(CX)(R9*1), Y2
+	VMULPD     Y0, Y0, Y10
+	VMULPD     Y1, Y0, Y11
+	VMULPD     Y2, Y0, Y13
+	VMULPD     Y1, Y1, Y12
+	VMULPD     Y2, Y1, Y14
+	VMULPD     Y2, Y2, Y15
+	MOVQ       R9, R10
+	LEAQ       960(R9), R11
 
-loop30:
+loop39:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VMOVUPD     2240(CX)(R10*1), Y2
@@ -788,7 +1059,7 @@ loop30:
 	VFMADD231PD Y2, Y2, Y15
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop30
+	JNE         loop39
 	VADDPD      (R8)(R9*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y5, Y5
@@ -814,93 +1085,105 @@ loop30:
 	VADDPD      2080(R8)(R9*1), Y15, Y15
 	VMOVUPD     Y15, 2080(R8)(R9*1)
 
-next26:
+next35:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band23
+	JMP  band32
 
-shorter27:
-band31:
+shorter36:
+band40:
 	CMPQ    DX, $0x02
-	JLT     shorter35
+	JLT     shorter44
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns32:
-	CMPQ R9, SI
-	JEQ  edge33
-	XORQ R10, R10
+columns41:
+	CMPQ       R9, SI
+	JEQ        edge42
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 960(R8)
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	XORQ       R11, R11
 
-loop36:
-	VMOVUPD (CX)(R10*1), Y0
-	VMOVUPD 1088(CX)(R10*1), Y1
-	VMOVUPD (R9)(R10*1), Y2
+loop45:
+	VMOVUPD (CX)(R11*1), Y0
+	VMOVUPD 1088(CX)(R11*1), Y1
+	VMOVUPD (R9)(R11*1), Y2
 	VMULPD  Y0, Y2, Y3
 	VMULPD  Y1, Y2, Y6
-	VMOVUPD 1088(R9)(R10*1), Y2
+	VMOVUPD 1088(R9)(R11*1), Y2
 	VMULPD  Y0, Y2, Y4
 	VMULPD  Y1, Y2, Y7
-	VMOVUPD 2176(R9)(R10*1), Y2
+	VMOVUPD 2176(R9)(R11*1), Y2
 	VMULPD  Y0, Y2, Y5
 	VMULPD  Y1, Y2, Y8
-	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R11, R12
+	LEAQ    960(R11), R13
 
-loop37:
-	VMOVUPD     64(CX)(R11*1), Y0
-	VMOVUPD     1152(CX)(R11*1), Y1
-	VMOVUPD     64(R9)(R11*1), Y2
+loop46:
+	VMOVUPD     64(CX)(R12*1), Y0
+	VMOVUPD     1152(CX)(R12*1), Y1
+	VMOVUPD     64(R9)(R12*1), Y2
 	VFMADD231PD Y0, Y2, Y3
 	VFMADD231PD Y1, Y2, Y6
-	VMOVUPD     1152(R9)(R11*1), Y2
+	VMOVUPD     1152(R9)(R12*1), Y2
 	VFMADD231PD Y0, Y2, Y4
 	VFMADD231PD Y1, Y2, Y7
-	VMOVUPD     2240(R9)(R11*1), Y2
+	VMOVUPD     2240(R9)(R12*1), Y2
 	VFMADD231PD Y0, Y2, Y5
 	VFMADD231PD Y1, Y2, Y8
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, R12
-	JNE         loop37
-	VADDPD      (R8)(R10*1), Y3, Y3
-	VMOVUPD     Y3, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Y4, Y4
-	VMOVUPD     Y4, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Y5, Y5
-	VMOVUPD     Y5, 128(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Y6, Y6
-	VMOVUPD     Y6, 960(R8)(R10*1)
-	VADDPD      1024(R8)(R10*1), Y7, Y7
-	VMOVUPD     Y7, 1024(R8)(R10*1)
-	VADDPD      1088(R8)(R10*1), Y8, Y8
-	VMOVUPD     Y8, 1088(R8)(R10*1)
-	ADDQ        $0x00000020, R10
-	CMPQ        R10, $0x00000040
-	JNE         loop36
+	PREFETCHT0  (R10)
+	ADDQ        $0x16, R10
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, R13
+	JNE         loop46
+	VADDPD      (R8)(R11*1), Y3, Y3
+	VMOVUPD     Y3, (R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y4, Y4
+	VMOVUPD     Y4, 64(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y5, Y5
+	VMOVUPD     Y5, 128(R8)(R11*1)
+	VADDPD      960(R8)(R11*1), Y6, Y6
+	VMOVUPD     Y6, 960(R8)(R11*1)
+	VADDPD      1024(R8)(R11*1), Y7, Y7
+	VMOVUPD     Y7, 1024(R8)(R11*1)
+	VADDPD      1088(R8)(R11*1), Y8, Y8
+	VMOVUPD     Y8, 1088(R8)(R11*1)
+	ADDQ        $0x00000020, R11
+	CMPQ        R11, $0x00000040
+	JNE         loop45
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns32
+	JMP         columns41
 
-edge33:
-	TESTQ   DI, DI
-	JNE     next34
-	XORQ    R9, R9
-	VMOVUPD (CX)(R9*1), Y0
-	VMOVUPD 1088(CX)(R9*1), Y1
-	VMULPD  Y0, Y0, Y3
-	VMULPD  Y1, Y0, Y4
-	VMULPD  Y1, Y1, Y5
-	VMOVUPD 32(CX)(R9*1), Y0
-	VMOVUPD 1120(CX)(R9*1), Y1
-	VMULPD  Y0, Y0, Y6
-	VMULPD  Y1, Y0, Y7
-	VMULPD  Y1, Y1, Y8
-	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+edge42:
+	TESTQ      DI, DI
+	JNE        next43
+	PREFETCHT0 (R8)
+	PREFETCHT0 960(R8)
+	PREFETCHT0 1024(R8)
+	XORQ       R9, R9
+	VMOVUPD    (CX)(R9*1), Y0
+	VMOVUPD    1088(CX)(R9*1), Y1
+	VMULPD     Y0, Y0, Y3
+	VMULPD     Y1, Y0, Y4
+	VMULPD     Y1, Y1, Y5
+	VMOVUPD    32(CX)(R9*1), Y0
+	VMOVUPD    1120(CX)(R9*1), Y1
+	VMULPD     Y0, Y0, Y6
+	VMULPD     Y1, Y0, Y7
+	VMULPD     Y1, Y1, Y8
+	MOVQ       R9, R10
+	LEAQ       960(R9), R11
 
-loop38:
+loop47:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VFMADD231PD Y0, Y0, Y3
@@ -913,7 +1196,7 @@ loop38:
 	VFMADD231PD Y1, Y1, Y8
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop38
+	JNE         loop47
 	VADDPD      (R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y4, Y4
@@ -927,92 +1210,99 @@ loop38:
 	VADDPD      1056(R8)(R9*1), Y8, Y8
 	VMOVUPD     Y8, 1056(R8)(R9*1)
 
-next34:
+next43:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band31
+	JMP  band40
 
-shorter35:
-band39:
+shorter44:
+band48:
 	CMPQ    DX, $0x01
-	JLT     shorter43
+	JLT     shorter52
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns40:
-	CMPQ R9, SI
-	JEQ  edge41
-	XORQ R10, R10
+columns49:
+	CMPQ       R9, SI
+	JEQ        edge50
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	XORQ       R11, R11
 
-loop44:
-	VMOVUPD (CX)(R10*1), Y0
-	VMOVUPD (R9)(R10*1), Y1
+loop53:
+	VMOVUPD (CX)(R11*1), Y0
+	VMOVUPD (R9)(R11*1), Y1
 	VMULPD  Y0, Y1, Y2
-	VMOVUPD 1088(R9)(R10*1), Y1
+	VMOVUPD 1088(R9)(R11*1), Y1
 	VMULPD  Y0, Y1, Y3
-	VMOVUPD 2176(R9)(R10*1), Y1
+	VMOVUPD 2176(R9)(R11*1), Y1
 	VMULPD  Y0, Y1, Y4
-	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R11, R12
+	LEAQ    960(R11), R13
 
-loop45:
-	VMOVUPD     64(CX)(R11*1), Y0
-	VMOVUPD     64(R9)(R11*1), Y1
+loop54:
+	VMOVUPD     64(CX)(R12*1), Y0
+	VMOVUPD     64(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPD     1152(R9)(R11*1), Y1
+	VMOVUPD     1152(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y3
-	VMOVUPD     2240(R9)(R11*1), Y1
+	VMOVUPD     2240(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y4
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, R12
-	JNE         loop45
-	VADDPD      (R8)(R10*1), Y2, Y2
-	VMOVUPD     Y2, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Y3, Y3
-	VMOVUPD     Y3, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Y4, Y4
-	VMOVUPD     Y4, 128(R8)(R10*1)
-	ADDQ        $0x00000020, R10
-	CMPQ        R10, $0x00000040
-	JNE         loop44
+	PREFETCHT0  (R10)
+	ADDQ        $0x16, R10
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, R13
+	JNE         loop54
+	VADDPD      (R8)(R11*1), Y2, Y2
+	VMOVUPD     Y2, (R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y3, Y3
+	VMOVUPD     Y3, 64(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y4, Y4
+	VMOVUPD     Y4, 128(R8)(R11*1)
+	ADDQ        $0x00000020, R11
+	CMPQ        R11, $0x00000040
+	JNE         loop53
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns40
+	JMP         columns49
 
-edge41:
-	TESTQ   DI, DI
-	JNE     next42
-	XORQ    R9, R9
-	VMOVUPD (CX)(R9*1), Y0
-	VMULPD  Y0, Y0, Y2
-	VMOVUPD 32(CX)(R9*1), Y0
-	VMULPD  Y0, Y0, Y3
-	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+edge50:
+	TESTQ      DI, DI
+	JNE        next51
+	PREFETCHT0 (R8)
+	XORQ       R9, R9
+	VMOVUPD    (CX)(R9*1), Y0
+	VMULPD     Y0, Y0, Y2
+	VMOVUPD    32(CX)(R9*1), Y0
+	VMULPD     Y0, Y0, Y3
+	MOVQ       R9, R10
+	LEAQ       960(R9), R11
 
-loop46:
+loop55:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPD     96(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y3
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop46
+	JNE         loop55
 	VADDPD      (R8)(R9*1), Y2, Y2
 	VMOVUPD     Y2, (R8)(R9*1)
 	VADDPD      32(R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, 32(R8)(R9*1)
 
-next42:
+next51:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band39
+	JMP  band48
 
-shorter43:
+shorter52:
 	VZEROUPPER
 	RET
 
@@ -1047,7 +1337,7 @@ TEXT ·normalsAVX512(SB), $1088-96
 	ADDQ         DI, R10
 	XORQ         R11, R11
 
-loop47:
+loop56:
 	VPADDQ     Z7, Z10, Z0
 	VPSLLQ     $0x11, Z8, Z2
 	VPXORQ     Z8, Z10, Z10
@@ -1060,15 +1350,15 @@ loop47:
 	VPMOVQD    Z2, Y2
 	VMOVDQU    Y2, (AX)(R11*1)
 	KORTESTB   K1, K1
-	JNE        miss48
+	JNE        miss57
 
-resume49:
+resume58:
 	VPTERNLOGQ $0xea, Z4, Z3, Z0
 	VSUBPD     Z5, Z0, Z0
 	VMOVUPD    Z0, (R10)(R11*1)
 	ADDQ       $0x00000040, R11
 	CMPQ       R11, $0x00000400
-	JNE        loop47
+	JNE        loop56
 
 row:
 	VBROADCASTSD 8(R8), Z6
@@ -1080,7 +1370,7 @@ row:
 	ADDQ         $0x00000400, SI
 	XORQ         R12, R12
 
-loop50:
+loop59:
 	MOVQ         (AX)(R12*1), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
@@ -1119,22 +1409,22 @@ loop50:
 	VPMOVQD      Z2, Y2
 	VMOVDQU      Y2, (AX)(R12*1)
 	KORTESTB     K1, K1
-	JNE          miss51
+	JNE          miss60
 
-resume52:
+resume61:
 	VPTERNLOGQ $0xea, Z4, Z3, Z0
 	VSUBPD     Z5, Z0, Z0
 	VMOVUPD    Z0, (R11)(R12*1)
 	ADDQ       $0x00000040, R12
 	CMPQ       R12, $0x00000400
-	JNE        loop50
+	JNE        loop59
 	MOVQ       R11, R10
 	JMP        row
 
 last:
 	XORQ DX, DX
 
-loop53:
+loop62:
 	MOVQ         (AX)(DX*1), DI
 	MOVL         DI, SI
 	SHRQ         $0x20, DI
@@ -1163,7 +1453,7 @@ loop53:
 	VMOVUPD      Z0, (R10)(DX*1)
 	ADDQ         $0x00000040, DX
 	CMPQ         DX, $0x00000400
-	JNE          loop53
+	JNE          loop62
 	MOVQ         state+48(FP), AX
 	VMOVUPD      Z7, (AX)
 	VMOVUPD      Z8, 64(AX)
@@ -1173,23 +1463,23 @@ loop53:
 	VZEROUPPER
 	RET
 
-miss48:
+miss57:
 	KMOVB K1, R12
 	LEAQ  (SI)(R11*1), R13
 	SHLQ  $0x02, R13
 	ORQ   R12, R13
 	MOVQ  R13, (DX)(BX*8)
 	INCQ  BX
-	JMP   resume49
+	JMP   resume58
 
-miss51:
+miss60:
 	KMOVB K1, R13
 	LEAQ  (SI)(R12*1), R14
 	SHLQ  $0x02, R14
 	ORQ   R13, R14
 	MOVQ  R14, (DX)(BX*8)
 	INCQ  BX
-	JMP   resume52
+	JMP   resume61
 
 // func decayAVX512(tile []byte, decays []byte, state []byte)
 // Requires: AVX, AVX512F
@@ -1199,9 +1489,9 @@ TEXT ·decayAVX512(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group54:
+group63:
 	CMPQ         BX, $0x09
-	JLT          smaller55
+	JLT          smaller64
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1239,47 +1529,48 @@ group54:
 	VMOVUPD      448(DX), Z16
 	VMOVUPD      512(DX), Z17
 	XORQ         R15, R15
+	XORQ         R15, R15
 
-loop56:
+loop65:
 	VMOVUPD     (SI)(R15*1), Z18
 	VFMADD231PD Z0, Z9, Z18
-	VMOVUPD     Z18, (SI)(R15*1)
 	VADDPD      Z18, Z9, Z9
+	VMOVUPD     Z18, (SI)(R15*1)
 	VMOVUPD     (DI)(R15*1), Z18
 	VFMADD231PD Z1, Z10, Z18
-	VMOVUPD     Z18, (DI)(R15*1)
 	VADDPD      Z18, Z10, Z10
+	VMOVUPD     Z18, (DI)(R15*1)
 	VMOVUPD     (R8)(R15*1), Z18
 	VFMADD231PD Z2, Z11, Z18
-	VMOVUPD     Z18, (R8)(R15*1)
 	VADDPD      Z18, Z11, Z11
+	VMOVUPD     Z18, (R8)(R15*1)
 	VMOVUPD     (R9)(R15*1), Z18
 	VFMADD231PD Z3, Z12, Z18
-	VMOVUPD     Z18, (R9)(R15*1)
 	VADDPD      Z18, Z12, Z12
+	VMOVUPD     Z18, (R9)(R15*1)
 	VMOVUPD     (R10)(R15*1), Z18
 	VFMADD231PD Z4, Z13, Z18
-	VMOVUPD     Z18, (R10)(R15*1)
 	VADDPD      Z18, Z13, Z13
+	VMOVUPD     Z18, (R10)(R15*1)
 	VMOVUPD     (R11)(R15*1), Z18
 	VFMADD231PD Z5, Z14, Z18
-	VMOVUPD     Z18, (R11)(R15*1)
 	VADDPD      Z18, Z14, Z14
+	VMOVUPD     Z18, (R11)(R15*1)
 	VMOVUPD     (R12)(R15*1), Z18
 	VFMADD231PD Z6, Z15, Z18
-	VMOVUPD     Z18, (R12)(R15*1)
 	VADDPD      Z18, Z15, Z15
+	VMOVUPD     Z18, (R12)(R15*1)
 	VMOVUPD     (R13)(R15*1), Z18
 	VFMADD231PD Z7, Z16, Z18
-	VMOVUPD     Z18, (R13)(R15*1)
 	VADDPD      Z18, Z16, Z16
+	VMOVUPD     Z18, (R13)(R15*1)
 	VMOVUPD     (R14)(R15*1), Z18
 	VFMADD231PD Z8, Z17, Z18
-	VMOVUPD     Z18, (R14)(R15*1)
 	VADDPD      Z18, Z17, Z17
+	VMOVUPD     Z18, (R14)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop56
+	JNE         loop65
 	VMOVUPD     Z9, (DX)
 	VMOVUPD     Z10, 64(DX)
 	VMOVUPD     Z11, 128(DX)
@@ -1292,12 +1583,12 @@ loop56:
 	ADDQ        $0x00000090, CX
 	ADDQ        $0x00000240, DX
 	SUBQ        $0x09, BX
-	JMP         group54
+	JMP         group63
 
-smaller55:
-group57:
+smaller64:
+group66:
 	CMPQ         BX, $0x06
-	JLT          smaller58
+	JLT          smaller67
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1323,35 +1614,36 @@ group57:
 	VMOVUPD      256(DX), Z10
 	VMOVUPD      320(DX), Z11
 	XORQ         R12, R12
+	XORQ         R12, R12
 
-loop59:
+loop68:
 	VMOVUPD     (SI)(R12*1), Z12
 	VFMADD231PD Z0, Z6, Z12
-	VMOVUPD     Z12, (SI)(R12*1)
 	VADDPD      Z12, Z6, Z6
+	VMOVUPD     Z12, (SI)(R12*1)
 	VMOVUPD     (DI)(R12*1), Z12
 	VFMADD231PD Z1, Z7, Z12
-	VMOVUPD     Z12, (DI)(R12*1)
 	VADDPD      Z12, Z7, Z7
+	VMOVUPD     Z12, (DI)(R12*1)
 	VMOVUPD     (R8)(R12*1), Z12
 	VFMADD231PD Z2, Z8, Z12
-	VMOVUPD     Z12, (R8)(R12*1)
 	VADDPD      Z12, Z8, Z8
+	VMOVUPD     Z12, (R8)(R12*1)
 	VMOVUPD     (R9)(R12*1), Z12
 	VFMADD231PD Z3, Z9, Z12
-	VMOVUPD     Z12, (R9)(R12*1)
 	VADDPD      Z12, Z9, Z9
+	VMOVUPD     Z12, (R9)(R12*1)
 	VMOVUPD     (R10)(R12*1), Z12
 	VFMADD231PD Z4, Z10, Z12
-	VMOVUPD     Z12, (R10)(R12*1)
 	VADDPD      Z12, Z10, Z10
+	VMOVUPD     Z12, (R10)(R12*1)
 	VMOVUPD     (R11)(R12*1), Z12
 	VFMADD231PD Z5, Z11, Z12
-	VMOVUPD     Z12, (R11)(R12*1)
 	VADDPD      Z12, Z11, Z11
+	VMOVUPD     Z12, (R11)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop59
+	JNE         loop68
 	VMOVUPD     Z6, (DX)
 	VMOVUPD     Z7, 64(DX)
 	VMOVUPD     Z8, 128(DX)
@@ -1361,12 +1653,12 @@ loop59:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group57
+	JMP         group66
 
-smaller58:
-group60:
+smaller67:
+group69:
 	CMPQ         BX, $0x04
-	JLT          smaller61
+	JLT          smaller70
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1384,27 +1676,28 @@ group60:
 	VMOVUPD      128(DX), Z6
 	VMOVUPD      192(DX), Z7
 	XORQ         R10, R10
+	XORQ         R10, R10
 
-loop62:
+loop71:
 	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z0, Z4, Z8
-	VMOVUPD     Z8, (SI)(R10*1)
 	VADDPD      Z8, Z4, Z4
+	VMOVUPD     Z8, (SI)(R10*1)
 	VMOVUPD     (DI)(R10*1), Z8
 	VFMADD231PD Z1, Z5, Z8
-	VMOVUPD     Z8, (DI)(R10*1)
 	VADDPD      Z8, Z5, Z5
+	VMOVUPD     Z8, (DI)(R10*1)
 	VMOVUPD     (R8)(R10*1), Z8
 	VFMADD231PD Z2, Z6, Z8
-	VMOVUPD     Z8, (R8)(R10*1)
 	VADDPD      Z8, Z6, Z6
+	VMOVUPD     Z8, (R8)(R10*1)
 	VMOVUPD     (R9)(R10*1), Z8
 	VFMADD231PD Z3, Z7, Z8
-	VMOVUPD     Z8, (R9)(R10*1)
 	VADDPD      Z8, Z7, Z7
+	VMOVUPD     Z8, (R9)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop62
+	JNE         loop71
 	VMOVUPD     Z4, (DX)
 	VMOVUPD     Z5, 64(DX)
 	VMOVUPD     Z6, 128(DX)
@@ -1412,12 +1705,12 @@ loop62:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group60
+	JMP         group69
 
-smaller61:
-group63:
+smaller70:
+group72:
 	CMPQ         BX, $0x03
-	JLT          smaller64
+	JLT          smaller73
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1431,35 +1724,36 @@ group63:
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
 	XORQ         R9, R9
+	XORQ         R9, R9
 
-loop65:
+loop74:
 	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z0, Z3, Z6
-	VMOVUPD     Z6, (SI)(R9*1)
 	VADDPD      Z6, Z3, Z3
+	VMOVUPD     Z6, (SI)(R9*1)
 	VMOVUPD     (DI)(R9*1), Z6
 	VFMADD231PD Z1, Z4, Z6
-	VMOVUPD     Z6, (DI)(R9*1)
 	VADDPD      Z6, Z4, Z4
+	VMOVUPD     Z6, (DI)(R9*1)
 	VMOVUPD     (R8)(R9*1), Z6
 	VFMADD231PD Z2, Z5, Z6
-	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      Z6, Z5, Z5
+	VMOVUPD     Z6, (R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop65
+	JNE         loop74
 	VMOVUPD     Z3, (DX)
 	VMOVUPD     Z4, 64(DX)
 	VMOVUPD     Z5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group63
+	JMP         group72
 
-smaller64:
-group66:
+smaller73:
+group75:
 	CMPQ         BX, $0x02
-	JLT          smaller67
+	JLT          smaller76
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1469,51 +1763,53 @@ group66:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	XORQ         R8, R8
+	XORQ         R8, R8
 
-loop68:
+loop77:
 	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z0, Z2, Z4
-	VMOVUPD     Z4, (SI)(R8*1)
 	VADDPD      Z4, Z2, Z2
+	VMOVUPD     Z4, (SI)(R8*1)
 	VMOVUPD     (DI)(R8*1), Z4
 	VFMADD231PD Z1, Z3, Z4
-	VMOVUPD     Z4, (DI)(R8*1)
 	VADDPD      Z4, Z3, Z3
+	VMOVUPD     Z4, (DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop68
+	JNE         loop77
 	VMOVUPD     Z2, (DX)
 	VMOVUPD     Z3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group66
+	JMP         group75
 
-smaller67:
-group69:
+smaller76:
+group78:
 	CMPQ         BX, $0x01
-	JLT          smaller70
+	JLT          smaller79
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
 	VMOVUPD      (DX), Z1
 	XORQ         DI, DI
+	XORQ         DI, DI
 
-loop71:
+loop80:
 	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z0, Z1, Z2
-	VMOVUPD     Z2, (SI)(DI*1)
 	VADDPD      Z2, Z1, Z1
+	VMOVUPD     Z2, (SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop71
+	JNE         loop80
 	VMOVUPD     Z1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group69
+	JMP         group78
 
-smaller70:
+smaller79:
 	VZEROUPPER
 	RET
 
@@ -1609,36 +1905,83 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop72:
+loop81:
 	MOVQ CX, SI
 
-destination:
+destinations:
 	MOVL    (SI), DI
-	MOVQ    DI, R8
+	MOVL    (SI), R8
 	SHLQ    $0x06, R8
-	ADDQ    AX, R8
-	VMOVUPD (R8), Z0
+	MOVL    16(SI), R9
+	SHLQ    $0x06, R9
+	MOVL    32(SI), R10
+	SHLQ    $0x06, R10
+	MOVL    48(SI), R11
+	SHLQ    $0x06, R11
+	VMOVUPD (AX)(R8*1), Z0
+	VMOVUPD (AX)(R9*1), Z1
+	VMOVUPD (AX)(R10*1), Z2
+	VMOVUPD (AX)(R11*1), Z3
 
-term:
-	MOVL         4(SI), R9
-	SHLQ         $0x06, R9
-	ADDQ         AX, R9
-	VBROADCASTSD 8(SI), Z1
-	VFMADD231PD  (R9), Z1, Z0
-	ADDQ         $0x10, SI
+terms:
+	MOVL         4(SI), R12
+	CMPL         20(SI), R12
+	JNE          apart
+	CMPL         36(SI), R12
+	JNE          apart
+	CMPL         52(SI), R12
+	JNE          apart
+	SHLQ         $0x06, R12
+	VMOVUPD      (AX)(R12*1), Z5
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD  Z5, Z4, Z0
+	VBROADCASTSD 24(SI), Z4
+	VFMADD231PD  Z5, Z4, Z1
+	VBROADCASTSD 40(SI), Z4
+	VFMADD231PD  Z5, Z4, Z2
+	VBROADCASTSD 56(SI), Z4
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         $0x40, SI
 	CMPQ         SI, DX
 	JEQ          store
 	CMPL         (SI), DI
-	JEQ          term
+	JEQ          terms
+	JMP          store
+
+apart:
+	MOVL         4(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD  (AX)(R12*1), Z4, Z0
+	MOVL         20(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 24(SI), Z4
+	VFMADD231PD  (AX)(R12*1), Z4, Z1
+	MOVL         36(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 40(SI), Z4
+	VFMADD231PD  (AX)(R12*1), Z4, Z2
+	MOVL         52(SI), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD 56(SI), Z4
+	VFMADD231PD  (AX)(R12*1), Z4, Z3
+	ADDQ         $0x40, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
 
 store:
-	VMOVUPD Z0, (R8)
+	VMOVUPD Z0, (AX)(R8*1)
+	VMOVUPD Z1, (AX)(R9*1)
+	VMOVUPD Z2, (AX)(R10*1)
+	VMOVUPD Z3, (AX)(R11*1)
 	CMPQ    SI, DX
-	JNE     destination
-	ADDQ    $0x00000040, AX
+	JNE     destinations
+	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop72
+	JNE     loop81
 	VZEROUPPER
 	RET
 
@@ -1670,7 +2013,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop73:
+loop82:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -1705,7 +2048,7 @@ loop73:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop73
+	JNE         loop82
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -1770,7 +2113,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop74:
+loop83:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -1789,7 +2132,7 @@ loop74:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop75:
+loop84:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -1800,11 +2143,11 @@ loop75:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop75
+	JNE     loop84
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop74
+	JNE     loop83
 	VZEROUPPER
 	RET
 
@@ -1821,17 +2164,18 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band76:
+band85:
 	CMPQ    DX, $0x05
-	JLT     shorter80
+	JLT     shorter89
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    5440(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns77:
+columns86:
 	CMPQ    R9, SI
-	JEQ     edge78
+	JEQ     edge87
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -1871,7 +2215,7 @@ columns77:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop81:
+loop90:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -1909,7 +2253,7 @@ loop81:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop81
+	JNE         loop90
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -1962,11 +2306,11 @@ loop81:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns77
+	JMP         columns86
 
-edge78:
+edge87:
 	TESTQ   DI, DI
-	JNE     next79
+	JNE     next88
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -1991,7 +2335,7 @@ edge78:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop82:
+loop91:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2014,7 +2358,7 @@ loop82:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop82
+	JNE         loop91
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -2046,24 +2390,25 @@ loop82:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next79:
+next88:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band76
+	JMP  band85
 
-shorter80:
-band83:
+shorter89:
+band92:
 	CMPQ    DX, $0x04
-	JLT     shorter87
+	JLT     shorter96
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    4352(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns84:
+columns93:
 	CMPQ    R9, SI
-	JEQ     edge85
+	JEQ     edge94
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2097,7 +2442,7 @@ columns84:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop88:
+loop97:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2129,7 +2474,7 @@ loop88:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop88
+	JNE         loop97
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -2172,11 +2517,11 @@ loop88:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns84
+	JMP         columns93
 
-edge85:
+edge94:
 	TESTQ   DI, DI
-	JNE     next86
+	JNE     next95
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2195,7 +2540,7 @@ edge85:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop89:
+loop98:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2212,7 +2557,7 @@ loop89:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop89
+	JNE         loop98
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -2234,24 +2579,25 @@ loop89:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next86:
+next95:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band83
+	JMP  band92
 
-shorter87:
-band90:
+shorter96:
+band99:
 	CMPQ    DX, $0x03
-	JLT     shorter94
+	JLT     shorter103
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns91:
+columns100:
 	CMPQ    R9, SI
-	JEQ     edge92
+	JEQ     edge101
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2279,7 +2625,7 @@ columns91:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop95:
+loop104:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2305,7 +2651,7 @@ loop95:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop95
+	JNE         loop104
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -2338,11 +2684,11 @@ loop95:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns91
+	JMP         columns100
 
-edge92:
+edge101:
 	TESTQ   DI, DI
-	JNE     next93
+	JNE     next102
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2356,7 +2702,7 @@ edge92:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop96:
+loop105:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2368,7 +2714,7 @@ loop96:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop96
+	JNE         loop105
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -2382,24 +2728,25 @@ loop96:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next93:
+next102:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band90
+	JMP  band99
 
-shorter94:
-band97:
+shorter103:
+band106:
 	CMPQ    DX, $0x02
-	JLT     shorter101
+	JLT     shorter110
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns98:
+columns107:
 	CMPQ    R9, SI
-	JEQ     edge99
+	JEQ     edge108
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2421,7 +2768,7 @@ columns98:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop102:
+loop111:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -2441,7 +2788,7 @@ loop102:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop102
+	JNE         loop111
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -2464,11 +2811,11 @@ loop102:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns98
+	JMP         columns107
 
-edge99:
+edge108:
 	TESTQ   DI, DI
-	JNE     next100
+	JNE     next109
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2478,7 +2825,7 @@ edge99:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop103:
+loop112:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -2486,7 +2833,7 @@ loop103:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop103
+	JNE         loop112
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -2494,24 +2841,25 @@ loop103:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next100:
+next109:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band97
+	JMP  band106
 
-shorter101:
-band104:
+shorter110:
+band113:
 	CMPQ    DX, $0x01
-	JLT     shorter108
+	JLT     shorter117
 	MOVQ    AX, R8
 	MOVQ    BX, R9
+	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns105:
+columns114:
 	CMPQ    R9, SI
-	JEQ     edge106
+	JEQ     edge115
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -2527,7 +2875,7 @@ columns105:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop109:
+loop118:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -2541,7 +2889,7 @@ loop109:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop109
+	JNE         loop118
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -2554,49 +2902,47 @@ loop109:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns105
+	JMP         columns114
 
-edge106:
+edge115:
 	TESTQ   DI, DI
-	JNE     next107
+	JNE     next116
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop110:
+loop119:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop110
+	JNE         loop119
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next107:
+next116:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band104
+	JMP  band113
 
-shorter108:
+shorter117:
 	VZEROUPPER
 	RET
 
-// func decayLaneFMA(tile []byte, decays []byte, state []byte, lane int)
+// func decayScalar(tile []byte, decays []byte, state []byte)
 // Requires: AVX, FMA3
-TEXT ·decayLaneFMA(SB), $0-80
+TEXT ·decayScalar(SB), $0-72
 	MOVQ tile_base+0(FP), AX
-	MOVQ lane+72(FP), CX
-	LEAQ (AX)(CX*8), AX
 	MOVQ decays_base+24(FP), CX
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group111:
+group120:
 	CMPQ   BX, $0x06
-	JLT    smaller112
+	JLT    smaller121
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -2623,34 +2969,46 @@ group111:
 	VMOVSD 320(DX), X11
 	XORQ   R12, R12
 
-loop113:
-	VMOVSD      (SI)(R12*1), X12
+loop122:
+	XORQ R13, R13
+
+loop123:
+	VMOVSD      (SI)(R13*1), X12
 	VFMADD231SD X0, X6, X12
-	VMOVSD      X12, (SI)(R12*1)
 	VADDSD      X12, X6, X6
-	VMOVSD      (DI)(R12*1), X12
+	VMOVSD      X12, (SI)(R13*1)
+	VMOVSD      (DI)(R13*1), X12
 	VFMADD231SD X1, X7, X12
-	VMOVSD      X12, (DI)(R12*1)
 	VADDSD      X12, X7, X7
-	VMOVSD      (R8)(R12*1), X12
+	VMOVSD      X12, (DI)(R13*1)
+	VMOVSD      (R8)(R13*1), X12
 	VFMADD231SD X2, X8, X12
-	VMOVSD      X12, (R8)(R12*1)
 	VADDSD      X12, X8, X8
-	VMOVSD      (R9)(R12*1), X12
+	VMOVSD      X12, (R8)(R13*1)
+	VMOVSD      (R9)(R13*1), X12
 	VFMADD231SD X3, X9, X12
-	VMOVSD      X12, (R9)(R12*1)
 	VADDSD      X12, X9, X9
-	VMOVSD      (R10)(R12*1), X12
+	VMOVSD      X12, (R9)(R13*1)
+	VMOVSD      (R10)(R13*1), X12
 	VFMADD231SD X4, X10, X12
-	VMOVSD      X12, (R10)(R12*1)
 	VADDSD      X12, X10, X10
-	VMOVSD      (R11)(R12*1), X12
+	VMOVSD      X12, (R10)(R13*1)
+	VMOVSD      (R11)(R13*1), X12
 	VFMADD231SD X5, X11, X12
-	VMOVSD      X12, (R11)(R12*1)
 	VADDSD      X12, X11, X11
-	ADDQ        $0x00000040, R12
-	CMPQ        R12, $0x00000400
-	JNE         loop113
+	VMOVSD      X12, (R11)(R13*1)
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, $0x00000400
+	JNE         loop123
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R8
+	ADDQ        $0x08, R9
+	ADDQ        $0x08, R10
+	ADDQ        $0x08, R11
+	ADDQ        $0x00000001, R12
+	CMPQ        R12, $0x00000008
+	JNE         loop122
 	VMOVSD      X6, (DX)
 	VMOVSD      X7, 64(DX)
 	VMOVSD      X8, 128(DX)
@@ -2660,12 +3018,12 @@ loop113:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group111
+	JMP         group120
 
-smaller112:
-group114:
+smaller121:
+group124:
 	CMPQ   BX, $0x04
-	JLT    smaller115
+	JLT    smaller125
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -2684,26 +3042,36 @@ group114:
 	VMOVSD 192(DX), X7
 	XORQ   R10, R10
 
-loop116:
-	VMOVSD      (SI)(R10*1), X8
+loop126:
+	XORQ R11, R11
+
+loop127:
+	VMOVSD      (SI)(R11*1), X8
 	VFMADD231SD X0, X4, X8
-	VMOVSD      X8, (SI)(R10*1)
 	VADDSD      X8, X4, X4
-	VMOVSD      (DI)(R10*1), X8
+	VMOVSD      X8, (SI)(R11*1)
+	VMOVSD      (DI)(R11*1), X8
 	VFMADD231SD X1, X5, X8
-	VMOVSD      X8, (DI)(R10*1)
 	VADDSD      X8, X5, X5
-	VMOVSD      (R8)(R10*1), X8
+	VMOVSD      X8, (DI)(R11*1)
+	VMOVSD      (R8)(R11*1), X8
 	VFMADD231SD X2, X6, X8
-	VMOVSD      X8, (R8)(R10*1)
 	VADDSD      X8, X6, X6
-	VMOVSD      (R9)(R10*1), X8
+	VMOVSD      X8, (R8)(R11*1)
+	VMOVSD      (R9)(R11*1), X8
 	VFMADD231SD X3, X7, X8
-	VMOVSD      X8, (R9)(R10*1)
 	VADDSD      X8, X7, X7
-	ADDQ        $0x00000040, R10
-	CMPQ        R10, $0x00000400
-	JNE         loop116
+	VMOVSD      X8, (R9)(R11*1)
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, $0x00000400
+	JNE         loop127
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R8
+	ADDQ        $0x08, R9
+	ADDQ        $0x00000001, R10
+	CMPQ        R10, $0x00000008
+	JNE         loop126
 	VMOVSD      X4, (DX)
 	VMOVSD      X5, 64(DX)
 	VMOVSD      X6, 128(DX)
@@ -2711,12 +3079,12 @@ loop116:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group114
+	JMP         group124
 
-smaller115:
-group117:
+smaller125:
+group128:
 	CMPQ   BX, $0x03
-	JLT    smaller118
+	JLT    smaller129
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -2731,34 +3099,43 @@ group117:
 	VMOVSD 128(DX), X5
 	XORQ   R9, R9
 
-loop119:
-	VMOVSD      (SI)(R9*1), X6
+loop130:
+	XORQ R10, R10
+
+loop131:
+	VMOVSD      (SI)(R10*1), X6
 	VFMADD231SD X0, X3, X6
-	VMOVSD      X6, (SI)(R9*1)
 	VADDSD      X6, X3, X3
-	VMOVSD      (DI)(R9*1), X6
+	VMOVSD      X6, (SI)(R10*1)
+	VMOVSD      (DI)(R10*1), X6
 	VFMADD231SD X1, X4, X6
-	VMOVSD      X6, (DI)(R9*1)
 	VADDSD      X6, X4, X4
-	VMOVSD      (R8)(R9*1), X6
+	VMOVSD      X6, (DI)(R10*1)
+	VMOVSD      (R8)(R10*1), X6
 	VFMADD231SD X2, X5, X6
-	VMOVSD      X6, (R8)(R9*1)
 	VADDSD      X6, X5, X5
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
-	JNE         loop119
+	VMOVSD      X6, (R8)(R10*1)
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, $0x00000400
+	JNE         loop131
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R8
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, $0x00000008
+	JNE         loop130
 	VMOVSD      X3, (DX)
 	VMOVSD      X4, 64(DX)
 	VMOVSD      X5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group117
+	JMP         group128
 
-smaller118:
-group120:
+smaller129:
+group132:
 	CMPQ   BX, $0x02
-	JLT    smaller121
+	JLT    smaller133
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -2769,56 +3146,71 @@ group120:
 	VMOVSD 64(DX), X3
 	XORQ   R8, R8
 
-loop122:
-	VMOVSD      (SI)(R8*1), X4
+loop134:
+	XORQ R9, R9
+
+loop135:
+	VMOVSD      (SI)(R9*1), X4
 	VFMADD231SD X0, X2, X4
-	VMOVSD      X4, (SI)(R8*1)
 	VADDSD      X4, X2, X2
-	VMOVSD      (DI)(R8*1), X4
+	VMOVSD      X4, (SI)(R9*1)
+	VMOVSD      (DI)(R9*1), X4
 	VFMADD231SD X1, X3, X4
-	VMOVSD      X4, (DI)(R8*1)
 	VADDSD      X4, X3, X3
-	ADDQ        $0x00000040, R8
-	CMPQ        R8, $0x00000400
-	JNE         loop122
+	VMOVSD      X4, (DI)(R9*1)
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, $0x00000400
+	JNE         loop135
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, DI
+	ADDQ        $0x00000001, R8
+	CMPQ        R8, $0x00000008
+	JNE         loop134
 	VMOVSD      X2, (DX)
 	VMOVSD      X3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group120
+	JMP         group132
 
-smaller121:
-group123:
+smaller133:
+group136:
 	CMPQ   BX, $0x01
-	JLT    smaller124
+	JLT    smaller137
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
 	VMOVSD (DX), X1
 	XORQ   DI, DI
 
-loop125:
-	VMOVSD      (SI)(DI*1), X2
+loop138:
+	XORQ R8, R8
+
+loop139:
+	VMOVSD      (SI)(R8*1), X2
 	VFMADD231SD X0, X1, X2
-	VMOVSD      X2, (SI)(DI*1)
 	VADDSD      X2, X1, X1
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, $0x00000400
-	JNE         loop125
+	VMOVSD      X2, (SI)(R8*1)
+	ADDQ        $0x00000040, R8
+	CMPQ        R8, $0x00000400
+	JNE         loop139
+	ADDQ        $0x08, SI
+	ADDQ        $0x00000001, DI
+	CMPQ        DI, $0x00000008
+	JNE         loop138
 	VMOVSD      X1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group123
+	JMP         group136
 
-smaller124:
+smaller137:
 	VZEROUPPER
 	RET
 
-// func recurLaneFMA(tile []byte, terms []byte, lane int)
+// func recurScalar(tile []byte, terms []byte, lane int)
 // Requires: AVX, FMA3
-TEXT ·recurLaneFMA(SB), $0-56
+TEXT ·recurScalar(SB), $0-56
 	MOVQ   tile_base+0(FP), AX
 	MOVQ   lane+48(FP), CX
 	LEAQ   (AX)(CX*8), AX
@@ -2828,35 +3220,82 @@ TEXT ·recurLaneFMA(SB), $0-56
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop126:
+loop140:
 	MOVQ CX, SI
 
-destination:
+destinations:
 	MOVL   (SI), DI
-	MOVQ   DI, R8
+	MOVL   (SI), R8
 	SHLQ   $0x06, R8
-	ADDQ   AX, R8
-	VMOVSD (R8), X0
+	MOVL   16(SI), R9
+	SHLQ   $0x06, R9
+	MOVL   32(SI), R10
+	SHLQ   $0x06, R10
+	MOVL   48(SI), R11
+	SHLQ   $0x06, R11
+	VMOVSD (AX)(R8*1), X0
+	VMOVSD (AX)(R9*1), X1
+	VMOVSD (AX)(R10*1), X2
+	VMOVSD (AX)(R11*1), X3
 
-term:
-	MOVL        4(SI), R9
-	SHLQ        $0x06, R9
-	ADDQ        AX, R9
-	VMOVSD      8(SI), X1
-	VFMADD231SD (R9), X1, X0
-	ADDQ        $0x10, SI
+terms:
+	MOVL        4(SI), R12
+	CMPL        20(SI), R12
+	JNE         apart
+	CMPL        36(SI), R12
+	JNE         apart
+	CMPL        52(SI), R12
+	JNE         apart
+	SHLQ        $0x06, R12
+	VMOVSD      (AX)(R12*1), X5
+	VMOVSD      8(SI), X4
+	VFMADD231SD X5, X4, X0
+	VMOVSD      24(SI), X4
+	VFMADD231SD X5, X4, X1
+	VMOVSD      40(SI), X4
+	VFMADD231SD X5, X4, X2
+	VMOVSD      56(SI), X4
+	VFMADD231SD X5, X4, X3
+	ADDQ        $0x40, SI
 	CMPQ        SI, DX
 	JEQ         store
 	CMPL        (SI), DI
-	JEQ         term
+	JEQ         terms
+	JMP         store
+
+apart:
+	MOVL        4(SI), R12
+	SHLQ        $0x06, R12
+	VMOVSD      8(SI), X4
+	VFMADD231SD (AX)(R12*1), X4, X0
+	MOVL        20(SI), R12
+	SHLQ        $0x06, R12
+	VMOVSD      24(SI), X4
+	VFMADD231SD (AX)(R12*1), X4, X1
+	MOVL        36(SI), R12
+	SHLQ        $0x06, R12
+	VMOVSD      40(SI), X4
+	VFMADD231SD (AX)(R12*1), X4, X2
+	MOVL        52(SI), R12
+	SHLQ        $0x06, R12
+	VMOVSD      56(SI), X4
+	VFMADD231SD (AX)(R12*1), X4, X3
+	ADDQ        $0x40, SI
+	CMPQ        SI, DX
+	JEQ         store
+	CMPL        (SI), DI
+	JEQ         terms
 
 store:
-	VMOVSD X0, (R8)
+	VMOVSD X0, (AX)(R8*1)
+	VMOVSD X1, (AX)(R9*1)
+	VMOVSD X2, (AX)(R10*1)
+	VMOVSD X3, (AX)(R11*1)
 	CMPQ   SI, DX
-	JNE    destination
-	ADDQ   $0x00000040, AX
+	JNE    destinations
+	ADDQ   $0x40, AX
 	ADDQ   $0x00000001, BX
 	CMPQ   BX, $0x00000010
-	JNE    loop126
+	JNE    loop140
 	VZEROUPPER
 	RET

@@ -4,9 +4,11 @@ package kernel
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 	"unsafe"
@@ -55,7 +57,7 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	for range 2 {
 		normals.Fill(set, tile, draws)
 		set.Decay(tile, decays, state)
-		set.DecayLane(tile, decays, state, p%Lanes)
+		set.DecaySerial(tile, decays, state)
 	}
 	normals.misses = nil // its address differs from run to run
 
@@ -69,12 +71,24 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	}
 	if p > 1 {
 		set.Combine(tile, terms)
+		loadings := guarded[Term](a, p-1)
+		for i, d := range decays[1:] {
+			loadings[i] = Term{Dst: uint32(d.Row * Stride), Src: uint32(decays[0].Row * Stride), Weight: r.Float64()}
+		}
+		set.DecayCombine(tile, decays[1:], state[1:], loadings)
 	}
-	for i := range terms {
-		terms[i].Dst++
+	runs := make([][]Term, p) // of differing lengths, and some empty
+	for _, t := range terms {
+		runs[t.Dst/Stride] = append(runs[t.Dst/Stride], Term{Dst: t.Dst + 1, Src: t.Src, Weight: t.Weight})
 	}
-	set.Recur(tile, terms)
-	set.RecurLane(tile, terms, p%Lanes)
+	interleaved := Interleave(runs, p, p+1)
+	terms = guarded[Term](a, len(interleaved))
+	copy(terms, interleaved)
+	padded := guarded[Row](a, p+2)
+	copy(padded, tile)
+	set.Recur(padded, terms)
+	set.RecurLane(padded, terms, p%Lanes)
+	padded[p+1] = Row{} // the sink may hold anything
 
 	tile[0][3][5], tile[p-1][15][2] = math.Inf(1), math.Inf(-1)
 	set.Norms(tile, norms, float64(p), &masks[0])
@@ -82,6 +96,31 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	set.Drop(tile, norms, norms[0][0], &masks[1])
 	Gram(guarded[Vec](a, len(NewGram(p)))).Add(set, tile)
 	return bytes.Join(a.used, nil)
+}
+
+func TestInterleavingChangesNoBit(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 3))
+	for p := 1; p <= 11; p++ {
+		start, runs := Alloc[Row](p+2), make([][]Term, p)
+		for i := range runs {
+			start[i][0] = Vec{r.NormFloat64(), r.NormFloat64(), math.Copysign(0, -1)}
+			start[i][1][2] = math.Copysign(0, -1)
+			for _, j := range r.Perm(p)[:r.IntN(p+1)] {
+				runs[i] = append(runs[i], Term{Dst: uint32(i*Stride + 1), Src: uint32(j * Stride), Weight: r.Float64()})
+			}
+		}
+		want, terms := slices.Clone(start), Interleave(runs, p, p+1)
+		recur(want, slices.Concat(runs...))
+		for name, set := range sets() {
+			got := slices.Clone(start)
+			if len(terms) > 0 {
+				set.Recur(got, terms)
+			}
+			if fmt.Sprint(got[:p+1]) != fmt.Sprint(want[:p+1]) { // unlike ==, this tells -0 from 0
+				t.Errorf("%s differs from the runs one by one, on %d rows", name, p)
+			}
+		}
+	}
 }
 
 func TestAssemblyMatchesPortableBetweenGuardPages(t *testing.T) {

@@ -29,6 +29,7 @@ type Normals struct {
 	state  xoshiro
 	spare  [Lanes]stream.Stream
 	misses []uint64
+	leap   *leap // over one lane of a serial tile
 }
 
 // Seed gives a lane its stream.
@@ -51,7 +52,10 @@ func (n *Normals) Fill(set *Set, tile []Row, draws []Draw) {
 
 // FillSerial fills a serial tile with what Lanes calls of Fill would put in lane 0.
 func (n *Normals) FillSerial(set *Set, tile []Row, draws []Draw) {
-	n.state.stagger(len(draws))
+	if outputs := len(draws) * Steps; n.leap == nil || n.leap.outputs != outputs {
+		n.leap = newLeap(outputs)
+	}
+	n.leap.stagger(&n.state)
 	misses := n.fillRectangles(set, tile, draws)
 	for lane := range Lanes {
 		for _, miss := range misses {
@@ -62,18 +66,6 @@ func (n *Normals) FillSerial(set *Set, tile []Row, draws []Draw) {
 	}
 	for i := range n.state {
 		n.state[i][0] = n.state[i][Lanes-1]
-	}
-}
-
-// stagger starts each lane after the first where the one before it will be once
-// it has filled the given number of rows.
-func (x *xoshiro) stagger(rows int) {
-	s0, s1, s2, s3 := x[0][0], x[1][0], x[2][0], x[3][0]
-	for lane := 1; lane < Lanes; lane++ {
-		for range rows * Steps / 4 {
-			s0, s1, s2, s3 = nextState(nextState(nextState(nextState(s0, s1, s2, s3))))
-		}
-		x[0][lane], x[1][lane], x[2][lane], x[3][lane] = s0, s1, s2, s3
 	}
 }
 

@@ -8,15 +8,15 @@ import (
 
 // Portable is the implementation that runs everywhere.
 var Portable = &Set{
-	Decay:     decay,
-	Combine:   combine,
-	Recur:     recur,
-	DecayLane: decayLane,
-	RecurLane: recurLane,
-	Norms:     sumSquares,
-	Drop:      drop,
-	normals:   normals,
-	products:  products,
+	Decay:       decay,
+	Combine:     combine,
+	Recur:       recur,
+	DecaySerial: decaySerial,
+	RecurLane:   recurLane,
+	Norms:       sumSquares,
+	Drop:        drop,
+	normals:     normals,
+	products:    products,
 }
 
 // A draw's low 52 bits become an odd mantissa in (1, 2), symmetric about 1.5.
@@ -79,10 +79,10 @@ func decay(tile []Row, decays []Decay, state []Vec) {
 	}
 }
 
-func decayLane(tile []Row, decays []Decay, state []Vec, lane int) {
-	for step := range Steps {
+func decaySerial(tile []Row, decays []Decay, state []Vec) {
+	for k := range Lanes * Steps {
 		for i, d := range decays {
-			v, y := &tile[d.Row][step][lane], &state[i][0]
+			v, y := &tile[d.Row][k%Steps][k/Steps], &state[i][0]
 			*v = math.FMA(d.Rate, *y, *v)
 			*y += *v
 		}

@@ -14,6 +14,7 @@ import (
 const (
 	steps      = 16
 	panel      = 15
+	abreast    = 4
 	layerBits  = 11
 	rectangles = 2045
 
@@ -30,26 +31,30 @@ type width struct {
 	registers int   // vector registers
 	block     int   // side of a register block of products
 	chains    []int // how many processes decay side by side, to hide latency
-	scalar    bool  // one lane of a Vec, which an extra parameter names
+	prefetch  bool  // whether products fetch ahead, which is measured only for AVX2
+	scalar    bool  // a register holds one lane, for serial tiles
 }
 
 func main() {
 	ConstraintExpr("!purego")
 	for _, w := range []width{
-		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}},
+		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}, prefetch: true},
 		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}},
 	} {
 		w.normals()
-		w.decay()
-		w.terms("combine", w.registers/2/w.parts)
-		w.terms("recur", 1)
+		w.decay(false)
+		if !w.wide() { // the longer chains of AVX-512 leave too few registers for addresses
+			w.decay(true)
+		}
+		w.combine()
+		w.recur()
 		w.norms()
 		w.drop()
 		w.products()
 	}
-	lane := width{name: "LaneFMA", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
-	lane.decay()
-	lane.terms("recur", 1)
+	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
+	scalar.decay(false)
+	scalar.recur()
 	Generate()
 }
 

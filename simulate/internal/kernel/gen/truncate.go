@@ -100,14 +100,15 @@ func (w width) products() {
 		Label(band)
 		CMPQ(left, U8(height))
 		JLT(LabelRef(shorter))
-		out, column := clone(sums), clone(b)
+		out, column, ahead := clone(sums), clone(b), GP64()
+		LEAQ(mem(a, height*rowBytes), ahead)
 		TESTQ(diagonal, diagonal)
 		CMOVQEQ(a, end)
 
 		Label(columns)
 		CMPQ(column, end)
 		JEQ(LabelRef(edge))
-		w.productBlock(out, a, column, height)
+		w.productBlock(out, a, column, ahead, height)
 		ADDQ(U32(w.block*vecBytes), out)
 		ADDQ(U32(w.block*rowBytes), column)
 		JMP(LabelRef(columns))
@@ -115,7 +116,7 @@ func (w width) products() {
 		Label(edge)
 		TESTQ(diagonal, diagonal)
 		JNE(LabelRef(next))
-		w.productBlock(out, a, nil, height)
+		w.productBlock(out, a, nil, ahead, height)
 
 		Label(next)
 		ADDQ(U32(height*panel*vecBytes), sums)
@@ -129,7 +130,8 @@ func (w width) products() {
 
 // productBlock adds to out the products of height rows of a with a block of b
 // or, if b is nil, the lower triangle of their products with each other.
-func (w width) productBlock(out, a, b reg.Register, height int) {
+// Meanwhile it moves ahead through the next band of a, fetching it.
+func (w width) productBlock(out, a, b, ahead reg.Register, height int) {
 	// A triangle leaves room for both halves of a Vec, and needs them to hide latency.
 	together := 1
 	if b == nil {
@@ -168,11 +170,26 @@ func (w width) productBlock(out, a, b reg.Register, height int) {
 			}
 		}
 	}
+	// With many rows the sums come from far away. They have the block's time to arrive.
+	if w.prefetch {
+		for i, row := range sums[0] {
+			for j := range row {
+				PREFETCHT0(mem(out, (i*panel+j)*vecBytes))
+			}
+		}
+	}
 	count(vecBytes, w.offset(together), func(part reg.Register) {
 		step(part, 0, VMULPD)
 		at, stop := clone(part), GP64()
 		LEAQ(mem(part, (steps-1)*vecBytes), stop)
-		until(at, vecBytes, stop, func() { step(at, vecBytes, VFMADD231PD) })
+		until(at, vecBytes, stop, func() {
+			step(at, vecBytes, VFMADD231PD)
+			if w.prefetch && b != nil {
+				turns := panel / w.block * w.parts * (steps - 1) // in a band
+				PREFETCHT0(mem(ahead, 0))
+				ADDQ(U8(w.block*rowBytes/turns+1), ahead)
+			}
+		})
 		for half, sum := range sums {
 			for i := range sum {
 				for j, s := range sum[i] {

@@ -1,0 +1,44 @@
+package kernel
+
+// leap advances a xoshiro generator by a fixed number of outputs at once. The
+// generator is linear over GF(2), so the new state is the exclusive or of what
+// each group of four bits in the old one would become on its own.
+type leap struct {
+	outputs int
+	becomes [4][16][16][4]uint64 // by word, group and the group's value
+}
+
+func newLeap(outputs int) *leap {
+	l := &leap{outputs: outputs}
+	for word := range l.becomes {
+		for bit := range 64 {
+			var start [4]uint64
+			start[word] = 1 << bit
+			s0, s1, s2, s3 := start[0], start[1], start[2], start[3]
+			for range outputs {
+				s0, s1, s2, s3 = nextState(s0, s1, s2, s3)
+			}
+			group, value := &l.becomes[word][bit/4], 1<<(bit%4)
+			for lower, s := range group[:value] {
+				group[value+lower] = [4]uint64{s[0] ^ s0, s[1] ^ s1, s[2] ^ s2, s[3] ^ s3}
+			}
+		}
+	}
+	return l
+}
+
+// stagger puts each lane after the first one leap beyond the lane before it.
+func (l *leap) stagger(x *xoshiro) {
+	for lane := 1; lane < Lanes; lane++ {
+		var s0, s1, s2, s3 uint64
+		for word := range l.becomes {
+			old, groups := x[word][lane-1], &l.becomes[word]
+			for group := range groups {
+				s := &groups[group][old%16]
+				s0, s1, s2, s3 = s0^s[0], s1^s[1], s2^s[2], s3^s[3]
+				old /= 16
+			}
+		}
+		x[0][lane], x[1][lane], x[2][lane], x[3][lane] = s0, s1, s2, s3
+	}
+}
