@@ -17,6 +17,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -71,7 +72,7 @@ func parseOptions(args []string) (options, error) {
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
-	if n := flags.NArg(); n < 1 || n > 2 || flags.Arg(0) == "" {
+	if n := flags.NArg(); n < 1 || n > 2 || flags.Arg(0) == "" || strings.HasPrefix(flags.Arg(1), "-") {
 		return o, errors.New("give the flags, then one or two git revisions: go run ./bench/regress [-quick] OLD [NEW]")
 	}
 	copy(o.revisions[:], flags.Args())
