@@ -4,6 +4,7 @@ package configs
 import (
 	"embed"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,7 @@ func Names() []string {
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], ".toml")
 	}
+	slices.Sort(names)
 	return names
 }
 
