@@ -11,9 +11,9 @@ import (
 )
 
 // fitData fits a config to the text of a file.
-func fitData(t *testing.T, config, data string, flags ...string) fitJSON {
+func fitData(t *testing.T, config, data string) fitJSON {
 	t.Helper()
-	o := call(data, append([]string{"fit", "-config", config, "-data", "-", "-json"}, flags...)...)
+	o := call(data, "fit", "-config", config, "-data", "-", "-json")
 	if o.status != 0 {
 		t.Fatalf("exit %d: %s", o.status, o.err)
 	}

@@ -24,7 +24,7 @@ type encoder struct {
 	definitions map[string]int
 	parameters  map[string]int // by the names, joined
 
-	w      *parquet.Writer
+	w      *parquet.GenericWriter[any] // The columns are known only at run time.
 	values []parquet.Value
 }
 
@@ -37,7 +37,7 @@ func encode(out *bytes.Buffer, h *Header, groups [][]entry) error {
 	e := &encoder{
 		contents: contents{Header: *h},
 		series:   map[*Series]int{}, definitions: map[string]int{}, parameters: map[string]int{},
-		w: parquet.NewWriter(out, schema, parquet.DataPageStatistics(false),
+		w: parquet.NewGenericWriter[any](out, schema, parquet.DataPageStatistics(false),
 			parquet.SkipPageBounds(estimatesColumn, "list", "element"), parquet.SkipPageBounds(seColumn, "list", "element")),
 	}
 	for _, group := range groups {
