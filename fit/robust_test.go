@@ -101,6 +101,7 @@ func TestRobustMatchesLavaan(t *testing.T) {
 			one := func(int) float64 { return 1 }
 			a, want := robust(one, false), c.Measures
 			if a.DF > 0 {
+				near(t, "scaling", a.Scaling, want.Scaling, 1e-6)
 				// The scaling is not stationary at the optimum, so it shows where a
 				// descent stopped. At the same estimates only rounding is left.
 				near(t, "scaling", robust(one, true).Scaling, want.Scaling, 1e-9)

@@ -24,6 +24,8 @@ models <- c(
   bound = "f =~ x1 + upper(.4)*x2 + x3\ng =~ x4 + x5 + x6"
 )
 
+gradient <- function(fit) max(abs(lavInspect(fit, "optim.gradient")))
+
 fits <- vapply(names(models), function(name) {
   variables <- lavNames(lavaanify(models[[name]]), "ov")
   y <- x[, variables]
@@ -31,10 +33,18 @@ fits <- vapply(names(models), function(name) {
   # lavaan's own fourth moments of those are the ones about zero.
   mirrored <- sem(models[[name]], data = as.data.frame(rbind(y, -y)), estimator = "MLM",
                   fixed.x = FALSE, meanstructure = FALSE)
-  fit <- sem(models[[name]], sample.cov = crossprod(y) / n, sample.nobs = n, sample.cov.rescale = FALSE,
-             NACOV = lavInspect(mirrored, "gamma"), estimator = "MLM", fixed.x = FALSE, meanstructure = FALSE,
-             control = list(rel.tol = 1e-15, sing.tol = 1e-18, x.tol = 1e-12), optim.force.converged = TRUE,
-             optim.attempts = 1, bad.marker.crit = 0)
+  mlm <- function(...) {
+    sem(models[[name]], sample.cov = crossprod(y) / n, sample.nobs = n, sample.cov.rescale = FALSE,
+        NACOV = lavInspect(mirrored, "gamma"), estimator = "MLM", fixed.x = FALSE, meanstructure = FALSE,
+        optim.force.converged = TRUE, optim.attempts = 1, bad.marker.crit = 0, ...)
+  }
+  fit <- mlm(control = list(rel.tol = 1e-15, sing.tol = 1e-18, x.tol = 1e-12))
+  # nlminb stops on the discrepancy, with gradients up to 4e-7, which moves the
+  # scaling factor by 1e-6. Unless a bound holds, lavaan's scoring goes on from there.
+  if (name != "bound") {
+    scored <- mlm(start = fit, optim.method = "GN", gn.args = list(max_iter = 500, tol_g = 1e-14, tol_x = 1e-14))
+    if (gradient(scored) < gradient(fit)) fit <- scored
+  }
   measures <- c(ScaledChiSq = "chisq.scaled", Scaling = "chisq.scaling.factor", PValue = "pvalue.scaled",
                 PlainPValue = "pvalue", RobustCFI = "cfi.robust", RobustTLI = "tli.robust", RobustRMSEA = "rmsea.robust")
   json(list(name = name, model = models[[name]], variables = variables,
