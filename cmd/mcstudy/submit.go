@@ -21,14 +21,14 @@ import (
 
 // submitFlags are the flags of the submit command.
 type submitFlags struct {
-	studyFlags
-	tasks          int
-	verify, dryRun bool
+	resultFlags
+	tasks  int
+	dryRun bool
 }
 
 func submitCommand(flags *flag.FlagSet) action {
 	var f submitFlags
-	f.declare(flags)
+	f.studyFlags.declare(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
 	flags.Lookup("workers").Usage = "the `number` of processors to ask for and use in each task (default: those allocated)"
@@ -42,13 +42,11 @@ func submitCommand(flags *flag.FlagSet) action {
 			return badInput(err)
 		}
 		c, plan, err := f.readPlan()
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case f.tasks < 1 || f.tasks > study.MaxShards:
+		}
+		if f.tasks < 1 || f.tasks > study.MaxShards {
 			return usagef("-tasks N is needed, from 1 to %d", study.MaxShards)
-		case f.verify && !plan.HasPublished():
-			return usagef("-verify: %s has no [published] counts for these cells", f.config)
 		}
 		if _, err := exec.LookPath("sbatch"); err != nil && !f.dryRun {
 			return fmt.Errorf("submit needs Slurm's sbatch; under another scheduler, use -shard I/N: %w", err)

@@ -24,7 +24,7 @@ type Reading struct {
 type Trial struct {
 	Rule    prices.Rule
 	Dropped float64  // NaN if it keeps too few increments for a covariance
-	Ranking *Ranking // without analyses; nil if the covariance is singular
+	Ranking *Ranking // only the first has analyses; nil if the covariance is singular
 }
 
 // FitData fits the candidates to a file of prices or levels, which is read as
@@ -49,16 +49,21 @@ func (c *Candidates) FitData(ctx context.Context, name string, file io.Reader) (
 	if err != nil {
 		return nil, fmt.Errorf("%s, with %d of %d increments kept: %w", name, t.Kept, n, err)
 	}
+	first := *r // as a trial, it has no reading and no trials of its own
 	r.Reading = &Reading{options.Values, data.Account, t}
 	c.analyze(b, t.Cov, r, t)
+	if len(rules) == 1 {
+		return r, nil
+	}
 
-	for i := 0; i < len(rules) && len(rules) > 1; i++ {
+	r.Trials = []Trial{{t.Rule, float64(data.Len() - t.Kept), &first}}
+	for _, rule := range rules[1:] {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		trial := Trial{Rule: rules[i], Dropped: math.NaN()}
-		trial.Rule.D = cmp.Or(trial.Rule.D, t.Rule.D)
-		if t, err := data.Truncate(rules[i]); err == nil {
+		trial := Trial{Rule: rule, Dropped: math.NaN()}
+		trial.Rule.D = cmp.Or(rule.D, t.Rule.D)
+		if t, err := data.Truncate(rule); err == nil {
 			trial.Dropped = float64(data.Len() - t.Kept)
 			trial.Ranking, _ = c.rank(b, t.Cov, int64(t.Kept), n) // A singular trial is shown as undecided.
 		}
