@@ -2,7 +2,6 @@ package fit
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -52,31 +51,6 @@ func BenchmarkColdFit(b *testing.B) {
 			b.ReportMetric(float64(r.Iterations), "steps/op")
 		})
 	}
-}
-
-// BenchmarkFromText parses, compiles and fits the model of
-// bench/peers/large_lavaan.R, to the covariance that it uses.
-func BenchmarkFromText(b *testing.B) {
-	const p, each, n = 60, 6, 5000
-	var text strings.Builder
-	loading, cov := make([]float64, p), mat.NewSymDense(p, nil)
-	for i := range p {
-		fmt.Fprintf(&text, "f%d =~ x%d\n", i/each, i)
-		loading[i] = 1 + math.Sin(float64(i))/2
-		for j := range i + 1 {
-			v := loading[i] * loading[j]
-			if i/each != j/each {
-				v *= 0.3
-			}
-			cov.SetSym(i, j, v+0.025*math.Sin(float64(i*j*(i+j))))
-		}
-		cov.SetSym(i, i, cov.At(i, i)+0.8+math.Cos(float64(i))/2)
-	}
-	var r *Result
-	for b.Loop() {
-		r = coldFit(b, compile(b, text.String(), Options{}), cov, n)
-	}
-	b.ReportMetric(r.ChiSq, "chisq")
 }
 
 func BenchmarkAnalyze(b *testing.B) {

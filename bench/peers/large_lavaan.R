@@ -1,5 +1,5 @@
 # Times lavaan's sem() on 60 variables and 10 correlated factors, from the model's
-# text to its standard errors. BenchmarkFromText in package fit does the same fit.
+# text to its standard errors. bench/compare does the same fit.
 #
 # usage: Rscript large_lavaan.R [repeats]
 # It prints the lines that README.md describes, with the median time.
