@@ -2,7 +2,8 @@ package fit
 
 import (
 	"fmt"
-	"strings"
+
+	"mcstudy/internal/suggest"
 )
 
 // Cause says why a covariance cannot be fitted.
@@ -30,13 +31,13 @@ func (e *SingularError) Error() string {
 	case TooFewObservations:
 		return fmt.Sprintf("the covariance is singular: %g observations of %d variables", e.N, e.P)
 	case NotFinite:
-		return "the covariance is not finite for " + list(e.Columns)
+		return "the covariance is not finite for " + suggest.List(e.Columns)
 	case Constant:
-		return "the covariance is singular: there is no variation in " + list(e.Columns)
+		return "the covariance is singular: there is no variation in " + suggest.List(e.Columns)
 	case Collinear:
-		return "the covariance is singular: a linear combination of " + list(e.Columns) + " is constant"
+		return "the covariance is singular: a linear combination of " + suggest.List(e.Columns) + " is constant"
 	}
-	return "the matrix is not a covariance: it gives a negative variance to a combination of " + list(e.Columns)
+	return "the matrix is not a covariance: it gives a negative variance to a combination of " + suggest.List(e.Columns)
 }
 
 // IdentificationError reports a model that fails the rank condition: at the
@@ -49,7 +50,7 @@ type IdentificationError struct {
 func (e *IdentificationError) Error() string {
 	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, and the covariance does not determine %s: "+
 		"fix or equate at least %d of these, and check that each factor has a fixed loading or variance, and enough indicators that load on it",
-		e.Q, e.Rank, list(e.Parameters), e.Q-e.Rank)
+		e.Q, e.Rank, suggest.List(e.Parameters), e.Q-e.Rank)
 }
 
 // MarkerError reports a latent variable whose unit is set by an indicator that
@@ -74,14 +75,5 @@ func (e *ConvergenceError) Error() string {
 	if e.Status == Infeasible {
 		return "no starting values give the model a positive definite covariance: check its fixed values and bounds"
 	}
-	return fmt.Sprintf("the fit to the true covariance did not converge (%v): %s had not settled", e.Status, list(e.Parameters))
-}
-
-// list joins names, and cuts a long list short.
-func list(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return fmt.Sprintf("the fit to the true covariance did not converge (%v): %s had not settled", e.Status, suggest.List(e.Parameters))
 }

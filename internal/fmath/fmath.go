@@ -42,6 +42,9 @@ func Pow(x, y float64) float64 {
 	return exp(p, math.FMA(y, lo, math.FMA(y, hi, -p)))
 }
 
+// IsFinite reports whether x is neither NaN nor an infinity.
+func IsFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
 func positiveFinite(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 
 // log returns the logarithm as a rounded value and the remainder that Pow needs.

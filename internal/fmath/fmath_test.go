@@ -74,3 +74,13 @@ func TestGolden(t *testing.T) {
 		t.Errorf("got %#x, want %#x", hash, want)
 	}
 }
+
+func TestIsFinite(t *testing.T) {
+	for x, want := range map[float64]bool{
+		0: true, -math.MaxFloat64: true, math.Inf(1): false, math.Inf(-1): false, math.NaN(): false,
+	} {
+		if IsFinite(x) != want {
+			t.Errorf("IsFinite(%g) = %t", x, !want)
+		}
+	}
+}

@@ -1,4 +1,5 @@
-// Package suggest finds the name that a mistyped word was meant to be.
+// Package suggest words the part of an error message that offers names: the one
+// that a mistyped word was meant to be, or a list of them.
 package suggest
 
 import (
@@ -50,4 +51,13 @@ func Hint(word string, known []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", name)
+}
+
+// List joins names for a message, and cuts a long list short.
+func List(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -26,3 +26,11 @@ func TestHint(t *testing.T) {
 		t.Errorf("got %q with no names", got)
 	}
 }
+
+func TestList(t *testing.T) {
+	for n, want := range map[int]string{0: "", 2: "x, x", 23: strings.Repeat("x, ", 19) + "x and 3 more"} {
+		if got := List(strings.Fields(strings.Repeat("x ", n))); got != want {
+			t.Errorf("%d names: got %q", n, got)
+		}
+	}
+}
