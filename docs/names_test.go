@@ -1,0 +1,232 @@
+// Package docs_test uses the Go names that the manual shows, as a user's program would, so that it stops
+// compiling if one is removed. It uses other names only where a shown one cannot be reached without them.
+package docs_test
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"mcstudy/fit"
+	"mcstudy/fit/propodds"
+	"mcstudy/fit/syntax"
+	"mcstudy/simulate"
+	"mcstudy/study"
+)
+
+// must returns v, and panics if err is not nil.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// The example of extending.md.
+func TestExtendingExample(t *testing.T) {
+	plan := &study.Plan{Seed: 1, Replicates: 2000, Grid: study.Grid{study.Numbers("n", 10, 100)}}
+	models := []study.Model{{Name: "sample mean", Parameters: []study.Parameter{{Name: "mu", Truth: 1}}}}
+
+	for point := range plan.Grid.Points() {
+		n := int(plan.Grid.At(point, 0).Number)
+		newWorker := func() (study.Worker, error) {
+			x := make([]float64, n)
+			return func(_ context.Context, b *study.Batch) error {
+				for i, replicate := range b.Replicates {
+					rng := rand.New(rand.NewPCG(plan.Seed, uint64(n)<<32|uint64(replicate)))
+					for j := range x {
+						x[j] = rng.ExpFloat64()
+					}
+					mean, sd := stat.MeanStdDev(x, nil)
+					fit := &b.Records[0][i].Fits[0]
+					fit.Status, fit.Estimates[0], fit.SE[0] = study.Converged, mean, sd/math.Sqrt(float64(n))
+				}
+				return nil
+			}, nil
+		}
+		cell := &study.Cell{Point: point, Models: models}
+		plan.Scenarios = append(plan.Scenarios, study.Scenario{Cells: []*study.Cell{cell}, NewWorker: newWorker})
+	}
+
+	summary := must(study.Run(context.Background(), plan, study.Options{}))
+	small := summary.Cells[0].Fits[0].Parameters[0].Coverage
+	large := summary.Cells[1].Fits[0].Parameters[0].Coverage
+	if small.Value()+3*small.MCSE() > large.Value() {
+		t.Errorf("coverage is %v at n = 10 and %v at n = 100", small.Value(), large.Value())
+	}
+	if name := plan.Grid.Describe(summary.Cells[1].Point); name != "n = 100" {
+		t.Errorf("the second cell is %q", name)
+	}
+}
+
+// The table of extending.md.
+func TestExtendingTable(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "coin.toml")
+	if err := os.WriteFile(path, []byte("replicates = 4\nn = [10, 20]\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	config := must(study.ReadConfig(path))
+	plan := config.NewPlan("n")
+	plan.AddAxis("n", config.Root().Get("n"), func(v study.Value) study.Level {
+		return study.Level{Number: v.Float(0)}
+	})
+	plan.Kind = "coin"
+	plan.Criteria = []string{"cost"}
+	plan.Measures = study.Measures{File: "means", Caption: "Means", Names: []string{"seven"}}
+	askedForFigures := false
+	plan.Figures = func(*study.Summary) []study.Figure {
+		askedForFigures = true
+		return nil
+	}
+
+	// Both cells are in one scenario. The second model wins, except in replicate 4, where it fails.
+	var cells []*study.Cell
+	for point := range plan.Grid.Points() {
+		models := []study.Model{{Name: "first"}, {Name: "second"}}
+		definition := []string{study.Define(plan.Grid.At(point, 0).Number)}
+		cells = append(cells, &study.Cell{Point: point, Models: models, Definition: definition})
+	}
+	calls := 0
+	worker := func(_ context.Context, b *study.Batch) error {
+		calls++
+		for _, records := range b.Records {
+			for i, replicate := range b.Replicates {
+				records[i].Measures[0] = 7
+				first, second := &records[i].Fits[0], &records[i].Fits[1]
+				first.Status, first.Criteria[0] = study.Converged, 2
+				second.Status, second.Criteria[0] = study.Boundary, 1
+				if replicate == 4 {
+					second.Status = "gave_up"
+				}
+			}
+		}
+		return nil
+	}
+	plan.Scenarios = []study.Scenario{{Cells: cells, NewWorker: func() (study.Worker, error) { return worker, nil }}}
+
+	must(study.Run(context.Background(), plan, study.Options{Dir: dir, Workers: 1}))
+	calls = 0
+	summary := must(study.Run(context.Background(), plan, study.Options{Dir: dir, Workers: 1}))
+	if calls != 0 {
+		t.Error("the second run did not resume from the store")
+	}
+
+	must(summary.WriteResults(dir, study.RunInfo{}))
+	if !askedForFigures {
+		t.Error("Plan.Figures was not called")
+	}
+	for file, want := range map[string]string{"selection.csv": "20,cost,second,3,", "means.csv": "20,7"} {
+		if got := string(must(os.ReadFile(filepath.Join(dir, file)))); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %q:\n%s", file, want, got)
+		}
+	}
+	var text strings.Builder
+	if err := summary.Document().WriteText(&text); err != nil || !strings.Contains(text.String(), "gave_up") {
+		t.Errorf("the failures are not shown (%v):\n%s", err, &text)
+	}
+}
+
+// simulation.md and collapsed.md.
+func TestSimulation(t *testing.T) {
+	model := &simulate.Model{
+		Blocks: []simulate.Block{{
+			Diffusion: mat.NewDense(2, 2, []float64{1, 0, 0, 1}),
+			Jumps:     simulate.Jumps{Rate: []float64{3, 3}, SD: []float64{2, 2}, Together: true},
+		}},
+		Observed: []int{0, 1},
+	}
+	grid := simulate.Grid{N: 10_000, T: 1}
+	batch := simulate.Batch{Seed: 1, Replicates: []int{1}, Cutoffs: []float64{0.2}}
+	if err := model.CheckStep(grid); err != nil {
+		t.Fatal(err)
+	}
+
+	// A step's squared norm is h times a chi-square on 2 degrees of freedom.
+	spectrum := must(simulate.NewSpectrum(mat.NewDiagDense(2, []float64{1, 1})))
+	cutoff := []float64{0.02}
+	ofModel := must(model.CutShares(grid, cutoff))
+	ofSpectrum := must((*simulate.Spectrum).CutShares(spectrum, grid, cutoff))
+	for _, share := range slices.Concat(ofModel, ofSpectrum) {
+		if math.Abs(share/math.Exp(-2)-1) > 1e-4 {
+			t.Errorf("the share cut is %v, want exp(-2)", share)
+		}
+	}
+	if verdict := must(model.Collapse(grid, batch.Cutoffs))[0]; !verdict.OK {
+		t.Fatalf("the collapsed sampler refuses: %s", verdict.Reason)
+	}
+
+	estimates := 0
+	check := func(_ int, byCutoff []simulate.Truncated) {
+		estimates++
+		r := byCutoff[0]
+		if r.Kept < 9980 || r.Missed > 3 || r.FalseAlarms != 0 || math.Abs(r.Cov.At(0, 0)-1) > 0.1 {
+			t.Errorf("got %+v with the variance %v", r, r.Cov.At(0, 0))
+		}
+	}
+	euler := must(simulate.NewEuler(model, grid, simulate.Auto))
+	if err := euler.Run(context.Background(), batch, check); err != nil {
+		t.Fatal(err)
+	}
+	collapsed := must(simulate.NewCollapsed(model, grid, simulate.Auto))
+	if err := (*simulate.Collapsed).Run(collapsed, context.Background(), batch, check); err != nil {
+		t.Fatal(err)
+	}
+	var last int64
+	err := (*simulate.Euler).Path(euler, context.Background(), 1, 1, func(step int64, _ []float64, _ bool) error {
+		last = step
+		return nil
+	})
+	if err != nil || last != grid.N || estimates != 2 {
+		t.Errorf("got %d estimates, and a path to step %d with the error %v", estimates, last, err)
+	}
+}
+
+// rows holds observations in one block.
+type rows []float64
+
+func (rows) Blocks() int                            { return 1 }
+func (r rows) Block(_ int, buf []float64) []float64 { return append(buf[:0], r...) }
+
+// fitting.md and regression.md.
+func TestFitting(t *testing.T) {
+	const n = 500
+	rng := rand.New(rand.NewPCG(1, 1))
+	var x rows
+	for range n {
+		f := rng.NormFloat64()
+		x = append(x, f+rng.NormFloat64(), f+rng.NormFloat64(), f+rng.NormFloat64())
+	}
+	var cov mat.SymDense
+	cov.SymOuterK(1.0/n, mat.NewDense(n, 3, x).T())
+
+	model := must(fit.Compile(must(syntax.Parse("f =~ a + b + c")), fit.Options{}))
+	sample := fit.NewSample(model.Variables())
+	if err := sample.Set(&cov, n); err != nil {
+		t.Fatal(err)
+	}
+	var result fit.Result
+	fitter := model.NewFitter()
+	fitter.Fit(sample, &result)
+	if fitter.AnalyzeRobust(sample, &result, x) == nil || fit.Version < 1 {
+		t.Errorf("version %d gives no analysis of %+v", fit.Version, result)
+	}
+}
+
+// propodds.md and regression.md.
+func TestProportionalOdds(t *testing.T) {
+	var fitter propodds.Fitter
+	var result propodds.Result
+	fitter.Fit(propodds.ConditionalScore, &result)
+	if result.Status.String() != "not_set" || propodds.Version < 1 {
+		t.Errorf("version %d gives the status %v without data", propodds.Version, result.Status)
+	}
+}
