@@ -3,16 +3,18 @@ package syntax
 import (
 	"math"
 	"slices"
+
+	"mcstudy/internal/formula"
 )
 
-// A variable records the roles in which a name was typed.
+// A variable records the roles in which a name was written.
 type variable struct {
 	name   string
 	offset int // of its first mention
 	rank   int // the lower stands on the left of a covariance
 
-	indicators int // loadings typed with it on the left; positive if latent
-	factors    int // loadings typed with it on the right
+	indicators int // loadings written with it on the left; positive if latent
+	factors    int // loadings written with it on the right
 	outcome    bool
 	predictor  bool
 	covaried   bool // named in a ~~ statement
@@ -36,12 +38,12 @@ type builder struct {
 	equals    []int          // the parameters labelled by equal()
 }
 
-func build(prog *program, defaults bool) (*Model, *Error) {
+func build(prog *program, defaults bool) (*Model, *formula.Error) {
 	b := builder{program: prog, variables: map[string]*variable{}, labels: map[string]int{}}
 	if err := b.findVariables(); err != nil {
 		return nil, err
 	}
-	if err := b.addTyped(defaults); err != nil {
+	if err := b.addTerms(defaults); err != nil {
 		return nil, err
 	}
 	if defaults {
@@ -60,17 +62,18 @@ func build(prog *program, defaults bool) (*Model, *Error) {
 	return &m, nil
 }
 
-func (b *builder) variable(t token) *variable {
-	v := b.variables[t.text]
+// variable returns the variable that t names, adding it if it is new.
+func (b *builder) variable(t formula.Token) *variable {
+	v := b.variables[t.Text]
 	if v == nil {
-		v = &variable{name: t.text, offset: t.offset}
-		b.variables[t.text] = v
+		v = &variable{name: t.Text, offset: t.Offset}
+		b.variables[t.Text] = v
 	}
 	return v
 }
 
 // findVariables gives each name its roles, and lists them in lavaan's order.
-func (b *builder) findVariables() *Error {
+func (b *builder) findVariables() *formula.Error {
 	var factors, indicators, outcomes, predictors, left, right []*variable
 	for _, t := range b.terms {
 		lhs := b.variable(t.lhs)
@@ -79,22 +82,26 @@ func (b *builder) findVariables() *Error {
 			lhs.phantom = lhs.phantom || t.phantom()
 			factors = append(factors, lhs)
 			if lhs.phantom && lhs.indicators > 1 {
-				return errorf(t.offset, `%q has indicators, but "=~ 0" says that it has none`, lhs.name)
+				return formula.Errorf(t.offset, `%q has indicators, but "=~ 0" says that it has none`, lhs.name)
 			}
 		}
 		if t.phantom() {
 			continue
 		}
-		switch rhs := b.variable(t.rhs); t.op {
+		rhs := b.variable(t.rhs)
+		switch t.op {
 		case Loading:
 			rhs.factors++
 			indicators = append(indicators, rhs)
 		case Regression:
-			lhs.outcome, rhs.predictor = true, true
-			outcomes, predictors = append(outcomes, lhs), append(predictors, rhs)
+			lhs.outcome = true
+			rhs.predictor = true
+			outcomes = append(outcomes, lhs)
+			predictors = append(predictors, rhs)
 		case Covariance:
 			lhs.covaried, rhs.covaried = true, true
-			left, right = append(left, lhs), append(right, rhs)
+			left = append(left, lhs)
+			right = append(right, rhs)
 		}
 	}
 	// lavaan ranks the variables, turns each covariance to follow the ranks, and
@@ -111,18 +118,18 @@ func (b *builder) findVariables() *Error {
 		switch {
 		case listed[v]:
 		case v.latent() && len(b.Latent) == MaxLatent:
-			return errorf(v.offset, "the model has more than %d latent variables", MaxLatent)
+			return formula.Errorf(v.offset, "the model has more than %d latent variables", MaxLatent)
 		case v.latent():
 			b.Latent = append(b.Latent, v.name)
 		case len(b.Observed) == MaxObserved:
-			return errorf(v.offset, "the model has more than %d observed variables", MaxObserved)
+			return formula.Errorf(v.offset, "the model has more than %d observed variables", MaxObserved)
 		default:
 			b.Observed = append(b.Observed, v.name)
 		}
 		listed[v] = true
 	}
 	if len(b.Observed) == 0 {
-		return errorf(b.terms[0].lhs.offset, "the model has no observed variable")
+		return formula.Errorf(b.terms[0].lhs.Offset, "the model has no observed variable")
 	}
 	return nil
 }
@@ -134,6 +141,9 @@ func inOrder(a, b *variable) (first, second *variable) {
 	return a, b
 }
 
+func (p *Param) fix(value float64) { p.Free, p.Value = 0, value }
+
+// newParam returns a free parameter with no start and no bounds.
 func newParam(lhs string, op Op, rhs string, offset int) Param {
 	return Param{
 		Lhs: lhs, Op: op, Rhs: rhs, Offset: offset,
@@ -141,35 +151,40 @@ func newParam(lhs string, op Op, rhs string, offset int) Param {
 	}
 }
 
-func (b *builder) addTyped(defaults bool) *Error {
+// addTerms makes a parameter of each term. With defaults, it fixes the markers.
+func (b *builder) addTerms(defaults bool) *formula.Error {
 	scaled := map[string]bool{} // factors whose first loading has been seen
 	for _, t := range b.terms {
 		if t.phantom() {
 			continue
 		}
-		lhs, rhs := b.variables[t.lhs.text], b.variables[t.rhs.text]
+		lhs, rhs := b.variables[t.lhs.Text], b.variables[t.rhs.Text]
 		if t.op == Covariance {
 			lhs, rhs = inOrder(lhs, rhs)
 		}
 		p := newParam(lhs.name, t.op, rhs.name, t.offset)
-		p.Start, p.Lower, p.Upper = t.start.or(p.Start), t.lower.or(p.Lower), t.upper.or(p.Upper)
+		p.Start = t.start.or(p.Start)
+		p.Lower = t.lower.or(p.Lower)
+		p.Upper = t.upper.or(p.Upper)
 		p.Label = t.label
 		if t.value.set {
-			p.Free, p.Value = 0, t.value.x
+			p.fix(t.value.x)
 		}
 		if t.op == Loading && !scaled[lhs.name] {
 			scaled[lhs.name] = true
 			rhs.sole = rhs.sole || lhs.indicators == 1
 			if defaults && !t.value.set && !t.free {
-				p.Free, p.Value, p.Marker = 0, t.start.or(1), true
+				p.fix(t.start.or(1))
+				p.Marker = true
 			}
 		}
 		if t.label != "" {
 			if b.variables[t.label] != nil {
-				return errorf(t.offset, `the label %q is also a variable: rename it, or replace "*" by "+"`, t.label)
+				return formula.Errorf(t.offset,
+					`the label %q is also a variable: rename it, or replace "*" by "+"`, t.label)
 			}
 			if !defaults && t.value.set {
-				return errorf(t.offset, "%s takes a value or a name that stands for one, not both", t.name())
+				return formula.Errorf(t.offset, "%s takes a value or a name that stands for one, not both", t.name())
 			}
 			if _, ok := b.labels[t.label]; !ok {
 				b.labels[t.label] = len(b.Params)
@@ -184,14 +199,14 @@ func (b *builder) addTyped(defaults bool) *Error {
 }
 
 // addDefaults adds the variances and covariances that lavaan's sem() adds.
-func (b *builder) addDefaults() *Error {
-	typed := map[link]bool{}
+func (b *builder) addDefaults() *formula.Error {
+	written := map[link]bool{}
 	for _, p := range b.Params {
-		typed[linkOf(p.Lhs, p.Op, p.Rhs)] = true
+		written[linkOf(p.Lhs, p.Op, p.Rhs)] = true
 	}
 	free := 0
 	add := func(lhs, rhs *variable) {
-		if typed[linkOf(lhs.name, Covariance, rhs.name)] {
+		if written[linkOf(lhs.name, Covariance, rhs.name)] {
 			return
 		}
 		p := newParam(lhs.name, Covariance, rhs.name, rhs.offset)
@@ -230,7 +245,8 @@ func (b *builder) addDefaults() *Error {
 				add(lhs, rhs)
 			}
 			if free > MaxFree {
-				return errorf(lhs.offset, tooManyFree+", counting the covariances that are free by default", MaxFree)
+				return formula.Errorf(lhs.offset,
+					tooManyFree+", counting the covariances that are free by default", MaxFree)
 			}
 		}
 	}

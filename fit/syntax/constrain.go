@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcstudy/internal/formula"
 	"mcstudy/internal/suggest"
 )
 
@@ -29,7 +30,7 @@ func (s partition) join(i, j int) {
 }
 
 // constrain applies labels and constraints, and numbers the free parameters.
-func (b *builder) constrain() *Error {
+func (b *builder) constrain() *formula.Error {
 	classes := make(partition, len(b.Params))
 	for i, p := range b.Params {
 		classes[i] = i
@@ -46,15 +47,15 @@ func (b *builder) constrain() *Error {
 		}
 	}
 
-	// Gather what is known of each class in its root, then hand it back.
+	// Gather what is known of each class in its root, then copy it to the members.
 	for i, p := range b.Params {
 		root := &b.Params[classes.root(i)]
 		if p.Free == 0 {
 			if root.Free == 0 && root.Value != p.Value {
-				return errorf(p.Offset, "%s is fixed at %v, but must equal %s, which is fixed at %v",
+				return formula.Errorf(p.Offset, "%s is fixed at %v, but must equal %s, which is fixed at %v",
 					p.Name(), p.Value, root.Name(), root.Value)
 			}
-			root.Free, root.Value = 0, p.Value
+			root.fix(p.Value)
 		}
 		if math.IsNaN(root.Start) {
 			root.Start = p.Start
@@ -64,7 +65,9 @@ func (b *builder) constrain() *Error {
 	for i := range b.Params {
 		p, root := &b.Params[i], &b.Params[classes.root(i)]
 		if p != root {
-			p.Free, p.Value, p.Start, p.Lower, p.Upper = root.Free, root.Value, root.Start, root.Lower, root.Upper
+			p.Free, p.Value = root.Free, root.Value
+			p.Start = root.Start
+			p.Lower, p.Upper = root.Lower, root.Upper
 		} else if err := b.number(p); err != nil {
 			return err
 		}
@@ -74,22 +77,24 @@ func (b *builder) constrain() *Error {
 
 // number checks the bounds of the first parameter of a class, and gives it the
 // next index if it is free.
-func (b *builder) number(p *Param) *Error {
+func (b *builder) number(p *Param) *formula.Error {
 	if p.Lower > p.Upper || math.IsInf(p.Lower, 1) || math.IsInf(p.Upper, -1) {
-		return errorf(p.Offset, "no value of %s is at least %v and at most %v", p.Name(), p.Lower, p.Upper)
+		return formula.Errorf(p.Offset, "no value of %s is at least %v and at most %v", p.Name(), p.Lower, p.Upper)
 	}
 	if p.Free != 0 && p.Lower == p.Upper {
-		p.Free, p.Value = 0, p.Lower
+		p.fix(p.Lower)
 	}
 	if p.Free == 0 {
 		if p.Value < p.Lower || p.Value > p.Upper {
-			return errorf(p.Offset, "%s is fixed at %v, outside its bounds [%v, %v]", p.Name(), p.Value, p.Lower, p.Upper)
+			return formula.Errorf(p.Offset, "%s is fixed at %v, outside its bounds [%v, %v]",
+				p.Name(), p.Value, p.Lower, p.Upper)
 		}
 		p.Start = math.NaN()
 		return nil
 	}
-	if b.Free++; b.Free > MaxFree {
-		return errorf(p.Offset, tooManyFree, MaxFree)
+	b.Free++
+	if b.Free > MaxFree {
+		return formula.Errorf(p.Offset, tooManyFree, MaxFree)
 	}
 	p.Free = b.Free
 	return nil
@@ -97,7 +102,7 @@ func (b *builder) number(p *Param) *Error {
 
 // joinByName handles equal("f=~x2"). In lavaan that is just a label, which is
 // also the automatic label of the parameter that it names.
-func (b *builder) joinByName(classes partition) *Error {
+func (b *builder) joinByName(classes partition) *formula.Error {
 	named := map[string]int{}
 	uses := map[string]int{}
 	for i, p := range b.Params {
@@ -125,20 +130,20 @@ func (b *builder) joinByName(classes partition) *Error {
 	for _, i := range b.equals {
 		p := b.Params[i]
 		if _, ok := find(p.Label); !ok && uses[p.Label] == 0 {
-			return errorf(p.Offset, "equal(%q) names no parameter%s",
+			return formula.Errorf(p.Offset, "equal(%q) names no parameter%s",
 				p.Label, suggest.Hint(p.Label, slices.Sorted(maps.Keys(named))))
 		}
 	}
 	return nil
 }
 
-func (b *builder) apply(c constraint, classes partition) *Error {
+func (b *builder) apply(c constraint, classes partition) *formula.Error {
 	i, err := b.labelled(c.label)
 	if err != nil {
 		return err
 	}
 	switch p := &b.Params[i]; {
-	case c.other.text != "":
+	case c.other.Text != "":
 		j, err := b.labelled(c.other)
 		if err != nil {
 			return err
@@ -149,22 +154,24 @@ func (b *builder) apply(c constraint, classes partition) *Error {
 	case c.relation == "<":
 		p.Upper = min(p.Upper, c.number)
 	case p.Free == 0 && p.Value != c.number:
-		return errorf(c.label.offset, "%q cannot equal %v: %s is fixed at %v", p.Label, c.number, p.Name(), p.Value)
+		return formula.Errorf(c.label.Offset, "%q cannot equal %v: %s is fixed at %v",
+			p.Label, c.number, p.Name(), p.Value)
 	default:
-		p.Free, p.Value = 0, c.number
+		p.fix(c.number)
 	}
 	return nil
 }
 
 // labelled returns the index of the first parameter with the label.
-func (b *builder) labelled(label token) (int, *Error) {
-	if i, ok := b.labels[label.text]; ok {
+func (b *builder) labelled(label formula.Token) (int, *formula.Error) {
+	if i, ok := b.labels[label.Text]; ok {
 		return i, nil
 	}
-	if slices.ContainsFunc(b.definitions, func(d definition) bool { return d.name.text == label.text }) {
-		return 0, errorf(label.offset, "constraints on a definition (:=) are not supported")
+	if slices.ContainsFunc(b.definitions, func(d definition) bool { return d.name.Text == label.Text }) {
+		return 0, formula.Errorf(label.Offset, "constraints on a definition (:=) are not supported")
 	}
-	return 0, errorf(label.offset, "no parameter has the label %q%s", label.text, suggest.Hint(label.text, b.labelNames()))
+	return 0, formula.Errorf(label.Offset, "no parameter has the label %q%s",
+		label.Text, suggest.Hint(label.Text, b.labelNames()))
 }
 
 func (b *builder) labelNames() []string { return slices.Sorted(maps.Keys(b.labels)) }

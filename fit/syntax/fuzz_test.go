@@ -39,7 +39,8 @@ func checkRoundTrip(t *testing.T, m *Model, parse func(string) (*Model, error)) 
 
 func FuzzParse(f *testing.F) {
 	f.Add("f =~ NA*a*x1 + start(.5)*x2 + 0.7?c*x3 # note\r\n + (-1/3)*`B-1`; f ~~ 1*f\nh =~ 0")
-	f.Add("y + z ~ a*x + lower(0)*upper(Inf)*b*ξ + equal(\"y~x\")*w\na == b; 0 < a\nr := -sqrt(a)^2/(b-1); s := r*r")
+	f.Add("y + z ~ a*x + lower(0)*upper(Inf)*b*ξ + equal(\"y~x\")*w\na == b; 0 < a\n" +
+		"r := -sqrt(a)^2/(b-1); s := r*r")
 	f.Add("f =~ c(NA)*x + label('q r')*x + y\nx + y ~~ x + y\n`q r` == 2")
 	rng := rand.New(rand.NewPCG(2, 2))
 	for range 20 {

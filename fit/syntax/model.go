@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"mcstudy/internal/formula"
 )
 
 // Limits on a model. A larger one is refused before it is expanded.
@@ -12,10 +14,7 @@ const (
 	MaxLatent   = 1000 // latent variables
 	MaxFree     = 5000 // distinct free parameters
 
-	maxTerms = 200_000 // typed terms and constraints, after expanding left sides
-	maxNodes = 100_000 // operands and operators, over all definitions
-	maxDepth = 100     // nesting of an expression
-	maxName  = 256     // bytes in a name or label
+	maxTerms = 200_000 // terms and constraints, after expanding left sides
 )
 
 // A Model is a table of parameters. Every path that it does not list is zero.
@@ -25,7 +24,7 @@ type Model struct {
 	Observed []string
 	// Latent holds the names on the left of =~, in order of appearance.
 	Latent []string
-	// Params holds the typed terms in order, then those added by default.
+	// Params holds the written terms in order, then those added by default.
 	Params []Param
 	// Free is the number of distinct free parameters.
 	Free int
@@ -35,7 +34,7 @@ type Model struct {
 	text string
 }
 
-// String returns the model as it was typed, without its comments or layout.
+// String returns the model as it was written, without its comments or layout.
 // The function that produced m parses the text back to the same model, apart
 // from offsets.
 func (m *Model) String() string { return m.text }
@@ -50,7 +49,7 @@ const (
 	Covariance           // Lhs ~~ Rhs: a (residual) variance or covariance
 )
 
-// String returns the operator as it is typed.
+// String returns the operator as it is written.
 func (op Op) String() string {
 	switch op {
 	case Loading:
@@ -64,7 +63,7 @@ func (op Op) String() string {
 }
 
 // A Param is one path, variance or covariance. No two parameters of a model
-// describe the same one. The sides of a typed covariance are put in lavaan's
+// describe the same one. The sides of a written covariance are put in lavaan's
 // order: latent before observed, and otherwise by role and first mention.
 type Param struct {
 	Lhs string //nolint:revive // the lhs column of lavaan
@@ -76,12 +75,12 @@ type Param struct {
 	// Value, Start, Lower and Upper.
 	Free  int
 	Value float64 // the value if fixed, else 0
-	Start float64 // the typed starting value of a free parameter, else NaN
-	Lower float64 // the typed lower bound, else -Inf
-	Upper float64 // the typed upper bound, else +Inf
+	Start float64 // the given starting value of a free parameter, else NaN
+	Lower float64 // the given lower bound, else -Inf
+	Upper float64 // the given upper bound, else +Inf
 	Label string
 
-	Default bool // not typed, but added by a default
+	Default bool // not written, but added by a default
 	Marker  bool // fixed because it is the first loading of its factor
 
 	// Offset is the byte offset of the term in the source. For a default, it
@@ -103,16 +102,15 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Msg)
 }
 
-// errorf returns an Error whose line and column are left for locate.
-func errorf(offset int, format string, args ...any) *Error {
-	return &Error{Offset: offset, Msg: fmt.Sprintf(format, args...)}
-}
-
-func (e *Error) locate(src string) *Error {
-	before := src[:e.Offset]
-	e.Line = 1 + strings.Count(before, "\n")
-	e.Column = 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	return e
+// locate adds the line and column to an error in src.
+func locate(err *formula.Error, src string) *Error {
+	before := src[:err.Offset]
+	return &Error{
+		Offset: err.Offset,
+		Line:   1 + strings.Count(before, "\n"),
+		Column: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]),
+		Msg:    err.Msg,
+	}
 }
 
 // Parse reads a model and applies the defaults of lavaan's sem(). Its errors
@@ -129,11 +127,11 @@ func ParseTyped(src string) (*Model, error) { return parse(src, false) }
 func parse(src string, defaults bool) (*Model, error) {
 	prog, err := parseProgram(src)
 	if err != nil {
-		return nil, err.locate(src)
+		return nil, locate(err, src)
 	}
 	m, err := build(prog, defaults)
 	if err != nil {
-		return nil, err.locate(src)
+		return nil, locate(err, src)
 	}
 	return m, nil
 }

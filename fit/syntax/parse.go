@@ -2,99 +2,36 @@ package syntax
 
 import (
 	"math"
+	"regexp"
 	"slices"
+
+	"mcstudy/internal/formula"
 )
 
-// A program is what was typed, before any default or equality is applied.
-type program struct {
-	terms       []term
-	constraints []constraint
-	definitions []definition
+const unsupported = " are not supported: only covariance models of one group are"
+
+// dialect holds what lavaan's language adds to the tokens of a formula.
+var dialect = formula.Dialect{
+	Noun:     "model",
+	Comments: "#!",
+	Quotes:   `"'`,
+	// As in lavaan, "= ~" and "~ ~" may hold spaces.
+	Symbols: regexp.MustCompile(`^([=~][ \t]*~|~\*~|<~|:=|==|[=?;:<>|~])`),
+	Refusals: map[string]string{
+		"=": `"=" is not an operator; use =~, ~, ~~, :=, ==, < or >`,
+
+		// These are valid in lavaan, but have no meaning for one covariance matrix.
+		"|":     "thresholds (|)" + unsupported,
+		"~*~":   "scaling factors (~*~)" + unsupported,
+		"<~":    "composites (<~)" + unsupported,
+		":":     "interactions (x1:x2) and blocks (group:, level:)" + unsupported,
+		"efa":   "exploratory blocks (efa())" + unsupported,
+		"rv":    "random slopes (rv())" + unsupported,
+		"prior": "priors (prior())" + unsupported,
+	},
 }
 
-// A term joins one name on the left of an operator to one on its right.
-type term struct {
-	lhs, rhs token // rhs has no text in "h =~ 0"
-	op       Op
-	modifiers
-	offset int
-}
-
-func (t term) name() string { return t.lhs.text + t.op.String() + t.rhs.text }
-
-func (t term) phantom() bool { return t.rhs.text == "" }
-
-// An optional is a number that may not have been typed.
-type optional struct {
-	x   float64
-	set bool
-}
-
-func (o optional) or(def float64) float64 {
-	if o.set {
-		return o.x
-	}
-	return def
-}
-
-// modifiers holds what may precede a name on the right of an operator.
-type modifiers struct {
-	value, start, lower, upper optional
-	free                       bool // NA
-	label                      string
-	equal                      bool // the label came from equal(), and must match something
-}
-
-// merge adds other to m, or names what both of them set.
-func (m *modifiers) merge(other modifiers) (conflict string) {
-	switch {
-	case (m.value.set || m.free) && (other.value.set || other.free):
-		return "values"
-	case m.start.set && other.start.set:
-		return "starting values"
-	case m.lower.set && other.lower.set:
-		return "lower bounds"
-	case m.upper.set && other.upper.set:
-		return "upper bounds"
-	case m.label != "" && other.label != "":
-		return "labels"
-	}
-	either := func(a, b optional) optional { return optional{a.or(b.x), a.set || b.set} }
-	*m = modifiers{
-		value: either(m.value, other.value), start: either(m.start, other.start),
-		lower: either(m.lower, other.lower), upper: either(m.upper, other.upper),
-		free: m.free || other.free, label: m.label + other.label, equal: m.equal || other.equal,
-	}
-	return ""
-}
-
-// A constraint is "label == other", or compares a label with a number.
-type constraint struct {
-	label, other token // other has no text in a comparison with a number
-	relation     string
-	number       float64
-}
-
-type definition struct {
-	name token
-	code expr
-}
-
-// A link identifies a path or covariance however it was written: "f =~ x" and
-// "x ~ f" are one link, and so are "a ~~ b" and "b ~~ a".
-type link struct {
-	from, to   string
-	covariance bool
-}
-
-func linkOf(lhs string, op Op, rhs string) link {
-	if op == Regression || op == Covariance && rhs < lhs {
-		lhs, rhs = rhs, lhs
-	}
-	return link{lhs, rhs, op == Covariance}
-}
-
-// The parser follows this grammar, where expr is ordinary arithmetic:
+// The parser follows this grammar, where expr is a formula:
 //
 //	statement = expr ("=~" | "~" | "~~") term {"+" term}
 //	          | expr ("==" | "<" | ">" | ":=") expr
@@ -103,136 +40,117 @@ func linkOf(lhs string, op Op, rhs string) link {
 //
 // Line ends are ignored wherever the statement can continue.
 type parser struct {
-	scanner
+	*formula.Scanner
 	program
 	links map[link]int // index into terms
 	size  int          // terms and constraints so far, repeats included
-	depth int          // of the expression being read
-	nodes int          // in definitions so far
+	nodes int          // operands and operators in the definitions so far
 }
 
-func parseProgram(src string) (*program, *Error) {
-	p := parser{scanner: scanner{src: src}, links: map[link]int{}}
-	for p.next(); p.tok.kind != tokEnd; {
-		if !p.accept(";") {
+func parseProgram(src string) (*program, *formula.Error) {
+	p := parser{Scanner: formula.NewScanner(src, dialect), links: map[link]int{}}
+	for p.Token.Kind != formula.EndToken {
+		if !p.Accept(";") {
 			p.statement()
 			p.endStatement()
 		}
 	}
 	if len(p.terms) == 0 {
-		p.fail(0, "the model is empty: it needs a line with =~, ~ or ~~")
+		p.Fail(0, "the model is empty: it needs a line with =~, ~ or ~~")
 	}
-	return &p.program, p.err
+	return &p.program, p.Err
 }
 
 var operators = map[string]Op{"=~": Loading, "~": Regression, "~~": Covariance}
 
-// unsupported names the operators and modifiers that are valid in lavaan but
-// have no meaning in a model of one covariance matrix.
-var unsupported = map[string]string{
-	"|":     "thresholds (|)",
-	"~*~":   "scaling factors (~*~)",
-	"<~":    "composites (<~)",
-	":":     "interactions (x1:x2) and blocks (group:, level:)",
-	"efa":   "exploratory blocks (efa())",
-	"rv":    "random slopes (rv())",
-	"prior": "priors (prior())",
-}
-
-func (p *parser) refuseUnsupported(t token) {
-	if what, ok := unsupported[t.text]; ok {
-		p.fail(t.offset, "%s are not supported: only covariance models of one group are", what)
-	}
-}
-
-// unexpected reports the current token, by name if lavaan would accept it.
-func (p *parser) unexpected(want string) {
-	if p.tok.kind == tokSymbol {
-		p.refuseUnsupported(p.tok)
-	}
-	p.fail(p.tok.offset, "expected %s, found %v", want, p.tok)
-}
-
 func (p *parser) statement() {
-	start := p.tok.offset
-	lhs := p.expr()
-	switch op, ok := operators[p.tok.text]; {
-	case ok && p.tok.kind == tokSymbol:
-		p.next()
-		p.formula(lhs, op)
-	case p.accept(":="):
+	start := p.Token.Offset
+	lhs := p.Expr()
+	op, isOperator := operators[p.Token.Text]
+	switch {
+	case isOperator && p.Token.Kind == formula.SymbolToken:
+		p.Next()
+		p.relation(lhs, op)
+	case p.Accept(":="):
 		p.definition(start, lhs)
-	case p.tok.is("==") || p.tok.is("<") || p.tok.is(">"):
-		p.constraint(start, lhs, p.next().text)
-	case p.tok.newLine && p.tok.kind != tokSymbol || p.tok.kind == tokEnd:
-		p.fail(start, `this line has no operator; to continue the line before it, start it with "+"`)
+	case p.Token.Is("==") || p.Token.Is("<") || p.Token.Is(">"):
+		p.constraint(start, lhs, p.Next().Text)
+	case p.Token.NewLine && p.Token.Kind != formula.SymbolToken || p.Token.Kind == formula.EndToken:
+		p.Fail(start, `this line has no operator; to continue the line before it, start it with "+"`)
 	default:
-		p.unexpected("an operator (=~, ~, ~~, :=, ==, < or >)")
+		p.Unexpected("an operator (=~, ~, ~~, :=, ==, < or >)")
 	}
 }
 
 func (p *parser) endStatement() {
-	if p.tok.kind != tokEnd && !p.tok.is(";") && !p.tok.newLine {
-		p.unexpected(`"+", ";" or a new line`)
+	if p.Token.Kind != formula.EndToken && !p.Token.Is(";") && !p.Token.NewLine {
+		p.Unexpected(`"+", ";" or a new line`)
 	}
 }
 
-func (p *parser) formula(lhs expr, op Op) {
-	var names []token
+// relation reads the terms on the right of op, and adds them for each name of lhs.
+func (p *parser) relation(lhs formula.Expr, op Op) {
+	var names []formula.Token
 	for _, n := range lhs {
-		if n.op == opName {
-			names = append(names, n.tok)
-		} else if n.op != opAdd {
-			p.fail(n.tok.offset, `only names joined by "+" may stand on the left of %v, found %v`, op, n.tok)
+		if n.Op == formula.Load {
+			names = append(names, n.Token)
+		} else if n.Op != formula.Add {
+			p.Fail(n.Token.Offset, `only names joined by "+" may stand on the left of %v, found %q`, op, n.Token.Text)
 		}
 	}
 	var terms []term
 	dangling := -1 // the last "+" that ended a line
-	for p.err == nil {
+	for p.Err == nil {
 		t := p.term(op)
 		p.grow(t.offset, len(names))
 		terms = append(terms, t)
-		plus := p.tok
-		if !p.accept("+") {
+		plus := p.Token
+		if !p.Accept("+") {
 			break
 		}
-		if p.tok.kind == tokEnd || p.tok.is("+") || p.tok.is(";") {
-			p.fail(plus.offset, `a term is missing after this "+"`)
-		} else if p.tok.newLine {
-			dangling = plus.offset
+		if p.Token.Kind == formula.EndToken || p.Token.Is("+") || p.Token.Is(";") {
+			p.Fail(plus.Offset, `a term is missing after this "+"`)
+		} else if p.Token.NewLine {
+			dangling = plus.Offset
 		}
 	}
-	if p.tok.kind == tokSymbol && dangling >= 0 {
-		if _, ok := operators[p.tok.text]; ok || slices.Contains([]string{":=", "==", "<", ">"}, p.tok.text) {
-			p.fail(dangling, `a term is missing after this "+", which joins the next statement to this one`)
+	if p.Token.Kind == formula.SymbolToken && dangling >= 0 {
+		_, isOperator := operators[p.Token.Text]
+		if isOperator || slices.Contains([]string{":=", "==", "<", ">"}, p.Token.Text) {
+			p.Fail(dangling, `a term is missing after this "+", which joins the next statement to this one`)
 		}
 	}
-	if p.tok.is("-") && !p.tok.newLine {
-		p.fail(p.tok.offset, `terms are joined by "+": write a negative value as "+ -1*x", and a name that holds "-" in backticks`)
+	if p.Token.Is("-") && !p.Token.NewLine {
+		p.Fail(p.Token.Offset,
+			`terms are joined by "+": write a negative value as "+ -1*x", and a name that holds "-" in backticks`)
 	}
 	p.endStatement()
 	for _, name := range names {
 		for _, t := range terms {
-			if t.lhs = name; p.err == nil {
-				p.add(t)
+			if p.Err != nil {
+				return
 			}
+			t.lhs = name
+			p.add(t)
 		}
 	}
 }
 
+// grow counts n more terms against the limit.
 func (p *parser) grow(offset, n int) {
-	if p.size += n; p.size > maxTerms {
-		p.fail(offset, "the model has more than %d terms", maxTerms)
+	p.size += n
+	if p.size > maxTerms {
+		p.Fail(offset, "the model has more than %d terms", maxTerms)
 	}
 }
 
-// add records a term, or adds its modifiers to the same term typed earlier.
+// add records a term, or adds its modifiers to the same term given earlier.
 func (p *parser) add(t term) {
-	if t.lhs.text == t.rhs.text && t.op != Covariance {
+	if t.lhs.Text == t.rhs.Text && t.op != Covariance {
 		verb := map[Op]string{Loading: "measure", Regression: "be regressed on"}[t.op]
-		p.fail(t.rhs.offset, "%q cannot %s itself", t.lhs.text, verb)
+		p.Fail(t.rhs.Offset, "%q cannot %s itself", t.lhs.Text, verb)
 	}
-	key := linkOf(t.lhs.text, t.op, t.rhs.text)
+	key := linkOf(t.lhs.Text, t.op, t.rhs.Text)
 	i, repeated := p.links[key]
 	if !repeated {
 		p.links[key] = len(p.terms)
@@ -241,44 +159,46 @@ func (p *parser) add(t term) {
 	}
 	switch old := &p.terms[i]; {
 	case old.op != t.op:
-		p.fail(t.offset, "%s is the same path as %s", t.name(), old.name())
-	case old.lhs.text != t.lhs.text && old.modifiers == t.modifiers:
+		p.Fail(t.offset, "%s is the same path as %s", t.name(), old.name())
+	case old.lhs.Text != t.lhs.Text && old.modifiers == t.modifiers:
 		// "a + b ~~ a + b" names a covariance from both sides.
-	case old.lhs.text != t.lhs.text || t.modifiers == modifiers{}:
-		p.fail(t.offset, "%s is typed twice", old.name())
+	case old.lhs.Text != t.lhs.Text || t.modifiers == modifiers{}:
+		p.Fail(t.offset, "%s is typed twice", old.name())
 	default: // "NA*x + a*x" is the older way to chain modifiers.
 		if conflict := old.merge(t.modifiers); conflict != "" {
-			p.fail(t.offset, "%s has two %s", t.name(), conflict)
+			p.Fail(t.offset, "%s has two %s", t.name(), conflict)
 		}
 	}
 }
 
 func (p *parser) term(op Op) term {
-	t := term{op: op, offset: p.tok.offset}
-	for p.err == nil {
-		first := p.tok
+	t := term{op: op, offset: p.Token.Offset}
+	for p.Err == nil {
+		first := p.Token
 		m := p.modifier()
-		switch bare := m.label == first.text && first.kind == tokName; {
-		case p.accept("*"):
-		case m.value.set && p.accept("?"):
+		bare := m.label == first.Text && first.Kind == formula.NameToken
+		nameFollows := p.Token.Kind == formula.NameToken && !p.Token.NewLine
+		switch {
+		case p.Accept("*"):
+		case m.value.set && p.Accept("?"):
 			m = modifiers{start: m.value}
 		case bare:
 			t.rhs = first
 			return t
-		case m.value.set && m.value.x == 0 && op == Loading && first.offset == t.offset:
+		case m.value.set && m.value.x == 0 && op == Loading && first.Offset == t.offset:
 			return t
-		case m.value.set && m.value.x == 1 && op == Regression && (p.tok.kind != tokName || p.tok.newLine):
-			p.fail(first.offset, "intercepts (~ 1) are not supported: only covariance models of one group are")
+		case m.value.set && m.value.x == 1 && op == Regression && !nameFollows:
+			p.Fail(first.Offset, "intercepts (~ 1)"+unsupported)
 		case m.free:
-			p.fail(first.offset, "NA frees the name after it, as in NA*x; a variable named NA needs backticks")
+			p.Fail(first.Offset, "NA frees the name after it, as in NA*x; a variable named NA needs backticks")
 		default:
-			p.unexpected(`"*" and a variable`)
+			p.Unexpected(`"*" and a variable`)
 		}
 		if math.IsInf(m.value.x, 0) || math.IsInf(m.start.x, 0) {
-			p.fail(first.offset, "a value must be finite")
+			p.Fail(first.Offset, "a value must be finite")
 		}
 		if conflict := t.merge(m); conflict != "" {
-			p.fail(first.offset, "this term has two %s", conflict)
+			p.Fail(first.Offset, "this term has two %s", conflict)
 		}
 	}
 	return t
@@ -288,20 +208,20 @@ func (p *parser) term(op Op) term {
 // follows tells them apart.
 func (p *parser) modifier() modifiers {
 	switch {
-	case p.tok.isKeyword("NA"):
-		p.next()
+	case p.Token.IsKeyword("NA"):
+		p.Next()
 		return modifiers{free: true}
-	case p.tok.kind == tokString:
-		return modifiers{label: p.next().text}
-	case p.tok.kind != tokName || p.tok.isKeyword("Inf"):
+	case p.Token.Kind == formula.StringToken:
+		return modifiers{label: p.Next().Text}
+	case p.Token.Kind != formula.NameToken || p.Token.IsKeyword("Inf"):
 		return modifiers{value: optional{p.constant(), true}}
 	}
-	name := p.next()
-	if !p.opensCall() {
-		return modifiers{label: name.text}
+	name := p.Next()
+	if !p.AcceptCall() {
+		return modifiers{label: name.Text}
 	}
 	var m modifiers
-	switch name.text {
+	switch name.Text {
 	case "start":
 		m.start = optional{p.constant(), true}
 	case "lower":
@@ -309,70 +229,90 @@ func (p *parser) modifier() modifiers {
 	case "upper":
 		m.upper = optional{p.constant(), true}
 	case "label", "equal":
-		if p.tok.kind != tokString && p.tok.kind != tokName {
-			p.unexpected("a label in quotes")
+		if p.Token.Kind != formula.StringToken && p.Token.Kind != formula.NameToken {
+			p.Unexpected("a label in quotes")
 		}
-		m.label, m.equal = p.next().text, name.text == "equal"
+		m.label = p.Next().Text
+		m.equal = name.Text == "equal"
 	case "c":
-		p.nest(func() { m = p.modifier() })
+		p.Nest(func() { m = p.modifier() })
 	default:
-		p.refuseUnsupported(name)
-		p.fail(name.offset, "%s() is not a modifier, and R expressions are not supported: "+
-			"use a number, a fraction, NA, a label, start(), lower(), upper(), label() or equal()", name.text)
+		p.Refuse(name)
+		p.Fail(name.Offset, "%s() is not a modifier, and R expressions are not supported: "+
+			"use a number, a fraction, NA, a label, start(), lower(), upper(), label() or equal()", name.Text)
 	}
-	if p.tok.is(",") {
-		p.fail(name.offset, "values for several groups, as in c(a, b), are not supported: only covariance models of one group are")
+	if p.Token.Is(",") {
+		p.Fail(name.Offset, "values for several groups, as in c(a, b),"+unsupported)
 	}
-	p.expect(")")
+	p.Expect(")")
 	return m
 }
 
 // constant reads a signed number or fraction.
 func (p *parser) constant() float64 {
-	start := p.tok.offset
-	code := p.binary(nil, (*parser).unary, "/")
-	if p.err != nil {
-		return 0
-	}
-	x, ok := code.constant()
+	start := p.Token.Offset
+	x, ok := constantOf(p.Quotient())
 	if !ok {
-		p.fail(start, "R expressions are not supported here: use a number or a fraction, such as -0.5 or (1/3)")
+		p.Fail(start, "R expressions are not supported here: use a number or a fraction, such as -0.5 or (1/3)")
 	}
 	return x
 }
 
-func (p *parser) constraint(start int, lhs expr, relation string) {
-	rhs := p.expr()
-	if p.err != nil {
+func (p *parser) constraint(start int, lhs formula.Expr, relation string) {
+	rhs := p.Expr()
+	if p.Err != nil {
 		return
 	}
-	if _, ok := lhs.constant(); ok {
+	if _, ok := constantOf(lhs); ok {
 		lhs, rhs = rhs, lhs
 		relation = map[string]string{"==": "==", "<": ">", ">": "<"}[relation]
 	}
-	label, isLabel := lhs.name()
-	other, twoLabels := rhs.name()
-	number, isNumber := rhs.constant()
+	label, isLabel := nameOf(lhs)
+	other, twoLabels := nameOf(rhs)
+	number, isNumber := constantOf(rhs)
 	switch {
 	case isLabel && isNumber && math.IsInf(number, 0):
-		p.fail(start, "a value must be finite")
+		p.Fail(start, "a value must be finite")
 	case isLabel && (isNumber || twoLabels && relation == "=="):
 		p.grow(start, 1)
-		p.constraints = append(p.constraints, constraint{label, other, relation, number})
+		p.constraints = append(p.constraints, constraint{label: label, other: other, relation: relation, number: number})
 	default:
-		p.fail(start, "general and nonlinear constraints are not supported: "+
+		p.Fail(start, "general and nonlinear constraints are not supported: "+
 			"a label may equal another label (a == b), or be compared with a number (a == 2, a > 0, a < 1)")
 	}
 }
 
-func (p *parser) definition(start int, lhs expr) {
-	name, ok := lhs.name()
+func (p *parser) definition(start int, lhs formula.Expr) {
+	name, ok := nameOf(lhs)
 	if !ok {
-		p.fail(start, "one name must stand on the left of :=")
+		p.Fail(start, "one name must stand on the left of :=")
 	}
-	code := p.expr()
-	if p.nodes += len(code); p.nodes > maxNodes {
-		p.fail(start, tooManyNodes, maxNodes)
+	expr := p.Expr()
+	p.nodes += len(expr)
+	if p.nodes > formula.MaxSize {
+		p.Fail(start, tooManyNodes, formula.MaxSize)
 	}
-	p.definitions = append(p.definitions, definition{name, code})
+	p.definitions = append(p.definitions, definition{name, expr})
+}
+
+// nameOf returns the name that is the whole of e, if there is one.
+func nameOf(e formula.Expr) (formula.Token, bool) {
+	if len(e) != 1 || e[0].Op != formula.Load {
+		return formula.Token{}, false
+	}
+	return e[0].Token, true
+}
+
+// constantOf returns the value of e if it is a signed number or fraction.
+func constantOf(e formula.Expr) (float64, bool) {
+	other := func(n formula.Node) bool { return n.Op != formula.Number && n.Op != formula.Neg && n.Op != formula.Div }
+	if len(e) == 0 || slices.ContainsFunc(e, other) {
+		return 0, false
+	}
+	f, err := e.Compile(nil) // it has no names to resolve
+	if err != nil {
+		return 0, false
+	}
+	x := f.Eval(nil)
+	return x, !math.IsNaN(x)
 }

@@ -18,8 +18,8 @@ func mustParse(t *testing.T, src string) *Model {
 	return m
 }
 
-// typed summarises the typed parameters: "#i" if free, "=x" if fixed.
-func typed(m *Model) string {
+// summarize lists the written parameters: "#i" if free, "=x" if fixed.
+func summarize(m *Model) string {
 	var parts []string
 	for _, p := range m.Params {
 		if p.Default {
@@ -49,7 +49,8 @@ func TestParameters(t *testing.T) {
 		{"f =~ 1*x + y", "f=~x=1 f=~y#1"},
 		{"f =~ a*x + b*y + z; b == a", "f=~x=1(marker) f=~y=1 f=~z#1"},
 		{"f =~ x + y\nf =~ NA*x", "f=~x#1 f=~y#2"},
-		{"y ~ a*u + b*v + 2?c*w + z; c == b; a == c; a > 0; 5 > b", "y~u#1?2[0,5] y~v#1?2[0,5] y~w#1?2[0,5] y~z#2"},
+		{"y ~ a*u + b*v + 2?c*w + z; c == b; a == c; a > 0; 5 > b",
+			"y~u#1?2[0,5] y~v#1?2[0,5] y~w#1?2[0,5] y~z#2"},
 		{"y ~ lower(2)*upper(2)*u + lower(-Inf)*v", "y~u=2[2,2] y~v#1"},
 		{"y ~ 1/4*u + -(1/2)*v + c(2)*w", "y~u=0.25 y~v=-0.5 y~w=2"},
 		{`y ~ u + equal("y ~ u")*v + a*w + equal("a")*z`, "y~u#1 y~v#1 y~w#2 y~z#2"},
@@ -59,7 +60,7 @@ func TestParameters(t *testing.T) {
 		{"η₁\u00a0=~ c + start + .x", "η₁=~c=1(marker) η₁=~start#1 η₁=~.x#2"},
 	} {
 		m := mustParse(t, c.src)
-		if got := typed(m); got != c.want {
+		if got := summarize(m); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.src, got, c.want)
 		}
 		checkRoundTrip(t, m, Parse)
@@ -71,7 +72,8 @@ func TestParseTyped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := typed(m), "f=~x1#1 f=~x2=0.2 f=~x3#2 g~f=-0.7"; got != want || len(m.Params) != 4 || m.Params[2].Label != "cross" {
+	const want = "f=~x1#1 f=~x2=0.2 f=~x3#2 g~f=-0.7"
+	if summarize(m) != want || len(m.Params) != 4 || m.Params[2].Label != "cross" {
 		t.Errorf("got %+v, want %s", m.Params, want)
 	}
 	if _, err := ParseTyped("f =~ 2*cross*x1"); err == nil {
@@ -140,7 +142,7 @@ func TestErrors(t *testing.T) {
 			continue
 		}
 		lines := strings.Split(before, "\n")
-		want := Error{len(before), len(lines), 1 + len([]rune(lines[len(lines)-1])), e.Msg}
+		want := Error{Offset: len(before), Line: len(lines), Column: 1 + len([]rune(lines[len(lines)-1])), Msg: e.Msg}
 		if *e != want || !strings.Contains(e.Msg, c.want) {
 			t.Errorf("%q: got %v, want %q at %d:%d", c.src, e, c.want, want.Line, want.Column)
 		}
@@ -156,6 +158,7 @@ func TestDefinitions(t *testing.T) {
 		"b^2 + (-b)^-a":               b*b + math.Pow(-b, -a),
 		"2^a^2 + (2^a)^2":             math.Pow(2, a*a) + math.Pow(4, a),
 		"sqrt(a)*exp(b) + log(a)":     math.Sqrt(a)*math.Exp(b) + math.Log(a),
+		"max(a, b, 0)*tanh(b)":        a * math.Tanh(b),
 		"abs(b) / (k *\n same)":       -b / (3 * a),
 		"1 - first*first / (first+a)": 1 - (a+b)*(a+b)/(2*a+b),
 	} {

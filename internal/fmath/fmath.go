@@ -28,14 +28,21 @@ func Log(x float64) float64 {
 // those of math.Exp.
 func Exp(x float64) float64 { return exp(x, 0) }
 
-// Pow returns x**y for x >= 0, and NaN for negative x. It is within about one
-// unit in the last place for |y| up to 10, and loses |y|/10 units beyond.
+// Pow returns x**y. It is within about one unit in the last place for |y| up to
+// 10, and loses |y|/10 units beyond. Its special cases are those of math.Pow, so
+// a negative x needs a whole y.
 func Pow(x, y float64) float64 {
-	if x < 0 {
-		return math.NaN()
+	if x == 0 || !IsFinite(x) || !IsFinite(y) {
+		return math.Pow(x, y) // exactly 0, 1, -1, an infinity or NaN
 	}
-	if !positiveFinite(x) || math.IsInf(y, 0) || math.IsNaN(y) {
-		return math.Pow(x, y) // exactly 0, 1, an infinity or NaN
+	if x < 0 {
+		switch math.Abs(math.Mod(y, 2)) {
+		case 0:
+			return Pow(-x, y)
+		case 1:
+			return -Pow(-x, y)
+		}
+		return math.NaN()
 	}
 	hi, lo := log(x)
 	p := float64(y * hi)
@@ -52,7 +59,8 @@ func positiveFinite(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 func log(x float64) (hi, lo float64) {
 	m, e := math.Frexp(x)
 	if m < math.Sqrt2/2 {
-		m, e = m+m, e-1
+		m += m
+		e--
 	}
 	f := m - 1
 	s := f / (2 + f)
@@ -90,8 +98,10 @@ func exp(hi, lo float64) float64 {
 // Taylor coefficients, highest first, of (2 atanh s - 2s)/s^3 in s^2 and of
 // (exp t - 1 - t)/t^2 in t.
 var (
-	atanhSeries = [...]float64{2. / 23, 2. / 21, 2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9, 2. / 7, 2. / 5, 2. / 3}
-	expSeries   = [...]float64{
+	atanhSeries = [...]float64{
+		2. / 23, 2. / 21, 2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9, 2. / 7, 2. / 5, 2. / 3,
+	}
+	expSeries = [...]float64{
 		1. / 6227020800, 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320,
 		1. / 5040, 1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2,
 	}

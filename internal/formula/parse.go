@@ -1,0 +1,192 @@
+package formula
+
+import (
+	"math"
+	"slices"
+
+	"mcstudy/internal/suggest"
+)
+
+// Limits on a formula. A larger one is refused before it is read to its end.
+const (
+	MaxSize  = 100_000 // operands and operators
+	MaxDepth = 100     // levels of parentheses, calls, signs and powers
+	MaxName  = 256     // bytes in a name or number
+)
+
+const tooLarge = "this expression has more than %d operands and operators"
+
+// Parse compiles a formula in the given names. Its errors are of type *Error.
+func Parse(text string, names []string) (*Formula, error) {
+	s := NewScanner(text, Dialect{Noun: "formula"})
+	e := s.Expr()
+	if s.Token.Kind != EndToken {
+		s.Unexpected("an operator")
+	}
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	f, err := e.Compile(func(name Token) (*Formula, *Error) {
+		if i := slices.Index(names, name.Text); i >= 0 {
+			return Variable(i), nil
+		}
+		return nil, unknownName(name, names)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func unknownName(name Token, names []string) *Error {
+	if _, ok := findFunction(name.Text); ok {
+		return Errorf(name.Offset, "%s is a function: write %[1]s(...)", name.Text)
+	}
+	hint := suggest.Hint(name.Text, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; the names are " + suggest.List(names)
+	}
+	return Errorf(name.Offset, "unknown name %q%s", name.Text, hint)
+}
+
+// An Expr is a formula as it was written, with its names not yet resolved. It is
+// in postfix order, so that even a very long sum is walked without recursion.
+type Expr []Node
+
+// A Node is an operation of an Expr, with the token that it was read from.
+type Node struct {
+	Op    Op
+	Token Token
+}
+
+// Expr reads an expression, as far as it goes. It returns nil if s has failed.
+//
+// The grammar is R's, where -a^2 is -(a^2) and a^b^c is a^(b^c):
+//
+//	sum     = product {("+" | "-") product}
+//	product = unary {("*" | "/") unary}
+//	unary   = ("+" | "-") unary | primary ["^" unary]
+//	primary = number | "Inf" | name | name "(" sum {"," sum} ")" | "(" sum ")"
+func (s *Scanner) Expr() Expr { return s.unlessFailed(s.sum(nil)) }
+
+// Quotient is Expr for a place where "*", "+" and "-" have another meaning. It
+// reads only unary {"/" unary}.
+func (s *Scanner) Quotient() Expr { return s.unlessFailed(s.chain(nil, (*Scanner).unary, Div)) }
+
+func (s *Scanner) unlessFailed(e Expr) Expr {
+	if s.Err != nil {
+		return nil
+	}
+	return e
+}
+
+// A rule of the grammar appends what it reads to an expression.
+type rule func(*Scanner, Expr) Expr
+
+func (s *Scanner) sum(e Expr) Expr { return s.chain(e, (*Scanner).product, Add, Sub) }
+
+func (s *Scanner) product(e Expr) Expr { return s.chain(e, (*Scanner).unary, Mul, Div) }
+
+// chain reads operands joined by any of the operators, which group to the left.
+func (s *Scanner) chain(e Expr, operand rule, ops ...Op) Expr {
+	e = operand(s, e)
+	for {
+		i := slices.IndexFunc(ops, func(op Op) bool { return s.Token.Is(op.String()) })
+		if i < 0 {
+			return e
+		}
+		e = s.rightOperand(e, ops[i], operand)
+	}
+}
+
+// rightOperand reads a separator and the second operand of op.
+func (s *Scanner) rightOperand(e Expr, op Op, operand rule) Expr {
+	separator := s.Next()
+	e = operand(s, e)
+	if len(e) > MaxSize {
+		s.Fail(separator.Offset, tooLarge, MaxSize)
+	}
+	return append(e, Node{op, separator})
+}
+
+func (s *Scanner) unary(e Expr) Expr {
+	s.Nest(func() {
+		switch sign := s.Token; {
+		case s.Accept("-"):
+			e = append(s.unary(e), Node{Neg, sign})
+		case s.Accept("+"):
+			e = s.unary(e)
+		default:
+			e = s.primary(e)
+			if s.Token.Is("^") {
+				e = s.rightOperand(e, Pow, (*Scanner).unary)
+			}
+		}
+	})
+	return e
+}
+
+func (s *Scanner) primary(e Expr) Expr {
+	switch t := s.Token; {
+	case t.Kind == NumberToken:
+		return append(e, Node{Number, s.Next()})
+	case t.IsKeyword("Inf"):
+		s.Next()
+		t.Number = math.Inf(1)
+		return append(e, Node{Number, t})
+	case t.Kind == NameToken:
+		s.Next()
+		if s.AcceptCall() {
+			return s.call(e, t)
+		}
+		return append(e, Node{Load, t})
+	case s.Accept("("):
+		e = s.sum(e)
+		s.Expect(")")
+	default:
+		s.Unexpected("a name or a number")
+	}
+	return e
+}
+
+// call reads the arguments of a function, and its closing parenthesis.
+func (s *Scanner) call(e Expr, name Token) Expr {
+	op, ok := findFunction(name.Text)
+	if !ok {
+		s.unknownFunction(name)
+		return e
+	}
+	e = s.sum(e)
+	switch {
+	case op.Arity() == 1 && s.Token.Is(","):
+		s.Fail(s.Token.Offset, "%v() takes one argument", op)
+	case op.Arity() == 1:
+		e = append(e, Node{op, name})
+	case s.Token.Is(")"):
+		s.Fail(s.Token.Offset, "%v() takes two or more arguments", op)
+	}
+	for s.Token.Is(",") {
+		e = s.rightOperand(e, op, (*Scanner).sum)
+	}
+	s.Expect(")")
+	return e
+}
+
+func findFunction(name string) (Op, bool) {
+	for _, op := range functions {
+		if op.String() == name {
+			return op, true
+		}
+	}
+	return 0, false
+}
+
+func (s *Scanner) unknownFunction(name Token) {
+	s.Refuse(name)
+	var known []string
+	for _, op := range functions {
+		known = append(known, op.String())
+	}
+	s.Fail(name.Offset, "%s() is not supported: the functions are %s%s",
+		name.Text, suggest.List(known), suggest.Hint(name.Text, known))
+}
