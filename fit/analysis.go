@@ -26,6 +26,8 @@ type Analysis struct {
 	// degrees of freedom Scaling is NaN, and the others have their plain values.
 	ScaledChiSq, Scaling, PlainPValue float64
 	RobustCFI, RobustTLI, RobustRMSEA float64
+	// Effective is the value of [Fitter.Effective]. Only AnalyzeRobust sets it.
+	Effective float64
 
 	Parameters    []Estimate     // every row of the parameter table, in its order
 	Defined       []Definition   // in the order of Model.Defined
@@ -64,22 +66,33 @@ func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
 
 // analyze also returns the objective, inverted at the estimates.
 func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
+	o := f.objectiveAt(s, r)
+	if o == nil {
+		return nil, nil
+	}
 	m := f.model
-	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {
-		return nil, nil
-	}
 	roles := m.roles()
-	o := newObjective(m.withSources(roles.structural))
-	o.sample = s
-	if !o.moveTo(r.Estimates) {
-		return nil, nil
-	}
-	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov)}
+	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov), Effective: math.NaN()}
 	a.setBaseline(s, roles.exogenous)
 	a.setMeasures(r.ChiSq, s.n)
 	a.setEstimates(&o.ram, r)
 	a.Modifications = o.modifications(r.Estimates, m.candidates(roles))
-	return a, &o
+	return a, o
+}
+
+// objectiveAt returns a new objective at the estimates of r, or nil if r cannot
+// be analysed.
+func (f *Fitter) objectiveAt(s *Sample, r *Result) *objective {
+	m := f.model
+	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {
+		return nil
+	}
+	o := newObjective(m.withSources(m.roles().structural))
+	o.sample = s
+	if !o.moveTo(r.Estimates) {
+		return nil
+	}
+	return &o
 }
 
 // roles marks the variables by the parts that they have in the typed model.

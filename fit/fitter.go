@@ -7,10 +7,6 @@ import (
 	"mcstudy/fit/internal/dense"
 )
 
-// identifiedAbove is the least eigenvalue, roughly, that the information of an
-// identified model has once it is scaled to a unit diagonal.
-const identifiedAbove = 1e-12
-
 // Fitter fits one model to any number of samples. It is a workspace for one
 // goroutine, and no result depends on what it fitted before.
 type Fitter struct {
@@ -277,12 +273,4 @@ func (f *Fitter) evaluateBest() bool {
 		w.active[i] = v <= m.lower[i] || v >= m.upper[i]
 	}
 	return true
-}
-
-// nullity factorises the information of the parameters that are not fixed, and
-// returns by how much its rank falls short.
-func (f *Fitter) nullity(fixed []bool) int {
-	f.newton.curvature(&f.information, false)
-	isolate(&f.information, fixed)
-	return f.rank.Factorize(&f.information, identifiedAbove)
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"mcstudy/fit/internal/dense"
 	"mcstudy/fit/syntax"
+	"mcstudy/internal/parallel"
 )
 
 // Modification predicts the effect of freeing one parameter that the model
@@ -121,24 +121,6 @@ type overlap struct {
 	rows       dense.Mat // of the precision, for each a
 }
 
-// invertInformation returns the upper triangle of F's expected Hessian at theta
-// and its inverse, which is nil if there is none. The parameters on a bound are
-// marked, and isolated from the others. Call it after invert.
-func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.Mat, bound []bool) {
-	m := o.model
-	bound = make([]bool, m.q)
-	for i, v := range theta {
-		bound[i] = v <= m.lower[i] || v >= m.upper[i]
-	}
-	information, factor := dense.New(m.q, m.q), dense.New(m.q, m.q)
-	o.curvature(&information, false)
-	isolate(&information, bound)
-	if factor.Cholesky(&information, 0) {
-		inverse = factor.FactoredInverse()
-	}
-	return &information, inverse, bound
-}
-
 func newOverlap(o *objective, theta []float64) (*overlap, bool) {
 	m := o.model
 	information, inverse, bound := o.invertInformation(theta)
@@ -165,26 +147,24 @@ func (v *overlap) all(terms []term) []float64 {
 	}
 	explained := make([]float64, len(terms))
 	workers := min(runtime.GOMAXPROCS(0), 1+n/64)
-	var group sync.WaitGroup
-	for first := range workers {
-		group.Go(func() {
-			own := *v
-			own.half, own.form, own.rows = dense.New(n, v.inverse.Rows), dense.New(n, n), dense.New(n, n)
-			for b := first; b < n; b += workers {
-				if len(sharing[b]) == 0 {
-					continue
-				}
-				for k, i := range sharing[b] {
-					copy(own.rows.Row(k), v.precision.Row(terms[i].a))
-				}
-				own.setForm(b)
-				for k, sum := range own.apply(len(sharing[b])) {
-					explained[sharing[b][k]] = sum
-				}
+	parallel.For(workers, func(first int) {
+		own := *v
+		own.half = dense.New(n, v.inverse.Rows)
+		own.form = dense.New(n, n)
+		own.rows = dense.New(n, n)
+		for b := first; b < n; b += workers {
+			if len(sharing[b]) == 0 {
+				continue
 			}
-		})
-	}
-	group.Wait()
+			for k, i := range sharing[b] {
+				copy(own.rows.Row(k), v.precision.Row(terms[i].a))
+			}
+			own.setForm(b)
+			for k, sum := range own.apply(len(sharing[b])) {
+				explained[sharing[b][k]] = sum
+			}
+		}
+	})
 	return explained
 }
 

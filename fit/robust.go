@@ -42,13 +42,36 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	sums := newScorer(o, bound, baseline, exogenous).sum(x)
 	v := newSandwich(inverse, sums.scoreCovariance(), s.n)
 	a.setSandwichErrors(f.model, r.Estimates, bound, v)
+	a.Effective = v.effective(bound)
 
 	// With W the weight of the normal theory and G the covariance of x x', the
 	// chi-square's mean is tr(W G) less the part that the parameters take up.
 	whole := (sums.distances/sums.rows - squaredTrace(&o.precision.matrix, &s.cov)) / 2
 	baselineMean := sums.pairs/sums.rows - (squaredTrace(baseline, &s.cov)-float64(f.model.p))/2
-	a.setScaledMeasures(r.ChiSq, s.n, whole-v.absorbed(), baselineMean)
+	a.setScaledMeasures(r.ChiSq, s.n, whole-v.trace(), baselineMean)
 	return a
+}
+
+// Effective returns the effective number of parameters, t = tr(I^-1 K), where I
+// is the expected information and K the covariance of the score over the rows of
+// x. It tends to q for normal observations and a correct model. A parameter on a
+// bound counts as the average of the others, or as 1 if all are on bounds.
+//
+// It has the bits of AnalyzeRobust's Effective, and skips the rest of that
+// analysis. It is NaN where AnalyzeRobust returns nil. It allocates, but starts
+// no goroutine if x has one block.
+func (f *Fitter) Effective(s *Sample, r *Result, x Observations) float64 {
+	o := f.objectiveAt(s, r)
+	if o == nil {
+		return math.NaN()
+	}
+	o.invert()
+	_, inverse, bound := o.invertInformation(r.Estimates)
+	if inverse == nil {
+		return math.NaN()
+	}
+	sums := newScorer(o, bound, nil, nil).sum(x)
+	return newSandwich(inverse, sums.scoreCovariance(), s.n).effective(bound)
 }
 
 // squaredTrace returns tr(a b a b).
@@ -78,14 +101,28 @@ func newSandwich(inverse, scores *dense.Mat, n float64) *sandwich {
 	return v
 }
 
-// absorbed returns what the parameters take from the chi-square's mean, which is
-// their number for normal observations.
-func (v *sandwich) absorbed() float64 {
+// trace returns tr(I^-1 K) over the parameters that are not on a bound. Fitting
+// them lowers the chi-square's mean by that much.
+func (v *sandwich) trace() float64 {
 	var trace float64
 	for i := range v.half.Rows {
 		trace += v.half.At(i, i)
 	}
 	return 2 * trace
+}
+
+// effective extends the trace to the parameters on a bound.
+func (v *sandwich) effective(bound []bool) float64 {
+	inside := 0
+	for _, is := range bound {
+		if !is {
+			inside++
+		}
+	}
+	if inside == 0 {
+		return float64(len(bound))
+	}
+	return v.trace() * (float64(len(bound)) / float64(inside))
 }
 
 // se returns the standard error of g' theta, given g' V B and g' V.

@@ -1,13 +1,14 @@
 package fit
 
 import (
+	"errors"
 	"runtime"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/parallel"
 )
 
 // scoreRows is the number of rows whose scores are held at once.
@@ -47,16 +48,16 @@ type scoreSums struct {
 }
 
 // newScorer needs o's precision to be extended. The baseline is given by its
-// inverse covariance.
+// inverse covariance; if that and exogenous are nil, its sums are left at zero.
 func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool) *scorer {
 	m, pool := o.model, &o.precision.all
-	c := &scorer{q: m.q, precision: make([]float64, m.p)}
+	c := &scorer{q: m.q, precision: make([]float64, min(len(exogenous), m.p))}
 	for _, t := range o.terms(m.q) {
 		if !bound[t.param] {
 			c.terms = append(c.terms, scoreTerm{int32(t.param), int32(t.a), int32(t.b), t.weight})
 		}
 	}
-	for v := range m.p {
+	for v := range c.precision {
 		if exogenous[v] {
 			c.exogenous = append(c.exogenous, v)
 		} else {
@@ -78,39 +79,51 @@ func newScoreSums(q int) *scoreSums {
 	return &scoreSums{scores: make([]float64, q, dense.Pad(q)), minus: dense.New(q, q)}
 }
 
-// sum sums each block apart, and adds the blocks in order: the goroutines take
-// them in rotation, and pass round the turn to add.
+// blockWorkspace holds the buffers and the sums for one block of rows.
+type blockWorkspace struct {
+	rows              []float64
+	projected, scores dense.Mat
+	sums              *scoreSums
+}
+
+// sum sums the blocks in parallel and adds their sums in order, so that the bits
+// do not depend on the number of processors.
 func (c *scorer) sum(x Observations) *scoreSums {
-	blocks, total := x.Blocks(), newScoreSums(c.q)
-	workers := max(1, min(runtime.GOMAXPROCS(0), blocks))
-	turns := make([]chan struct{}, workers)
-	for i := range turns {
-		turns[i] = make(chan struct{}, 1)
-	}
-	turns[0] <- struct{}{}
-	var group sync.WaitGroup
-	for first := range workers {
-		group.Go(func() {
-			p, own := c.project.Rows, newScoreSums(c.q)
-			projected, scores := dense.New(scoreRows, c.project.Cols), dense.New(scoreRows, c.q)
-			var block []float64
-			for i := first; i < blocks; i += workers {
-				if block = x.Block(i, block); len(block)%p != 0 {
-					panic("fit: a block of observations ends within a row")
-				}
-				for rows := range slices.Chunk(block, scoreRows*p) {
-					projected.Rows, scores.Rows = len(rows)/p, len(rows)/p
-					projected.Mul(&dense.Mat{Rows: projected.Rows, Cols: p, Stride: p, Data: rows}, &c.project)
-					c.add(own, rows, &projected, &scores)
-				}
-				<-turns[first]
-				total.take(own)
-				turns[(first+1)%workers] <- struct{}{}
-			}
+	total := newScoreSums(c.q)
+	blocks := x.Blocks()
+	err := parallel.Ordered(min(runtime.GOMAXPROCS(0), blocks), parallel.Indices(blocks),
+		func(i int, w *blockWorkspace) error {
+			w.rows = x.Block(i, w.rows)
+			return c.sumBlock(w)
+		},
+		func(_ int, w *blockWorkspace) error {
+			total.take(w.sums)
+			return nil
 		})
+	if err != nil {
+		panic(err)
 	}
-	group.Wait()
 	return total
+}
+
+// sumBlock adds w.rows to w.sums.
+func (c *scorer) sumBlock(w *blockWorkspace) error {
+	p := c.project.Rows
+	if len(w.rows)%p != 0 {
+		return errors.New("fit: a block of observations ends within a row")
+	}
+	if w.sums == nil {
+		w.sums = newScoreSums(c.q)
+		w.projected = dense.New(scoreRows, c.project.Cols)
+		w.scores = dense.New(scoreRows, c.q)
+	}
+	for rows := range slices.Chunk(w.rows, scoreRows*p) {
+		n := len(rows) / p
+		w.projected.Rows, w.scores.Rows = n, n
+		w.projected.Mul(&dense.Mat{Rows: n, Cols: p, Stride: p, Data: rows}, &c.project)
+		c.add(w.sums, rows, &w.projected, &w.scores)
+	}
+	return nil
 }
 
 // add adds some rows to s, given their projections. It overwrites scores.

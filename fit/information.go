@@ -1,0 +1,64 @@
+package fit
+
+import (
+	"math"
+
+	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/fmath"
+)
+
+// identifiedAbove is the least eigenvalue, roughly, that the information of an
+// identified model has once it is scaled to a unit diagonal.
+const identifiedAbove = 1e-12
+
+// LogDetInformation returns the log determinant of the expected information of N
+// observations at the estimates, which is minus the expected Hessian of H. All q
+// parameters count, even those on a bound. The result is NaN if Sigma is not
+// positive definite there, if the information is singular or if N is not positive.
+//
+// It does not allocate. It panics unless there are q estimates.
+func (f *Fitter) LogDetInformation(estimates []float64, N float64) float64 {
+	q := f.model.q
+	if len(estimates) != q {
+		panic("fit: wrong number of parameters")
+	}
+	if !(N > 0) || !f.newton.moveTo(estimates) {
+		return math.NaN()
+	}
+	f.newton.invert()
+	if f.nullity(nil) > 0 {
+		return math.NaN()
+	}
+	// The information is N/2 times the expected Hessian of F, which is now R'R.
+	logDet := float64(q) * fmath.Log(N/2)
+	for i := range q {
+		logDet += 2 * fmath.Log(f.rank.Factor.At(i, i))
+	}
+	return logDet
+}
+
+// nullity factorises the information of the parameters that are not fixed, and
+// returns by how much its rank falls short.
+func (f *Fitter) nullity(fixed []bool) int {
+	f.newton.curvature(&f.information, false)
+	isolate(&f.information, fixed)
+	return f.rank.Factorize(&f.information, identifiedAbove)
+}
+
+// invertInformation returns the upper triangle of F's expected Hessian at theta
+// and its inverse, which is nil if there is none. The parameters on a bound are
+// marked, and isolated from the others. Call it after invert.
+func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.Mat, bound []bool) {
+	m := o.model
+	bound = make([]bool, m.q)
+	for i, v := range theta {
+		bound[i] = v <= m.lower[i] || v >= m.upper[i]
+	}
+	information, factor := dense.New(m.q, m.q), dense.New(m.q, m.q)
+	o.curvature(&information, false)
+	isolate(&information, bound)
+	if factor.Cholesky(&information, 0) {
+		inverse = factor.FactoredInverse()
+	}
+	return &information, inverse, bound
+}
