@@ -8,6 +8,7 @@ import (
 
 	"mcstudy/fit/internal/dense"
 	"mcstudy/fit/syntax"
+	"mcstudy/internal/fmath"
 )
 
 // Analysis describes one fit in full. A value that is undefined is NaN.
@@ -64,7 +65,7 @@ func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
 	return a
 }
 
-// analyze also returns the objective, inverted at the estimates.
+// analyze also returns the objective at the estimates, with Sigma inverted.
 func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	o := f.objectiveAt(s, r)
 	if o == nil {
@@ -72,11 +73,16 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	}
 	m := f.model
 	roles := m.roles()
-	a := &Analysis{DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov), Effective: math.NaN()}
+	nan := math.NaN()
+	a := &Analysis{
+		DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov),
+		PValue: nan, PlainPValue: nan, ScaledChiSq: nan, Scaling: nan,
+		RobustCFI: nan, RobustTLI: nan, RobustRMSEA: nan, Effective: nan,
+	}
 	a.setBaseline(s, roles.exogenous)
 	a.setMeasures(r.ChiSq, s.n)
 	a.setEstimates(&o.ram, r)
-	a.Modifications = o.modifications(r.Estimates, m.candidates(roles))
+	a.Modifications = o.modifications(r.Estimates, m.freeable(roles))
 	return a, o
 }
 
@@ -84,7 +90,7 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 // be analysed.
 func (f *Fitter) objectiveAt(s *Sample, r *Result) *objective {
 	m := f.model
-	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.typed.Defined) || !f.begin(s) {
+	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.parsed.Defined) || !f.begin(s) {
 		return nil
 	}
 	o := newObjective(m.withSources(m.roles().structural))
@@ -95,23 +101,26 @@ func (f *Fitter) objectiveAt(s *Sample, r *Result) *objective {
 	return &o
 }
 
-// roles marks the variables by the parts that they have in the typed model.
+// roles marks the variables by the parts that they have in the model as written.
 type roles struct {
 	indicator  []bool
 	structural []bool // on either side of a regression
-	exogenous  []bool // observed, and typed only as a predictor
+	exogenous  []bool // observed, and named only as a predictor
 }
 
 func (m *Model) roles() roles {
-	n, index := len(m.variables), positions(m.variables)
-	r := roles{make([]bool, n), make([]bool, n), make([]bool, n)}
+	n := len(m.variables)
+	index := positions(m.variables)
+	r := roles{indicator: make([]bool, n), structural: make([]bool, n), exogenous: make([]bool, n)}
 	modelled := make([]bool, n)
-	for _, p := range m.typed.Params {
+	for _, p := range m.parsed.Params {
 		switch e := entryOf(p, index); {
 		case p.Op == syntax.Loading:
-			r.indicator[e.row], modelled[e.row] = true, true
+			r.indicator[e.row] = true
+			modelled[e.row] = true
 		case p.Op == syntax.Regression:
-			r.structural[e.row], r.structural[e.col], modelled[e.row] = true, true, true
+			r.structural[e.row], r.structural[e.col] = true, true
+			modelled[e.row] = true
 		case !p.Default:
 			modelled[e.row], modelled[e.col] = true, true
 		}
@@ -123,10 +132,11 @@ func (m *Model) roles() roles {
 }
 
 // withSources returns a copy of m in which the marked variables are sources too,
-// so that the pool can describe a new path out of them.
+// so that the derivative vectors can describe a new path out of them.
 func (m *Model) withSources(marked []bool) *Model {
 	wide := *m
-	wide.source, wide.terms = slices.Clone(m.source), nil
+	wide.source = slices.Clone(m.source)
+	wide.terms = nil
 	for v, is := range marked {
 		if is && wide.source[v] < 0 {
 			wide.source[v] = wide.sources
@@ -137,6 +147,7 @@ func (m *Model) withSources(marked []bool) *Model {
 	return &wide
 }
 
+// srmr returns the standardised root mean square residual.
 func srmr(sigma, cov *dense.Mat) float64 {
 	var sum float64
 	for i := range cov.Rows {
@@ -166,7 +177,9 @@ func baselineRoot(s *Sample, exogenous []bool) *dense.Mat {
 // setBaseline fits the baseline, whose discrepancy is a difference of log
 // determinants.
 func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
-	root, f, earlier := baselineRoot(s, exogenous), 0.0, 0
+	root := baselineRoot(s, exogenous)
+	var f float64
+	earlier := 0 // exogenous variables before i
 	for i := range root.Rows {
 		f += 2 * math.Log(root.At(i, i)/s.root.At(i, i))
 		a.BaselineDF += i
@@ -178,18 +191,17 @@ func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
 	a.BaselineChiSq = s.n * max(f, 0)
 }
 
+// setMeasures sets the p-value and the fit indices. Call setBaseline first.
 func (a *Analysis) setMeasures(chiSq, n float64) {
-	df, nan := float64(a.DF), math.NaN()
-	a.PValue, a.PlainPValue, a.ScaledChiSq, a.Scaling = nan, nan, nan, nan
-	a.RobustCFI, a.RobustTLI, a.RobustRMSEA = nan, nan, nan
+	df := float64(a.DF)
 	if a.DF > 0 {
 		a.PValue = distuv.ChiSquared{K: df}.Survival(chiSq)
 	}
 	a.CFI, a.TLI, a.RMSEA = a.indices(chiSq-df, a.BaselineChiSq-float64(a.BaselineDF), n)
 }
 
-// indices takes the amounts by which the chi-squares of the model and of the
-// baseline exceed their means.
+// indices returns the fit indices, given the amounts by which the chi-squares of
+// the model and of the baseline exceed their means.
 func (a *Analysis) indices(excess, baselineExcess, n float64) (cfi, tli, rmsea float64) {
 	df, baselineDF := float64(a.DF), float64(a.BaselineDF)
 	cfi, tli = 1, 1
@@ -205,11 +217,12 @@ func (a *Analysis) indices(excess, baselineExcess, n float64) (cfi, tli, rmsea f
 	return cfi, tli, rmsea
 }
 
-// setEstimates fills the parameters and definitions. The moments are set at r.
+// setEstimates fills the parameters and definitions. moments must be those at r.
 func (a *Analysis) setEstimates(moments *ram, r *Result) {
 	m := moments.model
 	moments.setOmega()
-	variance, residual := make([]float64, len(m.variables)), make([]float64, len(m.variables))
+	variance := make([]float64, len(m.variables))
+	residualSD := make([]float64, len(m.variables))
 	for v, s := range m.source {
 		if s >= 0 {
 			variance[v] = moments.omega.At(s, s)
@@ -219,12 +232,14 @@ func (a *Analysis) setEstimates(moments *ram, r *Result) {
 	}
 	for _, e := range m.entries {
 		if e.isVariance() {
-			residual[e.row] = math.Sqrt(math.Abs(e.at(r.Estimates)))
+			residualSD[e.row] = math.Sqrt(math.Abs(e.at(r.Estimates)))
 		}
 	}
-	index, standardized := positions(m.variables), make([]float64, m.q)
-	a.Parameters = make([]Estimate, len(m.typed.Params))
-	for i, p := range slices.Backward(m.typed.Params) { // the first of equal parameters stands
+	index := positions(m.variables)
+	standardized := make([]float64, m.q)
+	a.Parameters = make([]Estimate, len(m.parsed.Params))
+	// Going backward leaves in standardized the first of several equal parameters.
+	for i, p := range slices.Backward(m.parsed.Params) {
 		e := entryOf(p, index)
 		row := Estimate{Param: p, Estimate: e.at(r.Estimates), SE: math.NaN(), PlainSE: math.NaN()}
 		switch {
@@ -233,17 +248,24 @@ func (a *Analysis) setEstimates(moments *ram, r *Result) {
 		case e.isVariance():
 			row.Standardized = row.Estimate / variance[e.row]
 		case row.Estimate != 0:
-			row.Standardized = row.Estimate / (residual[e.row] * residual[e.col])
+			row.Standardized = row.Estimate / (residualSD[e.row] * residualSD[e.col])
 		}
-		if !isFinite(row.Standardized) {
+		if !fmath.IsFinite(row.Standardized) {
 			row.Standardized = math.NaN()
 		}
 		if e.param >= 0 {
-			row.SE, standardized[e.param] = r.SE[e.param], row.Standardized
+			row.SE = r.SE[e.param]
+			standardized[e.param] = row.Standardized
 		}
 		a.Parameters[i] = row
 	}
-	for i, d := range m.typed.Defined {
-		a.Defined = append(a.Defined, Definition{d.Name, r.Defined[i], r.DefinedSE[i], d.Eval(standardized, nil), math.NaN()})
+	for i, d := range m.parsed.Defined {
+		a.Defined = append(a.Defined, Definition{
+			Name:         d.Name,
+			Estimate:     r.Defined[i],
+			SE:           r.DefinedSE[i],
+			Standardized: d.Eval(standardized, nil),
+			PlainSE:      math.NaN(),
+		})
 	}
 }

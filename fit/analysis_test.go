@@ -46,7 +46,9 @@ func TestLavaanStructures(t *testing.T) {
 			})
 			checkAnalysis(t, a, &c.Results)
 			for _, w := range c.Results.Modifications {
-				a.Modifications = slices.DeleteFunc(a.Modifications, func(m Modification) bool { return m.Name() == w.LHS+w.Op+w.RHS })
+				a.Modifications = slices.DeleteFunc(a.Modifications, func(m Modification) bool {
+					return m.Name() == w.LHS+w.Op+w.RHS
+				})
 			}
 			if len(a.Modifications) > 0 {
 				t.Errorf("extra modifications: %v", a.Modifications)
@@ -96,9 +98,12 @@ func TestModificationFindsAnOmission(t *testing.T) {
 }
 
 func TestDefinitions(t *testing.T) {
-	m := compile(t, "f =~ x1 + a*x2 + b*x3 + upper(0.5)*c*x4\ntwice := 2*a\nshifted := a + c\nundefined := log(-b)", Options{})
+	m := compile(t, "f =~ x1 + a*x2 + b*x3 + upper(0.5)*c*x4\n"+
+		"twice := 2*a\nshifted := a + c\nundefined := log(-b)", Options{})
 	cov := oneFactor(1, 0.8, 0.6, 0.7)
-	s, p, f := sampleOf(t, m, cov, 1000), population(t, m, cov), m.NewFitter()
+	s := sampleOf(t, m, cov, 1000)
+	p := population(t, m, cov)
+	f := m.NewFitter()
 	var r Result
 	if allocs := testing.AllocsPerRun(3, func() { f.FitNear(s, p, &r) }); allocs > 0 {
 		t.Errorf("%g allocations", allocs)
@@ -114,7 +119,8 @@ func TestDefinitions(t *testing.T) {
 		t.Errorf("the logarithm of a negative number is %g (%g)", r.Defined[2], r.DefinedSE[2])
 	}
 	empty := NewSample(m.Variables())
-	if f.Fit(empty, &r); !math.IsNaN(r.Defined[0]) || f.Analyze(empty, &r) != nil {
+	f.Fit(empty, &r)
+	if !math.IsNaN(r.Defined[0]) || f.Analyze(empty, &r) != nil {
 		t.Errorf("a failure gave %+v", r)
 	}
 }

@@ -17,7 +17,8 @@ func BenchmarkPaperReplicate(b *testing.B) {
 			var fitters []*Fitter
 			var populations []*Population
 			for _, m := range models {
-				fitters, populations = append(fitters, m.NewFitter()), append(populations, population(b, m, truth))
+				fitters = append(fitters, m.NewFitter())
+				populations = append(populations, population(b, m, truth))
 			}
 			covs, s := draws(b, truth, n, 64), NewSample(models[0].Variables())
 			var r Result
@@ -58,7 +59,9 @@ func BenchmarkAnalyze(b *testing.B) {
 		b.Run(fmt.Sprintf("variables=%d", c.factors*c.each), func(b *testing.B) {
 			m, truth := simpleStructure(b, c.factors, c.each)
 			cov := draws(b, truth, 5000, 1)[0]
-			s, f, r := sampleOf(b, m, cov, 5000), m.NewFitter(), coldFit(b, m, cov, 5000)
+			s := sampleOf(b, m, cov, 5000)
+			r := coldFit(b, m, cov, 5000)
+			f := m.NewFitter()
 			for b.Loop() {
 				if f.Analyze(s, r) == nil {
 					b.Fatal(r.Status)
@@ -92,7 +95,9 @@ func BenchmarkLarge(b *testing.B) {
 		})
 		for _, n := range []float64{5e3, 5e4} {
 			b.Run(fmt.Sprintf("warm/variables=%d/N=%g", m.p, n), func(b *testing.B) {
-				s, f, p := sampleOf(b, m, draws(b, truth, n, 1)[0], n), m.NewFitter(), population(b, m, truth)
+				s := sampleOf(b, m, draws(b, truth, n, 1)[0], n)
+				p := population(b, m, truth)
+				f := m.NewFitter()
 				var r Result
 				for b.Loop() {
 					f.FitNear(s, p, &r)

@@ -7,6 +7,15 @@
 // [Fitter.FitNear]. [Fitter.Analyze] adds fit measures, standardised estimates and
 // modification indices to a result. [Fitter.AnalyzeRobust] also reads the
 // observations, for standard errors and a test that hold when they are not normal.
+// [Fitter.Effective] and [Fitter.LogDetInformation] give the terms that some
+// selection criteria need.
+//
+// # Terms
+//
+// F is the discrepancy between the implied covariance Sigma and the sample's C.
+// A descent is one local minimisation of F from one start, and a fit keeps the
+// best of several. A gain is a fall in F. A marker is the fixed loading that sets
+// the unit of a latent variable.
 //
 // # Conventions
 //
@@ -26,6 +35,6 @@
 // # Repeatability
 //
 // A result depends only on the model, the sample and, for FitNear, the
-// population. One build gives the same bits on every amd64 processor. Other
-// architectures, and builds with GOAMD64=v3, can differ by rounding.
+// population. docs/fitting.md says, under "Repeatability", which builds and
+// processors give the same bits.
 package fit

@@ -48,8 +48,10 @@ type IdentificationError struct {
 }
 
 func (e *IdentificationError) Error() string {
-	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, and the covariance does not determine %s: "+
-		"fix or equate at least %d of these, and check that each factor has a fixed loading or variance, and enough indicators that load on it",
+	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, "+
+		"and the covariance does not determine %s: "+
+		"fix or equate at least %d of these, and check that each factor has a fixed loading or variance, "+
+		"and enough indicators that load on it",
 		e.Q, e.Rank, suggest.List(e.Parameters), e.Q-e.Rank)
 }
 
@@ -60,7 +62,8 @@ type MarkerError struct {
 }
 
 func (e *MarkerError) Error() string {
-	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, but is 0 in the fit to the true covariance: "+
+	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, "+
+		"but is 0 in the fit to the true covariance: "+
 		"list first an indicator that loads on %[1]s, or write NA*%[2]s and add %[1]s ~~ 1*%[1]s",
 		e.Latent, e.Marker)
 }
@@ -75,5 +78,6 @@ func (e *ConvergenceError) Error() string {
 	if e.Status == Infeasible {
 		return "no starting values give the model a positive definite covariance: check its fixed values and bounds"
 	}
-	return fmt.Sprintf("the fit to the true covariance did not converge (%v): %s had not settled", e.Status, suggest.List(e.Parameters))
+	return fmt.Sprintf("the fit to the true covariance did not converge (%v): %s had not settled",
+		e.Status, suggest.List(e.Parameters))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/fmath"
 )
 
 // Fitter fits one model to any number of samples. It is a workspace for one
@@ -14,7 +15,7 @@ type Fitter struct {
 	starter starter
 	model   *Model
 
-	// thorough takes every descent to its end, for the optima that are not the best.
+	// thorough turns off early stopping, so that the worse optima are found too.
 	thorough bool
 
 	// atBest says that the objective still holds the inverse of the best optimum's Sigma.
@@ -30,16 +31,18 @@ type optimum struct {
 	status Status // Converged at any optimum
 	f      float64
 	theta  []float64
-	marker int // the gauge whose marker has no loading, or -1
+	marker int // the index of a marker that has no loading, or -1
 }
 
 func (o *optimum) set(to *optimum) {
-	o.status, o.f, o.marker = to.status, to.f, to.marker
+	o.status = to.status
+	o.f = to.f
+	o.marker = to.marker
 	copy(o.theta, to.theta)
 }
 
-// beats reports whether o should replace an earlier optimum of a sample of n.
-// The same one does not, though descents stop short of it by different amounts.
+// beats reports whether o should replace an earlier optimum, given n observations.
+// The margin keeps the earlier of two descents that reach the same optimum.
 func (o *optimum) beats(earlier *optimum, n float64) bool {
 	if (o.status == Converged) != (earlier.status == Converged) {
 		return o.status == Converged
@@ -50,7 +53,9 @@ func (o *optimum) beats(earlier *optimum, n float64) bool {
 // NewFitter returns a workspace for fitting m.
 func (m *Model) NewFitter() *Fitter {
 	f := &Fitter{
-		newton: newNewton(m), starter: newStarter(m), model: m,
+		newton:  newNewton(m),
+		starter: newStarter(m),
+		model:   m,
 		best:    optimum{theta: make([]float64, m.q)},
 		current: optimum{theta: make([]float64, m.q)},
 		rank:    dense.NewRank(m.q),
@@ -80,15 +85,21 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 		f.finish(r, nil)
 		return
 	}
-	w, q := &f.newton, float64(f.model.q)
+	w := &f.newton
+	q := float64(f.model.q)
 	failed := false
-	for i, o := range p.origins {
+	for i, start := range p.warmStarts {
 		// Refitting lowers N F by about q on average. Allow for far more.
-		if i == 0 || s.n < o.contestedBelow || w.discrepancy(o.whiten, &s.root)-(10*q+100)/s.n < f.best.f {
-			copy(w.theta, o.theta)
-			copy(w.held, o.held)
-			f.descend(o.metric)
-			failed = failed || f.current.status != Converged && f.current.status != beaten
+		allowance := (10*q + 100) / s.n
+		couldWin := i == 0 || s.n < start.couldWinBelow || w.discrepancy(start.whiten, &s.root)-allowance < f.best.f
+		if !couldWin {
+			continue
+		}
+		copy(w.theta, start.theta)
+		copy(w.held, start.held)
+		f.descend(start.hessian)
+		if f.current.status != Converged && f.current.status != worseOptimum {
+			failed = true
 		}
 	}
 	f.finish(r, p.Theta)
@@ -104,8 +115,10 @@ func (f *Fitter) begin(s *Sample) bool {
 	if !slices.Equal(s.names, f.model.variables[:f.model.p]) {
 		panic("fit: the sample's variables are not the model's")
 	}
-	f.newton.sample, f.newton.iterations, f.newton.leader.f = s, 0, math.Inf(1)
-	f.best.status, f.best.f, f.best.marker = Infeasible, math.Inf(1), -1
+	f.newton.sample = s
+	f.newton.iterations = 0
+	f.newton.incumbent.f = math.Inf(1)
+	f.best = optimum{status: Infeasible, f: math.Inf(1), theta: f.best.theta, marker: -1}
 	if !s.usable {
 		f.best.status = Singular
 	}
@@ -124,12 +137,14 @@ func (m *Model) starts() (least, most int) {
 	return 1, 2
 }
 
-// searchCold descends from the typed and automatic starts.
+// searchCold descends from the user's start and from the automatic ones.
 func (f *Fitter) searchCold() {
-	m, n := f.model, f.newton.sample.n
-	f.descendTyped()
+	m := f.model
+	n := f.newton.sample.n
+	f.descendUserStart()
 	least, most := m.starts()
-	doubtful, first := false, 0.0
+	doubtful := false // whether there are signs of several optima
+	var first float64 // F after the first automatic start
 	for number := 0; number < least || doubtful && number < most; number++ {
 		f.descendCold(number)
 		if f.best.status == Converged && n*f.best.f < 10*gainTolerance {
@@ -140,18 +155,22 @@ func (f *Fitter) searchCold() {
 			first = o.f
 		}
 		doubtful = doubtful || o.status != Converged || n*math.Abs(o.f-first) > 1e-3 ||
-			n*o.f > float64(2*m.DF()+20) || m.onBound(o.theta)
+			n*o.f > float64(2*m.DF()+20) || m.anyOnBound(o.theta)
 	}
 }
 
-func (m *Model) onBound(theta []float64) bool {
+// anyOnBound reports whether some parameter of theta is on a bound.
+func (m *Model) anyOnBound(theta []float64) bool {
 	for i, v := range theta {
-		if v <= m.lower[i] || v >= m.upper[i] {
+		if m.isOnBound(i, v) {
 			return true
 		}
 	}
 	return false
 }
+
+// isOnBound reports whether the value v puts parameter i on a bound.
+func (m *Model) isOnBound(i int, v float64) bool { return v <= m.lower[i] || v >= m.upper[i] }
 
 // descendFrom descends from the free parameters theta.
 func (f *Fitter) descendFrom(theta []float64) {
@@ -160,16 +179,16 @@ func (f *Fitter) descendFrom(theta []float64) {
 	f.descend(nil)
 }
 
-// descendTyped descends from the starts typed in the model, completed by
+// descendUserStart descends from the model's start() values, completed by
 // automatic ones, and reports whether there are any.
-func (f *Fitter) descendTyped() bool {
+func (f *Fitter) descendUserStart() bool {
 	m, w := f.model, &f.newton
-	if !m.applyTyped(w.theta) {
+	if !m.applyUserStart(w.theta) {
 		return false
 	}
 	f.starter.start(w.sample, 0, w.theta, w.held)
 	m.restoreMarkers(w.theta, f.starter.unit)
-	m.applyTyped(w.theta)
+	m.applyUserStart(w.theta)
 	f.descendFrom(w.theta)
 	return true
 }
@@ -184,16 +203,19 @@ func (f *Fitter) descendCold(number int) {
 	f.descend(nil)
 }
 
-// descend minimises from newton's point, where first is the Hessian if it is
-// known. The end becomes the current optimum, and the best if it is.
-func (f *Fitter) descend(first *metric) {
-	w, o, best := &f.newton, &f.current, &f.best
-	o.status, f.atBest = w.minimize(first), false
-	if o.status == joined {
+// descend minimises from newton.theta, where first is the Hessian if it is
+// known. It stores the end in f.current, and also in f.best if it is better.
+func (f *Fitter) descend(first *factoredHessian) {
+	w := &f.newton
+	o, best := &f.current, &f.best
+	o.status = w.minimize(first)
+	f.atBest = false
+	if o.status == sameOptimum {
 		o.set(best)
 		return
 	}
-	o.f, o.marker = w.f, -1
+	o.f = w.f
+	o.marker = -1
 	if o.status == Converged {
 		w.setOmega()
 		o.marker = w.zeroMarker(w.theta)
@@ -205,7 +227,7 @@ func (f *Fitter) descend(first *metric) {
 		best.set(o)
 		f.atBest = o.status == Converged
 		if o.status == Converged && !f.thorough {
-			w.lead()
+			w.setIncumbent()
 		}
 	}
 }
@@ -213,8 +235,9 @@ func (f *Fitter) descend(first *metric) {
 // finish stores the best optimum in r, with its standard errors. Factors that
 // could have either sign take the one they have in like, unless it is nil.
 func (f *Fitter) finish(r *Result, like []float64) {
-	m, w, best := f.model, &f.newton, &f.best
-	m.orient(best.theta, like, w.sample)
+	m, w := f.model, &f.newton
+	best := &f.best
+	m.chooseSigns(best.theta, like, w.sample)
 	r.reset(m, best.status)
 	r.Iterations = w.iterations
 	if math.IsInf(best.f, 1) {
@@ -233,7 +256,8 @@ func (f *Fitter) finish(r *Result, like []float64) {
 	for i, v := range r.SE {
 		r.SE[i] = math.Sqrt(2 * v / w.sample.n)
 		if w.active[i] {
-			r.Status, r.SE[i] = Boundary, math.NaN()
+			r.Status = Boundary
+			r.SE[i] = math.NaN()
 		}
 	}
 	f.define(r)
@@ -243,14 +267,14 @@ func (f *Fitter) finish(r *Result, like []float64) {
 func (f *Fitter) define(r *Result) {
 	w := &f.newton
 	grad := w.grad[:f.model.q]
-	for k, d := range f.model.typed.Defined {
+	for k, d := range f.model.parsed.Defined {
 		r.Defined[k] = d.Eval(r.Estimates, grad)
 		for i := range grad {
 			if w.active[i] {
 				grad[i] = 0
 			}
 		}
-		if isFinite(r.Defined[k]) {
+		if fmath.IsFinite(r.Defined[k]) {
 			r.DefinedSE[k] = math.Sqrt(2 * f.rank.InverseForm(grad) / w.sample.n)
 		}
 	}
@@ -261,7 +285,7 @@ func (f *Fitter) define(r *Result) {
 func (f *Fitter) evaluateBest() bool {
 	m, w := f.model, &f.newton
 	switch {
-	case f.atBest && w.set(f.best.theta): // the markers' units change the pool, but not Sigma
+	case f.atBest && w.set(f.best.theta): // the markers' units change the derivatives, but not Sigma
 		w.setCov()
 	case w.moveTo(f.best.theta):
 		w.invert()
@@ -270,7 +294,7 @@ func (f *Fitter) evaluateBest() bool {
 	}
 	f.atBest = false // the caller may move the optimum
 	for i, v := range f.best.theta {
-		w.active[i] = v <= m.lower[i] || v >= m.upper[i]
+		w.active[i] = m.isOnBound(i, v)
 	}
 	return true
 }

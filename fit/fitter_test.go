@@ -62,7 +62,7 @@ func TestHeywood(t *testing.T) {
 	}
 }
 
-func TestTypedBoundsActAsFixedValues(t *testing.T) {
+func TestBoundsActAsFixedValues(t *testing.T) {
 	cov := oneFactor(1, 0.8, 0.6, 0.7)
 	bounded := coldFit(t, compile(t, "f =~ x1 + upper(0.5)*x2 + lower(0.9)*x3 + lower(0)*x4", Options{}), cov, 1000)
 	fixed := coldFit(t, compile(t, "f =~ x1 + 0.5*x2 + 0.9*x3 + x4", Options{}), cov, 1000)
@@ -73,7 +73,7 @@ func TestTypedBoundsActAsFixedValues(t *testing.T) {
 	near(t, "standard error", bounded.SE[2], fixed.SE[0], 1e-7)
 }
 
-func TestTypedStartChoosesTheSign(t *testing.T) {
+func TestUserStartChoosesTheSign(t *testing.T) {
 	m := compile(t, "f =~ NA*start(-1)*x1 + start(-1)*x2 + start(-1)*x3 + start(-1)*x4\nf ~~ 1*f", Options{})
 	near(t, "loading", coldFit(t, m, oneFactor(1, 0.8, 0.6, 0.7), 1000).Estimates[1], -0.8, 1e-6)
 }
@@ -103,7 +103,7 @@ func TestMarker(t *testing.T) {
 	m := compile(t, fourIndicators, Options{})
 	cov := oneFactor(0, 0.8, 0.6, 0.7)
 	_, err := m.Population(cov)
-	if e, ok := errors.AsType[*MarkerError](err); !ok || *e != (MarkerError{"f", "x1"}) {
+	if e, ok := errors.AsType[*MarkerError](err); !ok || *e != (MarkerError{Latent: "f", Marker: "x1"}) {
 		t.Errorf("got %v", err)
 	}
 	if r := coldFit(t, m, cov, 1000); r.Status.OK() {
@@ -121,10 +121,16 @@ func TestIdentification(t *testing.T) {
 		cov   *mat.SymDense
 		want  IdentificationError
 	}{
-		{"f =~ NA*x1 + x2 + x3 + x4", oneFactor(1, 0.8, 0.6, 0.7), IdentificationError{9, 8, []string{"f=~x1", "f=~x2", "f=~x3", "f=~x4", "f~~f"}}},
-		{"f =~ x1 + x2", oneFactor(1, 0.8), IdentificationError{4, 3, []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"}}},
+		{"f =~ NA*x1 + x2 + x3 + x4", oneFactor(1, 0.8, 0.6, 0.7), IdentificationError{
+			Q: 9, Rank: 8, Parameters: []string{"f=~x1", "f=~x2", "f=~x3", "f=~x4", "f~~f"},
+		}},
+		{"f =~ x1 + x2", oneFactor(1, 0.8), IdentificationError{
+			Q: 4, Rank: 3, Parameters: []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"},
+		}},
 		// This one is identified unless x3 has no loading.
-		{"f =~ x1 + x2 + x3", oneFactor(1, 0.8, 0), IdentificationError{6, 5, []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"}}},
+		{"f =~ x1 + x2 + x3", oneFactor(1, 0.8, 0), IdentificationError{
+			Q: 6, Rank: 5, Parameters: []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"},
+		}},
 	} {
 		_, err := compile(t, c.model, Options{}).Population(c.cov)
 		if !errors.As(err, new(*IdentificationError)) || err.Error() != c.want.Error() {
@@ -148,8 +154,13 @@ func TestCompileChecksVariables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for names, want := range map[string]string{"a b": "not observed: c", "a b c d": "leaves out observed variables: d", "a b c a": "a is listed twice"} {
-		if _, err := Compile(parsed, Options{Variables: strings.Fields(names)}); err == nil || !strings.Contains(err.Error(), want) {
+	for names, want := range map[string]string{
+		"a b":     "not observed: c",
+		"a b c d": "leaves out observed variables: d",
+		"a b c a": "a is listed twice",
+	} {
+		_, err := Compile(parsed, Options{Variables: strings.Fields(names)})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", names, err, want)
 		}
 	}
@@ -204,7 +215,7 @@ func TestWarmAgreesWithCold(t *testing.T) {
 	for k, m := range models {
 		f, p := m.NewFitter(), population(t, m, truth)
 		for _, n := range []float64{30, 100, 400, 5e4, 1e10} {
-			for i, cov := range draws(t, truth, n, 20) {
+			for i, cov := range draws(t, truth, n, shorten(20, 4)) {
 				var warm, cold Result
 				s := sampleOf(t, m, cov, n)
 				f.FitNear(s, p, &warm)
@@ -244,7 +255,8 @@ func TestFitNearTriesRivals(t *testing.T) {
 // the true loadings and their estimates.
 func TestFitNearCrossesAMarkersZero(t *testing.T) {
 	truth := oneFactor(0.005, 0.8, 0.6, 0.7)
-	m, other := compile(t, fourIndicators, Options{}), compile(t, "f =~ x2 + x1 + x3 + x4", Options{Variables: strings.Fields("x1 x2 x3 x4")})
+	m := compile(t, fourIndicators, Options{})
+	other := compile(t, "f =~ x2 + x1 + x3 + x4", Options{Variables: strings.Fields("x1 x2 x3 x4")})
 	f, p := m.NewFitter(), population(t, m, truth)
 	flipped := 0
 	for _, cov := range draws(t, truth, 2000, 30) {
@@ -271,12 +283,13 @@ func TestNoMemoryAndNoAllocation(t *testing.T) {
 		var got Result
 		for _, n := range []float64{20, 5e4, 40, 1e6} {
 			for _, cov := range draws(t, truth, n, 2) {
-				if allocs := testing.AllocsPerRun(1, func() {
+				allocs := testing.AllocsPerRun(1, func() {
 					if err := s.Set(cov, n); err != nil {
 						t.Fatal(err)
 					}
 					used.FitNear(s, p, &got)
-				}); allocs > 0 {
+				})
+				if allocs > 0 {
 					t.Errorf("N = %g: %g allocations", n, allocs)
 				}
 				var want Result

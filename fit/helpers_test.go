@@ -12,6 +12,14 @@ import (
 	"gonum.org/v1/gonum/stat/distmat"
 )
 
+// shorten returns the number of cases to try, which is smaller under -short.
+func shorten(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
 // factorCov returns loadings phi loadings' + diag(unique).
 func factorCov(loadings, phi *mat.Dense, unique []float64) *mat.SymDense {
 	var common mat.Dense
@@ -54,7 +62,9 @@ func paper(t testing.TB) (*mat.SymDense, []*Model) {
 func simpleStructure(t testing.TB, factors, each int) (*Model, *mat.SymDense) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	p := factors * each
-	loadings, phi, unique := mat.NewDense(p, factors, nil), mat.NewDense(factors, factors, nil), make([]float64, p)
+	loadings := mat.NewDense(p, factors, nil)
+	phi := mat.NewDense(factors, factors, nil)
+	unique := make([]float64, p)
 	var text strings.Builder
 	for i := range p {
 		fmt.Fprintf(&text, "f%d =~ x%d\n", i/each, i)

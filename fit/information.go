@@ -52,7 +52,7 @@ func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.
 	m := o.model
 	bound = make([]bool, m.q)
 	for i, v := range theta {
-		bound[i] = v <= m.lower[i] || v >= m.upper[i]
+		bound[i] = m.isOnBound(i, v)
 	}
 	information, factor := dense.New(m.q, m.q), dense.New(m.q, m.q)
 	o.curvature(&information, false)

@@ -123,7 +123,9 @@ func TestEffective(t *testing.T) {
 		want := plainTrace(t, m, r.Estimates, x, inside) / float64(len(inside)) * float64(m.q)
 		near(t, text, got, want, 1e-5*want)
 		near(t, "AnalyzeRobust's", f.AnalyzeRobust(s, r, rows).Effective, got, 0)
-		undefined := []float64{f.Analyze(s, r).Effective, f.Effective(s, new(Result), rows), f.Effective(s, r, blocks{})}
+		undefined := []float64{
+			f.Analyze(s, r).Effective, f.Effective(s, new(Result), rows), f.Effective(s, r, blocks{}),
+		}
 		if slices.ContainsFunc(undefined, func(v float64) bool { return !math.IsNaN(v) }) {
 			t.Errorf("Analyze, a failed fit and no rows gave %v", undefined)
 		}

@@ -104,7 +104,8 @@ func TestLavaanCases(t *testing.T) {
 				m := compile(t, c.Model, Options{Variables: c.Variables, NegativeVariances: negative})
 				r := coldFit(t, m, cov, c.N)
 				if r.Status != status || m.Q() != want.Npar || m.DF() != want.DF {
-					t.Fatalf("%v with q = %d and df = %d, want %v, %d and %d", r.Status, m.Q(), m.DF(), status, want.Npar, want.DF)
+					t.Fatalf("%v with q = %d and df = %d, want %v, %d and %d",
+						r.Status, m.Q(), m.DF(), status, want.Npar, want.DF)
 				}
 				near(t, "chi-square", r.ChiSq, want.ChiSq, 1e-6)
 				near(t, "-2H", -2*r.H, -2*want.Logl-c.N*float64(m.p)*math.Log(2*math.Pi), 1e-6)

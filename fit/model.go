@@ -36,20 +36,20 @@ type Options struct {
 // are latent or have a path leaving them are sources: only they need a row in
 // the inverse of I - A.
 type Model struct {
-	typed     *syntax.Model
+	parsed    *syntax.Model
 	variables []string // observed, then latent
-	p, q      int
-	names     []string
+	p, q      int      // the numbers of observed variables and of free parameters
+	names     []string // of the free parameters
 	entries   []entry
 	source    []int // each variable's number among the sources, or -1
 	sources   int
 
-	// The parameter vector has the q free parameters and then one place for
-	// each gauge's marker.
-	lower, upper []float64
-	terms        []term // ordered by parameter
-	gauges       []gauge
-	mirrors      []mirror
+	// The full parameter vector, which a descent works on, has the q free
+	// parameters and then the markers.
+	lower, upper []float64 // bounds on the full parameter vector
+	terms        []term    // ordered by parameter
+	markers      []scaleMarker
+	signGroups   []signGroup
 
 	parents, children [][]int // the entries of the paths into and out of each variable
 	latents           []int   // each after the latents that measure it
@@ -59,14 +59,17 @@ type Model struct {
 type entry struct {
 	op       syntax.Op
 	row, col int     // a path leads from col to row
-	param    int     // its place in the parameter vector, or -1
+	param    int     // its place in the full parameter vector, or -1 if fixed
 	value    float64 // if fixed
-	start    float64 // as typed, or NaN
+	start    float64 // from start(), or NaN
 }
 
-// entryOf places p among the variables that index numbers.
+// entryOf returns the entry for p, given each variable's number.
 func entryOf(p syntax.Param, index map[string]int) entry {
-	e := entry{op: p.Op, row: index[p.Lhs], col: index[p.Rhs], param: p.Free - 1, value: p.Value, start: p.Start}
+	e := entry{
+		op: p.Op, row: index[p.Lhs], col: index[p.Rhs],
+		param: p.Free - 1, value: p.Value, start: p.Start,
+	}
 	if p.Op == syntax.Loading {
 		e.row, e.col = e.col, e.row
 	}
@@ -76,6 +79,8 @@ func entryOf(p syntax.Param, index map[string]int) entry {
 func (e *entry) isPath() bool     { return e.op != syntax.Covariance }
 func (e *entry) isVariance() bool { return !e.isPath() && e.row == e.col }
 
+// at returns the entry's value. A marker has its fixed value unless theta is a
+// full parameter vector.
 func (e *entry) at(theta []float64) float64 {
 	if e.param >= 0 && e.param < len(theta) {
 		return theta[e.param]
@@ -84,7 +89,7 @@ func (e *entry) at(theta []float64) float64 {
 }
 
 // term is the derivative of Sigma by one entry: weight (a b' + b a'), where a
-// and b number vectors of the pool that objective describes.
+// and b are the numbers of two derivative vectors; see objective.
 type term struct {
 	param  int
 	a, b   int
@@ -115,17 +120,18 @@ func Compile(src *syntax.Model, o Options) (*Model, error) {
 		}
 		observed = o.Variables
 	}
-	m := &Model{typed: src, variables: slices.Concat(observed, src.Latent), p: len(observed), q: src.Free}
+	m := &Model{parsed: src, variables: slices.Concat(observed, src.Latent), p: len(observed), q: src.Free}
 	if err := m.addEntries(src.Params, o.NegativeVariances); err != nil {
 		return nil, err
 	}
-	m.link()
-	m.findMirrors()
-	m.findGauges()
+	m.buildGraph()
+	m.findSignGroups()
+	m.findMarkers()
 	m.addTerms()
 	return m, nil
 }
 
+// positions maps each name to its index.
 func positions(names []string) map[string]int {
 	index := make(map[string]int, len(names))
 	for i, name := range names {
@@ -134,6 +140,7 @@ func positions(names []string) map[string]int {
 	return index
 }
 
+// sameVariables checks that the model and the data have the same names, in any order.
 func sameVariables(model, data []string) error {
 	index := positions(data)
 	for i, name := range data {
@@ -156,6 +163,7 @@ func sameVariables(model, data []string) error {
 	return nil
 }
 
+// addEntries sets the entries, and the names and bounds of the free parameters.
 func (m *Model) addEntries(params []syntax.Param, negativeVariances bool) error {
 	index := positions(m.variables)
 	m.names = make([]string, m.q)
@@ -169,7 +177,8 @@ func (m *Model) addEntries(params []syntax.Param, negativeVariances bool) error 
 			if e.isVariance() && !negativeVariances && math.IsInf(lower, -1) {
 				lower = 0
 			}
-			m.lower[i], m.upper[i] = max(m.lower[i], lower), min(m.upper[i], p.Upper)
+			m.lower[i] = max(m.lower[i], lower)
+			m.upper[i] = min(m.upper[i], p.Upper)
 			if m.lower[i] > m.upper[i] {
 				return fmt.Errorf("%s must be at least %g and at most %g", p.Name(), m.lower[i], m.upper[i])
 			}
@@ -181,8 +190,8 @@ func (m *Model) addEntries(params []syntax.Param, negativeVariances bool) error 
 	return nil
 }
 
-// link derives the graph of the paths.
-func (m *Model) link() {
+// buildGraph derives the parents, children and sources, and orders the latents.
+func (m *Model) buildGraph() {
 	n := len(m.variables)
 	m.parents, m.children = make([][]int, n), make([][]int, n)
 	for i, e := range m.entries {
@@ -229,7 +238,7 @@ func (m *Model) termOf(e entry) term {
 	t.row, t.a = locate(e.row)
 	t.col, t.b = locate(e.col)
 	if t.path {
-		t.b += m.sources
+		t.b += m.sources // the source's covariances, in place of its effects
 	} else if e.isVariance() {
 		t.weight = 0.5
 	}
@@ -261,7 +270,7 @@ func (m *Model) Names() []string { return slices.Clone(m.names) }
 // Defined returns the names that the model defines with ":=", in order.
 func (m *Model) Defined() []string {
 	var names []string
-	for _, d := range m.typed.Defined {
+	for _, d := range m.parsed.Defined {
 		names = append(names, d.Name)
 	}
 	return names
@@ -270,7 +279,7 @@ func (m *Model) Defined() []string {
 // define returns the value of each definition at theta.
 func (m *Model) define(theta []float64) []float64 {
 	var values []float64
-	for _, d := range m.typed.Defined {
+	for _, d := range m.parsed.Defined {
 		values = append(values, d.Eval(theta, nil))
 	}
 	return values

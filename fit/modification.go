@@ -26,10 +26,11 @@ type Modification struct {
 // Name returns the parameter's name, such as "f=~x2".
 func (m Modification) Name() string { return m.Lhs + m.Op.String() + m.Rhs }
 
-// candidates returns the fixed parameters of the table, and then the absent
+// freeable returns the fixed parameters of the table, and then the absent
 // ones that lavaan's modindices would try.
-func (m *Model) candidates(r roles) []entry {
-	n, index := len(m.variables), positions(m.variables)
+func (m *Model) freeable(r roles) []entry {
+	n := len(m.variables)
+	index := positions(m.variables)
 	paths, covariances := make([]bool, n*n), make([]bool, n*n)
 	var list []entry
 	add := func(e entry) {
@@ -42,11 +43,11 @@ func (m *Model) candidates(r roles) []entry {
 		}
 		*seen = true
 	}
-	for _, p := range m.typed.Params {
+	for _, p := range m.parsed.Params {
 		add(entryOf(p, index))
 	}
-	var order []int // as typed, whatever the order of the covariance
-	for _, name := range slices.Concat(m.typed.Observed, m.typed.Latent) {
+	var order []int // as in the model, whatever the order of the covariance
+	for _, name := range slices.Concat(m.parsed.Observed, m.parsed.Latent) {
 		order = append(order, index[name])
 	}
 	linked := func(v int) bool { return v >= m.p || r.indicator[v] || r.structural[v] }
@@ -66,32 +67,33 @@ func (m *Model) candidates(r roles) []entry {
 	return list
 }
 
-// modifications scores the candidates at the optimum theta, after moveTo.
-func (o *objective) modifications(theta []float64, candidates []entry) []Modification {
+// modifications scores the freeable entries at the optimum theta, after moveTo.
+func (o *objective) modifications(theta []float64, freeable []entry) []Modification {
 	m := o.model
 	o.gradient(make([]float64, m.q))
-	overlap, ok := newOverlap(o, theta)
+	explainer, ok := newExplainedInformation(o, theta)
 	if !ok {
 		return nil
 	}
 	precision := &o.precision.all
-	terms := make([]term, len(candidates))
-	for i, e := range candidates {
+	terms := make([]term, len(freeable))
+	for i, e := range freeable {
 		terms[i] = m.termOf(e)
 	}
 	var list []Modification
-	for i, explained := range overlap.all(terms) {
-		e, t := candidates[i], terms[i]
+	for i, explained := range explainer.all(terms) {
+		e, t := freeable[i], terms[i]
 		ab := precision.At(t.a, t.b)
 		whole := 2 * (precision.At(t.a, t.a)*precision.At(t.b, t.b) + ab*ab)
-		left := whole - explained
-		if !(left > overlap.noise*whole) {
+		unexplained := whole - explained
+		if !(unexplained > explainer.noise*whole) {
 			continue // the model would not be identified
 		}
 		slope := 2 * o.misfit.all.At(t.a, t.b)
 		mod := Modification{
 			Lhs: m.variables[e.row], Op: e.op, Rhs: m.variables[e.col],
-			Index: o.sample.n / 2 * slope * (slope / left), Change: -slope / (t.weight * left),
+			Index:  o.sample.n / 2 * slope * (slope / unexplained),
+			Change: -slope / (t.weight * unexplained),
 		}
 		if e.op == syntax.Loading {
 			mod.Lhs, mod.Rhs = mod.Rhs, mod.Lhs
@@ -102,34 +104,39 @@ func (o *objective) modifications(theta []float64, candidates []entry) []Modific
 	return list
 }
 
-// overlap finds how much of the information of a new term a b' + b a' the free
-// parameters already hold. That is c' V c, where V is the inverse of their
-// information and c is the information that they share with the term.
+// explainedInformation computes how much of the information of a new term
+// a b' + b a' the free parameters explain. That is c' V c, where V is the inverse
+// of their information and c is the information that they share with the term.
 //
 // One such product costs q^2, and there are about p^2/2 terms. But for a given b,
 // c is M times the precision's row a, where M has two elements for each term of
-// the model. So M' V M, which has only the order of the pool, serves every a.
-type overlap struct {
+// the model. So M' V M, whose order is only the number of derivative vectors, is
+// computed once for all a.
+type explainedInformation struct {
 	terms     []term // of the parameters that are not on a bound
 	precision *dense.Mat
 	inverse   dense.Mat // V
-	// noise is the share of a term's information that rounding could leave over.
+	// noise is the fraction of a term's information that rounding could leave unexplained.
 	noise float64
 
-	// Each goroutine has a copy with its own scratch.
-	half, form dense.Mat // M' V, and M' V M folded into its upper triangle
-	rows       dense.Mat // of the precision, for each a
+	// Scratch, of which each goroutine has its own.
+	half dense.Mat // M' V
+	form dense.Mat // M' V M, folded into its upper triangle
+	rows dense.Mat // the precision's row for each a
 }
 
-func newOverlap(o *objective, theta []float64) (*overlap, bool) {
+// newExplainedInformation reports false if the information is singular.
+func newExplainedInformation(o *objective, theta []float64) (*explainedInformation, bool) {
 	m := o.model
 	information, inverse, bound := o.invertInformation(theta)
 	if inverse == nil {
 		return nil, false
 	}
-	v := &overlap{
+	v := &explainedInformation{
 		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return bound[t.param] }),
-		precision: &o.precision.all, inverse: *inverse, noise: 1e-9,
+		precision: &o.precision.all,
+		inverse:   *inverse,
+		noise:     1e-9,
 	}
 	for i := range m.q {
 		v.noise = max(v.noise, 1e-13*information.At(i, i)*v.inverse.At(i, i))
@@ -139,7 +146,7 @@ func newOverlap(o *objective, theta []float64) (*overlap, bool) {
 
 // all returns c' V c for each of the new terms. The bits do not depend on how
 // many goroutines share the work.
-func (v *overlap) all(terms []term) []float64 {
+func (v *explainedInformation) all(terms []term) []float64 {
 	n := v.precision.Rows
 	sharing := make([][]int, n) // the terms, by b
 	for i, t := range terms {
@@ -169,7 +176,7 @@ func (v *overlap) all(terms []term) []float64 {
 }
 
 // setForm computes M' V M for the vector b.
-func (v *overlap) setForm(b int) {
+func (v *explainedInformation) setForm(b int) {
 	pb := v.precision.Row(b)
 	clear(v.half.Data)
 	for _, t := range v.terms {
@@ -192,12 +199,14 @@ func (v *overlap) setForm(b int) {
 }
 
 // apply returns x' form x for each x among the first count rows.
-func (v *overlap) apply(count int) []float64 {
+func (v *explainedInformation) apply(count int) []float64 {
 	const width = 32 // columns of form that stay in the cache
-	sums, product := make([]float64, count), dense.New(count, width)
+	sums := make([]float64, count)
+	product := dense.New(count, width)
 	for from := 0; from < v.form.Cols; from += width {
 		to := min(from+width, v.form.Cols)
-		rows, panel := v.rows.View(0, 0, count, to), v.form.View(0, from, to, to-from)
+		rows := v.rows.View(0, 0, count, to)
+		panel := v.form.View(0, from, to, to-from)
 		product.Cols = to - from
 		product.Mul(&rows, &panel)
 		for k := range sums {

@@ -51,7 +51,8 @@ func (f *Fitter) Improve(s *Sample, small *Model, nested, r *Result) {
 	f.begin(s)
 	f.newton.iterations = r.Iterations
 	f.descendFrom(start)
-	// A failure from here stands: it shows that r's optimum was not the best.
+	// If this descent fails, r becomes a failure, since it shows
+	// that r's optimum was not the best.
 	var like []float64
 	if r.Status.OK() {
 		like = r.Estimates
@@ -63,10 +64,11 @@ func (f *Fitter) Improve(s *Sample, small *Model, nested, r *Result) {
 }
 
 // reproduce reports whether the fitter's model can imply the covariance that
-// other does at theta. If so, the best optimum is where.
+// other does at theta. If so, f.best holds the parameters that do.
 func (f *Fitter) reproduce(other *Model, theta []float64) bool {
 	s := NewSample(other.variables[:other.p])
-	if cov := other.Implied(theta); cov == nil || s.Set(cov, populationSize) != nil {
+	cov := other.Implied(theta)
+	if cov == nil || s.Set(cov, populationSize) != nil {
 		return false
 	}
 	f.begin(s)
@@ -95,7 +97,8 @@ func embedding(small, big *Model) ([]entry, bool) {
 		}
 		unmatched[placeOf(small, e)] = e
 	}
-	from, seen := make([]entry, big.q), make([]bool, big.q)
+	from := make([]entry, big.q)
+	seen := make([]bool, big.q)
 	for _, b := range big.entries {
 		s, ok := unmatched[placeOf(big, b)]
 		if !ok {
@@ -104,7 +107,8 @@ func embedding(small, big *Model) ([]entry, bool) {
 		delete(unmatched, placeOf(big, b))
 		lower, upper := s.value, s.value
 		if s.param >= 0 {
-			lower, upper, s.value = small.lower[s.param], small.upper[s.param], 0
+			lower, upper = small.lower[s.param], small.upper[s.param]
+			s.value = 0 // so that it compares equal below
 		}
 		i := b.param
 		if i < 0 || i >= big.q {
@@ -113,10 +117,12 @@ func embedding(small, big *Model) ([]entry, bool) {
 			}
 			continue
 		}
-		if lower < big.lower[i] || upper > big.upper[i] || seen[i] && (from[i].param != s.param || from[i].value != s.value) {
+		breaksEquality := seen[i] && (from[i].param != s.param || from[i].value != s.value)
+		if lower < big.lower[i] || upper > big.upper[i] || breaksEquality {
 			return nil, false
 		}
-		from[i], seen[i] = s, true
+		from[i] = s
+		seen[i] = true
 	}
 	return from, len(unmatched) == 0
 }
@@ -124,7 +130,7 @@ func embedding(small, big *Model) ([]entry, bool) {
 // arbitrary returns parameter values within the bounds and with no pattern.
 // The covariances are small enough to keep S positive definite.
 func (m *Model) arbitrary(stream *rand.PCG) []float64 {
-	partners := make([]float64, len(m.variables))
+	partners := make([]float64, len(m.variables)) // how often each is named in S
 	for _, e := range m.entries {
 		if !e.isPath() {
 			partners[e.row]++
@@ -139,8 +145,11 @@ func (m *Model) arbitrary(stream *rand.PCG) []float64 {
 		v := 0.4 + 0.4*uniform(stream)
 		if e.isVariance() {
 			v += 0.6
-		} else if v = math.Copysign(v, uniform(stream)-0.5); !e.isPath() {
-			v /= max(partners[e.row], partners[e.col])
+		} else {
+			v = math.Copysign(v, uniform(stream)-0.5)
+			if !e.isPath() {
+				v /= max(partners[e.row], partners[e.col])
+			}
 		}
 		theta[e.param] = min(max(v, m.lower[e.param]), m.upper[e.param])
 	}

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// gainTolerance ends a search when a Newton step would lower -2H by less.
+	// gainTolerance ends a descent when a Newton step would lower -2H by less.
 	// The estimates are then within 1e-5 standard errors of the optimum.
 	gainTolerance = 1e-10
 	// roundingGain is a fall in F too small for F's own rounding to confirm.
 	roundingGain = 1e-13
 	// A factorised Hessian is kept while each step cuts the predicted gain to
-	// this share of the last. Such steps cost a fraction of a full one.
+	// this fraction of the last. Such steps cost a fraction of a full one.
 	fastProgress = 0.02
 	// exactBelow is the predicted gain in F below which the exact Hessian is
 	// tried. Further out, its expectation gives the safer steps.
@@ -29,22 +29,22 @@ const (
 type newton struct {
 	objective
 	theta, grad, step, trial []float64 // full parameter vectors, markers included
-	f                        float64   // at theta
+	f                        float64   // F at theta
 	held                     []bool    // parameters that the caller keeps as they are
 	active                   []bool    // those, and the ones that a bound holds
 	hessian                  dense.Mat
-	metric                   *metric // the one in use, or nil
-	own                      metric
-	leader                   leader
-	iterations               int
+	factored                 *factoredHessian // the one in use: nil, own or a warm start's
+	own                      factoredHessian
+	incumbent                incumbent
+	iterations               int // steps taken in all descents of this fit
 }
 
-// metric is the factorised Hessian of the parameters outside an active set.
-type metric struct {
+// factoredHessian is the factorised Hessian of the parameters that are not active.
+type factoredHessian struct {
 	active []bool
 	factor dense.Mat
-	// inverse, if it is set, replaces factor. It repays its cost only in a
-	// metric that serves many fits.
+	// inverse, if it is set, replaces factor. It is quicker to apply, but worth
+	// computing only for a Hessian that many fits use.
 	inverse *dense.Mat
 }
 
@@ -53,19 +53,25 @@ func newNewton(m *Model) newton {
 	vector := func() []float64 { return make([]float64, n, dense.Pad(n)) }
 	return newton{
 		objective: newObjective(m),
-		theta:     vector(), grad: vector(), step: vector(), trial: vector(),
-		held: make([]bool, n), active: make([]bool, n),
-		hessian: dense.New(n, n), own: metric{active: make([]bool, n), factor: dense.New(n, n)},
-		leader: newLeader(m),
+		theta:     vector(),
+		grad:      vector(),
+		step:      vector(),
+		trial:     vector(),
+		held:      make([]bool, n),
+		active:    make([]bool, n),
+		hessian:   dense.New(n, n),
+		own:       factoredHessian{active: make([]bool, n), factor: dense.New(n, n)},
+		incumbent: newIncumbent(m),
 	}
 }
 
-// holdStrongest holds each gauge's strongest path at theta, and nothing else.
+// holdStrongest holds the strongest path out of each marker's latent at theta,
+// and nothing else.
 func (w *newton) holdStrongest() {
 	clear(w.held)
 	if w.set(w.theta) {
 		w.setOmega()
-		for _, g := range w.model.gauges {
+		for _, g := range w.model.markers {
 			w.held[w.strongest(g, w.theta).param] = true
 		}
 	}
@@ -73,45 +79,53 @@ func (w *newton) holdStrongest() {
 
 // minimize descends from theta, with first as the Hessian there unless it is
 // nil. It returns Converged at any optimum, with the objective evaluated there,
-// unless cutShort ends it first.
-func (w *newton) minimize(first *metric) Status {
-	if w.f = w.value(w.theta); math.IsInf(w.f, 1) {
+// unless stopEarly ends it first.
+func (w *newton) minimize(first *factoredHessian) Status {
+	w.f = w.value(w.theta)
+	if math.IsInf(w.f, 1) {
 		return Infeasible
 	}
-	w.metric = first
+	w.factored = first
 	tolerance := gainTolerance / w.sample.n
-	last, damping := math.Inf(1), 0.0
+	last := math.Inf(1) // the gain predicted for the previous step
+	damping := 0.0
 	for iteration := range maxIterations {
 		w.gradient(w.grad)
 		w.findActive()
-		gain, fresh := math.NaN(), false
-		if w.metric != nil && slices.Equal(w.metric.active, w.active) {
+		gain := math.NaN()
+		fresh := false // whether the Hessian is that at theta
+		if w.factored != nil && slices.Equal(w.factored.active, w.active) {
 			gain = w.direction()
 		}
 		if !(gain < fastProgress*last && gain < exactBelow) {
-			// Scoring that is slow after many steps needs the exact Hessian too.
-			if !w.refresh(last < exactBelow || iteration > 10, damping) {
+			// The exact Hessian is used near an optimum, and where Fisher scoring is slow.
+			exact := last < exactBelow || iteration > 10
+			if !w.refresh(exact, damping) {
 				return Stalled
 			}
-			gain, fresh = w.direction(), true
+			gain = w.direction()
+			fresh = true
 		}
 		atRounding := fresh && gain < roundingGain && gain > last/2
 		if gain <= tolerance || atRounding {
 			if damping == 0 {
 				return Converged
 			}
-			w.metric, damping = nil, 0 // damping understates the gain
-			w.leader.recent[iteration%paceSteps] = w.f
+			// Damping understates the gain, so check again without it.
+			w.factored = nil
+			damping = 0
+			w.incumbent.recent[iteration%paceSteps] = w.f
 			continue
 		}
-		if status, ok := w.cutShort(iteration, gain, last, damping); ok {
+		if status, ok := w.stopEarly(iteration, gain, last, damping); ok {
 			return status
 		}
 		w.iterations++
 		last = gain
-		switch length := w.search(gain); {
+		switch length := w.lineSearch(gain); {
 		case length == 1:
-			if damping /= 10; damping < 1e-6 {
+			damping /= 10
+			if damping < 1e-6 {
 				damping = 0
 			}
 		case length == 0 && fresh && damping == 0 && gain < 1000*roundingGain:
@@ -119,9 +133,10 @@ func (w *newton) minimize(first *metric) Status {
 		case length == 0 && damping > 1e6:
 			return Stalled
 		case length < 0.2 && fresh:
-			w.metric, damping = nil, max(10*damping, 1e-4)
+			w.factored = nil
+			damping = max(10*damping, 1e-4)
 		default:
-			w.metric = nil
+			w.factored = nil
 		}
 	}
 	return IterationLimit
@@ -136,10 +151,10 @@ func (w *newton) findActive() {
 }
 
 // refresh factorises the curvature at theta, with its diagonal raised by the
-// share damping. It falls back from the exact Hessian to the expected one, and
+// fraction damping. It falls back from the exact Hessian to the expected one, and
 // raises the damping, until the matrix is positive definite.
 func (w *newton) refresh(exact bool, damping float64) bool {
-	w.metric = &w.own
+	w.factored = &w.own
 	copy(w.own.active, w.active)
 	if exact {
 		w.curvature(&w.hessian, true)
@@ -187,31 +202,31 @@ func isolate(h *dense.Mat, marked []bool) {
 // direction sets step to the Newton step and returns the fall in F that it
 // predicts.
 func (w *newton) direction() float64 {
-	descent := w.trial
+	downhill := w.trial
 	for i, g := range w.grad {
-		descent[i] = -g
+		downhill[i] = -g
 		if w.active[i] {
-			descent[i] = 0
+			downhill[i] = 0
 		}
 	}
-	if w.metric.inverse != nil {
-		w.metric.inverse.Combine(w.step, descent)
+	if w.factored.inverse != nil {
+		w.factored.inverse.Combine(w.step, downhill)
 	} else {
-		copy(w.step, descent)
-		w.metric.factor.Solve(w.step)
+		copy(w.step, downhill)
+		w.factored.factor.Solve(w.step)
 	}
 	return -dense.Dot(w.grad, w.step) / 2
 }
 
-// search moves theta along the step, projected on the bounds, until F falls.
-// It returns the share of the step taken, or 0 if F would not fall. Either way
+// lineSearch moves theta along the step, projected on the bounds, until F falls.
+// It returns the fraction of the step taken, or 0 if F would not fall. Either way
 // it leaves the objective evaluated at theta.
-func (w *newton) search(gain float64) float64 {
+func (w *newton) lineSearch(gain float64) float64 {
 	m := w.model
 	// Past the first bound the projected path need not descend, so the search
 	// tries that point before any shorter step. This lands on the bound
-	// exactly, where halving would creep up to it.
-	corner := math.Inf(1)
+	// exactly, which backtracking would only approach.
+	toBound := math.Inf(1)
 	for i, d := range w.step {
 		bound := m.upper[i]
 		if d < 0 {
@@ -221,7 +236,7 @@ func (w *newton) search(gain float64) float64 {
 			continue
 		}
 		if reach := (bound - w.theta[i]) / d; reach > 0 {
-			corner = min(corner, reach*(1+1e-12))
+			toBound = min(toBound, reach*(1+1e-12))
 		}
 	}
 	length := 1.0
@@ -229,16 +244,19 @@ func (w *newton) search(gain float64) float64 {
 		for i, d := range w.step {
 			w.trial[i] = min(max(w.theta[i]+length*d, m.lower[i]), m.upper[i])
 		}
-		wanted := w.f - 1e-4*min(length, corner)*gain
-		if min(length, corner)*gain < roundingGain*(1+w.f) && length >= min(corner, 1) {
+		// This is Armijo's condition, unless rounding could hide the fall.
+		wanted := w.f - 1e-4*min(length, toBound)*gain
+		if min(length, toBound)*gain < roundingGain*(1+w.f) && length >= min(toBound, 1) {
 			wanted = w.f + roundingGain*(1+w.f)
 		}
 		if f := w.value(w.trial); f < wanted {
-			w.theta, w.trial, w.f = w.trial, w.theta, f
+			w.theta, w.trial = w.trial, w.theta
+			w.f = f
 			return length
 		}
-		if next := length * 0.4; corner < length && (corner > next || length < 0.05) {
-			length = corner
+		next := length * 0.4
+		if toBound < length && (toBound > next || length < 0.05) {
+			length = toBound
 		} else {
 			length = next
 		}

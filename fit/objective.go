@@ -10,13 +10,18 @@ import (
 //
 //	F = log det Sigma + tr(Sigma^-1 C) - log det C - p
 //
-// and its derivatives. Every derivative of Sigma is a b' + b a' for two vectors
-// of a pool: the p unit vectors, then (from index dense.Pad(p)) the sources'
-// effects, then their covariances. So the derivatives of F are a few products
-// of the elements of two small matrices, precision and misfit.
+// and its derivatives. The derivative of Sigma by any entry is a b' + b a' for
+// two of the following derivative vectors, each of length p:
 //
-// Call value, then gradient, then curvature: each uses what the last left. The
-// expected curvature needs only moveTo and invert.
+//   - from number 0, the p unit vectors;
+//   - from number dense.Pad(p), each source's total effects on the observed variables;
+//   - after those, each source's covariances with the observed variables.
+//
+// So every derivative of F is a few products of elements of two small matrices,
+// precision and misfit.
+//
+// Call value, then gradient, then curvature: each uses the state that the one
+// before leaves. The expected curvature needs only moveTo and invert.
 type objective struct {
 	ram
 	sample *Sample
@@ -24,36 +29,50 @@ type objective struct {
 	factor, whiten dense.Mat // R, where R'R = Sigma, and the inverse of R'
 	work, work2    dense.Mat
 
-	precision form // Sigma^-1
-	misfit    form // Sigma^-1 (Sigma - C) Sigma^-1
+	precision bilinearForm // of Sigma^-1
+	misfit    bilinearForm // of Sigma^-1 (Sigma - C) Sigma^-1
 }
 
-// form holds a' M b for every pair of vectors of the pool, in four blocks. The
-// first is M itself.
-type form struct {
+// bilinearForm holds a' M b for every pair of derivative vectors. With V the
+// rows of ram.derivativeVectors, all has the blocks
+//
+//	matrix = M     right = M V'
+//	below  = V M   inner = V M V'
+type bilinearForm struct {
 	all                         dense.Mat
-	matrix, below, right, inner dense.Mat
+	matrix, below, right, inner dense.Mat // views of all
 }
 
-func newForm(p, extra int) form {
+// newBilinearForm allocates for p unit vectors and extra others.
+func newBilinearForm(p, extra int) bilinearForm {
 	at := dense.Pad(p)
 	all := dense.New(at+extra, at+extra)
-	return form{all, all.View(0, 0, p, p), all.View(at, 0, extra, p), all.View(0, at, p, extra), all.View(at, at, extra, extra)}
+	return bilinearForm{
+		all:    all,
+		matrix: all.View(0, 0, p, p),
+		below:  all.View(at, 0, extra, p),
+		right:  all.View(0, at, p, extra),
+		inner:  all.View(at, at, extra, extra),
+	}
 }
 
-// extend computes the other blocks from the first.
-func (f *form) extend(pool *dense.Mat) {
-	f.below.Mul(pool, &f.matrix)
+// extend computes the other blocks from matrix.
+func (f *bilinearForm) extend(vectors *dense.Mat) {
+	f.below.Mul(vectors, &f.matrix)
 	f.right.Transpose(&f.below)
-	f.inner.Mul(pool, &f.right)
+	f.inner.Mul(vectors, &f.right)
 }
 
 func newObjective(m *Model) objective {
 	p := m.p
 	return objective{
-		ram:    newRAM(m),
-		factor: dense.New(p, p), whiten: dense.New(p, p), work: dense.New(p, p), work2: dense.New(p, p),
-		precision: newForm(p, 2*m.sources), misfit: newForm(p, 2*m.sources),
+		ram:       newRAM(m),
+		factor:    dense.New(p, p),
+		whiten:    dense.New(p, p),
+		work:      dense.New(p, p),
+		work2:     dense.New(p, p),
+		precision: newBilinearForm(p, 2*m.sources),
+		misfit:    newBilinearForm(p, 2*m.sources),
 	}
 }
 
@@ -66,7 +85,7 @@ func (o *objective) moveTo(theta []float64) bool {
 	return true
 }
 
-// invert computes the inverse of Sigma and completes the pool.
+// invert computes the inverse of Sigma and completes the derivative vectors.
 func (o *objective) invert() {
 	o.precision.matrix.Gram(&o.whiten)
 	o.setCov()
@@ -84,7 +103,7 @@ func (o *objective) value(theta []float64) float64 {
 	return o.discrepancy(&o.whiten, &o.sample.root)
 }
 
-// discrepancy returns F from any Sigma's R'^-1 and any C's L.
+// discrepancy returns F for any Sigma and C, given as R'^-1 and L; see value.
 func (o *objective) discrepancy(whiten, root *dense.Mat) float64 {
 	o.work.MulLower(whiten, root)
 	var f float64
@@ -106,7 +125,7 @@ func (o *objective) gradient(g []float64) {
 	o.work.Sub(&o.sigma, &o.sample.cov)
 	o.work2.Mul(&o.work, &o.precision.matrix)
 	o.misfit.matrix.MulSym(&o.precision.matrix, &o.work2)
-	o.misfit.extend(&o.pool)
+	o.misfit.extend(&o.derivativeVectors)
 	clear(g)
 	for _, t := range o.terms(len(g)) {
 		g[t.param] += 2 * t.weight * o.misfit.all.At(t.a, t.b)
@@ -122,7 +141,7 @@ func (o *objective) terms(n int) []term {
 // curvature sets the upper triangle of h to the Hessian of F if exact is set,
 // and otherwise to its expectation, which is 2/N times the information.
 func (o *objective) curvature(h *dense.Mat, exact bool) {
-	o.precision.extend(&o.pool)
+	o.precision.extend(&o.derivativeVectors)
 	if exact {
 		o.setOmega()
 	}
@@ -147,7 +166,8 @@ func (o *objective) addCurvature(row []float64, t *term, others []term, exact bo
 	}
 }
 
-// addInformation adds tr(Sigma^-1 D_t Sigma^-1 D_u) to row, for each u.
+// addInformation adds tr(Sigma^-1 D_t Sigma^-1 D_u) to row, for each u of others.
+// D_t is the derivative of Sigma that the term t describes.
 func (o *objective) addInformation(row []float64, t *term, others []term) {
 	pa := o.precision.all.Row(t.a)
 	pb := o.precision.all.Row(t.b)[:len(pa)]
@@ -163,18 +183,24 @@ func (o *objective) addInformation(row []float64, t *term, others []term) {
 // plus tr(M D_tu).
 func (o *objective) addHessian(row []float64, t *term, others []term) {
 	pa := o.precision.all.Row(t.a)
-	pb, ma, mb := o.precision.all.Row(t.b)[:len(pa)], o.misfit.all.Row(t.a)[:len(pa)], o.misfit.all.Row(t.b)[:len(pa)]
+	pb := o.precision.all.Row(t.b)[:len(pa)]
+	ma := o.misfit.all.Row(t.a)[:len(pa)]
+	mb := o.misfit.all.Row(t.b)[:len(pa)]
 	// What multiplies the misfit in tr(M D_tu), by u's row and column.
 	k := o.model.sources
 	bySource := func(m *dense.Mat, i int) []float64 { return m.Data[i*m.Stride:][:k+1] }
-	into, outOf, between := bySource(&o.total, k), bySource(&o.totalT, t.row), bySource(&o.totalT, t.col)
+	into := bySource(&o.total, k) // zeros
+	outOf := bySource(&o.totalT, t.row)
+	between := bySource(&o.totalT, t.col)
 	if t.path {
-		into, between = bySource(&o.total, t.col), bySource(&o.omega, t.col)
+		into = bySource(&o.total, t.col)
+		between = bySource(&o.omega, t.col)
 	}
 	weight := 2 * t.weight
 	for i := range others {
 		u := &others[i]
-		maa, mab, mba, mbb := ma[u.a], ma[u.b], mb[u.a], mb[u.b]
+		maa, mab := ma[u.a], ma[u.b]
+		mba, mbb := mb[u.a], mb[u.b]
 		v := (pa[u.a]-maa)*pb[u.b] + (pa[u.b]-mab)*pb[u.a] - pa[u.a]*mbb - pa[u.b]*mba + into[u.row]*mab
 		if u.path {
 			v += outOf[u.col]*mba + between[u.col]*maa

@@ -56,7 +56,7 @@ func TestDerivatives(t *testing.T) {
 		stream := rand.NewPCG(1, 2)
 		cov := draws(t, m.Implied(m.arbitrary(stream)), 30, 1)[0]
 		theta := m.arbitrary(stream)
-		for range m.gauges {
+		for range m.markers {
 			theta = append(theta, 0.8)
 		}
 		n := len(theta)
@@ -74,7 +74,8 @@ func TestDerivatives(t *testing.T) {
 			w.curvature(&w.hessian, exact)
 			for i := range n {
 				for j := i; j < n; j++ {
-					near(t, fmt.Sprint("curvature ", exact, i, j), w.hessian.At(i, j), want.At(i, j), 1e-6*(1+math.Abs(want.At(i, j))))
+					tolerance := 1e-6 * (1 + math.Abs(want.At(i, j)))
+					near(t, fmt.Sprint("curvature ", exact, i, j), w.hessian.At(i, j), want.At(i, j), tolerance)
 				}
 			}
 		}

@@ -40,25 +40,26 @@ type Population struct {
 	// Rivals holds the other local optima that were found, best first.
 	Rivals []Optimum
 
-	model   *Model
-	origins []origin // Theta first
+	model      *Model
+	warmStarts []warmStart // Theta first
 }
 
-// origin is an optimum of the population as a start for FitNear.
-type origin struct {
-	theta  []float64 // with the markers
-	held   []bool
-	whiten *dense.Mat // as in objective
-	metric *metric    // the Hessian there, or nil
-	// contestedBelow is the N up to which sampling error could make this
-	// optimum the best.
-	contestedBelow float64
+// warmStart is an optimum of the population, prepared as a start for FitNear.
+type warmStart struct {
+	theta   []float64        // a full parameter vector
+	held    []bool           // as in newton
+	whiten  *dense.Mat       // as in objective
+	hessian *factoredHessian // at theta, or nil
+	// couldWinBelow is the N up to which sampling error could make this optimum
+	// the best.
+	couldWinBelow float64
 }
 
-// local is an optimum that explore reached. Its marker may have no loading, and
-// then only the full parameter vector is finite.
-type local struct {
+// localOptimum is an optimum that findOptima reached.
+type localOptimum struct {
 	optimum
+	// full is the full parameter vector. It is finite even where theta is not,
+	// because a marker has no loading.
 	full  []float64
 	sigma *dense.Mat
 }
@@ -74,54 +75,58 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 	f := m.NewFitter()
 	f.thorough = true
 	f.begin(s)
-	found, err := f.explore()
+	found, err := f.findOptima()
 	if err != nil {
 		return nil, err
 	}
-	m.orient(f.best.theta, nil, s)
+	m.chooseSigns(f.best.theta, nil, s)
 	if err := f.checkIdentified(); err != nil {
 		return nil, err
 	}
 	p := &Population{
-		Optimum: Optimum{f.best.theta, f.best.f}, Defined: m.define(f.best.theta),
-		Correct: f.best.f < correctBelow, Boundary: m.onBound(f.best.theta), model: m,
+		Optimum:  Optimum{Theta: f.best.theta, Discrepancy: f.best.f},
+		Defined:  m.define(f.best.theta),
+		Correct:  f.best.f < correctBelow,
+		Boundary: m.anyOnBound(f.best.theta),
+		model:    m,
 	}
-	best := local{full: make([]float64, len(m.lower)), sigma: f.newton.sigma.Clone()}
+	best := localOptimum{full: make([]float64, len(m.lower)), sigma: f.newton.sigma.Clone()}
 	m.withMarkers(best.full, p.Theta)
-	p.origins = []origin{f.origin(best.full)}
+	p.warmStarts = []warmStart{f.newWarmStart(best.full)}
 
-	slices.SortStableFunc(found, func(a, b local) int { return cmp.Compare(a.f, b.f) })
-	distinct := []local{best}
+	slices.SortStableFunc(found, func(a, b localOptimum) int { return cmp.Compare(a.f, b.f) })
+	distinct := []localOptimum{best}
 	for _, o := range found {
-		if slices.ContainsFunc(distinct, func(d local) bool { return sameCovariance(o.sigma, d.sigma) }) {
+		same := func(d localOptimum) bool { return sameCovariance(o.sigma, d.sigma) }
+		if slices.ContainsFunc(distinct, same) {
 			continue
 		}
 		distinct = append(distinct, o)
 		if o.marker < 0 {
-			m.orient(o.theta, p.Theta, s)
-			p.Rivals = append(p.Rivals, Optimum{o.theta, o.f})
+			m.chooseSigns(o.theta, p.Theta, s)
+			p.Rivals = append(p.Rivals, Optimum{Theta: o.theta, Discrepancy: o.f})
 		}
-		from := f.origin(o.full)
-		const deviations = 6
+		start := f.newWarmStart(o.full)
+		const deviations = 6 // standard deviations of the gap that sampling error might close
 		gap := o.f - p.Discrepancy
-		from.contestedBelow = deviations * deviations * gapVariance(best.sigma, o.sigma, &s.cov) / (gap * gap)
-		p.origins = append(p.origins, from)
+		start.couldWinBelow = deviations * deviations * gapVariance(best.sigma, o.sigma, &s.cov) / (gap * gap)
+		p.warmStarts = append(p.warmStarts, start)
 	}
 	return p, nil
 }
 
-// origin prepares a start at the full parameter vector theta.
-func (f *Fitter) origin(theta []float64) origin {
+// newWarmStart prepares a start at the full parameter vector theta.
+func (f *Fitter) newWarmStart(theta []float64) warmStart {
 	w := &f.newton
 	copy(w.theta, theta)
 	w.holdStrongest()
 	feasible := w.moveTo(theta)
-	o := origin{theta: theta, held: slices.Clone(w.held), whiten: w.whiten.Clone()}
+	o := warmStart{theta: theta, held: slices.Clone(w.held), whiten: w.whiten.Clone()}
 	if feasible {
 		w.gradient(w.grad)
 		w.findActive()
 		if w.refresh(true, 0) {
-			o.metric = &metric{active: slices.Clone(w.active), inverse: w.own.factor.FactoredInverse()}
+			o.hessian = &factoredHessian{active: slices.Clone(w.active), inverse: w.own.factor.FactoredInverse()}
 		}
 	}
 	return o
@@ -132,51 +137,49 @@ func (f *Fitter) origin(theta []float64) origin {
 // That is 2 tr(D^2), where D = (a^-1 - b^-1) cov.
 func gapVariance(a, b, cov *dense.Mat) float64 {
 	p := cov.Rows
-	factor, d := dense.New(p, p), dense.New(p, p)
+	factor := dense.New(p, p)
 	inverse := func(sigma *dense.Mat) *dense.Mat {
 		factor.Cholesky(sigma, 0) // a descent has shown that it succeeds
 		return factor.FactoredInverse()
 	}
 	difference := inverse(a)
 	difference.Sub(difference, inverse(b))
-	d.Mul(difference, cov)
-	var trace float64
-	for i := range p {
-		for j, v := range d.Row(i) {
-			trace += v * d.At(j, i)
-		}
-	}
-	return 2 * trace
+	return 2 * squaredTrace(difference, cov)
 }
 
-// explore descends from many starts and returns the optima that it reached.
-func (f *Fitter) explore() ([]local, error) {
-	var found []local
-	failed := optimum{status: Infeasible, f: math.Inf(1)}
+// findOptima descends from many starts and returns the optima that it reached.
+func (f *Fitter) findOptima() ([]localOptimum, error) {
+	var found []localOptimum
+	failed := optimum{status: Infeasible, f: math.Inf(1)} // the failed descent with the lowest F
 	var moving []string
-	note := func() {
+	record := func() {
 		switch o := f.current; {
 		case o.status == Converged:
 			o.theta = slices.Clone(o.theta)
-			found = append(found, local{o, slices.Clone(f.newton.theta), f.newton.sigma.Clone()})
+			found = append(found, localOptimum{
+				optimum: o,
+				full:    slices.Clone(f.newton.theta),
+				sigma:   f.newton.sigma.Clone(),
+			})
 		case o.f < failed.f:
-			failed.status, failed.f, moving = o.status, o.f, f.stillMoving()
+			failed = optimum{status: o.status, f: o.f}
+			moving = f.stillMoving()
 		}
 	}
-	if f.descendTyped() {
-		note()
+	if f.descendUserStart() {
+		record()
 	}
 	least, most := f.model.starts()
 	for number := range 2 * most {
 		f.descendCold(number)
-		note()
+		record()
 		if number+1 >= least*least && f.best.f < correctBelow {
 			break
 		}
 	}
 	// A descent that failed below every optimum shows that none is the best.
 	if f.best.status != Converged || failed.f < f.best.f-1e-6 {
-		return nil, &ConvergenceError{failed.status, moving}
+		return nil, &ConvergenceError{Status: failed.status, Parameters: moving}
 	}
 	return found, nil
 }
@@ -204,23 +207,23 @@ func (f *Fitter) stillMoving() []string {
 func (f *Fitter) checkIdentified() error {
 	m := f.model
 	if f.best.marker >= 0 {
-		e := m.entries[m.gauges[f.best.marker].marker]
+		e := m.entries[m.markers[f.best.marker].entry]
 		return &MarkerError{Latent: m.variables[e.col], Marker: m.variables[e.row]}
 	}
-	if !f.evaluateBest() || !f.snap() {
-		return &ConvergenceError{Stalled, m.Names()}
+	if !f.evaluateBest() || !f.roundToBounds() {
+		return &ConvergenceError{Status: Stalled, Parameters: m.Names()}
 	}
-	if short := f.nullity(nil); short > 0 {
-		return &IdentificationError{Q: m.q, Rank: m.q - short, Parameters: pick(m.names, f.rank.Dependent())}
+	if nullity := f.nullity(nil); nullity > 0 {
+		return &IdentificationError{Q: m.q, Rank: m.q - nullity, Parameters: pick(m.names, f.rank.Dependent())}
 	}
 	return nil
 }
 
-// snap moves each parameter of the best optimum to a bound, or to zero, if only
-// rounding keeps it from there. The rank test has no scale, so it would take a
+// roundToBounds moves each parameter of the best optimum to a bound, or to zero, if it
+// differs only by rounding. The rank test has no scale, so it would take a
 // factor variance of 1e-17 as enough to identify the factor's loadings. Like
 // evaluateBest, which must precede it, it reports whether Sigma exists.
-func (f *Fitter) snap() bool {
+func (f *Fitter) roundToBounds() bool {
 	const negligible = 1e-18 // a change in F
 	m := f.model
 	f.newton.curvature(&f.information, false)

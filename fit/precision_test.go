@@ -52,8 +52,10 @@ func TestNestedDifferenceAtHugeN(t *testing.T) {
 			tolerance := 2*gainTolerance + 40*epsilon*(a.ChiSq+math.Sqrt(n*a.ChiSq))
 			near(t, "difference in chi-square", a.ChiSq-b.ChiSq, want, tolerance)
 			near(t, "difference in -2H", 2*(b.H-a.H), want, tolerance+2*epsilon*math.Abs(a.H))
-			worstChiSq, worstH = max(worstChiSq, math.Abs(a.ChiSq-b.ChiSq-want)), max(worstH, math.Abs(2*(b.H-a.H)-want))
+			worstChiSq = max(worstChiSq, math.Abs(a.ChiSq-b.ChiSq-want))
+			worstH = max(worstH, math.Abs(2*(b.H-a.H)-want))
 		}
-		t.Logf("F = %.2g: the largest errors are %.2g from ChiSq and %.2g from H", smallTruth.Discrepancy, worstChiSq, worstH)
+		t.Logf("F = %.2g: the largest errors are %.2g from ChiSq and %.2g from H",
+			smallTruth.Discrepancy, worstChiSq, worstH)
 	}
 }

@@ -18,14 +18,15 @@ type ram struct {
 	total, totalT, omega dense.Mat
 	mixed                dense.Mat // scratch for omega
 
-	// The entries, with each source numbered as one. A covariance is listed
-	// both ways round, unless it straddles: then the source is its row.
-	innerPaths, outerPaths           []entry // into a source, and into another variable
-	innerCovs, straddling, outerCovs []entry // of two sources, one, and none
+	// The entries, by kind. Here a source has its number among the sources. A
+	// covariance is listed both ways round, except that one between a source and
+	// another variable is listed once, with the source as its row.
+	innerPaths, outerPaths          []entry // into a source, and into another variable
+	innerCovs, crossCovs, outerCovs []entry // of two sources, one, and none
 
-	// pool stacks effect, the sources' total effects on the observed variables,
-	// on cov, their covariances with them. Each is k by p.
-	pool, effect, cov dense.Mat
+	derivativeVectors dense.Mat // 2k by p: effect above cov
+	effect            dense.Mat // k by p: the sources' total effects on the observed variables
+	cov               dense.Mat // k by p: the sources' covariances with the observed variables
 }
 
 func newRAM(m *Model) ram {
@@ -36,12 +37,19 @@ func newRAM(m *Model) ram {
 		return a
 	}
 	r := ram{
-		model:  m,
-		direct: dense.New(k, p), residual: dense.New(k, k), cross: dense.New(k, p), sigma: dense.New(p, p),
-		total: bordered(), totalT: bordered(), omega: bordered(), mixed: dense.New(k, k),
-		pool: dense.New(2*k, p),
+		model:             m,
+		direct:            dense.New(k, p),
+		residual:          dense.New(k, k),
+		cross:             dense.New(k, p),
+		sigma:             dense.New(p, p),
+		total:             bordered(),
+		totalT:            bordered(),
+		omega:             bordered(),
+		mixed:             dense.New(k, k),
+		derivativeVectors: dense.New(2*k, p),
 	}
-	r.effect, r.cov = r.pool.View(0, 0, k, p), r.pool.View(k, 0, k, p)
+	r.effect = r.derivativeVectors.View(0, 0, k, p)
+	r.cov = r.derivativeVectors.View(k, 0, k, p)
 	for v, s := range m.source[:p] {
 		if s >= 0 {
 			r.direct.Set(s, v, 1)
@@ -59,11 +67,13 @@ func (r *ram) place(e entry) {
 		*list = append(*list, entry{row: row, col: col, param: e.param, value: e.value})
 	}
 	addBoth := func(list *[]entry, row, col int) {
-		if add(list, row, col); row != col {
+		add(list, row, col)
+		if row != col {
 			add(list, col, row)
 		}
 	}
-	switch row, col := r.model.source[e.row], r.model.source[e.col]; {
+	row, col := r.model.source[e.row], r.model.source[e.col]
+	switch {
 	case e.isPath() && row >= 0:
 		add(&r.innerPaths, row, col)
 	case e.isPath():
@@ -71,9 +81,9 @@ func (r *ram) place(e entry) {
 	case row >= 0 && col >= 0:
 		addBoth(&r.innerCovs, row, col)
 	case row >= 0:
-		add(&r.straddling, row, e.col)
+		add(&r.crossCovs, row, e.col)
 	case col >= 0:
-		add(&r.straddling, col, e.row)
+		add(&r.crossCovs, col, e.row)
 	default:
 		addBoth(&r.outerCovs, e.row, e.col)
 	}
@@ -103,14 +113,15 @@ func (r *ram) set(theta []float64) bool {
 	}
 	r.effect.MulT(&r.total, &r.direct)
 	r.cross.Mul(&r.residual, &r.effect)
-	for i := range r.straddling {
-		e := &r.straddling[i]
+	for i := range r.crossCovs {
+		e := &r.crossCovs[i]
 		r.cross.Row(e.row)[e.col] += e.at(theta)
 	}
 	r.sigma.MulT(&r.effect, &r.cross)
-	for i := range r.straddling {
-		e := &r.straddling[i]
-		row, value := r.sigma.Row(e.col), e.at(theta)
+	for i := range r.crossCovs {
+		e := &r.crossCovs[i]
+		row := r.sigma.Row(e.col)
+		value := e.at(theta)
 		for j, effect := range r.effect.Row(e.row) {
 			row[j] += value * effect
 		}
@@ -122,7 +133,7 @@ func (r *ram) set(theta []float64) bool {
 	return true
 }
 
-// setCov completes the pool, after set.
+// setCov completes the derivative vectors, after set.
 func (r *ram) setCov() { r.cov.Mul(&r.total, &r.cross) }
 
 // setOmega computes omega, after set.

@@ -65,7 +65,7 @@ func randomModel(rng *rand.Rand) (string, map[string]float64) {
 
 func TestRandomModelsRecoverTheTruth(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 4))
-	for trial := range 200 {
+	for trial := range shorten(200, 40) {
 		text, truth := randomModel(rng)
 		m := compile(t, text, Options{})
 		theta := make([]float64, m.q)

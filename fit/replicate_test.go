@@ -23,7 +23,8 @@ func paperTruth() *simulate.Model {
 			Jumps: simulate.Jumps{Rate: []float64{1}, SD: jump[i : i+1]},
 		})
 	}
-	m.Blocks[0].Mean, m.Blocks[0].Jumps.Rate[0] = []float64{1}, 2
+	m.Blocks[0].Mean = []float64{1}
+	m.Blocks[0].Jumps.Rate[0] = 2
 	for i, l := range []float64{1, .2, .4, .1, .7, 1, .2, .9, 1.2, .3, 1, .5, .6, .4, .7} {
 		m.Paths = append(m.Paths, simulate.Path{To: 1 + i, From: []int{0, 16, 17}[i/5], Weight: l})
 		m.Observed = append(m.Observed, 1+i)
@@ -52,7 +53,8 @@ func BenchmarkSimulatedReplicate(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		fitters, populations = append(fitters, m.NewFitter()), append(populations, p)
+		fitters = append(fitters, m.NewFitter())
+		populations = append(populations, p)
 	}
 	for _, n := range []int64{1e3, 5e4, 1e6} {
 		b.Run(fmt.Sprint("n=", n), func(b *testing.B) {

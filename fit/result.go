@@ -21,7 +21,8 @@ const (
 )
 
 var statusNames = [...]string{
-	"not fitted", "converged", "boundary", "singular", "not identified", "iteration limit", "stalled", "infeasible",
+	"not fitted", "converged", "boundary", "singular",
+	"not identified", "iteration limit", "stalled", "infeasible",
 }
 
 func (s Status) String() string {
@@ -69,17 +70,22 @@ func (r *Result) reset(m *Model, status Status) {
 		Status: status, F: nan, ChiSq: nan, H: nan,
 		Estimates: r.Estimates[:0], SE: r.SE[:0], Defined: r.Defined[:0], DefinedSE: r.DefinedSE[:0],
 	}
-	for range m.typed.Defined {
-		r.Defined, r.DefinedSE = append(r.Defined, nan), append(r.DefinedSE, nan)
+	for range m.parsed.Defined {
+		r.Defined = append(r.Defined, nan)
+		r.DefinedSE = append(r.DefinedSE, nan)
 	}
 	for range m.q {
-		r.Estimates, r.SE = append(r.Estimates, nan), append(r.SE, nan)
+		r.Estimates = append(r.Estimates, nan)
+		r.SE = append(r.SE, nan)
 	}
 }
 
+// setDiscrepancy sets F, ChiSq and H.
 func (r *Result) setDiscrepancy(f float64, s *Sample) {
-	r.F, r.ChiSq = f, s.n*f
-	// The large term is the same for every model, so a difference has only the sum's rounding.
+	r.F = f
+	r.ChiSq = s.n * f
+	// The large term is the same for every model, so only the rounding of this sum
+	// enters a difference between two models.
 	r.H = -(r.ChiSq + s.n*(s.logDet+float64(len(s.names)))) / 2
 }
 

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -45,7 +44,7 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	a.Effective = v.effective(bound)
 
 	// With W the weight of the normal theory and G the covariance of x x', the
-	// chi-square's mean is tr(W G) less the part that the parameters take up.
+	// chi-square's mean is tr(W G) less tr(I^-1 K).
 	whole := (sums.distances/sums.rows - squaredTrace(&o.precision.matrix, &s.cov)) / 2
 	baselineMean := sums.pairs/sums.rows - (squaredTrace(baseline, &s.cov)-float64(f.model.p))/2
 	a.setScaledMeasures(r.ChiSq, s.n, whole-v.trace(), baselineMean)
@@ -87,16 +86,16 @@ func squaredTrace(a, b *dense.Mat) float64 {
 	return sum
 }
 
-// sandwich is the estimates' covariance, 4 V B V / n. V is the inverse of F's
-// expected Hessian, and B is the covariance of one row's score.
+// sandwich is the estimates' covariance, 4 V K V / n. V is the inverse of F's
+// expected Hessian, and K is the covariance of one row's score.
 type sandwich struct {
 	inverse *dense.Mat // V
-	half    dense.Mat  // V B
+	half    dense.Mat  // V K
 	n       float64
 }
 
 func newSandwich(inverse, scores *dense.Mat, n float64) *sandwich {
-	v := &sandwich{inverse, dense.New(inverse.Rows, inverse.Rows), n}
+	v := &sandwich{inverse: inverse, half: dense.New(inverse.Rows, inverse.Rows), n: n}
 	v.half.Mul(inverse, scores)
 	return v
 }
@@ -125,11 +124,12 @@ func (v *sandwich) effective(bound []bool) float64 {
 	return v.trace() * (float64(len(bound)) / float64(inside))
 }
 
-// se returns the standard error of g' theta, given g' V B and g' V.
+// se returns the standard error of g' theta, given g' V K and g' V.
 func (v *sandwich) se(half, inverse []float64) float64 {
 	return 2 * math.Sqrt(max(dense.Dot(half, inverse), 0)/v.n)
 }
 
+// setSandwichErrors replaces each SE by the sandwich one.
 func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v *sandwich) {
 	for i := range a.Parameters {
 		p := &a.Parameters[i]
@@ -138,13 +138,15 @@ func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v 
 			p.SE = v.se(v.half.Row(k), v.inverse.Row(k))
 		}
 	}
-	grad, work := slices.Clone(theta), dense.New(2, m.q)
+	grad := make([]float64, m.q)
+	work := dense.New(2, m.q)
 	for i := range a.Defined {
 		d := &a.Defined[i]
-		if d.PlainSE = d.SE; math.IsNaN(d.SE) {
+		d.PlainSE = d.SE
+		if math.IsNaN(d.SE) {
 			continue
 		}
-		m.typed.Defined[i].Eval(theta, grad)
+		m.parsed.Defined[i].Eval(theta, grad)
 		for k, is := range bound {
 			if is {
 				grad[k] = 0
@@ -156,12 +158,15 @@ func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v 
 	}
 }
 
-// setScaledMeasures takes the means that the chi-squares of the model and of the
-// baseline would have if they were correct.
+// setScaledMeasures sets the scaled test and the robust indices, given the means that
+// the chi-squares of the model and of the baseline would have if they were correct.
 func (a *Analysis) setScaledMeasures(chiSq, n, mean, baselineMean float64) {
 	a.PlainPValue = a.PValue
 	if a.DF == 0 {
-		a.ScaledChiSq, a.RobustCFI, a.RobustTLI, a.RobustRMSEA = chiSq, a.CFI, a.TLI, a.RMSEA
+		a.ScaledChiSq = chiSq
+		a.RobustCFI = a.CFI
+		a.RobustTLI = a.TLI
+		a.RobustRMSEA = a.RMSEA
 		return
 	}
 	a.PValue = math.NaN()

@@ -180,7 +180,8 @@ func TestRobustKeepsThePlainAnalysisAndItsBits(t *testing.T) {
 	s, r := fitRows(t, m, x)
 	f, rows := m.NewFitter(), slices.Insert(split(x, 37), 3, nil)
 	plain, want := f.Analyze(s, r), f.AnalyzeRobust(s, r, rows)
-	if want.PlainPValue != plain.PValue || want.CFI != plain.CFI || want.Parameters[1].PlainSE != plain.Parameters[1].SE ||
+	if want.PlainPValue != plain.PValue || want.CFI != plain.CFI ||
+		want.Parameters[1].PlainSE != plain.Parameters[1].SE ||
 		!slices.Equal(want.Modifications, plain.Modifications) || !math.IsNaN(plain.Scaling) {
 		t.Errorf("plain %+v, robust %+v", plain, want)
 	}
@@ -200,6 +201,9 @@ func TestRobustKeepsThePlainAnalysisAndItsBits(t *testing.T) {
 }
 
 func TestRobustUnderChangingVolatility(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fits 1,000 simulated paths")
+	}
 	const replicates, n = 1000, 3900
 	m := compile(t, "f =~ x1 + x2 + x3 + x4 + x5", Options{})
 	cov := oneFactor(1, 0.8, 0.6, 0.7, 0.9)
@@ -223,9 +227,11 @@ func TestRobustUnderChangingVolatility(t *testing.T) {
 			if p.Free == 0 {
 				continue
 			}
-			r, want, of := &loadings, truth[p.Free-1], 4.0
+			r, of := &loadings, 4.0
+			want := truth[p.Free-1]
 			if p.Op == syntax.Covariance {
-				r, want, of = &variances, want*average, 6
+				r, of = &variances, 6
+				want *= average
 			}
 			miss := math.Abs(p.Estimate-want) / 1.959964
 			count(r, miss < p.SE, miss < p.PlainSE, of)

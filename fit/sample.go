@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/fmath"
 )
 
 // singularVariance is the variance below which a combination of standardised
@@ -21,7 +22,7 @@ const singularVariance = 1e-10
 type Sample struct {
 	names  []string
 	n      float64
-	usable bool
+	usable bool // whether the last Set succeeded
 	cov    dense.Mat
 	root   dense.Mat // lower triangular, with root root' = cov
 	logDet float64
@@ -31,7 +32,12 @@ type Sample struct {
 // NewSample returns an empty sample of the named variables.
 func NewSample(names []string) *Sample {
 	p := len(names)
-	return &Sample{names: slices.Clone(names), cov: dense.New(p, p), root: dense.New(p, p), rank: dense.NewRank(p)}
+	return &Sample{
+		names: slices.Clone(names),
+		cov:   dense.New(p, p),
+		root:  dense.New(p, p),
+		rank:  dense.NewRank(p),
+	}
 }
 
 // N returns the number of observations.
@@ -42,7 +48,8 @@ func (s *Sample) N() float64 { return s.n }
 // size. After an error, fits to the sample have the status Singular.
 func (s *Sample) Set(cov *mat.SymDense, n float64) error {
 	p := len(s.names)
-	s.n, s.usable = n, false
+	s.n = n
+	s.usable = false
 	if cov.SymmetricDim() != p {
 		return fmt.Errorf("the covariance has %d rows for %d variables", cov.SymmetricDim(), p)
 	}
@@ -55,7 +62,7 @@ func (s *Sample) Set(cov *mat.SymDense, n float64) error {
 		for j, v := range raw.Data[i*raw.Stride:][i:p] {
 			s.cov.Set(i, i+j, v)
 			s.cov.Set(i+j, i, v)
-			finite = finite && isFinite(v)
+			finite = finite && fmath.IsFinite(v)
 		}
 		positive = positive && s.cov.At(i, i) > 0
 	}
@@ -80,17 +87,15 @@ func (s *Sample) Set(cov *mat.SymDense, n float64) error {
 	return nil
 }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // badColumns explains a matrix that is not finite or lacks a positive diagonal.
 func (s *Sample) badColumns(finite bool) error {
-	var broken, touched, negative, zero []int
+	var badVariance, badCovariance, negative, zero []int
 	for i := range s.names {
 		switch v := s.cov.At(i, i); {
-		case !isFinite(v):
-			broken = append(broken, i)
-		case slices.ContainsFunc(s.cov.Row(i), func(v float64) bool { return !isFinite(v) }):
-			touched = append(touched, i)
+		case !fmath.IsFinite(v):
+			badVariance = append(badVariance, i)
+		case slices.ContainsFunc(s.cov.Row(i), func(v float64) bool { return !fmath.IsFinite(v) }):
+			badCovariance = append(badCovariance, i)
 		case v < 0:
 			negative = append(negative, i)
 		case v == 0:
@@ -98,10 +103,10 @@ func (s *Sample) badColumns(finite bool) error {
 		}
 	}
 	switch {
-	case broken != nil: // one bad column touches all the others
-		return s.singular(NotFinite, broken)
+	case badVariance != nil: // a bad column spoils a covariance of every other
+		return s.singular(NotFinite, badVariance)
 	case !finite:
-		return s.singular(NotFinite, touched)
+		return s.singular(NotFinite, badCovariance)
 	case negative != nil:
 		return s.singular(Indefinite, negative)
 	}
@@ -112,6 +117,7 @@ func (s *Sample) singular(cause Cause, columns []int) error {
 	return &SingularError{Cause: cause, Columns: pick(s.names, columns), N: s.n, P: len(s.names)}
 }
 
+// pick returns the names at the indices.
 func pick(names []string, indices []int) []string {
 	picked := make([]string, len(indices))
 	for i, j := range indices {

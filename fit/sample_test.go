@@ -29,11 +29,13 @@ func TestSingularCovariances(t *testing.T) {
 		t.Helper()
 		err := s.Set(cov, n)
 		e, ok := errors.AsType[*SingularError](err)
-		if !ok || e.Cause != cause || !strings.Contains(e.Error(), columns) || strings.Join(e.Columns, ", ") != columns {
+		if !ok || e.Cause != cause || !strings.Contains(e.Error(), columns) ||
+			strings.Join(e.Columns, ", ") != columns {
 			t.Fatalf("got %v, want cause %d in %q", err, cause, columns)
 		}
 		var r Result
-		if f.Fit(s, &r); r.Status != Singular || !math.IsNaN(r.QBIC(n)) || len(r.SE) != m.Q() {
+		f.Fit(s, &r)
+		if r.Status != Singular || !math.IsNaN(r.QBIC(n)) || len(r.SE) != m.Q() {
 			t.Fatalf("got %+v", r)
 		}
 	}

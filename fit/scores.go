@@ -17,11 +17,12 @@ const scoreRows = 64
 // scorer sums what robust inference needs of the rows' fourth moments.
 //
 // A term weight (a b' + b a') adds weight (a' z) (b' z) to its parameter's score,
-// where z = Sigma^-1 x. So one product with the pool gives all of a row's scores.
+// where z = Sigma^-1 x. So one product with the derivative vectors gives all of a
+// row's scores.
 type scorer struct {
 	q     int
 	terms []scoreTerm // of the parameters that are not on a bound
-	// project maps x to a' z for each vector of the pool, and then to the
+	// project maps x to a' z for each derivative vector a, and then to the
 	// exogenous elements of the baseline's z.
 	project   dense.Mat
 	exogenous []int
@@ -42,19 +43,20 @@ type scoreSums struct {
 	distances float64 // of (x' Sigma^-1 x)^2
 	// pairs sums (y_i y_j)^2 over the pairs whose covariance the baseline fixes,
 	// where y is x whitened by the baseline.
-	pairs  float64
-	scores []float64
-	minus  dense.Mat // the scores' products, negated, in the upper triangle
+	pairs   float64
+	scores  []float64
+	negGram dense.Mat // minus the sum of the scores' products, in the upper triangle
 }
 
 // newScorer needs o's precision to be extended. The baseline is given by its
 // inverse covariance; if that and exogenous are nil, its sums are left at zero.
 func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool) *scorer {
-	m, pool := o.model, &o.precision.all
+	m := o.model
+	extended := &o.precision.all
 	c := &scorer{q: m.q, precision: make([]float64, min(len(exogenous), m.p))}
 	for _, t := range o.terms(m.q) {
 		if !bound[t.param] {
-			c.terms = append(c.terms, scoreTerm{int32(t.param), int32(t.a), int32(t.b), t.weight})
+			c.terms = append(c.terms, scoreTerm{param: int32(t.param), a: int32(t.a), b: int32(t.b), weight: t.weight})
 		}
 	}
 	for v := range c.precision {
@@ -64,19 +66,19 @@ func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool
 			c.precision[v] = baseline.At(v, v)
 		}
 	}
-	c.project = dense.New(m.p, pool.Cols+len(c.exogenous))
+	c.project = dense.New(m.p, extended.Cols+len(c.exogenous))
 	for v := range m.p {
 		row := c.project.Row(v)
-		copy(row, pool.Row(v))
+		copy(row, extended.Row(v))
 		for k, e := range c.exogenous {
-			row[pool.Cols+k] = baseline.At(v, e)
+			row[extended.Cols+k] = baseline.At(v, e)
 		}
 	}
 	return c
 }
 
 func newScoreSums(q int) *scoreSums {
-	return &scoreSums{scores: make([]float64, q, dense.Pad(q)), minus: dense.New(q, q)}
+	return &scoreSums{scores: make([]float64, q, dense.Pad(q)), negGram: dense.New(q, q)}
 }
 
 // blockWorkspace holds the buffers and the sums for one block of rows.
@@ -139,9 +141,10 @@ func (c *scorer) add(s *scoreSums, rows []float64, projected, scores *dense.Mat)
 	}
 	s.rows += float64(scores.Rows)
 	scores.AddRows(s.scores)
-	s.minus.SubGram(scores)
+	s.negGram.SubGram(scores)
 }
 
+// score adds a row's score to dst, given its projection z.
 func (c *scorer) score(dst, z []float64) {
 	for _, t := range c.terms {
 		dst[t.param] += t.weight * z[t.a] * z[t.b]
@@ -162,26 +165,26 @@ func (c *scorer) pairs(x, exogenous []float64) float64 {
 	return sum
 }
 
-// take moves the sums of part into s.
+// take adds part to s, and resets part to zero.
 func (s *scoreSums) take(part *scoreSums) {
 	s.rows += part.rows
 	s.distances += part.distances
 	s.pairs += part.pairs
 	floats.Add(s.scores, part.scores)
-	floats.Add(s.minus.Data, part.minus.Data)
-	part.rows, part.distances, part.pairs = 0, 0, 0
+	floats.Add(s.negGram.Data, part.negGram.Data)
+	*part = scoreSums{scores: part.scores, negGram: part.negGram}
 	clear(part.scores)
-	clear(part.minus.Data)
+	clear(part.negGram.Data)
 }
 
-// scoreCovariance returns the covariance of one row's score, in place of minus.
+// scoreCovariance returns the covariance of one row's score. It overwrites negGram.
 func (s *scoreSums) scoreCovariance() *dense.Mat {
 	for i, left := range s.scores {
 		for j := i; j < len(s.scores); j++ {
-			v := -(s.minus.At(i, j) + left*s.scores[j]/s.rows) / s.rows
-			s.minus.Set(i, j, v)
-			s.minus.Set(j, i, v)
+			v := -(s.negGram.At(i, j) + left*s.scores[j]/s.rows) / s.rows
+			s.negGram.Set(i, j, v)
+			s.negGram.Set(j, i, v)
 		}
 	}
-	return &s.minus
+	return &s.negGram
 }

@@ -8,10 +8,10 @@ import (
 	"mcstudy/fit/syntax"
 )
 
-// starter makes starting values from a sample. It stands in for each latent
-// variable with a weighted sum of its indicators, regresses each variable on
-// its parents on the correlation scale, and converts to the model's units. So
-// the starts follow any change in the variables' units or order.
+// starter makes starting values from a sample. It replaces each latent variable
+// by a proxy, which is a weighted sum of its indicators. Then it regresses each
+// variable on its parents on the correlation scale, and converts to the model's
+// units. So the starts follow any change in the variables' units or order.
 //
 // Start 0 puts each latent on its indicators' principal axis. Start 1 puts it
 // on the indicator which that axis explains worst, where a factor that spans
@@ -21,27 +21,35 @@ type starter struct {
 	model  *Model
 	stream rand.PCG
 
-	corr     dense.Mat // among all variables, the latents' stand-ins included
+	corr     dense.Mat // among all variables, the latents' proxies included
 	unit     []float64 // each variable's standard deviation; a latent's has a sign
 	residual []float64 // each variable's standardised residual variance
 	standard []float64 // each entry's standardised value
 
-	indicators    []int // entries
+	// Scratch.
+	indicators    []int // of one latent, as indices into Model.entries
 	loading, next []float64
 	system        dense.Mat
 	weight        []float64 // by parameter
 }
 
 func newStarter(m *Model) starter {
-	n, widest := len(m.variables), 0
+	n := len(m.variables)
+	widest := 0 // the most paths into or out of one variable
 	for v := range n {
 		widest = max(widest, len(m.parents[v]), len(m.children[v]))
 	}
 	return starter{
-		model: m, corr: dense.New(n, n),
-		unit: make([]float64, n), residual: make([]float64, n), standard: make([]float64, len(m.entries)),
-		indicators: make([]int, 0, widest), loading: make([]float64, widest), next: make([]float64, widest),
-		system: dense.New(widest, widest), weight: make([]float64, len(m.lower)),
+		model:      m,
+		corr:       dense.New(n, n),
+		unit:       make([]float64, n),
+		residual:   make([]float64, n),
+		standard:   make([]float64, len(m.entries)),
+		indicators: make([]int, 0, widest),
+		loading:    make([]float64, widest),
+		next:       make([]float64, widest),
+		system:     dense.New(widest, widest),
+		weight:     make([]float64, len(m.lower)),
 	}
 }
 
@@ -49,7 +57,7 @@ func newStarter(m *Model) starter {
 func uniform(stream *rand.PCG) float64 { return float64(stream.Uint64()>>11) / (1 << 53) }
 
 // start sets the full parameter vector theta to the start with the given
-// number, and marks in held the strongest loading of each gauge.
+// number, and marks in held the strongest loading of each marker's latent.
 func (s *starter) start(sample *Sample, number int, theta []float64, held []bool) {
 	m := s.model
 	s.stream.Seed(uint64(number), 0x5eed)
@@ -69,7 +77,7 @@ func (s *starter) start(sample *Sample, number int, theta []float64, held []bool
 		}
 	}
 	for _, v := range m.latents {
-		s.standIn(v, number)
+		s.makeProxy(v, number)
 	}
 	for v := range m.variables {
 		s.regress(v, number)
@@ -78,8 +86,8 @@ func (s *starter) start(sample *Sample, number int, theta []float64, held []bool
 		s.unit[v] = s.latentUnit(v)
 	}
 	s.convert(theta)
-	for _, g := range m.gauges {
-		strongest := g.marker
+	for _, g := range m.markers {
+		strongest := g.entry
 		for _, i := range m.children[g.latent] {
 			if m.entries[i].op == syntax.Loading && math.Abs(s.standard[i]) > math.Abs(s.standard[strongest]) {
 				strongest = i
@@ -89,8 +97,8 @@ func (s *starter) start(sample *Sample, number int, theta []float64, held []bool
 	}
 }
 
-// standIn estimates the loadings of latent v and its row of corr.
-func (s *starter) standIn(v, number int) {
+// makeProxy estimates the loadings of latent v and its row of corr.
+func (s *starter) makeProxy(v, number int) {
 	m := s.model
 	s.indicators = s.indicators[:0]
 	for _, i := range m.children[v] {
@@ -123,7 +131,7 @@ func (s *starter) standIn(v, number int) {
 	for a, w := range weight {
 		variance += w * dense.Dot(among.Row(a), weight)
 	}
-	// Shrinking keeps the stand-in from being an exact sum of its indicators.
+	// Shrinking keeps the proxy from being an exact sum of its indicators.
 	scale := 0.95 / math.Sqrt(variance)
 	for u := range m.variables {
 		var r float64
@@ -137,7 +145,8 @@ func (s *starter) standIn(v, number int) {
 	}
 }
 
-// purity discounts an indicator that has other causes too.
+// purity is a weight that discounts an indicator with other causes too. The
+// argument is an index into s.indicators.
 func (s *starter) purity(indicator int) float64 {
 	n := float64(len(s.model.parents[s.model.entries[s.indicators[indicator]].row]))
 	return 1 / (n * n)
@@ -147,7 +156,7 @@ func (s *starter) purity(indicator int) float64 {
 // indicators' correlations. The first is positive, and none is near 0 or 1.
 func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) {
 	const largest, smallest = 0.9, 0.02
-	highest := func(score func(a int) float64) (best int) {
+	argmax := func(score func(a int) float64) (best int) {
 		for a := range loading {
 			// The margin keeps rounding from breaking ties.
 			if score(a) > score(best)+1e-9 {
@@ -156,18 +165,21 @@ func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) 
 		}
 		return best
 	}
-	follow := func(anchor int) {
+	// alignWith makes the factor nearly equal to one indicator.
+	alignWith := func(anchor int) {
 		for a, r := range among.Row(anchor) {
 			loading[a] = largest * r
 		}
 	}
-	follow(highest(func(a int) float64 { return s.purity(a) * dense.Dot(among.Row(a), among.Row(a)) }))
+	alignWith(argmax(func(a int) float64 { return s.purity(a) * dense.Dot(among.Row(a), among.Row(a)) }))
 	for range 6 { // least squares on the off-diagonal correlations
 		for a := range loading {
 			cross, square := 0.0, 1e-9
 			for b, r := range among.Row(a) {
-				if w := s.purity(b) * loading[b]; b != a {
-					cross, square = cross+w*r, square+w*loading[b]
+				if b != a {
+					w := s.purity(b) * loading[b]
+					cross += w * r
+					square += w * loading[b]
 				}
 			}
 			loading[a] = (loading[a] + min(max(cross/square, -largest), largest)) / 2
@@ -175,19 +187,20 @@ func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) 
 	}
 	switch {
 	case len(loading) == 1:
-		follow(0)
+		alignWith(0)
 	case number == 1:
-		follow(highest(func(a int) float64 {
+		alignWith(argmax(func(a int) float64 {
 			var unexplained float64
 			for b, r := range among.Row(a) {
-				if d := r - loading[a]*loading[b]; b != a {
+				if b != a {
+					d := r - loading[a]*loading[b]
 					unexplained += d * d
 				}
 			}
 			return unexplained
 		}))
 	case number > 1:
-		follow(int(uniform(&s.stream) * float64(len(loading))))
+		alignWith(int(uniform(&s.stream) * float64(len(loading))))
 	}
 	sign := math.Copysign(1, loading[0])
 	for a, l := range loading {
@@ -208,12 +221,14 @@ func (s *starter) regress(v, number int) {
 		s.residual[v] = 1 - l*l
 		return
 	}
-	among, with, slope := s.system.View(0, 0, n, n), s.next[:n], s.loading[:n]
+	among := s.system.View(0, 0, n, n) // the parents' correlations with each other
+	with := s.next[:n]                 // and with v
+	slope := s.loading[:n]
 	for a, i := range parents {
 		for b, j := range parents {
 			among.Set(a, b, s.corr.At(m.entries[i].col, m.entries[j].col))
 		}
-		among.Row(a)[a] += 0.05 // a ridge, for stand-ins that nearly coincide
+		among.Row(a)[a] += 0.05 // a ridge, for proxies that nearly coincide
 		with[a] = s.corr.At(m.entries[i].col, v)
 	}
 	if among.Cholesky(&among, 0) {
@@ -264,7 +279,8 @@ func (s *starter) convert(theta []float64) {
 		if e.param < 0 {
 			continue
 		}
-		value, unit := s.standard[i], s.unit[e.row]*s.unit[e.col]
+		value := s.standard[i]
+		unit := s.unit[e.row] * s.unit[e.col]
 		switch {
 		case e.isPath():
 			unit = s.unit[e.row] / s.unit[e.col]
@@ -281,20 +297,21 @@ func (s *starter) convert(theta []float64) {
 	}
 }
 
-// applyTyped overwrites theta with the starts typed in the model, and reports
-// whether there are any.
-func (m *Model) applyTyped(theta []float64) bool {
-	typed := false
+// applyUserStart overwrites theta with the model's start() values, and
+// reports whether there are any.
+func (m *Model) applyUserStart(theta []float64) bool {
+	found := false
 	for _, e := range m.entries {
 		if e.param >= 0 && e.param < m.q && !math.IsNaN(e.start) {
 			theta[e.param] = min(max(e.start, m.lower[e.param]), m.upper[e.param])
-			typed = true
+			found = true
 		}
 	}
-	return typed
+	return found
 }
 
-// inflate moves theta toward a positive definite Sigma.
+// inflate moves theta toward a positive definite Sigma: it raises the variances,
+// and shrinks the paths and covariances.
 func (m *Model) inflate(theta []float64) {
 	for _, e := range m.entries {
 		if e.param < 0 || e.param >= len(theta) {

@@ -125,17 +125,22 @@ func checkTable(t *testing.T, m *Model, table []row) {
 	}
 	for i, r := range params {
 		want := newParam(r.LHS, operators[r.Op], r.RHS, 0)
-		want.Default, want.Free = r.User == 0, min(r.Free, 1)
+		want.Default = r.User == 0
+		want.Free = min(r.Free, 1)
 		if !strings.HasPrefix(r.Label, ".p") {
 			want.Label = r.Label
 		}
 		if r.Free == 0 {
 			want.Value = *r.Ustart
 		} else {
-			want.Start, want.Lower, want.Upper = or(r.Ustart, math.NaN()), or(r.Lower, want.Lower), or(r.Upper, want.Upper)
+			want.Start = or(r.Ustart, math.NaN())
+			want.Lower = or(r.Lower, want.Lower)
+			want.Upper = or(r.Upper, want.Upper)
 		}
 		got := m.Params[i]
-		got.Offset, got.Marker, got.Free = 0, false, min(got.Free, 1)
+		got.Offset = 0
+		got.Marker = false
+		got.Free = min(got.Free, 1)
 		if fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("%s\nparameter %d:\n got %+v\nwant %+v", m, i, got, want)
 		}
@@ -172,6 +177,9 @@ for (model in readLines(file("stdin"))) {
 }`
 
 func TestRandomModelsAgainstLavaan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts R")
+	}
 	if err := exec.Command("Rscript", "-e", `find.package("lavaan")`).Run(); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatalf("Rscript with lavaan is needed: %v", err)
@@ -184,7 +192,8 @@ func TestRandomModelsAgainstLavaan(t *testing.T) {
 		models[i] = randomModel(rng)
 	}
 	cmd := exec.Command("Rscript", "-e", strings.TrimSpace(lavaanScript))
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(models, "\n")+"\n"), os.Stderr
+	cmd.Stdin = strings.NewReader(strings.Join(models, "\n") + "\n")
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)

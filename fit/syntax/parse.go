@@ -275,7 +275,8 @@ func (p *parser) constraint(start int, lhs formula.Expr, relation string) {
 		p.Fail(start, "a value must be finite")
 	case isLabel && (isNumber || twoLabels && relation == "=="):
 		p.grow(start, 1)
-		p.constraints = append(p.constraints, constraint{label: label, other: other, relation: relation, number: number})
+		c := constraint{label: label, other: other, relation: relation, number: number}
+		p.constraints = append(p.constraints, c)
 	default:
 		p.Fail(start, "general and nonlinear constraints are not supported: "+
 			"a label may equal another label (a == b), or be compared with a number (a == 2, a > 0, a < 1)")

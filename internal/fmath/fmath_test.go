@@ -11,7 +11,8 @@ func exact(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
 
 // bigExp sums the series for x/2^20 and squares the result 20 times.
 func bigExp(x *big.Float) *big.Float {
-	small, sum, term := new(big.Float).SetMantExp(x, -20), exact(1), exact(1)
+	small := new(big.Float).SetMantExp(x, -20)
+	sum, term := exact(1), exact(1)
 	for k := 1.0; k < 15; k++ {
 		sum.Add(sum, term.Quo(term.Mul(term, small), exact(k)))
 	}

@@ -44,7 +44,7 @@ func (m *Mat) cholesky(a *Mat, tol float64, repair func(j int, pivot float64) bo
 					pivot -= float64(v * v)
 				}
 				if pivot > 0 && pivot > tol*diagonal[i+j-top] {
-					// The root and the reciprocal do not wait for each other.
+					// Unlike 1/sqrt, this lets the root and the division run at once.
 					reduce(row, row, corner[j:], stride, corner, stride, j, math.Sqrt(pivot)*(1/pivot))
 				} else if !repair(i+j, pivot) {
 					return false
@@ -79,7 +79,8 @@ func (m *Mat) InvertT(r *Mat) {
 			}
 			rows, corner := m.Data[i*m.Stride:], r.Data[i*r.Stride+i:]
 			for j := range min(lanes, m.Rows-i) {
-				row, inverse := rows[j*m.Stride:][:i+lanes], 1/corner[j*r.Stride+j]
+				row := rows[j*m.Stride:][:i+lanes]
+				inverse := 1 / corner[j*r.Stride+j]
 				row[i+j] = 1
 				reduce(row, row, corner[j:], r.Stride, rows, m.Stride, j, inverse)
 			}

@@ -1,15 +1,9 @@
-// Package dense holds the matrix products and factorisations of the fitter's
-// inner loop. A fit works on matrices of a few dozen rows, where a general
-// BLAS spends most of its time outside the arithmetic.
-//
-// Everything is built on one row operation, done on a row or on a tile of four
-// rows. It has an AVX and a portable form. Both round every product and add in
-// the same order, so they give the same bits. The arithmetic never allocates.
 package dense
 
 import (
-	"math"
 	"slices"
+
+	"mcstudy/internal/fmath"
 )
 
 // lanes is the number of columns that the row operation takes at once.
@@ -27,11 +21,15 @@ type Mat struct {
 
 // New returns a zero matrix.
 func New(rows, cols int) Mat {
-	return Mat{rows, cols, Pad(cols), make([]float64, rows*Pad(cols))}
+	return Mat{Rows: rows, Cols: cols, Stride: Pad(cols), Data: make([]float64, rows*Pad(cols))}
 }
 
 // Clone returns a copy of m.
-func (m *Mat) Clone() *Mat { return &Mat{m.Rows, m.Cols, m.Stride, slices.Clone(m.Data)} }
+func (m *Mat) Clone() *Mat {
+	clone := *m
+	clone.Data = slices.Clone(m.Data)
+	return &clone
+}
 
 // At returns the element in row i and column j.
 func (m *Mat) At(i, j int) float64 { return m.Data[i*m.Stride+j] }
@@ -46,9 +44,9 @@ func (m *Mat) Row(i int) []float64 { return m.Data[i*m.Stride:][:m.Cols] }
 // column j must be a value of Pad.
 func (m *Mat) View(i, j, rows, cols int) Mat {
 	if rows == 0 {
-		return Mat{0, cols, m.Stride, nil}
+		return Mat{Cols: cols, Stride: m.Stride}
 	}
-	return Mat{rows, cols, m.Stride, m.Data[i*m.Stride+j:]}
+	return Mat{Rows: rows, Cols: cols, Stride: m.Stride, Data: m.Data[i*m.Stride+j:]}
 }
 
 // Mul sets m to a b. It must not overlap them.
@@ -57,6 +55,7 @@ func (m *Mat) Mul(a, b *Mat) { m.product(a.Data, a.Stride, 1, b) }
 // MulT sets m to a' b. It must not overlap them.
 func (m *Mat) MulT(a, b *Mat) { m.product(a.Data, 1, a.Stride, b) }
 
+// product sets m to a b, where element (i, l) of a is a[i*rowStep+l*colStep].
 func (m *Mat) product(a []float64, rowStep, colStep int, b *Mat) {
 	if b.Rows == 0 {
 		for i := range m.Rows {
@@ -75,8 +74,8 @@ func (m *Mat) product(a []float64, rowStep, colStep int, b *Mat) {
 // cross assigns or subtracts the sum of a[l,i] b[l,j] over first <= l < last, in
 // the tile of m whose rows start at i, for left <= j < right.
 func (m *Mat) cross(a, b *Mat, i, left, right, first, last int, mode float64) {
-	tile(m.Data[i*m.Stride+left:], a.Data[first*a.Stride+i:], b.Data[first*b.Stride+left:], m.Stride, 1, a.Stride, b.Stride,
-		min(lanes, m.Rows-i), last-first, right-left, mode)
+	tile(m.Data[i*m.Stride+left:], a.Data[first*a.Stride+i:], b.Data[first*b.Stride+left:],
+		m.Stride, 1, a.Stride, b.Stride, min(lanes, m.Rows-i), last-first, right-left, mode)
 }
 
 // Combine sets dst to m' x. The capacity of dst must reach Pad(m.Cols).
@@ -90,8 +89,8 @@ func (m *Mat) MulLower(a, b *Mat) {
 	for left := 0; left < m.Cols; left += panel {
 		for i := left; i < m.Rows; i += lanes {
 			rows := min(lanes, m.Rows-i)
-			tile(m.Data[i*m.Stride+left:], a.Data[i*a.Stride+left:], b.Data[left*b.Stride+left:], m.Stride, a.Stride, 1, b.Stride,
-				rows, i+rows-left, min(panel, i+lanes-left), assign)
+			tile(m.Data[i*m.Stride+left:], a.Data[i*a.Stride+left:], b.Data[left*b.Stride+left:],
+				m.Stride, a.Stride, 1, b.Stride, rows, i+rows-left, min(panel, i+lanes-left), assign)
 		}
 	}
 }
@@ -99,13 +98,13 @@ func (m *Mat) MulLower(a, b *Mat) {
 // MulSym sets m to a' b, which must be symmetric. It must not overlap them.
 func (m *Mat) MulSym(a, b *Mat) {
 	m.upperTiles(func(i, left, right int) { m.cross(a, b, i, left, right, 0, a.Rows, assign) })
-	m.mirror()
+	m.symmetrize()
 }
 
 // Gram sets m to l' l, where l is lower triangular with a zero upper triangle.
 func (m *Mat) Gram(l *Mat) {
 	m.upperTiles(func(i, left, right int) { m.cross(l, l, i, left, right, left, l.Rows, assign) })
-	m.mirror()
+	m.symmetrize()
 }
 
 // SubGram subtracts a' a from the upper triangle of m. The lower triangle of m
@@ -124,13 +123,15 @@ func (m *Mat) upperTiles(visit func(i, left, right int)) {
 	}
 }
 
-// mirror fills what upperTiles leaves out, by symmetry.
-func (m *Mat) mirror() {
+// symmetrize fills what upperTiles leaves out, by symmetry.
+func (m *Mat) symmetrize() {
 	data, stride := m.Data, m.Stride
 	for top := 0; top+lanes < m.Rows; top += lanes {
 		from := top + lanes
 		a := data[top*stride:][from:m.Cols]
-		b, c, d := data[(top+1)*stride+from:][:len(a)], data[(top+2)*stride+from:][:len(a)], data[(top+3)*stride+from:][:len(a)]
+		b := data[(top+1)*stride+from:][:len(a)]
+		c := data[(top+2)*stride+from:][:len(a)]
+		d := data[(top+3)*stride+from:][:len(a)]
 		for j := range a {
 			to := (*[lanes]float64)(data[(from+j)*stride+top:])
 			to[0], to[1], to[2], to[3] = a[j], b[j], c[j], d[j]
@@ -140,7 +141,8 @@ func (m *Mat) mirror() {
 
 // AddRows adds the rows of m to dst, whose capacity must reach Pad(m.Cols).
 func (m *Mat) AddRows(dst []float64) {
-	minusOne, dst := [1]float64{-1}, dst[:Pad(m.Cols)]
+	minusOne := [1]float64{-1}
+	dst = dst[:Pad(m.Cols)]
 	reduce(dst, dst, minusOne[:], 0, m.Data, m.Stride, m.Rows, 1)
 }
 
@@ -176,14 +178,14 @@ func Dot(x, y []float64) float64 {
 }
 
 // Invert overwrites m with its inverse and reports whether it could. It does
-// not pivot, so that the units of the variables cannot change its course.
+// not pivot, so that the units of the variables cannot change the order of its steps.
 // That suits I - A for a matrix A of paths: a pivot is 1 unless a feedback
 // loop passes through it, and 0 only when a loop has a gain of exactly 1.
 func (m *Mat) Invert() bool {
 	for j := range m.Rows {
 		pivot := m.Row(j)
 		scale := 1 / pivot[j]
-		if math.IsInf(scale, 0) || math.IsNaN(scale) {
+		if !fmath.IsFinite(scale) {
 			return false
 		}
 		pivot[j] = 1

@@ -18,17 +18,20 @@ func normals(rng *rand.Rand, n int) []float64 {
 	return x
 }
 
+func sameBits(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+
 // The row operation must give the portable bits, and touch nothing around dst.
 func TestReduceMatchesPortable(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for n := 0; n <= 52; n += lanes {
 		for k := range 10 {
 			for _, from := range [][]float64{nil, normals(rng, n)} {
-				x, b, got := normals(rng, 3*k), normals(rng, k*(n+1)), normals(rng, n+6)
+				x, b := normals(rng, 3*k), normals(rng, k*(n+1))
+				got := normals(rng, n+6)
 				want := slices.Clone(got)
 				reduce(got[3:3+n], from, x, 3, b, n+1, k, 0.7)
 				reducePortable(want[3:3+n], from, x, 3, b, n+1, k, 0.7)
-				if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+				if !slices.EqualFunc(got, want, sameBits) {
 					t.Fatalf("n = %d, k = %d: got %v, want %v", n, k, got, want)
 				}
 			}
@@ -116,11 +119,12 @@ func TestTileMatchesPortable(t *testing.T) {
 		for k := range 6 {
 			for rows := 1; rows <= lanes; rows++ {
 				for _, mode := range []float64{assign, subtract} {
-					x, b, got := normals(rng, 3*k+2*rows), normals(rng, k*(n+1)), normals(rng, 5*(n+3))
+					x, b := normals(rng, 3*k+2*rows), normals(rng, k*(n+1))
+					got := normals(rng, 5*(n+3))
 					want := slices.Clone(got)
 					tile(got[3:], x, b, n+2, 2, 3, n+1, rows, k, n, mode)
 					tilePortable(want[3:], x, b, n+2, 2, 3, n+1, rows, k, n, mode)
-					if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+					if !slices.EqualFunc(got, want, sameBits) {
 						t.Fatalf("%d rows, n = %d, k = %d: got %v, want %v", rows, n, k, got, want)
 					}
 				}

@@ -26,7 +26,8 @@ func NewRank(n int) Rank {
 // whose variance is below tol. Small pivots alone would miss some, because
 // rounding grows with the coefficients of the combination.
 func (r *Rank) Factorize(a *Mat, tol float64) int {
-	r.Indefinite, r.null = false, r.null[:0]
+	r.Indefinite = false
+	r.null = r.null[:0]
 	for j := range r.scale {
 		r.scale[j] = 1
 		if d := a.At(j, j); d > 0 {
