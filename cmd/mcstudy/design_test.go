@@ -21,9 +21,11 @@ func number(t *testing.T, s string) float64 {
 
 func TestACellOfASweepEqualsTheCellAlone(t *testing.T) {
 	config := builtIn(t, "power")
-	sweep := csvFiles(t, results(t, config, "-replicates", "20", "-n", "700,2000", "-D", "2,5,40", "-rho", "0.34,0.49", "-set", "cross=0,0.3"))
+	sweep := csvFiles(t, results(t, config,
+		"-replicates", "20", "-n", "700,2000", "-D", "2,5,40", "-rho", "0.34,0.49", "-set", "cross=0,0.3"))
 	for _, D := range []string{"2", "40"} {
-		alone := csvFiles(t, results(t, config, "-replicates", "20", "-n", "2000", "-D", D, "-rho", "0.49", "-set", "cross=0.3"))
+		alone := csvFiles(t, results(t, config,
+			"-replicates", "20", "-n", "2000", "-D", D, "-rho", "0.49", "-set", "cross=0.3"))
 		for line := range strings.Lines(alone) {
 			if !strings.Contains(sweep, line) {
 				t.Fatalf("the sweep lacks %q", line)
@@ -57,17 +59,22 @@ func TestSimulatePrintsThePathThatTheStudyUsed(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
+	skipIfShort(t)
 	out := must(t, "check", "-config", builtIn(t, "paper"), "-rho", "0.4,0.6")
-	for _, want := range []string{"nested in Model 2", "1.702942", "0.1573", "added by default", "share cut", "would take about", "outside [1/3, 1/2)"} {
+	for _, want := range []string{
+		"nested in Model 2", "1.702942", "0.1573", "added by default", "share cut", "would take about",
+		"outside [1/3, 1/2)",
+	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("check lacks %q:\n%s", want, out)
 		}
 	}
-	loose := builtIn(t, "quick", `"f =~ x1`, `"f =~ NA*x1`)
-	if o := call("", "check", "-config", loose); o.status != exitUsage || !strings.Contains(o.out, "NO") || !strings.Contains(o.err, "f~~f") {
+	unidentified := builtIn(t, "quick", `"f =~ x1`, `"f =~ NA*x1`)
+	o := call("", "check", "-config", unidentified)
+	if o.status != exitUsage || !strings.Contains(o.out, "NO") || !strings.Contains(o.err, "f~~f") {
 		t.Errorf("check of an unidentified candidate gave %+v", o)
 	}
-	wantExit(t, exitUsage, "cannot be estimated", "-config", loose)
+	wantExit(t, exitUsage, "cannot be estimated", "-config", unidentified)
 }
 
 type fitJSON struct {
@@ -105,26 +112,34 @@ func candidates(t *testing.T, models ...string) string {
 
 func TestFitCovariance(t *testing.T) {
 	// One factor with loadings 1, 0.8, 0.6, 0.7 and unique variances 0.5.
-	cov := write(t, filepath.Join(t.TempDir(), "s4.csv"), "x1,x2,x3,x4\n1.5,0.8,0.6,0.7\n0.8,1.14,0.48,0.56\n0.6,0.48,0.86,0.42\n0.7,0.56,0.42,0.99\n")
+	cov := write(t, filepath.Join(t.TempDir(), "s4.csv"),
+		"x1,x2,x3,x4\n1.5,0.8,0.6,0.7\n0.8,1.14,0.48,0.56\n0.6,0.48,0.86,0.42\n0.7,0.56,0.42,0.99\n")
 	flags := func(config string) []string { return []string{"fit", "-config", config, "-cov", cov, "-nobs", "1e3"} }
 	config := candidates(t, "f =~ x1 + x2 + x3 + x4", "f =~ x1 + a*x2 + a*x3 + x4")
 	f := parseFit(t, must(t, append(flags(config), "-json")...))
 	free, equal := f.Models[0], f.Models[1]
-	if f.N != 1000 || f.Selected.QBIC != "M1" || free.Q != 8 || free.DF != 2 || free.ChiSq > 1e-9 || math.Abs(free.QBIC+2*free.H-8*math.Log(1000)) > 1e-9 {
+	if f.N != 1000 || f.Selected.QBIC != "M1" {
 		t.Errorf("got %+v", f)
 	}
-	if p := equal.Parameters[0]; equal.Q != 7 || p.Name != "f=~x2" || math.Abs(p.Estimate-0.6883) > 1e-4 || math.Abs(equal.ChiSq-29.3199) > 1e-4 {
+	if free.Q != 8 || free.DF != 2 || free.ChiSq > 1e-9 || math.Abs(free.QBIC+2*free.H-8*math.Log(1000)) > 1e-9 {
+		t.Errorf("got %+v", free)
+	}
+	loading := equal.Parameters[0]
+	likeLavaan := math.Abs(loading.Estimate-0.6883) <= 1e-4 && math.Abs(equal.ChiSq-29.3199) <= 1e-4
+	if equal.Q != 7 || loading.Name != "f=~x2" || !likeLavaan {
 		t.Errorf("got %+v, unlike lavaan", equal)
 	}
-	if out := must(t, flags(config)...); !strings.Contains(out, "both select M1") || !strings.Contains(out, "modification") {
+	out := must(t, flags(config)...)
+	if !strings.Contains(out, "both select M1") || !strings.Contains(out, "modification") {
 		t.Errorf("the tables are\n%s", out)
 	}
 	wantExit(t, exitUsage, "f=~x1", flags(candidates(t, "f =~ NA*x1 + x2 + x3 + x4"))...)
 	wantExit(t, exitUsage, "x5", flags(candidates(t, "f =~ x1 + x2 + x5"))...)
 	wantExit(t, exitUsage, "-nobs", "fit", "-config", config, "-cov", cov)
 
-	sum := call("a,b,c\n1,0,1\n0,1,1\n1,1,2\n", "fit", "-config", candidates(t, "f =~ a + b + c"), "-cov", "-", "-nobs", "50")
-	if sum.status != exitUsage || sum.out != "" || !strings.Contains(sum.err, "a, b") {
-		t.Errorf("a singular covariance gave %+v", sum)
+	const cIsAPlusB = "a,b,c\n1,0,1\n0,1,1\n1,1,2\n"
+	o := call(cIsAPlusB, "fit", "-config", candidates(t, "f =~ a + b + c"), "-cov", "-", "-nobs", "50")
+	if o.status != exitUsage || o.out != "" || !strings.Contains(o.err, "a, b") {
+		t.Errorf("a singular covariance gave %+v", o)
 	}
 }

@@ -24,11 +24,21 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// skipIfShort skips a test that runs a large study or starts other processes.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
+// An outcome is a command's exit status, standard output and standard error.
 type outcome struct {
 	status   int
 	out, err string
 }
 
+// call runs the command in this process.
 func call(stdin string, args ...string) outcome {
 	var out, err bytes.Buffer
 	status := mcstudy(context.Background(), args, streams{strings.NewReader(stdin), &out, &err})
@@ -157,12 +167,14 @@ func TestInitThenRunInAnEmptyFolder(t *testing.T) {
 		}
 	}
 	var run struct{ Config struct{ Replicates int } }
-	if err := json.Unmarshal([]byte(read(t, "results/paper/run.json")), &run); err != nil || run.Config.Replicates != 24 {
+	err := json.Unmarshal([]byte(read(t, "results/paper/run.json")), &run)
+	if err != nil || run.Config.Replicates != 24 {
 		t.Errorf("run.json has %+v, %v", run, err)
 	}
 }
 
 func TestEveryBuiltInConfigRuns(t *testing.T) {
+	skipIfShort(t)
 	for _, name := range configs.Names() {
 		if name != "prices" { // It has no truth.
 			results(t, builtIn(t, name), "-replicates", "2", "-n", "500")
@@ -171,6 +183,7 @@ func TestEveryBuiltInConfigRuns(t *testing.T) {
 }
 
 func TestWorkersAndKernelsChangeNothing(t *testing.T) {
+	skipIfShort(t)
 	config := builtIn(t, "paper")
 	run := func(flags ...string) string {
 		return csvFiles(t, results(t, config, append(flags, "-replicates", "21", "-n", "1001,3000", "-D", "2,10")...))
@@ -187,6 +200,7 @@ func TestWorkersAndKernelsChangeNothing(t *testing.T) {
 }
 
 func TestVerify(t *testing.T) {
+	skipIfShort(t)
 	flags := []string{"-replicates", "40", "-n", "5e4", "-verify", "-out", t.TempDir()}
 	wrong := builtIn(t, "paper", "[8248,", "[1752,")
 	wantExit(t, exitDisagree, "disagree", append(flags, "-config", wrong)...)
@@ -197,8 +211,12 @@ func TestVerify(t *testing.T) {
 	wantExit(t, exitUsage, "no [published] counts", append(flags, "-config", bare, "-D", "5")...)
 
 	// That holds for a default too, and the first level of a factor.
-	plain := builtIn(t, "paper", "T = 1\nD = 10\nrho = 0.4\n", "D = 10\n", "0.7*xi", "b*xi", "D = 10\n\n[truth]", "D = 10\nfactors.b = [0.7, 0.5]\n[truth]")
-	if out := must(t, append(flags, "-config", plain, "-rho", "0.45,0.4")...); !strings.Contains(out, "6 exact tests") {
+	plain := builtIn(t, "paper",
+		"T = 1\nD = 10\nrho = 0.4\n", "D = 10\n",
+		"0.7*xi", "b*xi",
+		"D = 10\n\n[truth]", "D = 10\nfactors.b = [0.7, 0.5]\n[truth]")
+	out := must(t, append(flags, "-config", plain, "-rho", "0.45,0.4")...)
+	if !strings.Contains(out, "6 exact tests") {
 		t.Errorf("one cell should be compared:\n%s", out)
 	}
 }

@@ -22,11 +22,15 @@ func fitData(t *testing.T, config, data string) fitJSON {
 
 func TestSimulateIntoFitGivesTheStoredH(t *testing.T) {
 	for _, name := range []string{"paper", "matrix"} {
-		config, flags := builtIn(t, name), []string{"-n", "7001", "-replicates", "3"}
-		f := fitData(t, config, must(t, append([]string{"simulate", "-config", config, "-replicate", "3"}, flags...)...))
-		stored := rows(t, must(t, append([]string{"export", "-config", config, "-out", results(t, config, flags...)}, flags...)...))[6:]
+		config := builtIn(t, name)
+		flags := []string{"-config", config, "-n", "7001", "-replicates", "3"}
+		f := fitData(t, config, must(t, append([]string{"simulate", "-replicate", "3"}, flags...)...))
+		dir := t.TempDir()
+		must(t, in(dir, "run", flags)...)
+		stored := rows(t, must(t, in(dir, "export", flags)...))[6:] // the three fits of replicate 3
 		for m, model := range f.Models {
-			if want := number(t, stored[m]["H"]); math.Abs(model.H/want-1) > 1e-9 || float64(f.N-f.Kept) != number(t, stored[m]["dropped"]) {
+			H, dropped := number(t, stored[m]["H"]), number(t, stored[m]["dropped"])
+			if math.Abs(model.H/H-1) > 1e-9 || float64(f.N-f.Kept) != dropped {
 				t.Errorf("%s: H = %v from %d kept, but the study stored %v", model.Name, model.H, f.Kept, stored[m])
 			}
 		}
@@ -38,24 +42,32 @@ func TestDefaultThresholdIsFreeOfUnits(t *testing.T) {
 	config := builtIn(t, "prices", `values = "prices"`, `values = "levels"`)
 	scaled := "time,bank1,bank2,bank3,oil1,oil2,oil3\n"
 	for _, r := range rows(t, data) {
-		scaled += fmt.Sprintf("%s,%v,%s,%s,%s,%v,%s\n", r["time"], 1e6*number(t, r["bank1"]), r["bank2"], r["bank3"], r["oil1"], 1e-5*number(t, r["oil2"]), r["oil3"])
+		scaled += fmt.Sprintf("%s,%v,%s,%s,%s,%v,%s\n",
+			r["time"], 1e6*number(t, r["bank1"]), r["bank2"], r["bank3"],
+			r["oil1"], 1e-5*number(t, r["oil2"]), r["oil3"])
 	}
 	a, b := fitData(t, config, data), fitData(t, config, scaled)
-	if a.Kept == a.N || a.Kept != b.Kept || a.Selected != b.Selected || math.Abs(a.Models[0].ChiSq/b.Models[0].ChiSq-1) > 1e-8 {
+	sameChiSq := math.Abs(a.Models[0].ChiSq/b.Models[0].ChiSq-1) <= 1e-8
+	if a.Kept == a.N || a.Kept != b.Kept || a.Selected != b.Selected || !sameChiSq {
 		t.Errorf("rescaling turned %+v into %+v", a, b)
 	}
 }
 
 func TestPricesWalkThrough(t *testing.T) {
 	dir := t.TempDir()
-	o := call(must(t, "simulate", "-config", builtIn(t, "market")), "fit", "-config", builtIn(t, "prices"), "-data", "-", "-out", dir, "-D", "0.1,1e-9")
-	for _, want := range []string{"Read 23,401 rows", "dropped as jumps", "ranked by QBIC", "sandwich SE", "under each threshold", "(undecided)", "detected jumps"} {
+	prices := must(t, "simulate", "-config", builtIn(t, "market"))
+	o := call(prices, "fit", "-config", builtIn(t, "prices"), "-data", "-", "-out", dir, "-D", "0.1,1e-9")
+	for _, want := range []string{
+		"Read 23,401 rows", "dropped as jumps", "ranked by QBIC", "sandwich SE", "under each threshold",
+		"(undecided)", "detected jumps",
+	} {
 		if o.status != 0 || !strings.Contains(o.out, want) {
 			t.Fatalf("exit %d; want %q in\n%s%s", o.status, want, o.out, o.err)
 		}
 	}
 	f := parseFit(t, read(t, dir, "fit.json"))
-	if len(rows(t, read(t, dir, "detected-jumps.csv"))) != f.N-f.Kept || !strings.Contains(read(t, dir, "report.html"), "fitted-1") {
+	jumps := rows(t, read(t, dir, "detected-jumps.csv"))
+	if len(jumps) != f.N-f.Kept || !strings.Contains(read(t, dir, "report.html"), "fitted-1") {
 		t.Error("the results lack jumps or diagrams")
 	}
 	wantExit(t, exitUsage, `"5m"`, "fit", "-config", builtIn(t, "prices", `# every = "5m"`, "every = 5"), "-data", "-")
@@ -63,8 +75,10 @@ func TestPricesWalkThrough(t *testing.T) {
 }
 
 func TestIntervalsCoverUnderChangingVolatility(t *testing.T) {
+	skipIfShort(t)
 	const replicates, n = 400, 2000
-	config, loadings := candidates(t, "f =~ a + b + c + d"), []float64{1, 0.8, 0.6, 0.7}
+	config := candidates(t, "f =~ a + b + c + d")
+	loadings := []float64{1, 0.8, 0.6, 0.7}
 	rng := rand.New(rand.NewPCG(1, 7))
 	var covered, coveredPlain float64
 	for range replicates {
@@ -73,7 +87,8 @@ func TestIntervalsCoverUnderChangingVolatility(t *testing.T) {
 		var x [4]float64
 		for i := range n {
 			// The open and the close are up to four times as volatile as midday.
-			volatility, f := 1+3*math.Pow(float64(i%200)/100-1, 6), rng.NormFloat64()
+			volatility := 1 + 3*math.Pow(float64(i%200)/100-1, 6)
+			f := rng.NormFloat64()
 			for j := range x {
 				x[j] += volatility * (loadings[j]*f + 0.7*rng.NormFloat64())
 			}
@@ -94,7 +109,8 @@ func TestIntervalsCoverUnderChangingVolatility(t *testing.T) {
 	}
 }
 
-// realData returns the path of a file that the project may not ship.
+// realData returns the path of a data file that cannot be distributed with the project. It skips the test if the
+// file is absent.
 func realData(t *testing.T, name string) string {
 	t.Helper()
 	path := filepath.Join("..", "..", "..", "shared", "data", name)
@@ -109,7 +125,8 @@ func TestDuplicatedStockIsNamed(t *testing.T) {
 	head, _, _ := strings.Cut(read(t, config), "[[candidate]]")
 	write(t, config, head+read(t, candidates(t, "f =~ Disney + Chevron + CitiGroup + IBM")))
 	o := call("", "fit", "-config", config, "-data", realData(t, "stocks10_1min_wide.csv.gz"))
-	if o.status != exitUsage || !strings.Contains(o.err, "Disney") || !strings.Contains(o.err, "CitiGroup") || strings.Contains(o.err, "IBM") {
+	namesBoth := strings.Contains(o.err, "Disney") && strings.Contains(o.err, "CitiGroup")
+	if o.status != exitUsage || !namesBoth || strings.Contains(o.err, "IBM") {
 		t.Errorf("exit %d: %s", o.status, o.err)
 	}
 }

@@ -55,6 +55,7 @@ func publications(t *testing.T) []publication {
 }
 
 func TestPublishedFiles(t *testing.T) {
+	skipIfShort(t)
 	for _, p := range publications(t) {
 		t.Run(p.name, func(t *testing.T) {
 			dir := results(t, p.config, p.flags...)
@@ -62,8 +63,8 @@ func TestPublishedFiles(t *testing.T) {
 				t.Parallel()
 				text := typeset(t, dir)
 				for _, want := range p.wants {
-					// pdflatex has no Chinese.
-					if want = strings.Replace(want, "模型", "[U+6A21][U+578B]", 1); !strings.Contains(squeeze(text), squeeze(want)) {
+					want = strings.Replace(want, "模型", "[U+6A21][U+578B]", 1) // pdflatex has no Chinese.
+					if !strings.Contains(squeeze(text), squeeze(want)) {
 						t.Errorf("the PDF lacks %q", want)
 					}
 				}
@@ -89,7 +90,8 @@ func TestPublishedFiles(t *testing.T) {
 }
 
 func TestTheBrowserNoticesPlantedFaults(t *testing.T) {
-	v := browse(t, `<link rel="icon" href="data:,"><img src="/planted.png"><script>throw new Error("planted error")</script>`)
+	v := browse(t, `<link rel="icon" href="data:,"><img src="/planted.png">`+
+		`<script>throw new Error("planted error")</script>`)
 	if len(v.requests) != 1 || v.requests[0] != "/planted.png" {
 		t.Errorf("the server saw %q", v.requests)
 	}
@@ -100,7 +102,7 @@ func TestTheBrowserNoticesPlantedFaults(t *testing.T) {
 	}
 }
 
-// squeeze removes the differences that extracting text from a PDF brings.
+// squeeze removes white space and ligatures, which text extracted from a PDF does not preserve.
 func squeeze(s string) string { return strings.Join(strings.Fields(norm.NFKC.String(s)), "") }
 
 // runIn runs a program in dir, and returns its standard output and error.
@@ -110,7 +112,9 @@ func runIn(t *testing.T, dir, name string, args ...string) (string, string) {
 	defer cancel()
 	var out, log bytes.Buffer
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &log, 10*time.Second
+	cmd.Dir = dir
+	cmd.Stdout, cmd.Stderr = &out, &log
+	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Run(); err != nil {
 		t.Fatalf("%s: %v\n%s%s", name, err, out.Bytes()[max(out.Len()-2000, 0):], &log)
 	}
@@ -124,9 +128,11 @@ func typeset(t *testing.T, dir string) string {
 	needProgram(t, "kpsewhich", "booktabs.sty")
 	needProgram(t, "pdflatex")
 	needProgram(t, "pdftotext")
-	write(t, filepath.Join(dir, "article.tex"), `\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}`)
+	write(t, filepath.Join(dir, "article.tex"),
+		`\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}`)
 	runIn(t, dir, "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "article")
-	faults := regexp.MustCompile(`(?m)^(Overfull|Missing character|LaTeX Font Warning|LaTeX Warning: Float too large).*`)
+	faults := regexp.MustCompile(
+		`(?m)^(Overfull|Missing character|LaTeX Font Warning|LaTeX Warning: Float too large).*`)
 	if found := faults.FindAllString(read(t, dir, "article.log"), 5); found != nil {
 		t.Errorf("pdflatex reports %q", found)
 	}
@@ -156,7 +162,8 @@ func browse(t *testing.T, page string) visit {
 			return
 		}
 		w.Header().Set("Content-Type", "text/html")
-		w.Header().Set("Content-Security-Policy-Report-Only", "default-src 'none'; img-src data:; style-src 'unsafe-inline'; report-to none")
+		w.Header().Set("Content-Security-Policy-Report-Only",
+			"default-src 'none'; img-src data:; style-src 'unsafe-inline'; report-to none")
 		fmt.Fprint(w, page)
 	}))
 	defer server.Close()

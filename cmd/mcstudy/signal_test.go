@@ -17,9 +17,11 @@ import (
 // start runs mcstudy as a process, under a line of shell such as "ulimit -f 1;".
 func start(t *testing.T, shell string, args []string) (*exec.Cmd, *bytes.Buffer) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", shell + ` exec "$0" "$@"`, os.Args[0]}, args...)...)
+	shellArgs := []string{"-c", shell + ` exec "$0" "$@"`, os.Args[0]}
+	cmd := exec.CommandContext(t.Context(), "sh", append(shellArgs, args...)...)
+	cmd.Env = append(os.Environ(), asCommand+"=1")
 	var messages bytes.Buffer
-	cmd.Env, cmd.Stderr = append(os.Environ(), asCommand+"=1"), &messages
+	cmd.Stderr = &messages
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -27,8 +29,10 @@ func start(t *testing.T, shell string, args []string) (*exec.Cmd, *bytes.Buffer)
 }
 
 func TestThirtyKills(t *testing.T) {
+	skipIfShort(t)
 	forBothKinds(t, func(t *testing.T, flags []string) {
-		dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 5))
+		dir := t.TempDir()
+		rng := rand.New(rand.NewPCG(1, 5))
 		flags = append(flags, "-replicates", "4000")
 		if strings.Contains(t.Name(), "quick") {
 			flags = append(flags, "-n", "300,60000") // It must outlast many kills.
@@ -47,6 +51,7 @@ func TestThirtyKills(t *testing.T) {
 }
 
 func TestTwoProcessesOnOneFolder(t *testing.T) {
+	skipIfShort(t)
 	forBothKinds(t, func(t *testing.T, flags []string) {
 		dir := t.TempDir()
 		flags = append(flags, "-replicates", "500")
@@ -62,6 +67,7 @@ func TestTwoProcessesOnOneFolder(t *testing.T) {
 }
 
 func TestSignalsSaveWhatIsFinished(t *testing.T) {
+	skipIfShort(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		// One worker is in the middle of paths that would take hours.
 		dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-replicates", "8"}
@@ -72,7 +78,9 @@ func TestSignalsSaveWhatIsFinished(t *testing.T) {
 		if err := cmd.Process.Signal(signal); err != nil {
 			t.Fatal(err)
 		}
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 128+int(signal) || !strings.Contains(messages.String(), "the same command resumes") {
+		_ = cmd.Wait() // The exit code is checked instead.
+		saysHowToResume := strings.Contains(messages.String(), "the same command resumes")
+		if cmd.ProcessState.ExitCode() != 128+int(signal) || !saysHowToResume {
 			t.Errorf("%v gave %v: %s", signal, cmd.ProcessState, messages)
 		}
 		must(t, in(dir, "report", flags, "-n", "1000")...)
@@ -80,10 +88,12 @@ func TestSignalsSaveWhatIsFinished(t *testing.T) {
 }
 
 func TestFailedWriteHarmsNothing(t *testing.T) {
+	skipIfShort(t)
 	dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-n", "500"}
 	must(t, in(dir, "run", flags, "-replicates", "16")...)
 	cmd, messages := start(t, "ulimit -f 2;", in(dir, "run", flags, "-replicates", "200"))
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(messages.String(), "could not be stored") {
+	_ = cmd.Wait() // The exit code is checked instead.
+	if cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(messages.String(), "could not be stored") {
 		t.Errorf("%v: %s", cmd.ProcessState, messages)
 	}
 	if left, _ := os.ReadDir(dir + "/replicates"); len(left) != len(storeFiles(dir)) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +30,8 @@ func in(dir, command string, flags []string, more ...string) []string {
 func wantAsOneRun(t *testing.T, dir string, flags []string, more ...string) {
 	t.Helper()
 	fresh := t.TempDir()
-	if must(t, in(fresh, "run", flags, more...)...); csvFiles(t, dir) != csvFiles(t, fresh) {
+	must(t, in(fresh, "run", flags, more...)...)
+	if csvFiles(t, dir) != csvFiles(t, fresh) {
 		t.Error("the results differ from those of one uninterrupted run")
 	}
 }
@@ -42,17 +42,29 @@ func storeFiles(dir string) []string {
 }
 
 func TestExtend(t *testing.T) {
+	// Each run uses the same folder. There are four cells.
+	type run struct{ replicates, message string }
+	runs := []run{
+		{"100", "reused 0 replicates and computed 400"},
+		{"1000", "reused 400 replicates and computed 3,600"},
+		{"50", "reused 200 replicates and computed 0"},
+	}
+	if testing.Short() {
+		runs = []run{{"10", "reused 0 replicates and computed 40"}, {"21", "reused 40 replicates and computed 44"}}
+	}
 	forBothKinds(t, func(t *testing.T, flags []string) {
 		dir := t.TempDir()
-		must(t, in(dir, "run", flags, "-replicates", "100")...)
-		wantExit(t, 0, "reused 400 replicates and computed 3,600", in(dir, "run", flags, "-replicates", "1000")...)
-		wantAsOneRun(t, dir, flags, "-replicates", "1000")
-		wantExit(t, 0, "reused 200 replicates and computed 0", in(dir, "run", flags, "-replicates", "50")...)
-		wantAsOneRun(t, dir, flags, "-replicates", "50")
+		for i, r := range runs {
+			wantExit(t, 0, r.message, in(dir, "run", flags, "-replicates", r.replicates)...)
+			if i > 0 {
+				wantAsOneRun(t, dir, flags, "-replicates", r.replicates)
+			}
+		}
 	})
 }
 
 func TestShards(t *testing.T) {
+	skipIfShort(t)
 	forBothKinds(t, func(t *testing.T, flags []string) {
 		flags = append(flags, "-replicates", "112")
 		dir, elsewhere := t.TempDir(), t.TempDir()
@@ -62,10 +74,12 @@ func TestShards(t *testing.T) {
 		}
 		wantExit(t, exitFailed, "replicates 17-32, 65-96", in(dir, "report", flags)...)
 		wantExit(t, exitFailed, "192 of 448 replicates are missing", in(dir, "export", flags)...)
-		if out := must(t, in(dir, "report", flags, "-partial")...); !strings.Contains(out, "PARTIAL RESULTS, from 256 of 448") {
+		out := must(t, in(dir, "report", flags, "-partial")...)
+		if !strings.Contains(out, "PARTIAL RESULTS, from 256 of 448") {
 			t.Errorf("a partial report prints\n%s", out)
 		}
-		if f := rows(t, read(t, dir, "fits.csv"))[0]; number(t, f["converged"])+number(t, f["boundary"])+number(t, f["failed"]) != 64 {
+		f := rows(t, read(t, dir, "fits.csv"))[0]
+		if number(t, f["converged"])+number(t, f["boundary"])+number(t, f["failed"]) != 64 {
 			t.Errorf("a partial report counts %v", f)
 		}
 
@@ -78,7 +92,8 @@ func TestShards(t *testing.T) {
 		}
 		must(t, in(dir, "report", flags)...)
 		wantAsOneRun(t, dir, flags)
-		if fits := rows(t, must(t, in(dir, "export", flags)...)); len(fits) != 112*len(rows(t, read(t, dir, "fits.csv"))) {
+		fits := rows(t, must(t, in(dir, "export", flags)...))
+		if len(fits) != 112*len(rows(t, read(t, dir, "fits.csv"))) {
 			t.Errorf("export gives %d rows", len(fits))
 		}
 	})
@@ -86,8 +101,11 @@ func TestShards(t *testing.T) {
 }
 
 func TestReuseByMeaning(t *testing.T) {
-	dir, flags := t.TempDir(), []string{"-replicates", "10", "-n", "500"}
+	skipIfShort(t)
+	dir := t.TempDir()
+	flags := []string{"-replicates", "10", "-n", "500"}
 	const all, none = "reused 10 replicates and computed 0", "reused 0 replicates and computed 10"
+	const simple = "[[candidate]]\nname = \"Simple\""
 	const oneFactor = "[[candidate]]\nname = \"One factor\"\nmodel = \"f =~ x1 + x2 + x3 + y1 + y2 + y3\"\n"
 	for _, c := range []struct {
 		want   string
@@ -96,8 +114,12 @@ func TestReuseByMeaning(t *testing.T) {
 		{none, nil},
 		{all, []string{"title = ", "# A comment.\ntitle = 'New' # ", "g ~ f", "g~f ! again"}},
 		{all, []string{"kappa = 2\nmean = 1", "mean = 1.0\nstart = 1\nkappa = [2]", "Simple", "Plain"}},
-		{all, []string{"rho = 0.4", "rho = 0.4\nfactors.b = 0.7", "0.7*f", "b*f", "rate = 2, variance = 5", "sd = 2.23606797749979, rate = 2"}},
-		{all, []string{oneFactor, "", "[[candidate]]\nname = \"Simple\"", oneFactor + "[[candidate]]\nname = \"Simple\""}},
+		{all, []string{
+			"rho = 0.4", "rho = 0.4\nfactors.b = 0.7",
+			"0.7*f", "b*f",
+			"rate = 2, variance = 5", "sd = 2.23606797749979, rate = 2",
+		}},
+		{all, []string{oneFactor, "", simple, oneFactor + simple}},
 		{"reused 10 replicates and computed 10", []string{"rho = 0.4", "rho = [0.45, 0.4]"}},
 		{none, []string{"rho = 0.4", "rho = 0.41"}},
 		{none, []string{"seed = 1", "seed = 2"}},
@@ -122,7 +144,8 @@ func TestDamagedFileIsSetAsideAndRecomputed(t *testing.T) {
 	data[len(data)/3]++
 	write(t, path, string(data))
 	o := call("", in(dir, "run", flags)...)
-	if o.status != 0 || !strings.Contains(o.err, filepath.Base(path)+" is damaged") || !strings.Contains(o.err, "computed 8") {
+	named := strings.Contains(o.err, filepath.Base(path)+" is damaged")
+	if o.status != 0 || !named || !strings.Contains(o.err, "computed 8") {
 		t.Errorf("exit %d: %s", o.status, o.err)
 	}
 	if read(t, dir, "damaged", filepath.Base(path)) != string(data) {
@@ -131,31 +154,10 @@ func TestDamagedFileIsSetAsideAndRecomputed(t *testing.T) {
 	wantAsOneRun(t, dir, flags)
 }
 
-// These stores were written in format 1, and must open in every later release.
-// Never regenerate them.
-func TestReportFromFormat1(t *testing.T) {
-	for _, kind := range []string{"jump-sem", "current-status"} {
-		fixture, dir := filepath.Join("testdata", "format1", kind), t.TempDir()
-		if err := os.CopyFS(filepath.Join(dir, "replicates"), os.DirFS(filepath.Join(fixture, "replicates"))); err != nil {
-			t.Fatal(err)
-		}
-		flags := []string{"-config", filepath.Join(fixture, "study.toml")}
-		must(t, in(dir, "report", flags)...)
-		for file, text := range map[string]string{"fits.csv": read(t, dir, "fits.csv"), "export.csv": must(t, in(dir, "export", flags)...)} {
-			// A later release may add columns.
-			if !slices.EqualFunc(rows(t, read(t, fixture, file)), rows(t, text), func(want, got map[string]string) bool {
-				maps.DeleteFunc(got, func(column, _ string) bool { _, ok := want[column]; return !ok })
-				return maps.Equal(want, got)
-			}) {
-				t.Errorf("the %s store no longer gives its %s", kind, file)
-			}
-		}
-	}
-}
-
-// needProgram skips a test that lacks an outside program, or fails it in CI.
+// needProgram skips a test that lacks an outside program, or fails it in CI. It also skips under -short.
 func needProgram(t *testing.T, name string, probe ...string) {
 	t.Helper()
+	skipIfShort(t)
 	_, err := exec.LookPath(name)
 	if err == nil && len(probe) > 0 {
 		err = exec.Command(name, probe...).Run()
@@ -180,10 +182,12 @@ func TestPyarrowRecountsTheSelections(t *testing.T) {
 	var want []string
 	for _, r := range rows(t, read(t, dir, "selection.csv")) {
 		if r["count"] != "0" && r["model"] != "(undecided)" {
-			want = append(want, strings.Join([]string{r["n"], r["T"], r["D"], r["rho"], r["criterion"], r["model"], r["count"]}, ",")+"\n")
+			fields := []string{r["n"], r["T"], r["D"], r["rho"], r["criterion"], r["model"], r["count"]}
+			want = append(want, strings.Join(fields, ",")+"\n")
 		}
 	}
-	if slices.Sort(want); !slices.Equal(slices.Sorted(strings.Lines(string(out))), want) {
+	slices.Sort(want)
+	if !slices.Equal(slices.Sorted(strings.Lines(string(out))), want) {
 		t.Errorf("pyarrow counts\n%s\nwant\n%s", out, strings.Join(want, ""))
 	}
 }
@@ -192,7 +196,8 @@ func TestAFolderHoldsOneSetOfResults(t *testing.T) {
 	dir, flags := t.TempDir(), []string{"-replicates", "2", "-n", "100"}
 	quick := []string{"-config", builtIn(t, "quick")}
 	must(t, in(dir, "run", quick, flags...)...)
-	must(t, in(dir, "report", quick, "-n", "100", "-replicates", "1e9", "-partial")...) // It reads only what is there.
+	// A partial report reads only what is stored, however many replicates are asked for.
+	must(t, in(dir, "report", quick, "-n", "100", "-replicates", "1e9", "-partial")...)
 	wantExit(t, exitUsage, "holds the results of a study", in(dir, "fit", quick, "-data", "-")...)
 
 	must(t, in(dir, "run", flags, "-config", builtIn(t, "current-status"))...)

@@ -39,6 +39,7 @@ func TestSubmitDryRunAndRefusals(t *testing.T) {
 }
 
 func TestSubmitWhenSbatchFails(t *testing.T) {
+	skipIfShort(t) // Each submission copies the test binary.
 	bin, out := t.TempDir(), t.TempDir()
 	t.Setenv("PATH", bin)
 	sbatch := write(t, filepath.Join(bin, "sbatch"),
@@ -117,7 +118,8 @@ func startSlurm(t *testing.T) {
 	}
 	// On a real cluster, the user's settings would send the jobs elsewhere.
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "SBATCH_") || strings.HasPrefix(name, "SLURM_") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "SBATCH_") || strings.HasPrefix(name, "SLURM_") {
 			t.Setenv(name, "") // restores it afterwards
 			_ = os.Unsetenv(name)
 		}
@@ -166,7 +168,8 @@ func awaitJob(t *testing.T, id int, want, results string) {
 	t.Helper()
 	active := regexp.MustCompile("PENDING|CONFIGURING|RUNNING|COMPLETING")
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		state := strings.TrimSpace(execute(t, "squeue", "--noheader", "--states=all", "--format=%T", fmt.Sprint("--jobs=", id)))
+		queue := execute(t, "squeue", "--noheader", "--states=all", "--format=%T", fmt.Sprint("--jobs=", id))
+		state := strings.TrimSpace(queue)
 		if state == want {
 			return
 		}
