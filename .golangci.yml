@@ -5,6 +5,7 @@ linters:
   enable:
     - errorlint
     - gocritic
+    - lll
     - misspell # with no locale, so British spelling passes
     - nolintlint
     - revive
@@ -21,6 +22,9 @@ linters:
     gocritic:
       disabled-checks:
         - captLocal # matrices and the horizon T keep their usual capitals
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
