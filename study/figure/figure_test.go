@@ -2,8 +2,11 @@ package figure
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,13 +29,49 @@ func (c *textBoxes) Pop()           { c.rotated = false }
 
 func (c *textBoxes) FillString(f font.Face, at vg.Point, s string) {
 	if !c.rotated && s != "" {
-		c.boxes, c.texts = append(c.boxes, vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: f.Width(s), Y: 0.7 * f.Font.Size})}), append(c.texts, s)
+		size := vg.Point{X: f.Width(s), Y: 0.7 * f.Font.Size}
+		c.boxes = append(c.boxes, vg.Rectangle{Min: at, Max: at.Add(size)})
+		c.texts = append(c.texts, s)
+	}
+}
+
+// wantAllText checks that every title, axis label, legend entry and row name of a chart was drawn, and tick labels too.
+func wantAllText(t *testing.T, trial int, chart *Chart, drawn []string) {
+	t.Helper()
+	// Lines may wrap anywhere, so the texts are compared without their spaces.
+	squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
+	all := squeeze(strings.Join(drawn, ""))
+	wants := slices.Clone(chart.Rows)
+	for _, p := range chart.Panels {
+		wants = append(wants, p.Title, p.X.Label)
+		for _, s := range p.Series {
+			wants = append(wants, s.Name)
+		}
+	}
+	for _, want := range wants {
+		if !strings.Contains(all, squeeze(want)) {
+			t.Fatalf("trial %d: %q is not among %q", trial, want, drawn)
+		}
+	}
+	ticks := 0
+	for _, s := range drawn {
+		if _, err := strconv.ParseFloat(strings.Replace(s, "−", "-", 1), 64); err == nil {
+			ticks++
+		}
+	}
+	if ticks < len(chart.Panels) {
+		t.Fatalf("trial %d: %d panels have only %d tick labels", trial, len(chart.Panels), ticks)
 	}
 }
 
 func TestTextNeitherOverlapsNorIsClipped(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	name := func() string { return strings.Repeat("ξ<long> name ", rng.IntN(4)) + "x" }
+	// Each name ends in its own number, so that none is found within another.
+	names := 0
+	name := func() string {
+		names++
+		return fmt.Sprintf("%s#%d.", strings.Repeat("ξ<long> name ", rng.IntN(4)), names)
+	}
 	for trial := range 60 {
 		scale := math.Pow10(rng.IntN(17) - 8)
 		chart := &Chart{Columns: 1 + rng.IntN(4)}
@@ -40,10 +79,11 @@ func TestTextNeitherOverlapsNorIsClipped(t *testing.T) {
 			chart.Rows, chart.Columns = []string{name(), name(), name()}, 2
 		}
 		for range 1 + rng.IntN(6) {
-			p := Panel{Title: name(), X: Axis{Label: "x", Log: trial%2 == 1}}
+			p := Panel{Title: name(), X: Axis{Label: fmt.Sprintf("x%d.", len(chart.Panels)), Log: trial%2 == 1}}
 			for g := range 1 + rng.IntN(Groups) {
-				s := Series{Name: name() + string(rune('a'+g)), Group: g}
+				s := Series{Name: name(), Group: g}
 				for i := range 3 {
+					// Most values are positive, and the rest are zero or NaN.
 					x := scale * []float64{rng.ExpFloat64(), 0, math.NaN()}[rng.IntN(6)/4+rng.IntN(8)/7]
 					s.Add(x, float64(i), 0, 1)
 				}
@@ -54,6 +94,7 @@ func TestTextNeitherOverlapsNorIsClipped(t *testing.T) {
 		var c textBoxes
 		w, h := chart.Size()
 		chart.Draw(draw.NewCanvas(&c, w, h))
+		wantAllText(t, trial, chart, c.texts)
 		for i, a := range c.boxes {
 			if !(a.Min.X >= 0 && a.Min.Y >= 0 && a.Max.X <= w && a.Max.Y <= h) {
 				t.Fatalf("trial %d: %q is clipped", trial, c.texts[i])
