@@ -21,7 +21,7 @@ func Write(path string, write func(io.Writer) error) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	w := bufio.NewWriterSize(f, 64<<10)
-	err = cmp.Or(write(w), w.Flush(), f.Sync(), f.Close())
+	err = cmp.Or(write(w), w.Flush(), f.Sync(), f.Close()) // All four run, in order, so the file is always closed.
 	if err == nil {
 		err = os.Rename(tmp, path)
 	}

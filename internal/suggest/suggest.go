@@ -1,5 +1,5 @@
-// Package suggest words the part of an error message that offers names: the one
-// that a mistyped word was meant to be, or a list of them.
+// Package suggest formats names for error messages: the likely correction of a
+// mistyped name, or a list of names.
 package suggest
 
 import (
@@ -23,24 +23,28 @@ func Nearest(word string, known []string) (string, bool) {
 		return "", false
 	}
 	word = strings.ToLower(word)
-	best, least, found := "", 0, false
-	for _, name := range known {
+	best := -1 // the index in known
+	least := 0 // its distance from word
+	for i, name := range known {
 		n := utf8.RuneCountInString(name)
 		if n > maxLength {
 			continue
 		}
 		d := levenshtein.ComputeDistance(word, strings.ToLower(name))
-		// Rounding up from three letters lets "roh" reach "rho", since a swap
-		// is two edits, without making all single letters neighbours.
+		// A swap of two letters is two edits. Allow that between names of three
+		// letters, so that "roh" finds "rho".
 		allowed := max(length, n)
 		if allowed == 3 && length == n {
 			allowed++
 		}
-		if d <= allowed/2 && (!found || d < least) {
-			best, least, found = name, d, true
+		if d <= allowed/2 && (best < 0 || d < least) {
+			best, least = i, d
 		}
 	}
-	return best, found
+	if best < 0 {
+		return "", false
+	}
+	return known[best], true
 }
 
 // Hint returns a clause to append to an error about word, such as

@@ -2,6 +2,7 @@ package diagram
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,10 @@ y6 ~~ y8`},
 	{"mimic", factors(2, 3) + "f1 + f2 ~ age + sex + income"},
 	{"long-chain", chain("y", 12)},
 	{"signs", "f =~ 1*a + -0.25*b + 0.4*c\nh =~ 1*p + -0.5*q + -1.25*r\nh ~ -0.5*f"},
-	{"names", "ξ1 =~ Größe + a_very_long_name_for_an_indicator + длина\nsocioeconomic_status =~ p + q + r\nsocioeconomic_status ~ ξ1"},
+	{"names", `
+ξ1 =~ Größe + a_very_long_name_for_an_indicator + длина
+socioeconomic_status =~ p + q + r
+socioeconomic_status ~ ξ1`},
 }
 
 // parse returns the graph of a model, without the paths that are fixed at 0.
@@ -76,12 +80,13 @@ func parse(t testing.TB, text string) *Graph {
 		t.Fatal(err)
 	}
 	g, index := &Graph{}, map[string]int{}
-	for i, name := range append(m.Latent[:len(m.Latent):len(m.Latent)], m.Observed...) {
+	for i, name := range slices.Concat(m.Latent, m.Observed) {
 		index[name] = i
 		g.Nodes = append(g.Nodes, Node{name, i < len(m.Latent)})
 	}
 	for _, p := range m.Params {
-		e := Edge{From: index[p.Lhs], To: index[p.Rhs], Label: fmt.Sprint("θ", p.Free), Covariance: p.Op == syntax.Covariance}
+		e := Edge{From: index[p.Lhs], To: index[p.Rhs], Label: fmt.Sprint("θ", p.Free)}
+		e.Covariance = p.Op == syntax.Covariance
 		if p.Op == syntax.Regression {
 			e.From, e.To = e.To, e.From
 		}

@@ -44,7 +44,7 @@ func checkGeometry(t *testing.T, g *Graph, d *Diagram) {
 	var boxes []rect
 	for _, n := range d.nodes {
 		boxes = append(boxes, n.bounds())
-		if n.gauge(step(n.centre, 0.5, pt(textWidth(n.name, nameSize), nameSize))) > 1 {
+		if n.relativeDistance(step(n.centre, 0.5, pt(textWidth(n.name, nameSize), nameSize))) > 1 {
 			t.Errorf("%q does not fit its node", n.name)
 		}
 	}
@@ -54,11 +54,13 @@ func checkGeometry(t *testing.T, g *Graph, d *Diagram) {
 		}
 		points := samples(a)
 		for _, n := range d.nodes {
-			if slices.ContainsFunc(points, func(p point) bool { return !(n.gauge(p) > 0.98) }) {
+			if slices.ContainsFunc(points, func(p point) bool { return !(n.relativeDistance(p) > 0.98) }) {
 				t.Errorf("arrow %+v passes through %q", a.Edge, n.name)
 			}
 		}
-		if !a.Covariance && (d.nodes[a.From].gauge(points[0]) > 1.001 || d.nodes[a.To].gauge(points[len(points)-1]) > 1.001) {
+		start := d.nodes[a.From].relativeDistance(points[0])
+		end := d.nodes[a.To].relativeDistance(points[len(points)-1])
+		if !a.Covariance && (start > 1.001 || end > 1.001) {
 			t.Errorf("arrow %+v does not reach its nodes", a.Edge)
 		}
 	}
@@ -124,8 +126,9 @@ func TestModels(t *testing.T) {
 				if a.leader != nil {
 					t.Errorf("label %s is away from its arrow", a.Label)
 				}
+				covered := func(p point) bool { return a.label.overlaps(rect{p, p}) }
 				for j, b := range d.arrows {
-					if i != j && slices.ContainsFunc(samples(b), func(p point) bool { return a.label.overlaps(rect{p, p}) }) {
+					if i != j && slices.ContainsFunc(samples(b), covered) {
 						t.Errorf("label %s covers arrow %s", a.Label, b.Label)
 					}
 				}
@@ -135,9 +138,14 @@ func TestModels(t *testing.T) {
 }
 
 func TestIndicatorsKeepTheirOrder(t *testing.T) {
-	g := &Graph{Nodes: []Node{{"f", true}, {Name: "c"}, {Name: "a"}, {Name: "b"}}, Edges: []Edge{{To: 2}, {To: 3}, {To: 1}}}
+	g := &Graph{
+		Nodes: []Node{{Name: "f", Latent: true}, {Name: "c"}, {Name: "a"}, {Name: "b"}},
+		Edges: []Edge{{To: 2}, {To: 3}, {To: 1}},
+	}
 	n := mustLayout(t, g).nodes
-	a, b, c := n[2].centre, n[3].centre, n[1].centre
+	a := n[2].centre
+	b := n[3].centre
+	c := n[1].centre
 	if a.X != b.X || b.X != c.X || a.Y >= b.Y || b.Y >= c.Y {
 		t.Errorf("indicators at %v, %v and %v", a, b, c)
 	}
@@ -147,7 +155,8 @@ func randomGraph(seed uint64, nodes, edges int) *Graph {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	g := &Graph{}
 	for i := range nodes {
-		g.Nodes = append(g.Nodes, Node{fmt.Sprint(strings.Repeat("変w", rng.IntN(3)*rng.IntN(3)), i), rng.IntN(3) == 0})
+		name := fmt.Sprint(strings.Repeat("変w", rng.IntN(3)*rng.IntN(3)), i)
+		g.Nodes = append(g.Nodes, Node{Name: name, Latent: rng.IntN(3) == 0})
 	}
 	for i := range edges {
 		e := Edge{From: rng.IntN(nodes), To: rng.IntN(nodes), Covariance: rng.IntN(3) == 0, Fixed: rng.IntN(4) == 0}
@@ -171,6 +180,12 @@ func TestRandomGraphs(t *testing.T) {
 			g := randomGraph(uint64(seed), 1+seed%23, seed%47)
 			checkGeometry(t, g, mustLayout(t, g))
 		})
+	}
+}
+
+func TestLargestGraph(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
 	}
 	g := randomGraph(0, MaxNodes, MaxEdges)
 	checkGeometry(t, g, mustLayout(t, g))
@@ -196,7 +211,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestGraphvizShowsNamesAsTyped(t *testing.T) {
+func TestGraphvizShowsNamesUnchanged(t *testing.T) {
 	if _, err := exec.LookPath("dot"); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatal(err)

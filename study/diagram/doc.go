@@ -9,12 +9,12 @@
 //
 // # Layout
 //
-// Nodes stand in columns, with paths running from left to right and each
-// factor's indicators stacked beside it on the outside. Long chains zigzag or
-// wind, so a diagram grows downwards rather than sideways. No label overlaps
-// a node or another label, and no arrow passes through a node. A label avoids
-// other arrows where it can; in a crowded graph it covers them, or stands
-// apart at the end of a thin grey line.
+// Nodes are arranged in columns, with paths running from left to right and each
+// factor's indicators stacked beside it on the outside. A long chain of paths
+// zigzags or wraps into further rows, so a diagram grows downwards rather than
+// sideways. No label overlaps a node or another label, and no arrow passes through
+// a node. A label avoids other arrows where it can. In a crowded graph it covers
+// them, or is moved away and joined to its arrow by a thin grey line, the leader.
 //
 // The layout is written here because github.com/goccy/go-graphviz (v0.2.10)
 // compiles its WebAssembly when the package is initialised, which would slow

@@ -14,6 +14,7 @@ func pt(x, y float64) point { return point{X: x, Y: y} }
 // step returns p moved by k times v.
 func step(p point, k float64, v point) point { return pt(p.X+k*v.X, p.Y+k*v.Y) }
 
+// between returns the point at the fraction t of the way from a to b.
 func between(a, b point, t float64) point { return step(a, t, r2.Sub(b, a)) }
 
 func distance(a, b point) float64 { return r2.Norm(r2.Sub(b, a)) }
@@ -21,16 +22,19 @@ func distance(a, b point) float64 { return r2.Norm(r2.Sub(b, a)) }
 // heading returns the unit vector from a to b.
 func heading(a, b point) point { return r2.Unit(r2.Sub(b, a)) }
 
+// normal returns v turned by a right angle.
 func normal(v point) point { return pt(v.Y, -v.X) }
 
+// polar returns the unit vector at the given angle.
 func polar(degrees float64) point {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	return pt(cos, sin)
 }
 
-// A rect is closed, and unlike an r2.Box may have no area.
+// A rect is a rectangle that includes its edges. Unlike an r2.Box, it may have no area.
 type rect struct{ lo, hi point }
 
+// around returns the rectangle with the given centre, and half its width and height.
 func around(centre, half point) rect { return rect{r2.Sub(centre, half), r2.Add(centre, half)} }
 
 func (r rect) centre() point { return between(r.lo, r.hi, 0.5) }
@@ -60,12 +64,15 @@ type cubic [4]point
 
 func line(a, b point) cubic { return cubic{a, between(a, b, 1.0/3), between(a, b, 2.0/3), b} }
 
+// at evaluates the curve by de Casteljau's algorithm.
 func (c cubic) at(t float64) point {
-	a, b, d := between(c[0], c[1], t), between(c[1], c[2], t), between(c[2], c[3], t)
+	a := between(c[0], c[1], t)
+	b := between(c[1], c[2], t)
+	d := between(c[2], c[3], t)
 	return between(between(a, b, t), between(b, d, t), t)
 }
 
-// A curve is a chain of cubics, with a polyline close to it for tests of contact.
+// A curve is a chain of cubics, with a polyline that approximates it for intersection tests.
 type curve struct {
 	pieces []cubic
 	points []point
@@ -104,6 +111,7 @@ func (c *curve) at(t float64) point {
 	return c.points[len(c.points)-1]
 }
 
+// meets reports whether the curve touches r.
 func (c *curve) meets(r rect) bool {
 	if !c.bounds.overlaps(r) {
 		return false
@@ -124,9 +132,9 @@ type outline struct {
 
 func (o outline) bounds() rect { return around(o.centre, o.half) }
 
-// gauge is under 1 inside the outline, and grows in proportion to the
-// distance from its centre.
-func (o outline) gauge(p point) float64 {
+// relativeDistance returns the distance from the centre to p, divided by the distance from the centre to the outline
+// in the same direction. It is below 1 inside the outline.
+func (o outline) relativeDistance(p point) float64 {
 	x, y := math.Abs(p.X-o.centre.X)/o.half.X, math.Abs(p.Y-o.centre.Y)/o.half.Y
 	if o.ellipse {
 		return math.Hypot(x, y)
@@ -135,7 +143,7 @@ func (o outline) gauge(p point) float64 {
 }
 
 // towards returns the point of the outline in the direction of p.
-func (o outline) towards(p point) point { return between(o.centre, p, 1/o.gauge(p)) }
+func (o outline) towards(p point) point { return between(o.centre, p, 1/o.relativeDistance(p)) }
 
 // side returns the middle of the left (-1) or right (+1) side.
 func (o outline) side(s float64) point { return pt(o.centre.X+s*o.half.X, o.centre.Y) }

@@ -32,7 +32,8 @@ type Graph struct {
 func (g *Graph) check() error {
 	for i, e := range g.Edges {
 		if min(e.From, e.To) < 0 || max(e.From, e.To) >= len(g.Nodes) {
-			return fmt.Errorf("diagram: edge %d joins nodes %d and %d, but there are %d nodes", i, e.From, e.To, len(g.Nodes))
+			return fmt.Errorf("diagram: edge %d joins nodes %d and %d, but there are %d nodes",
+				i, e.From, e.To, len(g.Nodes))
 		}
 	}
 	return nil

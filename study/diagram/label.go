@@ -14,7 +14,8 @@ func (l *layout) variance(a *arrow, dir point) rect {
 	foot := n.towards(step(n.centre, 1, pt(dir.X*n.half.X, dir.Y*n.half.Y)))
 	tip := step(foot, stubLength, dir)
 	if a.Covariance && len(l.places[a.To].parents) > 0 {
-		a.curve, a.twoHeaded = newCurve(line(tip, foot)), false
+		a.curve = newCurve(line(tip, foot))
+		a.twoHeaded = false
 	} else {
 		across := normal(dir)
 		p, q := n.towards(step(foot, 4.5, across)), n.towards(step(foot, -4.5, across))
@@ -26,12 +27,13 @@ func (l *layout) variance(a *arrow, dir point) rect {
 	return around(step(label, 1, dir), a.half)
 }
 
-// placeVariance draws a on the least crowded side of its node. A level
-// direction is always clear of other nodes, because gutters are wide.
+// placeVariance draws a on the least crowded side of its node. A horizontal
+// direction is always clear of other nodes, because the gaps between columns are wide.
 func (l *layout) placeVariance(a *arrow) {
 	var best point
 	least := math.Inf(1)
-	for i, degrees := range []float64{-90, 90, 180, 0, -45, -135, 45, 135, -65, -115, 65, 115, -25, -155, 25, 155} {
+	preferred := []float64{-90, 90, 180, 0, -45, -135, 45, 135, -65, -115, 65, 115, -25, -155, 25, 155}
+	for i, degrees := range preferred {
 		label := l.variance(a, polar(degrees))
 		cost := 0.01 * float64(i)
 		for j, r := range l.taken {
@@ -47,7 +49,7 @@ func (l *layout) placeVariance(a *arrow) {
 			cost += 50
 		}
 		cost += float64(2*l.crossings(a, label) + l.crossings(a, a.bounds))
-		if l.places[a.To].owner == none { // indicators look best all alike
+		if l.places[a.To].owner == none { // Indicators are exempt, so that their variances all face one way.
 			cost += 0.2 * float64(l.crossings(a, label.union(a.bounds).grow(5)))
 		}
 		if cost < least {
@@ -59,11 +61,13 @@ func (l *layout) placeVariance(a *arrow) {
 	}
 }
 
+// vacant reports whether r is clear of all nodes and of the labels placed so far.
 func (l *layout) vacant(r rect) bool { return !slices.ContainsFunc(l.taken, r.grow(0.5).overlaps) }
 
 func (l *layout) setLabel(a *arrow, r rect) {
 	if a.Label != "" {
-		a.label, l.taken = &r, append(l.taken, r)
+		a.label = &r
+		l.taken = append(l.taken, r)
 	}
 }
 
@@ -86,35 +90,40 @@ func (l *layout) placeLabels() {
 func (l *layout) labelOn(a *arrow) bool {
 	ideal := 0.5
 	if l.places[a.To].owner != none && !a.Covariance {
-		ideal = 0.66 // where the fan has opened
+		ideal = 0.66 // A factor's loadings are further apart near its indicators.
 	}
 	negative := strings.HasPrefix(a.Label, "-") || strings.HasPrefix(a.Label, "−")
 	var best rect
 	least := math.Inf(1)
-	ends := [2]rect{around(a.at(1), pt(1, 1)).union(around(a.at(1-headLength/a.length), pt(1, 1))), around(a.at(0), pt(1, 1))}
+	// A label must not cover the ends of the arrow, or its heads.
+	dot := func(t float64) rect { return around(a.at(t), pt(1, 1)) }
+	tip := dot(1).union(dot(1 - headLength/a.length))
+	tail := dot(0)
 	if a.twoHeaded {
-		ends[1] = ends[1].union(around(a.at(headLength/a.length), pt(1, 1)))
+		tail = tail.union(dot(headLength / a.length))
 	}
 	for _, side := range []float64{0, 1, -1} {
 		for k := range 33 {
-			shift := 0.04 * float64((k+1)/2*(k%2*2-1))
-			t, cost := ideal+shift, math.Abs(shift)+0.7*math.Abs(side)
+			shift := 0.04 * float64((k+1)/2*(k%2*2-1)) // 0, +0.04, -0.04, +0.08, ...
+			t := ideal + shift
+			cost := math.Abs(shift) + 0.7*math.Abs(side)
 			if t < 0.05 || t > 0.95 || cost >= least {
 				continue
 			}
 			across := normal(heading(a.at(t-0.01), a.at(t+0.01)))
 			if side == 0 && negative && math.Abs(across.X) < 0.2 {
-				cost++ // a minus sign would pass for a piece of a level line
+				cost++ // A minus sign would look like a piece of a horizontal line.
 			}
 			if side*across.Y > 0 {
 				cost += 0.01 // above rather than below
 			}
 			reach := math.Abs(across.X)*a.half.X + math.Abs(across.Y)*a.half.Y + 1
 			r := around(step(a.at(t), side*reach, across), a.half)
-			if r.overlaps(ends[0]) || r.overlaps(ends[1]) || !l.vacant(r) {
+			if r.overlaps(tip) || r.overlaps(tail) || !l.vacant(r) {
 				continue
 			}
-			if cost += 2 * float64(l.crossings(a, r.grow(0.5))); cost < least {
+			cost += 2 * float64(l.crossings(a, r.grow(0.5)))
+			if cost < least {
 				best, least = r, cost
 			}
 		}
@@ -127,7 +136,7 @@ func (l *layout) labelOn(a *arrow) bool {
 }
 
 // labelNear puts the label of a in the first vacant place on a spiral about
-// the middle of its line, and ties it there with a leader.
+// the middle of its line, and joins it to the line with a leader.
 func (l *layout) labelNear(a *arrow) {
 	const goldenAngle = 137.5
 	middle := a.at(0.5)

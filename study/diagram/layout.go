@@ -43,17 +43,17 @@ type arrow struct {
 	twoHeaded bool
 	half      point  // half the size of the label
 	label     *rect  // nil until the label is placed, and if it is empty
-	leader    *curve // ties a label to its arrow if there was no room on it
+	leader    *curve // joins a label to its arrow if there was no room on it
 }
 
-// A layout is one attempt at a diagram.
+// A layout is one attempt at a diagram, with the state needed to build it.
 type layout struct {
 	Diagram
 	*plan
-	spans  [][2]float64 // the left and right limits of each column
-	tails  []float64    // for each node, the width of a residual on its outer side
-	taken  []rect       // nodes and the labels placed so far
-	faults int          // contacts between a label and another arrow, and leaders
+	spans          [][2]float64 // the left and right limits of each column
+	residualWidths []float64    // for each node, the width of a residual on its outer side
+	taken          []rect       // nodes and the labels placed so far
+	faults         int          // contacts between a label and another arrow, and leaders
 }
 
 // Layout places the nodes, arrows and labels of g. It refuses an empty graph,
@@ -63,7 +63,8 @@ func (g *Graph) Layout() (*Diagram, error) {
 		return nil, errors.New("diagram: there are no variables to draw")
 	}
 	if len(g.Nodes) > MaxNodes || len(g.Edges) > MaxEdges {
-		return nil, fmt.Errorf("diagram: %d variables and %d arrows are too many for a readable picture (the limits are %d and %d)",
+		return nil, fmt.Errorf(
+			"diagram: %d variables and %d arrows are too many for a readable picture (the limits are %d and %d)",
 			len(g.Nodes), len(g.Edges), MaxNodes, MaxEdges)
 	}
 	if err := g.check(); err != nil {
@@ -71,8 +72,8 @@ func (g *Graph) Layout() (*Diagram, error) {
 	}
 	p := newPlan(g)
 	best := attempt(g, p, 1)
-	// More room makes the text smaller on a page, so it has to earn its
-	// place. It does not rescue a graph that is crowded all over.
+	// A wider spread makes the text smaller once the diagram is scaled to a page, so it is
+	// used only if it removes a third of the faults. It cannot help a graph with hundreds of them.
 	for _, spread := range []float64{1.25, 1.6} {
 		if best.faults == 0 || best.faults > 200 {
 			break
@@ -86,7 +87,7 @@ func (g *Graph) Layout() (*Diagram, error) {
 
 // attempt lays g out with the gaps between nodes multiplied by spread.
 func attempt(g *Graph, p *plan, spread float64) *layout {
-	l := &layout{plan: p, tails: make([]float64, len(g.Nodes))}
+	l := &layout{plan: p, residualWidths: make([]float64, len(g.Nodes))}
 	l.measure(g)
 	l.placeRows(spread)
 	l.placeColumns(spread)
@@ -128,7 +129,8 @@ func (l *layout) measure(g *Graph) {
 	}
 	for _, e := range g.Edges {
 		e.Label = oneLine(e.Label)
-		l.arrows = append(l.arrows, arrow{Edge: e, twoHeaded: e.Covariance, half: pt(textWidth(e.Label, labelSize)/2+2.2, labelHalf)})
+		half := pt(textWidth(e.Label, labelSize)/2+2.2, labelHalf)
+		l.arrows = append(l.arrows, arrow{Edge: e, twoHeaded: e.Covariance, half: half})
 	}
 }
 
@@ -142,7 +144,8 @@ func textWidth(s string, size float64) float64 {
 	f := face(size)
 	w := f.Width(s).Points()
 	for _, r := range s {
-		if glyph, err := f.Face.GlyphIndex(nil, r); err != nil || glyph == 0 {
+		glyph, err := f.Face.GlyphIndex(nil, r)
+		if err != nil || glyph == 0 {
 			w += max(0, size-f.Width(string(r)).Points())
 		}
 	}

@@ -6,16 +6,16 @@ import (
 )
 
 const (
-	none      = -1
-	maxRanks  = 5  // columns of structural variables; a longer chain winds back
-	tallStack = 24 // indicators on one side, past which a chain uses both
+	none              = -1
+	structuralColumns = 5  // columns of structural variables; a longer chain wraps into another band
+	tallStack         = 24 // with more indicators than this on one side, a chain of factors uses both sides
 )
 
-// A place says where a node belongs, before anything has a size.
+// A place is a node's position in the arrangement of columns, before sizes and coordinates are known.
 type place struct {
 	column     int
 	depth      int   // the longest chain of paths that leads to the node
-	band       int   // the turn of a winding chain
+	band       int   // the row of a wrapped chain, from the top
 	owner      int   // the factor beside which an indicator stands, else none
 	indicators []int // those that the node owns, in order
 	parents    []int
@@ -45,7 +45,8 @@ func newPlan(g *Graph) *plan {
 		from, to := &p.places[e.From], &p.places[e.To]
 		from.isolated, to.isolated = false, false
 		if !e.Covariance && !slices.Contains(from.children, e.To) {
-			from.children, to.parents = append(from.children, e.To), append(to.parents, e.From)
+			from.children = append(from.children, e.To)
+			to.parents = append(to.parents, e.From)
 		}
 	}
 	p.findIndicators(g)
@@ -67,7 +68,8 @@ func (p *plan) findIndicators(g *Graph) {
 	// two or more smaller factors.
 	for f := range p.places {
 		v := &p.places[f]
-		shared, groups := 0, map[int]bool{}
+		shared := 0
+		groups := map[int]bool{}
 		smaller := func(h int) bool { return len(p.places[h].children) < len(v.children) }
 		for _, c := range v.children {
 			if k := slices.IndexFunc(factorsOf[c], smaller); k >= 0 {
@@ -77,9 +79,11 @@ func (p *plan) findIndicators(g *Graph) {
 		}
 		v.general = g.Nodes[f].Latent && len(v.parents) == 0 && len(groups) > 1 && 2*shared > len(v.children)
 	}
+	// The owner is the first factor that is not general, or else the first.
+	specific := func(f int) bool { return !p.places[f].general }
 	for i, factors := range factorsOf {
 		if len(factors) > 0 {
-			p.places[i].owner = factors[max(0, slices.IndexFunc(factors, func(f int) bool { return !p.places[f].general }))]
+			p.places[i].owner = factors[max(0, slices.IndexFunc(factors, specific))]
 		}
 	}
 	for f := range p.places {
@@ -91,8 +95,8 @@ func (p *plan) findIndicators(g *Graph) {
 	}
 }
 
-// findDepths gives the members of a feedback loop the same depth, so that
-// they stand one above another.
+// findDepths sets each node's depth, and sorts the factors by it. The members of a
+// feedback loop get the same depth, so that they are drawn one above another.
 func (p *plan) findDepths() {
 	reaches := make([][]bool, len(p.places))
 	for i := range reaches {
@@ -100,7 +104,8 @@ func (p *plan) findDepths() {
 		for todo := []int{i}; len(todo) > 0; todo = todo[1:] {
 			for _, c := range p.places[todo[0]].children {
 				if !reaches[i][c] {
-					reaches[i][c], todo = true, append(todo, c)
+					reaches[i][c] = true
+					todo = append(todo, c)
 				}
 			}
 		}
@@ -114,7 +119,8 @@ func (p *plan) findDepths() {
 					depth++
 				}
 				if depth > p.places[c].depth {
-					p.places[c].depth, changed = depth, true
+					p.places[c].depth = depth
+					changed = true
 				}
 			}
 		}
@@ -122,8 +128,9 @@ func (p *plan) findDepths() {
 	slices.SortStableFunc(p.factors, func(a, b int) int { return cmp.Compare(p.places[a].depth, p.places[b].depth) })
 }
 
+// assignColumns puts the structural variables in columns by depth, and each indicator outside its factor.
 func (p *plan) assignColumns() {
-	const first, last = 1, maxRanks // the structural columns
+	const first, last = 1, structuralColumns // the structural columns
 	structural := func(i int) bool { return p.places[i].owner == none }
 	deepest := 0 // of the factors
 	for _, f := range p.factors {
@@ -144,7 +151,8 @@ func (p *plan) assignColumns() {
 		case len(p.factors) > 0:
 			v.column = min(first+v.depth, last-1)
 		default:
-			v.band, v.column = v.depth/maxRanks, first+v.depth%maxRanks
+			v.band = v.depth / structuralColumns
+			v.column = first + v.depth%structuralColumns
 			if v.band%2 == 1 {
 				v.column = first + last - v.column
 			}
@@ -168,11 +176,11 @@ func (p *plan) assignColumns() {
 			}
 		}
 	}
-	p.closeRanks()
+	p.compactColumns()
 }
 
-// closeRanks drops the empty columns and deals isolated nodes among the rest.
-func (p *plan) closeRanks() {
+// compactColumns removes the empty columns, and assigns isolated nodes to the others in turn.
+func (p *plan) compactColumns() {
 	var used []int
 	for _, v := range p.places {
 		if !v.isolated {
@@ -183,16 +191,16 @@ func (p *plan) closeRanks() {
 	used = slices.Compact(used)
 	p.columns = len(used)
 	if p.columns == 0 {
-		p.columns = min(maxRanks, 1+len(p.places)/10)
+		p.columns = min(structuralColumns, 1+len(p.places)/10)
 	}
-	dealt := 0
+	assigned := 0
 	for i := range p.places {
 		v := &p.places[i]
 		v.column = slices.Index(used, v.column)
 		switch {
 		case v.isolated:
-			v.column = dealt % p.columns
-			dealt++
+			v.column = assigned % p.columns
+			assigned++
 		case v.owner != none && v.column == 0:
 			v.outer = -1
 		case v.owner != none && v.column == p.columns-1:

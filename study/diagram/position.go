@@ -11,13 +11,13 @@ type slot struct {
 	node       int // or none
 	band       int
 	y, half    float64 // half includes the space around it
-	pinned     bool    // wants to be at target, whatever its neighbours do
+	pinned     bool    // its target is fixed, and does not follow its neighbours
 	target     float64
 	neighbours []*slot
 }
 
-// placeRows sets the heights. Indicators are stacked in order, a factor
-// faces the middle of its own, and the rest settle among their neighbours.
+// placeRows sets the y coordinates. Indicators are stacked in order, a factor is level with the
+// middle of its indicators, and every other node moves towards the mean of its neighbours.
 func (l *layout) placeRows(spread float64) {
 	slots := make([]*slot, len(l.nodes))
 	columns := make([][]*slot, l.columns)
@@ -37,11 +37,13 @@ func (l *layout) placeRows(spread float64) {
 	l.stackIndicators(slots)
 	for i, v := range l.places {
 		for _, c := range v.children {
-			if l.places[c].column == v.column { // they would only trade places
+			if l.places[c].column == v.column { // Linking two nodes of one column would only make them swap.
 				continue
 			}
 			prev := slots[i]
-			if to := l.places[c]; to.owner == none && to.band == v.band && len(l.arrows) < 100 {
+			// In a small graph, a path reserves a slot in each column that it crosses.
+			to := l.places[c]
+			if to.owner == none && to.band == v.band && len(l.arrows) < 100 {
 				for k := v.column + 1; k < to.column; k++ {
 					s := &slot{node: none, band: v.band, half: 24 * spread}
 					columns[k] = append(columns[k], s)
@@ -58,8 +60,12 @@ func (l *layout) placeRows(spread float64) {
 		}
 	}
 
-	// Each turn of a winding chain goes below the last, and then come the
-	// isolated nodes.
+	l.stackBands(slots)
+}
+
+// stackBands turns the slots' positions into y coordinates. Each band of a wrapped chain
+// goes below the one before, and the isolated nodes come last.
+func (l *layout) stackBands(slots []*slot) {
 	bottom := 0.0
 	for band := 0; ; band++ {
 		lo, hi := math.Inf(1), math.Inf(-1)
@@ -87,9 +93,11 @@ func (l *layout) placeRows(spread float64) {
 	}
 }
 
+// link makes two slots of one band neighbours.
 func link(a, b *slot) {
 	if a.band == b.band {
-		a.neighbours, b.neighbours = append(a.neighbours, b), append(b.neighbours, a)
+		a.neighbours = append(a.neighbours, b)
+		b.neighbours = append(b.neighbours, a)
 	}
 }
 
@@ -105,9 +113,11 @@ func (l *layout) stackIndicators(slots []*slot) {
 		block := max(pitch*float64(len(own))+gap, 2*slots[f].half)
 		middle := *h + block/2
 		for k, c := range own {
-			slots[c].pinned, slots[c].target = true, middle+pitch*(float64(k)-float64(len(own)-1)/2)
+			slots[c].pinned = true
+			slots[c].target = middle + pitch*(float64(k)-float64(len(own)-1)/2)
 		}
-		slots[f].pinned, slots[f].target = !l.places[f].general, middle
+		slots[f].pinned = !l.places[f].general
+		slots[f].target = middle
 		*h += block
 	}
 	for _, f := range l.factors {
@@ -158,7 +168,8 @@ func settle(column []*slot) {
 			if column[q.start].band != s.band || q.sum/q.weight <= p.sum/p.weight {
 				break
 			}
-			p, pools = pool{q.start, q.sum + p.sum, q.weight + p.weight}, pools[:len(pools)-1]
+			p = pool{start: q.start, sum: q.sum + p.sum, weight: q.weight + p.weight}
+			pools = pools[:len(pools)-1]
 		}
 		pools = append(pools, p)
 	}

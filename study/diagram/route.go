@@ -16,9 +16,10 @@ const clearance = 2
 func (l *layout) route() {
 	for i := range l.arrows {
 		a := &l.arrows[i]
-		if side := l.places[a.To].outer; a.From == a.To && a.Covariance && side != 0 && l.tails[a.To] == 0 {
+		side := l.places[a.To].outer
+		if a.From == a.To && a.Covariance && side != 0 && l.residualWidths[a.To] == 0 {
 			l.setLabel(a, l.variance(a, pt(side, 0)))
-			l.tails[a.To] = stubLength + 2*a.half.X + 2
+			l.residualWidths[a.To] = stubLength + 2*a.half.X + 2
 		}
 	}
 	joins := map[[2]int]int{} // paths between each pair of nodes
@@ -30,7 +31,8 @@ func (l *layout) route() {
 	}
 	var covariances []*arrow
 	for i := range l.arrows {
-		switch a := &l.arrows[i]; {
+		a := &l.arrows[i]
+		switch {
 		case a.From == a.To:
 		case a.Covariance:
 			covariances = append(covariances, a)
@@ -51,8 +53,8 @@ func (l *layout) route() {
 	}
 }
 
-// connect returns a straight line if one is clear and a bend is not required,
-// else the least crowded of a few bows, else a detour.
+// connect returns the curve of an arrow between two nodes: a straight line if one is clear and
+// bend is false, else the least crowded of a few arcs, else a detour.
 func (l *layout) connect(a *arrow, bend bool) curve {
 	from, to := l.places[a.From], l.places[a.To]
 	if from.owner != none && from.column == to.column && from.outer != 0 {
@@ -69,13 +71,15 @@ func (l *layout) connect(a *arrow, bend bool) curve {
 	if a.Covariance && across.X > 0 { // to the left, other things being equal
 		across = r2.Scale(-1, across)
 	}
-	depth, inset := 8+0.08*distance(p, q), 0.3
-	// Covariances on the open left side nest by length, which reads better
-	// than dodging one another.
+	depth := 8 + 0.08*distance(p, q) // how far the control points are from the straight line
+	inset := 0.3                     // how far along the line they are from its ends
+	// Covariances left of the first column are nested by length, which is
+	// easier to read than arcs that avoid one another.
 	nested := a.Covariance && from.column == 0 && to.column == 0
 	switch {
 	case nested:
-		depth, inset = (l.spans[0][1]-l.spans[0][0])/2+a.half.X+0.4*distance(p, q), 0.15
+		depth = (l.spans[0][1]-l.spans[0][0])/2 + a.half.X + 0.4*distance(p, q)
+		inset = 0.15
 	case a.Covariance:
 		depth += 10
 	}
@@ -87,7 +91,7 @@ func (l *layout) connect(a *arrow, bend bool) curve {
 			break
 		}
 		u, v := step(between(p, q, inset), k*depth, across), step(between(q, p, inset), k*depth, across)
-		if l.nodes[a.From].gauge(u) < 1.2 || l.nodes[a.To].gauge(v) < 1.2 {
+		if l.nodes[a.From].relativeDistance(u) < 1.2 || l.nodes[a.To].relativeDistance(v) < 1.2 {
 			continue
 		}
 		c := newCurve(cubic{l.port(a.From, u), u, v, l.port(a.To, v)})
@@ -114,7 +118,8 @@ func (l *layout) connect(a *arrow, bend bool) curve {
 // indicator at the middle of a side, clear of the boxes above and below.
 func (l *layout) port(i int, p point) point {
 	n := l.nodes[i]
-	if dx := p.X - n.centre.X; l.places[i].owner != none && math.Abs(dx) > n.half.X {
+	dx := p.X - n.centre.X
+	if l.places[i].owner != none && math.Abs(dx) > n.half.X {
 		return n.side(math.Copysign(1, dx))
 	}
 	return n.towards(p)
@@ -128,23 +133,24 @@ func (l *layout) clear(a *arrow, c *curve) bool {
 		}
 	}
 	return !slices.ContainsFunc(c.points, func(p point) bool {
-		return min(l.nodes[a.From].gauge(p), l.nodes[a.To].gauge(p)) < 0.999
+		return min(l.nodes[a.From].relativeDistance(p), l.nodes[a.To].relativeDistance(p)) < 0.999
 	})
 }
 
-// crossings counts the arrows other than a that touch r. It stops at a
-// few, past which one place is as bad as another.
+// crossings counts the arrows other than a that touch r. It stops at five,
+// since a place with more is no worse in practice.
 func (l *layout) crossings(a *arrow, r rect) int {
 	n := 0
 	for i := 0; i < len(l.arrows) && n < 5; i++ {
-		if b := &l.arrows[i]; b != a && b.pieces != nil && b.meets(r) {
+		b := &l.arrows[i]
+		if b != a && b.pieces != nil && b.meets(r) {
 			n++
 		}
 	}
 	return n
 }
 
-// detour returns a curve that cannot meet a node: it is level within each
+// detour returns a curve that cannot meet a node: it is horizontal within each
 // column, and climbs or falls only between them.
 func (l *layout) detour(a *arrow) curve {
 	from, to := l.places[a.From].column, l.places[a.To].column
@@ -154,7 +160,7 @@ func (l *layout) detour(a *arrow) curve {
 	}
 	start, end := l.nodes[a.From].side(side), l.nodes[a.To].side(-side)
 	at := pt(l.limit(from, side), start.Y)
-	pieces := level(nil, start, at)
+	pieces := appendLine(nil, start, at)
 	for k := from + int(side); ; k += int(side) {
 		next := pt(l.limit(k, -side), end.Y)
 		if k != to {
@@ -163,10 +169,10 @@ func (l *layout) detour(a *arrow) curve {
 		x := (at.X + next.X) / 2
 		pieces = append(pieces, cubic{at, pt(x, at.Y), pt(x, next.Y), next})
 		if k == to {
-			return newCurve(level(pieces, next, end)...)
+			return newCurve(appendLine(pieces, next, end)...)
 		}
 		at = pt(l.limit(k, side), next.Y)
-		pieces = level(pieces, next, at)
+		pieces = appendLine(pieces, next, at)
 	}
 }
 
@@ -181,12 +187,13 @@ func (l *layout) sideArc(a *arrow) curve {
 			room = l.spans[k+1][0] - l.spans[k][1] - 2*clearance
 		}
 	}
-	start := step(l.nodes[a.From].side(side), l.tails[a.From], pt(side, 0))
-	end := step(l.nodes[a.To].side(side), l.tails[a.To], pt(side, 0))
+	start := step(l.nodes[a.From].side(side), l.residualWidths[a.From], pt(side, 0))
+	end := step(l.nodes[a.To].side(side), l.residualWidths[a.To], pt(side, 0))
 	tail := 0.0 // the widest that the arc has to pass
 	for i, v := range l.places {
-		if y := l.nodes[i].centre.Y; v.column == k && (y-start.Y)*(y-end.Y) <= 0 {
-			tail = max(tail, l.tails[i])
+		y := l.nodes[i].centre.Y
+		if v.column == k && (y-start.Y)*(y-end.Y) <= 0 {
+			tail = max(tail, l.residualWidths[i])
 		}
 	}
 	x := l.limit(k, side) + side*tail
@@ -199,11 +206,12 @@ func (l *layout) sideArc(a *arrow) curve {
 			break
 		}
 	}
-	return newCurve(level(append(level(nil, start, p), arc), q, end)...)
+	pieces := append(appendLine(nil, start, p), arc)
+	return newCurve(appendLine(pieces, q, end)...)
 }
 
-// level appends the line from p to q, unless it has no length.
-func level(pieces []cubic, p, q point) []cubic {
+// appendLine appends the line from p to q, unless it has no length.
+func appendLine(pieces []cubic, p, q point) []cubic {
 	if distance(p, q) < 1e-6 {
 		return pieces
 	}
@@ -221,7 +229,8 @@ func (l *layout) opening(k int, y float64) float64 {
 	for i, v := range l.places {
 		if v.column == k {
 			r := l.nodes[i].bounds()
-			boxes, options = append(boxes, r), append(options, r.lo.Y-gap, r.hi.Y+gap)
+			boxes = append(boxes, r)
+			options = append(options, r.lo.Y-gap, r.hi.Y+gap)
 		}
 	}
 	options = slices.DeleteFunc(options, func(y float64) bool {

@@ -41,10 +41,11 @@ func Categories(label string, names []string) Axis {
 	return a
 }
 
+// shows reports whether v can be plotted on the axis.
 func (a *Axis) shows(v float64) bool { return math.Abs(v) < 1e300 && (!a.Log || v > 0) }
 
-// apply sets up a panel's axis, about length long, to cover the values and a
-// share pad more at each end.
+// apply sets the label, range and ticks of a panel's axis, whose length is about length. The range covers the values,
+// and is extended at each end by the fraction pad.
 func (a *Axis) apply(to *plot.Axis, values []float64, pad float64, length vg.Length, vertical bool) {
 	values = slices.DeleteFunc(slices.Concat(values, a.Include), func(v float64) bool { return !a.shows(v) })
 	if len(values) == 0 {
@@ -58,30 +59,38 @@ func (a *Axis) apply(to *plot.Axis, values []float64, pad float64, length vg.Len
 	if hi-lo <= 1e-9*math.Abs(hi) {
 		room = max(math.Abs(hi)/10, 0.01)
 	}
-	to.Label.Text, to.Min, to.Max = a.Label, lo-room, hi+room
+	to.Label.Text = a.Label
+	to.Min, to.Max = lo-room, hi+room
 
 	ticks := a.Ticks
 	if ticks == nil {
 		ticks = roundTicks(to.Min, to.Max, a.Log)
 	}
 	if a.Log {
-		to.Scale, to.Min, to.Max = plot.LogScale{}, math.Pow(10, to.Min), math.Pow(10, to.Max)
+		to.Scale = plot.LogScale{}
+		to.Min, to.Max = math.Pow(10, to.Min), math.Pow(10, to.Max)
 	}
+	to.Tick.Marker = thinLabels(to, ticks, length, vertical)
+}
+
+// thinLabels returns the ticks in order, without each label that would touch the one before it.
+func thinLabels(axis *plot.Axis, ticks []Tick, length vg.Length, vertical bool) plot.ConstantTicks {
 	var marks plot.ConstantTicks
-	free := vg.Length(math.Inf(-1)) // where the last label ends
+	labelEnd := vg.Length(math.Inf(-1)) // of the last label kept
 	for _, t := range slices.SortedFunc(slices.Values(ticks), func(a, b Tick) int { return cmp.Compare(a.At, b.At) }) {
 		half := textWidth(t.Label, tickSize)/2 + 2
 		if vertical {
 			half = tickSize / 2
 		}
-		if at := length * vg.Length(to.Norm(t.At)); at-half >= free {
-			free = at + half
+		at := length * vg.Length(axis.Norm(t.At))
+		if at-half >= labelEnd {
+			labelEnd = at + half
 		} else {
 			t.Label = ""
 		}
 		marks = append(marks, plot.Tick{Value: t.At, Label: t.Label})
 	}
-	to.Tick.Marker = marks
+	return marks
 }
 
 // roundTicks returns three to six ticks at multiples of 1, 2 or 5 times a power
@@ -104,7 +113,7 @@ func roundTicks(lo, hi float64, log bool) []Tick {
 	}
 	var ticks []Tick
 	for i := math.Ceil(lo / step); i*step <= hi && len(ticks) < 10; i++ {
-		v := i*step + 0
+		v := i*step + 0 // Adding zero turns -0 into 0.
 		if log {
 			v = math.Pow(10, v)
 		}
@@ -113,6 +122,7 @@ func roundTicks(lo, hi float64, log bool) []Tick {
 	return ticks
 }
 
+// tickLabel formats v without the rounding error of its computation, and with a true minus sign.
 func tickLabel(v float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 10, 64), 64)
 	return strings.Replace(report.Level(rounded).Text, "-", "−", 1)

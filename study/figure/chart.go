@@ -56,10 +56,13 @@ type Series struct {
 
 // Add appends a point and its interval.
 func (s *Series) Add(x, y, lo, hi float64) {
-	s.X, s.Y, s.Lo, s.Hi = append(s.X, x), append(s.Y, y), append(s.Lo, lo), append(s.Hi, hi)
+	s.X = append(s.X, x)
+	s.Y = append(s.Y, y)
+	s.Lo = append(s.Lo, lo)
+	s.Hi = append(s.Hi, hi)
 }
 
-// Dodge returns the Shift for series i of n at the same places.
+// Dodge returns the Shift for series i of n that share their x values, so that they appear side by side.
 func Dodge(i, n int) float64 { return 3.5 * (float64(i) - float64(n-1)/2) }
 
 func (c *Chart) columns() int { return max(min(c.Columns, len(c.Panels)), 1) }
@@ -73,7 +76,7 @@ func (c *Chart) labelWidth() (w vg.Length) {
 	return w
 }
 
-// panelSize includes a panel's title and axes, but not the names of rows.
+// panelSize returns the size of one panel, with its title and axes but without the names of rows.
 func (c *Chart) panelSize() (w, h vg.Length) {
 	columns := vg.Length(c.columns())
 	w = max((pageWidth-2*margin-c.labelWidth())/columns-gap, 100)
@@ -85,11 +88,11 @@ func (c *Chart) panelSize() (w, h vg.Length) {
 		}
 		h = row*vg.Length(len(c.Rows)) + 45
 	}
-	lines := vg.Length(0)
+	var titleHeight vg.Length
 	for _, p := range c.Panels {
-		lines = max(lines, textStyle(textSize, 0, 0).Height(wrap(p.Title, w-gap)))
+		titleHeight = max(titleHeight, textStyle(textSize, 0, 0).Height(wrap(p.Title, w-gap)))
 	}
-	return w, h + max(lines-lineHeight, 0)
+	return w, h + max(titleHeight-lineHeight, 0)
 }
 
 // Size implements [Drawing].
@@ -115,18 +118,20 @@ func (c *Chart) Draw(canvas draw.Canvas) {
 	drawGrid(canvas, plots, c.columns())
 }
 
+// plot builds the plot of one panel. In a chart of Rows, only the leftmost panels name the rows.
 func (c *Chart) plot(panel *Panel, leftmost bool, w, h vg.Length) *plot.Plot {
 	p := newPlot(panel.Title, w-gap)
 	var xs, ys []float64
 	for i := range panel.Series {
 		s := &panel.Series[i]
-		xs, ys = append(xs, s.X...), append(ys, s.Y...)
+		xs = append(xs, s.X...)
+		ys = append(ys, s.Y...)
 		if c.Rows != nil {
 			xs = slices.Concat(xs, s.Lo, s.Hi)
 		} else {
 			ys = slices.Concat(ys, s.Lo, s.Hi)
 		}
-		p.Add(painter{s, panel, c.Rows != nil})
+		p.Add(seriesPlotter{Series: s, panel: panel, horizontal: c.Rows != nil})
 	}
 	panel.X.apply(&p.X, xs, 0.08, w-45, false)
 	if c.Rows == nil {
@@ -151,7 +156,7 @@ type key struct {
 
 const keyWidth vg.Length = 22
 
-// legend flows the names of the series into lines.
+// legend arranges the names of the series in lines, each name once.
 func (c *Chart) legend(width vg.Length) (keys []key, height vg.Length) {
 	at := vg.Point{X: margin, Y: margin}
 	for _, p := range c.Panels {
@@ -165,7 +170,8 @@ func (c *Chart) legend(width vg.Length) (keys []key, height vg.Length) {
 			if at.X > margin && at.X+keyWidth+size.X > width-margin {
 				at = vg.Point{X: margin, Y: height}
 			}
-			keys, height = append(keys, key{s, label, at}), max(height, at.Y+size.Y+3)
+			keys = append(keys, key{s, label, at})
+			height = max(height, at.Y+size.Y+3)
 			at.X += keyWidth + size.X + gap
 		}
 	}

@@ -34,13 +34,17 @@ const scaleHeight vg.Length = 42
 func (m *HeatMap) columns() int { return min(len(m.Panels), 2) }
 
 func (m *HeatMap) panelSize() (w, h vg.Length) {
-	return min((pageWidth-2*margin)/vg.Length(m.columns())-gap, 300), min(vg.Length(len(m.Y.Ticks))*20, 200) + 50
+	w = min((pageWidth-2*margin)/vg.Length(m.columns())-gap, 300)
+	h = min(vg.Length(len(m.Y.Ticks))*20, 200) + 50
+	return w, h
 }
 
 // Size implements [Drawing].
 func (m *HeatMap) Size() (w, h vg.Length) {
 	w, h = m.panelSize()
-	return 2*margin + vg.Length(m.columns())*(w+gap), scaleHeight + 2*margin + vg.Length((len(m.Panels)+1)/2)*(h+gap) - gap
+	columns := vg.Length(m.columns())
+	rows := vg.Length((len(m.Panels) + 1) / 2)
+	return 2*margin + columns*(w+gap), scaleHeight + 2*margin + rows*(h+gap) - gap
 }
 
 // A heatScale maps values to shades from 0 to 1.
@@ -50,7 +54,7 @@ type heatScale struct {
 }
 
 func (m *HeatMap) scale() heatScale {
-	s := heatScale{math.Inf(1), math.Inf(-1), m.Counts}
+	s := heatScale{lo: math.Inf(1), hi: math.Inf(-1), counts: m.Counts}
 	for _, p := range m.Panels {
 		for _, row := range p.Values {
 			for _, v := range row {
@@ -80,6 +84,7 @@ func (s heatScale) ticks() []Tick {
 	return append([]Tick{{0, "0"}}, roundTicks(0, max(math.Log10(s.hi), 2), true)...)
 }
 
+// blue returns the colour of a shade between 0 (light) and 1 (dark).
 func blue(shade float64) color.Color {
 	mix := func(light, dark float64) uint8 { return uint8(light + shade*(dark-light)) }
 	return color.RGBA{mix(240, 8), mix(246, 56), mix(252, 120), 255}
@@ -102,13 +107,19 @@ func (m *HeatMap) Draw(c draw.Canvas) {
 	drawGrid(c, plots, m.columns())
 }
 
+// drawScale draws the colour bar, with the quantity's name above it and ticks below.
 func (m *HeatMap) drawScale(c draw.Canvas, s heatScale) {
 	const length, thickness, steps = 220, 8, 44
 	left, top := c.Center().X-length/2, c.Max.Y-margin-lineHeight
 	c.FillText(textStyle(textSize, text.XCenter, text.YTop), vg.Point{X: c.Center().X, Y: c.Max.Y - margin}, m.Quantity)
-	for i := range steps { // Each step covers the rest, which leaves no seams.
+	// Each step is painted up to the right end, over the one before, so that no seams show.
+	for i := range steps {
 		c.SetColor(blue((float64(i) + 0.5) / steps))
-		c.Fill(vg.Rectangle{Min: vg.Point{X: left + vg.Length(i)*length/steps, Y: top - thickness}, Max: vg.Point{X: left + length, Y: top}}.Path())
+		step := vg.Rectangle{
+			Min: vg.Point{X: left + vg.Length(i)*length/steps, Y: top - thickness},
+			Max: vg.Point{X: left + length, Y: top},
+		}
+		c.Fill(step.Path())
 	}
 	for _, t := range s.ticks() {
 		if shade := s.shade(t.At); shade <= 1 {
@@ -134,17 +145,20 @@ func (t tiles) Plot(c draw.Canvas, p *plot.Plot) {
 			if math.IsNaN(v) {
 				continue
 			}
-			tile, shade := vg.Rectangle{Min: corner(x, y), Max: corner(x+1, y+1)}, t.scale.shade(v)
+			tile := vg.Rectangle{Min: corner(x, y), Max: corner(x+1, y+1)}
+			shade := t.scale.shade(v)
 			c.SetColor(blue(shade))
 			c.Fill(tile.Path())
-			style, label := textStyle(tickSize, text.XCenter, text.YCenter), report.Number(v, 2).Text
+			style := textStyle(tickSize, text.XCenter, text.YCenter)
+			label := report.Number(v, 2).Text
 			if 10 <= v && v < 1e5 {
 				label = report.Fixed(v, 0).Text
 			}
 			if shade > 0.55 {
 				style.Color = color.White
 			}
-			if size := tile.Size(); size.X >= max(style.Width(label)+2, 22) && size.Y >= lineHeight {
+			size := tile.Size()
+			if size.X >= max(style.Width(label)+2, 22) && size.Y >= lineHeight {
 				c.FillText(style, tile.Min.Add(size.Scale(0.5)).Add(vg.Point{Y: 1}), label)
 			}
 		}

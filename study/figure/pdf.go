@@ -25,7 +25,8 @@ type pdfCanvas struct {
 	stack []pen
 }
 
-// A pen is set anew for each mark, as the library forgets what PDF restores.
+// A pen is the drawing state. It is sent to the library before each mark, because the library does not track the
+// state that PDF restores on Pop.
 type pen struct {
 	colour color.Color
 	width  vg.Length
@@ -52,7 +53,8 @@ func (c *pdfCanvas) Size() (w, h vg.Length)   { return c.w, c.h }
 func (c *pdfCanvas) SetLineWidth(w vg.Length) { c.pen.width = w }
 
 func (c *pdfCanvas) SetColor(colour color.Color) {
-	if c.pen.colour = colour; colour == nil {
+	c.pen.colour = colour
+	if colour == nil {
 		c.pen.colour = color.Black
 	}
 }
@@ -76,7 +78,9 @@ func (c *pdfCanvas) Push() {
 }
 
 func (c *pdfCanvas) Pop() {
-	c.pen, c.stack = c.stack[len(c.stack)-1], c.stack[:len(c.stack)-1]
+	last := len(c.stack) - 1
+	c.pen = c.stack[last]
+	c.stack = c.stack[:last]
 	c.doc.TransformEnd()
 }
 

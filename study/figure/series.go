@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// line returns the style of the series' line, which has no width if it has none.
+// line returns the style of the series' line. The width is zero if the series has no line.
 func (s *Series) line() draw.LineStyle {
 	switch s.Style {
 	case Solid:
@@ -21,6 +21,7 @@ func (s *Series) line() draw.LineStyle {
 	return draw.LineStyle{}
 }
 
+// mark draws the series' marker, if its style has one.
 func (s *Series) mark(c *draw.Canvas, at vg.Point) {
 	switch s.Style {
 	case Curve, Points:
@@ -32,18 +33,18 @@ func (s *Series) mark(c *draw.Canvas, at vg.Point) {
 	}
 }
 
-// A painter draws one series in its panel.
-type painter struct {
+// A seriesPlotter draws one series in its panel.
+type seriesPlotter struct {
 	*Series
-	panel   *Panel
-	upright bool // the chart has Rows
+	panel      *Panel
+	horizontal bool // the intervals are horizontal, as in a chart of Rows
 }
 
 // Plot implements [plot.Plotter].
-func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
+func (s seriesPlotter) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	shift := vg.Point{X: vg.Length(s.Shift)}
-	if s.upright {
+	if s.horizontal {
 		shift = vg.Point{Y: -shift.X}
 	}
 	place := func(x, y float64) (vg.Point, bool) {
@@ -53,8 +54,9 @@ func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
 		return vg.Point{X: toX(x), Y: toY(y)}.Add(shift), true
 	}
 	segment := func(style draw.LineStyle, x0, y0, x1, y1 float64) {
-		from, ok := place(x0, y0)
-		if to, both := place(x1, y1); ok && both {
+		from, fromShown := place(x0, y0)
+		to, toShown := place(x1, y1)
+		if fromShown && toShown {
 			c.StrokeLines(style, []vg.Point{from, to})
 		}
 	}
@@ -65,7 +67,8 @@ func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
 	case Upright:
 		segment(s.line(), s.X[0], p.Y.Min, s.X[0], p.Y.Max)
 	case Diagonal:
-		if lo, hi := max(p.X.Min, p.Y.Min), min(p.X.Max, p.Y.Max); lo < hi {
+		lo, hi := max(p.X.Min, p.Y.Min), min(p.X.Max, p.Y.Max)
+		if lo < hi {
 			segment(s.line(), lo, lo, hi, hi)
 		}
 	default:
@@ -75,7 +78,7 @@ func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
 			if at, ok := place(s.X[i], s.Y[i]); ok {
 				points = append(points, at)
 			}
-			if s.Lo != nil && s.upright {
+			if s.Lo != nil && s.horizontal {
 				segment(interval, s.Lo[i], s.Y[i], s.Hi[i], s.Y[i])
 			} else if s.Lo != nil {
 				segment(interval, s.X[i], s.Lo[i], s.X[i], s.Hi[i])

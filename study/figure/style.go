@@ -22,7 +22,7 @@ const (
 	lineHeight vg.Length = 12
 )
 
-// Groups is how many series can be told apart.
+// Groups is the number of distinct combinations of colour, marker and dash. Higher groups reuse them.
 const Groups = 6
 
 var (
@@ -38,7 +38,13 @@ var (
 )
 
 func textStyle(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
-	return text.Style{Color: color.Black, Font: font.From(sans, size), XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler}
+	return text.Style{
+		Color:   color.Black,
+		Font:    font.From(sans, size),
+		XAlign:  x,
+		YAlign:  y,
+		Handler: plot.DefaultTextHandler,
+	}
 }
 
 func textWidth(s string, size vg.Length) vg.Length { return textStyle(size, 0, 0).Width(s) }
@@ -48,7 +54,8 @@ func wrap(s string, width vg.Length) string {
 	var lines []string
 	line := []rune{}
 	for _, r := range s {
-		if line = append(line, r); len(line) == 1 || textWidth(string(line), textSize) <= width {
+		line = append(line, r)
+		if len(line) == 1 || textWidth(string(line), textSize) <= width {
 			continue
 		}
 		cut := len(line) - 1
@@ -58,17 +65,28 @@ func wrap(s string, width vg.Length) string {
 				break
 			}
 		}
-		lines, line = append(lines, string(line[:cut])), []rune(strings.TrimLeft(string(line[cut:]), " "))
+		lines = append(lines, string(line[:cut]))
+		line = []rune(strings.TrimLeft(string(line[cut:]), " "))
 	}
 	return strings.Join(append(lines, string(line)), "\n")
+}
+
+// markerShapes holds each group's regular polygon: its number of corners, its rotation as a fraction of a turn,
+// and a factor on its radius that evens out the apparent sizes.
+var markerShapes = [Groups]struct{ corners, turn, scale float64 }{
+	{},              // circle
+	{3, 0.25, 1.3},  // triangle
+	{4, 0.125, 1.2}, // square
+	{4, 0, 1.3},     // diamond
+	{3, 0.75, 1.3},  // inverted triangle
+	{5, 0.25, 1.15}, // pentagon
 }
 
 // marker draws the shape of a group, filled or open.
 func marker(c *draw.Canvas, at vg.Point, group int, radius vg.Length, open bool) {
 	var path vg.Path
-	if shape := [Groups]struct{ corners, turn, scale float64 }{
-		{}, {3, 0.25, 1.3}, {4, 0.125, 1.2}, {4, 0, 1.3}, {3, 0.75, 1.3}, {5, 0.25, 1.15},
-	}[group%Groups]; shape.corners == 0 {
+	shape := markerShapes[group%Groups]
+	if shape.corners == 0 {
 		path.Move(vg.Point{X: at.X + radius, Y: at.Y})
 		path.Arc(at, radius, 0, 2*math.Pi)
 	} else {
@@ -91,10 +109,15 @@ func marker(c *draw.Canvas, at vg.Point, group int, radius vg.Length, open bool)
 func newPlot(title string, width vg.Length) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = wrap(title, width), font.From(sans, textSize), 4
+	p.Title.Text = wrap(title, width)
+	p.Title.TextStyle.Font = font.From(sans, textSize)
+	p.Title.Padding = 4
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		a.Label.TextStyle.Font, a.Label.Padding, a.Tick.Label.Font = font.From(sans, textSize), 3, font.From(sans, tickSize)
-		a.Padding, a.Tick.Length = 0, 3
+		a.Label.TextStyle.Font = font.From(sans, textSize)
+		a.Label.Padding = 3
+		a.Tick.Label.Font = font.From(sans, tickSize)
+		a.Tick.Length = 3
+		a.Padding = 0
 	}
 	return p
 }
@@ -107,12 +130,15 @@ func drawGrid(c draw.Canvas, plots []*plot.Plot, columns int) {
 		copy(rows[i], plots[i*columns:])
 	}
 	canvases := plot.Align(rows, draw.Tiles{
-		Rows: len(rows), Cols: columns, PadX: gap, PadY: gap, PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: margin,
+		Rows: len(rows), Cols: columns,
+		PadX: gap, PadY: gap,
+		PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: margin,
 	}, c)
 	for i, p := range plots {
-		// The library centres a title over the axis labels too.
+		// Draw the title here, centred over the data. The library would centre it over the axis labels too.
 		canvas := canvases[i/columns][i%columns]
-		data, style := p.DataCanvas(canvas), textStyle(textSize, text.XCenter, text.YTop)
+		data := p.DataCanvas(canvas)
+		style := textStyle(textSize, text.XCenter, text.YTop)
 		half := style.Width(p.Title.Text) / 2
 		canvas.FillText(style, vg.Point{X: min(data.Center().X, canvas.Max.X-half), Y: canvas.Max.Y}, p.Title.Text)
 		if p.Title.Text != "" {

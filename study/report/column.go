@@ -4,18 +4,21 @@ import "strings"
 
 // A column holds what a writer must know to line up the digits of its cells.
 type column struct {
-	decimals int  // the most that a value has
-	se, star bool // whether any cell has one
+	decimals int  // the largest number of decimals among its values
+	se, star bool // whether any cell has a standard error, or an asterisk
 }
 
+// columns returns the alignment data of each column. Label columns get the zero value.
 func (t *Table) columns() []column {
 	columns := make([]column, len(t.Head))
 	for _, g := range t.Groups {
 		for _, row := range g {
 			for j := t.Stubs; j < len(row); j++ {
-				c, col := row[j], &columns[j]
-				n, _ := c.decimals()
-				*col = column{max(col.decimals, n), col.se || c.SE != "", col.star || c.Star}
+				decimals, _ := row[j].decimals()
+				col := &columns[j]
+				col.decimals = max(col.decimals, decimals)
+				col.se = col.se || row[j].SE != ""
+				col.star = col.star || row[j].Star
 			}
 		}
 	}
@@ -32,8 +35,8 @@ func (c Cell) decimals() (int, bool) {
 	return len(fraction), true
 }
 
-// padding returns the characters whose room must follow c to put its decimal
-// point under the others.
+// padding returns a string as wide as the space that must follow c to align its
+// decimal point with the others in the column.
 func (col column) padding(c Cell) string {
 	n, ok := c.decimals()
 	switch {
@@ -48,5 +51,5 @@ func (col column) padding(c Cell) string {
 // indented reports whether a label belongs under the one above it.
 func (c Cell) indented() bool { return strings.HasPrefix(c.Text, " ") }
 
-// apart reports whether space precedes group i. Single rows need none.
+// apart reports whether a blank line precedes group i. There is none between two groups of one row each.
 func (t *Table) apart(i int) bool { return i > 0 && len(t.Groups[i])+len(t.Groups[i-1]) > 2 }

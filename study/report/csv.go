@@ -9,8 +9,8 @@ import (
 )
 
 // A CSV writes comma-separated rows field by field, for programs and
-// spreadsheets. Numbers, which are nearly all of its output, go straight into
-// the row's bytes. Errors are held until Flush.
+// spreadsheets. Unlike encoding/csv, it formats numbers without allocating a
+// string for each. Errors are reported by Err and Flush.
 type CSV struct {
 	w   *bufio.Writer
 	row []byte // with a comma after each field
@@ -24,7 +24,8 @@ func NewCSV(w io.Writer) *CSV { return &CSV{w: bufio.NewWriterSize(w, 64<<10)} }
 // gets a leading apostrophe, the spreadsheets' own mark for text.
 func (c *CSV) Text(fields ...string) {
 	for _, s := range fields {
-		if t := strings.TrimLeft(s, " \t\r\n"); t != "" && strings.IndexByte("=+-@", t[0]) >= 0 {
+		trimmed := strings.TrimLeft(s, " \t\r\n")
+		if strings.IndexAny(trimmed, "=+-@") == 0 {
 			s = "'" + s
 		}
 		// Some spreadsheets also split at semicolons and tabs.
@@ -58,12 +59,12 @@ func (c *CSV) Float(fields ...float64) {
 func (c *CSV) End() {
 	if len(c.row) > 0 {
 		c.row[len(c.row)-1] = '\n'
-		_, c.err = c.w.Write(c.row) // The writer's errors stick.
+		_, c.err = c.w.Write(c.row) // After one error, a bufio.Writer returns it from every call.
 		c.row = c.row[:0]
 	}
 }
 
-// Err returns the first error so far, at which a long loop may stop.
+// Err returns the first error so far, so that a long loop can stop early.
 func (c *CSV) Err() error { return c.err }
 
 // Flush writes what is buffered and returns the first error.

@@ -1,7 +1,7 @@
-// Package report holds one model of a document, made of paragraphs, tables and
-// figures, and writers that format it as text, Markdown, LaTeX and HTML. The
-// writers compute nothing and change nothing, so they may run at the same time.
+// Package report defines a document of paragraphs, tables and figures, and
+// formats it as text, Markdown, LaTeX and HTML. Formatting computes no
+// statistics and does not modify the document, so it is safe for concurrent use.
 //
-// All text in a document is plain: each writer escapes it for its own format,
-// so names that users chose appear as they were typed.
+// All text in a document is plain. Each format escapes it as needed, so names
+// that users chose appear unchanged.
 package report

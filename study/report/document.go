@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Document is what a study or a fit has to say.
+// A Document is the report of a study or a fit, independent of any output format.
 type Document struct {
 	Title    string
 	Alerts   []string // failures and other warnings, which come first

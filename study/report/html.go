@@ -32,14 +32,14 @@ func (d *Document) WriteHTML(w io.Writer) error {
 	return out.Flush()
 }
 
-// svgSource returns the attribute that puts a drawing in an img element, where
-// its ids and styles stay its own, and it can neither run nor load anything.
+// svgSource returns the src attribute of an img element that holds the drawing. Inside img, an SVG's
+// ids and styles do not affect the page, and it cannot run scripts or load anything.
 func svgSource(svg []byte) template.HTMLAttr {
 	return template.HTMLAttr(`src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString(svg) + `"`)
 }
 
-// html returns the head and the bodies of the table. Long tables would spend
-// most of their time in a template's reflection, so the cells are escaped here.
+// html returns the head and the bodies of the table. It escapes the cells itself,
+// because a template is slow on long tables.
 func (t *Table) html() template.HTML {
 	var b strings.Builder
 	put := func(parts ...string) {
@@ -95,13 +95,20 @@ func paddingStyle(padding string) string {
 	return ` style="padding-right:` + strconv.FormatFloat(width, 'f', -1, 64) + `ch"`
 }
 
-// htmlMath translates the little mathematics that cells hold.
-var htmlMath = strings.NewReplacer(
-	`\times`, "×", `\infty`, "∞", `\rho`, "ρ", "^{", "<sup>", "}", "</sup>", "-", "−", "=", " = ", "<", "&lt;", "&", "&amp;")
+// htmlMath translates the subset of LaTeX that cells use: powers, a few operators and Greek letters.
+var htmlMath = sync.OnceValue(func() *strings.Replacer {
+	pairs := []string{
+		`\times`, "×", `\infty`, "∞", "^{", "<sup>", "}", "</sup>", "-", "−", "=", " = ", "<", "&lt;", "&", "&amp;",
+	}
+	for i, name := range strings.Fields(greekNames) {
+		pairs = append(pairs, `\`+name, string([]rune(greekLetters)[i]))
+	}
+	return strings.NewReplacer(pairs...)
+})
 
-// html returns the cell without its standard error.
+// html returns the cell without its standard error. It falls back on Text if it cannot translate all of Math.
 func (c Cell) html() string {
-	s := htmlMath.Replace(c.Math)
+	s := htmlMath().Replace(c.Math)
 	if s == "" || strings.ContainsAny(s, `\{_^`) {
 		s = template.HTMLEscapeString(c.Text)
 	}

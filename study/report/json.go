@@ -17,7 +17,7 @@ func (x Float) MarshalJSON() ([]byte, error) {
 	return json.Marshal(float64(x))
 }
 
-// WriteJSON writes v indented, with names as they were typed.
+// WriteJSON writes v as indented JSON, without escaping <, > and &.
 func WriteJSON[T any](w io.Writer, v T) error {
 	e := json.NewEncoder(w)
 	e.SetIndent("", "  ")

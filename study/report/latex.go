@@ -8,15 +8,17 @@ import (
 	"strings"
 )
 
-// maxFloats is how many tables may wait for a page; old kernels hold only 18.
+// maxFloats is the number of floats between two \clearpage commands. Old versions of LaTeX fail with more than 18
+// waiting to be placed.
 const maxFloats = 12
 
 // WriteLaTeX formats the tables for \input into a document that loads booktabs.
 // The title, alerts, findings and notes become comments.
 //
-// A wide table gets a smaller font, then its settings as headings over its
-// groups, then its standard errors under its values, and at last its columns in
-// several panels. A long one is continued with its head repeated.
+// A table that is too wide is narrowed in stages: a smaller font, then design
+// settings as headings over the groups of rows, then standard errors under their
+// values, and finally several panels of columns. A long table is continued in
+// further floats, with its head repeated.
 func (d *Document) WriteLaTeX(w io.Writer) error {
 	out := &texWriter{Writer: bufio.NewWriter(w)}
 	out.comment(`Tables to \input under pdflatex. They need only \usepackage{booktabs}.`)
@@ -45,8 +47,9 @@ func (w *texWriter) comment(paragraph string) {
 	}
 }
 
+// table writes one table, as one float for each panel and page.
 func (w *texWriter) table(l *texLayout, number int) {
-	// Any float may be the one with the caption, and all have the notes.
+	// room is the height left for rows. Every float allows for the caption and the notes.
 	room := pageHeight - 40 - normalFont.line*lines(ems(l.Caption)+4, pageWidth/normalFont.em)
 	for _, p := range l.Notes {
 		room -= footnoteFont.line * lines(ems(p), pageWidth/footnoteFont.em)
@@ -81,8 +84,8 @@ type texBlock struct {
 	height float64
 }
 
-// pages returns the rows of a panel in pieces no higher than room. It keeps a
-// short group whole, and repeats the settings of one that it breaks.
+// pages splits the rows of a panel into pages no higher than room. It keeps a
+// short group on one page, and repeats the settings of a group that it splits.
 func (l *texLayout) pages(panel []int, room float64) []string {
 	const space = 5 // pt, of \addlinespace
 	var pages []string
@@ -92,8 +95,9 @@ func (l *texLayout) pages(panel []int, room float64) []string {
 		page.WriteString(b.text)
 		used += b.height
 	}
-	turn := func() {
-		pages, used = append(pages, page.String()), 0
+	newPage := func() {
+		pages = append(pages, page.String())
+		used = 0
 		page.Reset()
 	}
 	for i, g := range l.Groups {
@@ -101,22 +105,23 @@ func (l *texLayout) pages(panel []int, room float64) []string {
 			continue
 		}
 		heading := l.heading(panel, g[0])
-		rows, height := make([]texBlock, len(g)), heading.height+space
+		rows := make([]texBlock, len(g))
+		height := heading.height + space
 		for r, row := range g {
 			rows[r] = l.row(panel, row, r == 0)
 			height += rows[r].height
 		}
 		if used > 0 && used+min(height, room/3) > room {
-			turn()
-		} else if used > 0 && (l.apart(i) || l.lifted > 0) {
+			newPage()
+		} else if used > 0 && (l.apart(i) || l.headingStubs > 0) {
 			add(texBlock{"\\addlinespace\n", space})
 		}
 		add(heading)
 		for r, row := range rows {
 			if r > 0 && used+row.height > room {
-				turn()
+				newPage()
 				add(heading)
-				settings := l.liftable()
+				settings := l.settingStubs()
 				row = l.row(panel, slices.Concat(g[0][:settings], g[r][settings:]), true)
 			}
 			add(row)
@@ -125,13 +130,14 @@ func (l *texLayout) pages(panel []int, room float64) []string {
 	return append(pages, page.String())
 }
 
+// preamble returns the column specification of a panel's tabular.
 func (l *texLayout) preamble(panel []int) string {
 	var b strings.Builder
 	for _, j := range panel {
 		switch {
 		case j < l.Stubs:
 			b.WriteString("l")
-		case l.beside(j):
+		case l.seBeside(j):
 			fmt.Fprintf(&b, `r@{\hspace{%gem}}l`, l.columns[j].seSpace())
 		default:
 			b.WriteString("r")
@@ -148,7 +154,7 @@ func (l *texLayout) head(panel []int) texBlock {
 		if i == len(panel)-1 {
 			align = "c@{}"
 		}
-		if l.beside(j) {
+		if l.seBeside(j) {
 			cells[i] = fmt.Sprintf(`\multicolumn{2}{%s}{%s}`, align, cells[i])
 		} else if l.columns[j].se {
 			cells[i] = fmt.Sprintf(`\multicolumn{1}{%s}{%s}`, align, cells[i])
@@ -157,49 +163,57 @@ func (l *texLayout) head(panel []int) texBlock {
 	return texBlock{texLine(cells), l.height(panel, l.Head)}
 }
 
-// heading returns the line that gives the lifted stubs of a group's first row.
+// heading returns the line over a group that gives its settings, taken from its first row.
 func (l *texLayout) heading(panel []int, first Row) texBlock {
-	if l.lifted == 0 {
+	if l.headingStubs == 0 {
 		return texBlock{}
 	}
-	settings, width, span := make([]string, l.lifted), 0.0, len(panel)
+	settings := make([]string, l.headingStubs)
+	width := 0.0 // in em
 	for j := range settings {
 		settings[j] = l.Head[j].inlineTeX() + " = " + first[j].inlineTeX()
 		width += l.Head[j].ems() + first[j].ems() + 2
 	}
+	span := len(panel) // columns of the tabular
 	for _, j := range panel {
-		if l.beside(j) {
+		if l.seBeside(j) {
 			span++
 		}
 	}
-	text, n := strings.Join(settings, ", "), lines(width, pageWidth/l.font.em)
+	text := strings.Join(settings, ", ")
+	n := lines(width, pageWidth/l.font.em)
 	if n > 1 {
 		text = `\parbox[t]{\linewidth}{\raggedright ` + text + `\strut}`
 	}
 	return texBlock{fmt.Sprintf("\\multicolumn{%d}{@{}l@{}}{%s} \\\\\n", span, text), n * l.font.line}
 }
 
-// row sets one row. TeX gives all the spare width of a heading to the last
-// column under it, so a first row widens the values' column by half of that.
+// row formats one row. TeX gives all the spare width of a multicolumn heading to its last column. To centre the
+// values under it, the first row of a group widens their column by half of the spare width.
 func (l *texLayout) row(panel []int, row Row, first bool) texBlock {
 	var cells, under []string
 	for _, j := range panel {
 		c := row[j]
-		value, se, pad := c.tex(j >= l.Stubs), c.seCell().inlineTeX(), l.columns[j].padding(c)
+		value := c.tex(j >= l.Stubs)
+		se := c.seCell().inlineTeX()
+		pad := l.columns[j].padding(c)
 		switch {
-		case l.beside(j):
+		case l.seBeside(j):
 			value += phantom(pad)
-			if w, spare := l.widths[j], l.widths[j].head-l.body(j); first && spare > 0.5 {
-				value = fmt.Sprintf(`\makebox[%.1fem][r]{%s}`, w.value+spare/2, value)
+			spare := l.widths[j].head - l.bodyWidth(j)
+			if first && spare > 0.5 {
+				value = fmt.Sprintf(`\makebox[%.1fem][r]{%s}`, l.widths[j].value+spare/2, value)
 			}
 			cells = append(cells, value, se)
 		case l.columns[j].se:
 			if se != "" {
 				se += phantom(pad)
 			}
-			cells, under = append(cells, value+phantom(pad+")")), append(under, se)
+			cells = append(cells, value+phantom(pad+")"))
+			under = append(under, se)
 		default:
-			cells, under = append(cells, value+phantom(pad)), append(under, "")
+			cells = append(cells, value+phantom(pad))
+			under = append(under, "")
 		}
 	}
 	b := texBlock{texLine(cells), l.height(panel, row)}
@@ -209,6 +223,7 @@ func (l *texLayout) row(panel []int, row Row, first bool) texBlock {
 	return b
 }
 
+// height returns the height of a row in pt, which grows if a cell wraps.
 func (l *texLayout) height(panel []int, row Row) float64 {
 	widest := 0.0
 	for _, j := range panel {

@@ -8,37 +8,37 @@ import (
 )
 
 // Without graphicx and longtable, LaTeX can neither shrink a table nor break
-// it, so we measure. The page is that of a 10 pt article, the smallest in
-// common use, less a margin for error.
+// it, so this file estimates sizes itself. The page is the text block of a 10 pt
+// article, the smallest in common use, less a margin for error.
 const (
 	pageWidth  = 343.0 // pt
 	pageHeight = 530.0 // pt
 	widestCell = 13.0  // em; longer text wraps
 	wideGap    = 12.0  // pt between columns, if there is room
-	narrowGap  = 5.0
+	narrowGap  = 5.0   // pt between columns, at the least
 )
 
 type texFont struct {
 	command  string
-	em, line float64 // pt
+	em, line float64 // the width of an em and the height of a line, in pt
 	gap      float64 // pt between columns, below which a smaller font looks better
 }
 
 var (
-	normalFont   = texFont{`\normalsize`, 10, 12, 10}
-	smallFont    = texFont{`\small`, 9.25, 11, 8}
-	footnoteFont = texFont{`\footnotesize`, 8.5, 9.5, narrowGap}
-	scriptFont   = texFont{`\scriptsize`, 7.97, 8, narrowGap}
+	normalFont   = texFont{command: `\normalsize`, em: 10, line: 12, gap: 10}
+	smallFont    = texFont{command: `\small`, em: 9.25, line: 11, gap: 8}
+	footnoteFont = texFont{command: `\footnotesize`, em: 8.5, line: 9.5, gap: narrowGap}
+	scriptFont   = texFont{command: `\scriptsize`, em: 7.97, line: 8, gap: narrowGap}
 )
 
-// A texLayout is one way to set a table.
+// A texLayout is a table with one choice of font and arrangement.
 type texLayout struct {
 	*Table
-	font    texFont
-	lifted  int  // the number of leading stubs that become a heading over each group
-	stacked bool // standard errors go under their values
-	columns []column
-	widths  []texWidth
+	font         texFont
+	headingStubs int  // the number of leading stubs that become a heading over each group
+	stacked      bool // standard errors go under their values
+	columns      []column
+	widths       []texWidth
 }
 
 // A texWidth holds the widths, in em, of the parts of a column.
@@ -47,10 +47,35 @@ type texWidth struct {
 	stacked         float64 // of a value over its standard error
 }
 
-// layout returns the plainest layout that fits the page. If none does, it
-// returns a narrow one, whose columns are set in several panels.
+// layout returns the simplest layout that fits the page. If none does, it
+// returns the last one tried, whose columns are split into several panels.
 func (t *Table) layout() *texLayout {
-	columns, lifted := t.columns(), t.liftable()
+	columns := t.columns()
+	widths := t.texWidths(columns)
+	settings := t.settingStubs()
+	var l texLayout
+	for _, l = range []texLayout{
+		{font: normalFont},
+		{font: smallFont},
+		{font: footnoteFont},
+		{font: smallFont, headingStubs: settings},
+		{font: footnoteFont, headingStubs: settings},
+		{font: scriptFont, headingStubs: settings},
+		{font: footnoteFont, headingStubs: settings, stacked: true},
+	} {
+		l.Table = t
+		l.columns = columns
+		l.widths = widths
+		panels := l.panels()
+		if len(panels) == 1 && l.gap(panels[0]) >= l.font.gap {
+			break
+		}
+	}
+	return &l
+}
+
+// texWidths estimates the widths of each column.
+func (t *Table) texWidths(columns []column) []texWidth {
 	widths := make([]texWidth, len(t.Head))
 	for j, c := range t.Head {
 		widths[j].head = min(c.ems(), widestCell)
@@ -58,53 +83,52 @@ func (t *Table) layout() *texLayout {
 	for _, g := range t.Groups {
 		for _, row := range g {
 			for j, c := range row {
+				value := min(c.ems(), widestCell)
+				se := c.seCell().ems()
+				pad := ems(columns[j].padding(c))
 				w := &widths[j]
-				value, se, pad := min(c.ems(), widestCell), c.seCell().ems(), ems(columns[j].padding(c))
-				w.value, w.se = max(w.value, value+pad), max(w.se, se)
+				w.value = max(w.value, value+pad)
+				w.se = max(w.se, se)
 				w.stacked = max(w.stacked, max(value+ems(")"), se)+pad)
 			}
 		}
 	}
-	var l texLayout
-	for _, l = range []texLayout{
-		{font: normalFont},
-		{font: smallFont},
-		{font: footnoteFont},
-		{font: smallFont, lifted: lifted},
-		{font: footnoteFont, lifted: lifted},
-		{font: scriptFont, lifted: lifted},
-		{font: footnoteFont, lifted: lifted, stacked: true},
-	} {
-		l.Table, l.columns, l.widths = t, columns, widths
-		if panels := l.panels(); len(panels) == 1 && l.gap(panels[0]) >= l.font.gap {
-			break
-		}
-	}
-	return &l
+	return widths
 }
 
-// liftable counts the leading stubs that are named, and filled only in the
-// first row of each group. The last stub always stays.
-func (t *Table) liftable() int {
+// settingStubs counts the leading label columns that could become headings over the groups: those that have a name
+// and are filled only in the first row of each group. The last label column never counts.
+func (t *Table) settingStubs() int {
 	n := 0
-	for n < t.Stubs-1 && t.Head[n].Text != "" && !slices.ContainsFunc(t.Groups, func(g []Row) bool {
-		return len(g) > 1 && slices.ContainsFunc(g[1:], func(row Row) bool { return row[n].Text != "" })
-	}) {
+	for n < t.Stubs-1 && t.Head[n].Text != "" && t.onlyInFirstRows(n) {
 		n++
 	}
 	return n
 }
 
-// panels shares the columns out among tables that fit, each with all the stubs.
+// onlyInFirstRows reports whether column j is empty below the first row of every group.
+func (t *Table) onlyInFirstRows(j int) bool {
+	for _, g := range t.Groups {
+		for r, row := range g {
+			if r > 0 && row[j].Text != "" {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// panels splits the columns into sets that each fit the page. Every set repeats the label columns.
 func (l *texLayout) panels() [][]int {
 	var stubs []int
-	for j := l.lifted; j < l.Stubs; j++ {
+	for j := l.headingStubs; j < l.Stubs; j++ {
 		stubs = append(stubs, j)
 	}
 	var panels [][]int
 	panel := slices.Clone(stubs)
 	for j := l.Stubs; j < len(l.Head); j++ {
-		if panel = append(panel, j); len(panel) > len(stubs)+1 && l.gap(panel) < narrowGap {
+		panel = append(panel, j)
+		if len(panel) > len(stubs)+1 && l.gap(panel) < narrowGap {
 			panels = append(panels, panel[:len(panel)-1])
 			panel = append(slices.Clone(stubs), j)
 		}
@@ -116,15 +140,16 @@ func (l *texLayout) panels() [][]int {
 func (l *texLayout) gap(panel []int) float64 {
 	room := pageWidth
 	for _, j := range panel {
-		room -= l.font.em * max(l.widths[j].head, l.body(j))
+		room -= l.font.em * max(l.widths[j].head, l.bodyWidth(j))
 	}
 	return min(room/float64(max(len(panel)-1, 1)), wideGap)
 }
 
-// body returns the width in em of column j without its heading.
-func (l *texLayout) body(j int) float64 {
-	switch w := l.widths[j]; {
-	case l.beside(j):
+// bodyWidth returns the width in em of column j without its heading.
+func (l *texLayout) bodyWidth(j int) float64 {
+	w := l.widths[j]
+	switch {
+	case l.seBeside(j):
 		return w.value + l.columns[j].seSpace() + w.se
 	case l.columns[j].se:
 		return w.stacked
@@ -133,10 +158,10 @@ func (l *texLayout) body(j int) float64 {
 	}
 }
 
-// beside reports whether column j has a second column for its standard errors.
-func (l *texLayout) beside(j int) bool { return l.columns[j].se && !l.stacked }
+// seBeside reports whether column j has a second column for its standard errors.
+func (l *texLayout) seBeside(j int) bool { return l.columns[j].se && !l.stacked }
 
-// seSpace returns the space in em before a standard error, into which a star hangs.
+// seSpace returns the space in em before a standard error. It leaves room for the value's asterisk.
 func (col column) seSpace() float64 {
 	if col.star {
 		return 0.5
@@ -171,7 +196,7 @@ func (c Cell) seCell() Cell {
 	return se
 }
 
-// lines estimates the lines that text of one width takes in a column of another.
+// lines estimates how many lines text of the given width takes in a column. It allows 15% for ragged line ends.
 func lines(width, column float64) float64 {
 	if width <= column {
 		return 1

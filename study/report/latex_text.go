@@ -10,6 +10,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// The lower-case Greek letters, and the name of each one's LaTeX command.
+const (
+	greekLetters = "αβγδεζηθικλμνξπρςστυφχψω"
+	greekNames   = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho " +
+		"varsigma sigma tau upsilon varphi chi psi omega"
+)
+
 // texSymbols returns the LaTeX for each character that needs a command in the
 // default OT1 fonts. The typewriter font supplies the ASCII that the roman one
 // lacks, so that it can also be searched for in the PDF.
@@ -23,7 +30,7 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 		'~': `\protect\raisebox{-.5ex}{\texttt{\char126}}`,
 		'−': "$-$", '°': `$^\circ$`, '′': `$'$`, 'ο': "$o$",
 	}
-	// zip gives each character the corresponding word.
+	// zip maps the i-th character to the i-th word, put into format.
 	zip := func(format, characters, words string) {
 		for i, word := range strings.Fields(words) {
 			m[[]rune(characters)[i]] = fmt.Sprintf(format, word)
@@ -33,9 +40,9 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 		m[r] = fmt.Sprintf(`\texttt{\char%d}`, r)
 	}
 	zip(`{\%s}`, "ßæÆœŒøØłŁı…", "ss ae AE oe OE o O l L i dots")
-	zip(`$\%s$`, "αβγδεζηθικλμνξπρςστυφχψω",
-		"alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega")
-	zip(`$\%s$`, "ΓΔΘΛΞΠΣΥΦΨΩϵϑϕϖϱµ", "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega epsilon vartheta phi varpi varrho mu")
+	zip(`$\%s$`, greekLetters, greekNames)
+	zip(`$\%s$`, "ΓΔΘΛΞΠΣΥΦΨΩ", "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega")
+	zip(`$\%s$`, "ϵϑϕϖϱµ", "epsilon vartheta phi varpi varrho mu")
 	zip(`%s`, "ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "A B E Z H I K M N O P T X")
 	zip(`$\%s$`, "×÷±·≤≥≠≈∞→←∈∼ℓ§†", "times div pm cdot le ge ne approx infty to gets in sim ell S dagger")
 	zip(`$^%s$`, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0 1 2 3 4 5 6 7 8 9 + -")
@@ -52,7 +59,7 @@ const (
 // longWord is the length beyond which a line may break anywhere in a word.
 const longWord = 24
 
-// tex returns LaTeX that sets s as it was typed.
+// tex returns LaTeX that prints s literally, with runs of white space reduced to one space.
 func tex(s string) string {
 	var b strings.Builder
 	for word := range strings.FieldsSeq(norm.NFC.String(s)) {
@@ -87,8 +94,10 @@ func texRune(r rune) (string, bool) {
 	if ' ' <= r && r <= '~' {
 		return string(r), true
 	}
+	// An accented letter decomposes into one byte of ASCII and a combining mark of two bytes.
 	parts := norm.NFD.String(string(r))
-	if i := strings.Index(marks, parts[1:]); parts[0] < utf8.RuneSelf && len(parts) == 3 && i >= 0 {
+	i := strings.Index(marks, parts[1:])
+	if parts[0] < utf8.RuneSelf && len(parts) == 3 && i >= 0 {
 		base, accent := parts[:1], accents[i/2] // Each mark takes two bytes.
 		if (base == "i" || base == "j") && accent != 'd' {
 			base = `\` + base // No dot under an accent.

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// markdownEscaper disarms what CommonMark and GitHub read as inline markup.
+// markdownEscaper escapes the characters that CommonMark and GitHub read as inline markup.
 var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`,
 	"&", `\&`, "|", `\|`, "~", `\~`, "$", `\$`, "#", `\#`)

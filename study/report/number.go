@@ -35,17 +35,18 @@ func Number(x float64, digits int) Cell {
 	return Cell{Text: s, Math: texNumber(s)}
 }
 
-// Level returns a setting of a design in full, with round thousands in the
-// short form that people type: 5e4.
+// Level returns a level of a design at full precision. Whole numbers from 10,000 up
+// take exponent form where that is shorter: 5e4.
 func Level(x float64) Cell {
-	if x == math.Trunc(x) && math.Abs(x) < 1e15 {
-		s := strconv.FormatFloat(x, 'f', 0, 64)
-		if short := strings.Replace(strconv.FormatFloat(x, 'e', -1, 64), "e+0", "e", 1); math.Abs(x) >= 1e4 && len(short) < len(s) {
-			s = strings.Replace(short, "+", "", 1)
-		}
-		return Cell{Text: s, Math: texNumber(s)}
+	if x != math.Trunc(x) || math.Abs(x) >= 1e15 {
+		return Number(x, -1)
 	}
-	return Number(x, -1)
+	s := strconv.FormatFloat(x, 'f', 0, 64)
+	short := strings.Replace(strconv.FormatFloat(x, 'e', -1, 64), "e+0", "e", 1)
+	if math.Abs(x) >= 1e4 && len(short) < len(s) {
+		s = strings.Replace(short, "+", "", 1)
+	}
+	return Cell{Text: s, Math: texNumber(s)}
 }
 
 // Estimate returns x and its standard error, both rounded to the first

@@ -76,12 +76,25 @@ func TestLaTeXKeepsParagraphsInComments(t *testing.T) {
 
 func TestDigitsLineUp(t *testing.T) {
 	d := Document{Tables: []Table{{
-		Head:   Row{{}, {Text: "n = 5e4", Math: `n=5\times10^{4}`}},
-		Stubs:  1,
-		Groups: [][]Row{{{{Text: "A", Star: true}, Estimate(-0.5, 0.003)}, {Text("B"), Estimate(2, 0.3)}, {Text("C"), Int(7)}}},
+		Head:  Row{{}, {Text: "n = 5e4", Math: `n=5\times10^{4}`}},
+		Stubs: 1,
+		Groups: [][]Row{{
+			{{Text: "A", Star: true}, Estimate(-0.5, 0.003)},
+			{Text("B"), Estimate(2, 0.3)},
+			{Text("C"), Int(7)},
+		}},
 	}}}
-	wantAll(t, format(t, d.WriteLaTeX), `$n=5\times10^{4}$`, `A$^{*}$`, `$-0.500$ & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
+	wantAll(t, format(t, d.WriteLaTeX),
+		`$n=5\times10^{4}$`, `A$^{*}$`, `$-0.500$ & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
 	wantAll(t, format(t, d.WriteHTML), "n = 5×10<sup>4</sup>", "<td>−0.500<", `2ch">2.0<`, `3.5ch">7<`)
+}
+
+func TestHTMLTranslatesMathOrShowsText(t *testing.T) {
+	for math, want := range map[string]string{`\rho=0.4`: "ρ = 0.4", `\theta^{2}`: "θ<sup>2</sup>", `\hat x`: "text"} {
+		if got := (Cell{Text: "text", Math: math}).html(); got != want {
+			t.Errorf("%s gives %q, want %q", math, got, want)
+		}
+	}
 }
 
 func TestLaTeXSplitsTablesWithoutLosingACell(t *testing.T) {
@@ -111,14 +124,17 @@ func TestHTMLEscapes(t *testing.T) {
 	cell := Cell{Text: name, SE: name}
 	svg := []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`)
 	figures := []Figure{{Name: name, Caption: name, SVG: svg}, {Err: name}}
-	table := Table{Caption: name, Head: Texts(name, name), Stubs: 1, Groups: [][]Row{{{cell, cell}}}, Notes: []string{name}}
+	table := Table{
+		Caption: name, Head: Texts(name, name), Stubs: 1, Groups: [][]Row{{{cell, cell}}}, Notes: []string{name},
+	}
 	one := []string{name}
 	d := Document{
 		Title: name, Alerts: one, Findings: one, Notes: one, Method: one, Repeat: []Listing{{name, name}},
 		Tables: []Table{table, {Detail: true, Caption: name}}, Figures: figures, Diagrams: figures,
 	}
 	page := format(t, d.WriteHTML)
-	if n := strings.Count(page, "&lt;/svg&gt;&lt;b x=&#34;1&#34;&gt;&amp;"); n != 22 || strings.Contains(page, "</svg>") {
+	n := strings.Count(page, "&lt;/svg&gt;&lt;b x=&#34;1&#34;&gt;&amp;")
+	if n != 22 || strings.Contains(page, "</svg>") {
 		t.Errorf("the name is escaped %d times in\n%s", n, page)
 	}
 	wantAll(t, page, "<details", "base64,"+base64.StdEncoding.EncodeToString(svg), "could not be drawn")

@@ -20,7 +20,11 @@ func TestNumbers(t *testing.T) {
 		{Estimate(0.131951, 0), "0.132"},
 		{Estimate(2, math.NaN()), "2"},
 		{Estimate(math.NaN(), math.NaN()), ""},
-		{Level(5e4), "5e4"}, {Level(1e10), "1e10"}, {Level(4096), "4096"}, {Level(12345), "12345"}, {Level(0.37), "0.37"},
+		{Level(5e4), "5e4"},
+		{Level(1e10), "1e10"},
+		{Level(4096), "4096"},
+		{Level(12345), "12345"},
+		{Level(0.37), "0.37"},
 		{Text(Count(-1234567)), "-1,234,567"}, {Text(Count(-123)), "-123"},
 	} {
 		if c.got.String() != c.want {

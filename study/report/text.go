@@ -28,8 +28,9 @@ func (d *Document) WriteText(w io.Writer) error {
 			blocks = append(blocks, t.text(i+1))
 		}
 	}
-	if hidden := slices.IndexFunc(d.Tables, func(t Table) bool { return t.Detail }); hidden >= 0 {
-		blocks = append(blocks, wrap(fmt.Sprintf("Too long to show here: %s, in report.html and tables.md.", Plural(len(d.Tables)-hidden, "further table"))))
+	if first := slices.IndexFunc(d.Tables, func(t Table) bool { return t.Detail }); first >= 0 {
+		hidden := Plural(len(d.Tables)-first, "further table")
+		blocks = append(blocks, wrap("Too long to show here: "+hidden+", in report.html and tables.md."))
 	}
 	for _, p := range d.Notes {
 		blocks = append(blocks, wrap(p))
@@ -47,7 +48,8 @@ func (d *Document) WriteText(w io.Writer) error {
 // text lays the table out in columns. Values end at one position and their
 // standard errors follow, so that digits line up.
 func (t *Table) text(number int) string {
-	value, se := make([]int, len(t.Head)), make([]int, len(t.Head))
+	value := make([]int, len(t.Head)) // the width of each column's values
+	se := make([]int, len(t.Head))    // the width of what follows them: an asterisk and a standard error
 	for _, g := range t.Groups {
 		for _, row := range g {
 			for j, c := range row {
@@ -56,7 +58,7 @@ func (t *Table) text(number int) string {
 			}
 		}
 	}
-	total := -2
+	total := -2 // Two spaces separate the columns, and none follow the last.
 	for j, c := range t.Head {
 		value[j] = max(value[j], uniseg.StringWidth(c.String())-se[j])
 		total += value[j] + se[j] + 2

@@ -11,13 +11,14 @@ const (
 	cpusOnNode  = "SLURM_CPUS_ON_NODE"
 )
 
-// CPUs returns how many processors this process should use: all that it may,
-// but inside a Slurm job no more than were allocated. The two differ on
-// clusters that do not bind a job to its processors.
+// CPUs returns how many processors this process should use: GOMAXPROCS, but inside
+// a Slurm job no more than were allocated. The two differ on clusters that do
+// not bind a job to its processors.
 func CPUs() int {
 	cpus := runtime.GOMAXPROCS(0)
 	for _, name := range []string{cpusPerTask, cpusOnNode} {
-		if n, err := strconv.Atoi(os.Getenv(name)); err == nil && n > 0 {
+		n, err := strconv.Atoi(os.Getenv(name))
+		if err == nil && n > 0 {
 			cpus = min(cpus, n)
 		}
 	}

@@ -53,9 +53,9 @@ var refused = []struct{ name, reason string }{
 	{"version", "it submits nothing"},
 }
 
-// shared are the options that the report job gets too: who pays, where it may
-// run, who is told, and the limits that sites require of every job.
-var shared = []string{
+// reportOptions are the options that the report job gets too: accounting, placement,
+// notification, environment, and the limits that sites require of every job.
+var reportOptions = []string{
 	"account", "qos", "wckey", "mcs-label", "uid", "gid", "comment", "nice", "begin",
 	"clusters", "cluster-constraint", "partition", "reservation", "constraint", "nodelist", "exclude",
 	"mail-type", "mail-user", "export", "export-file", "get-user-env", "container",
@@ -63,24 +63,26 @@ var shared = []string{
 }
 
 // ParseOptions reads arguments meant for sbatch, and refuses those that would
-// break a submission. Whether the rest are valid is for sbatch to say.
+// break a submission. It leaves sbatch to validate the rest.
 func ParseOptions(args []string) ([]Option, error) {
 	var options []Option
-	open := false // the last option may take the next argument as its value
+	awaitsValue := false // the last option may take the next argument as its value
 	for _, arg := range args {
 		switch {
 		case strings.HasPrefix(arg, "--") && len(arg) > 2 && arg[2] != '=':
 			name, value, joined := strings.Cut(arg[2:], "=")
-			options, open = append(options, Option{name, value}), !joined
+			options = append(options, Option{name, value})
+			awaitsValue = !joined
 		case strings.HasPrefix(arg, "-") && len(arg) > 1:
 			group, err := parseShort(arg[1:])
 			if err != nil {
 				return nil, err
 			}
 			options = append(options, group...)
-			open = group[len(group)-1].Value == ""
-		case open:
-			options[len(options)-1].Value, open = arg, false
+			awaitsValue = group[len(group)-1].Value == ""
+		case awaitsValue:
+			options[len(options)-1].Value = arg
+			awaitsValue = false
 		default:
 			return nil, fmt.Errorf("%q is not an option of sbatch, nor the value of one", arg)
 		}

@@ -25,9 +25,8 @@ func (j job) arguments() []string {
 
 func (j job) commandLine() string { return "sbatch " + Quote(j.arguments()...) }
 
-// newJob returns a job that runs a line of shell. The shell replaces itself
-// by the command, or it would be the one to get Slurm's TERM, and the command
-// would have no time to save its work.
+// newJob returns a job that runs a line of shell. The script uses exec so that
+// Slurm's TERM signal reaches the command, which then has time to save its work.
 func (s *Submission) newJob(role, logPattern, line string) job {
 	return job{
 		path:   filepath.Join(s.Dir, role+".sh"),
@@ -42,7 +41,7 @@ func (s *Submission) newJob(role, logPattern, line string) job {
 }
 
 func (s *Submission) arrayJob() job {
-	// SLURM_ARRAY_TASK_COUNT would not do: it counts only the tasks submitted.
+	// The total is not SLURM_ARRAY_TASK_COUNT, which counts only the tasks submitted.
 	j := s.newJob("array", "-%A_%a", fmt.Sprintf(`%s "$SLURM_ARRAY_TASK_ID/%d"`, Quote(s.Task...), s.Total))
 	j.options = append(j.options, Option{"array", ranges(s.Tasks)})
 	j.options = append(j.options, s.Options...)
@@ -54,8 +53,8 @@ func (s *Submission) arrayJob() job {
 func (s *Submission) reportJob(array ID) job {
 	j := s.newJob("report", "-%j", Quote(s.Report...))
 	for _, o := range s.Options {
-		// What holds the array back holds the report back through it.
-		if o.is(shared...) || array == (ID{}) && o.is("dependency", "hold") {
+		// --dependency and --hold delay the report job through the array, so it needs them only if there is no array.
+		if o.is(reportOptions...) || (array == ID{} && o.is("dependency", "hold")) {
 			j.options = append(j.options, o)
 		}
 	}
@@ -98,8 +97,8 @@ func ranges(tasks []int) string {
 var (
 	unsafeText = regexp.MustCompile(`[^A-Za-z0-9_./:,=+-]+`)
 
-	// Empty quotes round a newline keep text from starting a line, where it
-	// could pass for a directive, and from forming the CR LF that sbatch refuses.
+	// A newline gets empty quotes on both sides. The text after it then cannot be read as an #SBATCH
+	// directive, and it cannot form CR LF, which sbatch refuses.
 	quoted = strings.NewReplacer("'", `'\''`, "\n", "''\n''")
 )
 

@@ -15,8 +15,10 @@ import (
 )
 
 func TestScriptsKeepTextAsText(t *testing.T) {
-	words := []string{"", "a b", "it's", `"`, "100%j", "#x", "$HOME", "$(echo x)", "`echo x`", `a\b\`, "*", "~", "é\xff",
-		"a\n#SBATCH --hold\n#PBS -h", "a\r\nb"}
+	words := []string{
+		"", "a b", "it's", `"`, "100%j", "#x", "$HOME", "$(echo x)", "`echo x`", `a\b\`, "*", "~", "é\xff",
+		"a\n#SBATCH --hold\n#PBS -h", "a\r\nb",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	const alphabet = "a '\"\\\n\r\t$`#%!*?;&|<>(){}[]~=-"
 	for range 300 {
@@ -33,7 +35,8 @@ func TestScriptsKeepTextAsText(t *testing.T) {
 		s.reportJob(ID{}).script: words,
 	} {
 		cmd := exec.Command("sh", "-c", script)
-		cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "SLURM_ARRAY_TASK_ID=3")
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(os.Environ(), "SLURM_ARRAY_TASK_ID=3")
 		out, err := cmd.Output()
 		if err != nil || string(out) != strings.Join(want, "\x00")+"\x00" {
 			t.Errorf("the shell read %q (%v), want %q", out, err, want)

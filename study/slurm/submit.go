@@ -50,7 +50,9 @@ func (s *Submission) Print(w io.Writer) error {
 		jobs = []job{s.arrayJob(), s.reportJob(ID{Job: "ARRAY_ID"})}
 	}
 	for _, j := range jobs {
-		if _, err := fmt.Fprintf(w, "# %s\n%s\n# is submitted by\n%s\n\n", filepath.Base(j.path), j.script, j.commandLine()); err != nil {
+		name := filepath.Base(j.path)
+		_, err := fmt.Fprintf(w, "# %s\n%s\n# is submitted by\n%s\n\n", name, j.script, j.commandLine())
+		if err != nil {
 			return err
 		}
 	}
@@ -67,9 +69,11 @@ func (s *Submission) Submit(ctx context.Context) (Receipt, error) {
 		return r, err
 	}
 	if len(s.Tasks) > 0 {
-		if r.Array, err = r.submit(ctx, s.arrayJob()); err != nil {
+		r.Array, err = r.submit(ctx, s.arrayJob())
+		if err != nil {
 			if strings.Contains(err.Error(), "Invalid job array specification") {
-				err = fmt.Errorf("%w\nThe number of tasks, %d, must be below the cluster's MaxArraySize: see \"scontrol show config\"", err, s.Total)
+				err = fmt.Errorf("%w\nThe number of tasks, %d, must be below the cluster's MaxArraySize: "+
+					`see "scontrol show config"`, err, s.Total)
 			}
 			return r, err
 		}
@@ -89,15 +93,18 @@ func (r *Receipt) submit(ctx context.Context, j job) (ID, error) {
 	}
 	var messages bytes.Buffer
 	cmd := exec.CommandContext(ctx, "sbatch", j.arguments()...)
-	cmd.Env, cmd.Stderr = environment(), &messages
+	cmd.Env = environment()
+	cmd.Stderr = &messages
 	out, err := cmd.Output()
+	name := filepath.Base(j.path)
 	if err != nil {
-		return ID{}, fmt.Errorf("sbatch did not accept %s (%w)\n%s", filepath.Base(j.path), err, bytes.TrimSpace(messages.Bytes()))
+		return ID{}, fmt.Errorf("sbatch did not accept %s (%w)\n%s", name, err, bytes.TrimSpace(messages.Bytes()))
 	}
 	r.Messages += messages.String()
 	id := parsable.FindSubmatch(out)
 	if id == nil {
-		return ID{}, fmt.Errorf("sbatch printed no job id for %s, but %q: see squeue for whether it was submitted", filepath.Base(j.path), out)
+		return ID{}, fmt.Errorf("sbatch printed no job id for %s, but %q: see squeue for whether it was submitted",
+			name, out)
 	}
 	return ID{string(id[1]), string(id[2])}, nil
 }
