@@ -33,14 +33,17 @@ func oneFactor(p, candidates int) string {
 	for i := range names {
 		names[i] = fmt.Sprint("x", i)
 	}
-	text := fmt.Sprintf("design = {n = 1e4, D = %d}\n[truth]\nmodel = 'f =~ 0.8*%s'\n", 10+p/5, strings.Join(names, " + 0.8*"))
-	text += fmt.Sprintf("process = [{of = ['f', '%s'], kappa = 2, sigma = 0.6, jumps = {rate = 0.2, sd = 3}}]\n", strings.Join(names, "', '"))
+	text := fmt.Sprintf("design = {n = 1e4, D = %d}\n", 10+p/5)
+	text += fmt.Sprintf("[truth]\nmodel = 'f =~ 0.8*%s'\n", strings.Join(names, " + 0.8*"))
+	text += fmt.Sprintf("process = [{of = ['f', '%s'], kappa = 2, sigma = 0.6, jumps = {rate = 0.2, sd = 3}}]\n",
+		strings.Join(names, "', '"))
 	for m := range candidates {
 		extra := ""
 		if m > 0 {
 			extra = fmt.Sprintf("%s ~~ %s", names[m%p], names[(m+1+m/p)%p])
 		}
-		text += fmt.Sprintf("[[candidate]]\nname = 'M%d'\nmodel = 'f =~ %s; %s'\n", m, strings.Join(names, " + "), extra)
+		text += fmt.Sprintf("[[candidate]]\nname = 'M%d'\n", m)
+		text += fmt.Sprintf("model = 'f =~ %s; %s'\n", strings.Join(names, " + "), extra)
 	}
 	return text
 }

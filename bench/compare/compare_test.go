@@ -23,7 +23,9 @@ func TestParseTimings(t *testing.T) {
 	if name := got.fastest("Numba", "lavaan", "R").Name; name != "R" {
 		t.Errorf("the fastest is %q, not R", name)
 	}
-	for _, bad := range []string{"", "Warning\n", `{"name": "R"}`, `{"seconds": 1}`, `{"name": "R", "seconds": 1, "variance": NaN}`} {
+	for _, bad := range []string{
+		"", "Warning\n", `{"name": "R"}`, `{"seconds": 1}`, `{"name": "R", "seconds": 1, "variance": NaN}`,
+	} {
 		if _, err := parseTimings(bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
@@ -33,7 +35,8 @@ func TestParseTimings(t *testing.T) {
 func TestVarianceFromEstimates(t *testing.T) {
 	s := study{candidate: "A", parameters: []string{"f~~f", "x~~x"}}
 	const header = "D,model,parameter,truth,bias\n"
-	got, err := s.variance(header + "1,A,f~~f,1,0.5\n1,A,x~~x,2,0\n1,A,y~~y,9,0\n1,B,x~~x,9,0\n2,A,f~~f,1,0\n2,A,x~~x,2,-1\n")
+	got, err := s.variance(header +
+		"1,A,f~~f,1,0.5\n1,A,x~~x,2,0\n1,A,y~~y,9,0\n1,B,x~~x,9,0\n2,A,f~~f,1,0\n2,A,x~~x,2,-1\n")
 	if err != nil || got != 2.75 {
 		t.Errorf("got %v, %v; want 2.75", got, err)
 	}
@@ -108,10 +111,21 @@ func TestRewritten(t *testing.T) {
 	}
 }
 
+func TestTableOmitsEmptyRowsAndColumns(t *testing.T) {
+	table := newTable("", "a", "b", "c")
+	table.row("x", "1", "", "2")
+	table.row("y", "", "", "")
+	table.row("z", "3", "", "")
+	const want = "\n|  | a | c |\n|---|--:|--:|\n| x | 1 | 2 |\n| z | 3 |  |\n"
+	if got := table.String(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNumber(t *testing.T) {
 	for x, want := range map[float64]string{
 		0.012345: "0.0123", 1: "1.00", 9.996: "10.0", 63.04: "63.0", 1000: "1000", 17549: "17500",
-		0: notRun, math.Inf(1): notRun, math.NaN(): notRun,
+		0: "", math.Inf(1): "", math.NaN(): "",
 	} {
 		if got := number(x); got != want {
 			t.Errorf("number(%v) = %q, want %q", x, got, want)

@@ -19,7 +19,7 @@ type design struct {
 	model *simulate.Model // of one block, with a diagonal diffusion
 	n     int64
 	D     []float64
-	// replicates is how many take Numba about half a second.
+	// replicates is the number that Numba computes in about half a second.
 	replicates int
 	// biased marks a design whose truncated covariance is far from the diffusion's.
 	biased bool
@@ -48,7 +48,7 @@ func paper() design {
 	return design{name: "The paper's", model: m, n: 1e6, D: []float64{10}, replicates: 8, script: "paper_numba.py"}
 }
 
-// factors are the settings of the design in design_numba.py.
+// factors holds the settings of the design in design_numba.py.
 type factors struct {
 	observables    int
 	rate, coupling float64
@@ -104,22 +104,23 @@ func (d design) cutoffs() []float64 {
 // perStep formats a timing in nanoseconds a step.
 func (d design) perStep(t timing) string { return number(t.Seconds * 1e9 / float64(d.n)) }
 
-// multiplyAdds counts those of a step with diagonal drift: the noise and drift
+// multiplyAdds counts the multiply-adds in a step with diagonal drift: the noise and drift
 // of each process, the paths, the norm, and a triangle of products.
 func (d design) multiplyAdds() int {
 	p := len(d.model.Observed)
 	return 2*len(d.model.Blocks[0].Jumps.Rate) + len(d.model.Paths) + p + p*(p+1)/2
 }
 
-// truth is the target of a design that is not biased. The slack is the most
-// that a missed jump adds to a variance. Few paths have one, and the drift
-// adds far less.
+// truth returns the target of a design that is not biased. Its slack is the most that
+// one missed jump adds to a variance. Few paths have a missed jump, and the bias from
+// the drift is far smaller.
 func (d design) truth() (target, error) {
 	cov, err := d.model.Covariance()
 	if err != nil {
 		return target{}, err
 	}
-	v, cutoff := cov.At(0, 0), slices.Max(d.cutoffs())
+	v := cov.At(0, 0)
+	cutoff := slices.Max(d.cutoffs())
 	return target{mean: v, sd: v * math.Sqrt(2/float64(d.n)), slack: cutoff * cutoff}, nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"mcstudy/simulate"
 )
 
-// The names of timings. The peers print theirs.
+// The names of timings. Those of the peers must match what the peers print.
 const (
 	nameAPI     = "mcstudy's Go API"
 	nameCommand = "mcstudy's command"
@@ -20,12 +20,11 @@ const (
 	nameLavaan  = "lavaan"
 )
 
-// kernels gives each kernel's float64s to an instruction, and the build of
-// yardstick.c that has the same instructions.
+// kernels describes each kernel, and the build of yardstick.cName that uses the same instructions.
 var kernels = []struct {
 	simulate.Kernel
-	width       int
-	c, cForArch string
+	width        int    // float64s in a vector
+	cName, cFlag string // the C build's name and compiler flag, if there is one
 }{
 	{simulate.AVX512, 8, "C, AVX-512", "-march=skylake-avx512"},
 	{simulate.AVX2, 4, "C, AVX2", "-march=haswell"},
@@ -51,16 +50,17 @@ func (b *bench) timeNumba(d design) (timings, error) {
 // timePaperPeers times the programs that know only the paper's design.
 func (b *bench) timePaperPeers(d design) (all timings, err error) {
 	if b.has.r {
-		if all, err = runPeer(b.rscript, b.peer("paper_optim.R"), fmt.Sprint(d.n), "3", "analytic"); err != nil {
+		all, err = runPeer(b.rscript, b.peer("paper_optim.R"), fmt.Sprint(d.n), "3", "analytic")
+		if err != nil {
 			return nil, err
 		}
 		b.replicateInR = all.named(nameOptim)
 	}
 	for _, k := range kernels {
-		if k.c == "" || !b.has.cc || !available(k.Kernel) {
+		if k.cName == "" || !b.has.cc || !available(k.Kernel) {
 			continue
 		}
-		t, err := b.runC("yardstick.c", []string{"-O3", k.cForArch, "-mtune=native"},
+		t, err := b.runC("yardstick.cName", []string{"-O3", k.cFlag, "-mtune=native"},
 			fmt.Sprint(d.n), fmt.Sprint(d.replicatesFor(k.Kernel)), "1", fmt.Sprint(d.D[0]), fmt.Sprint(rho))
 		if err != nil {
 			return nil, err
@@ -104,7 +104,8 @@ func (b *bench) eulerSection() (string, error) {
 		factors{observables: 4, rate: 1}.design("4 observables", 1e6, 32),
 		factors{observables: 150, rate: 1}.design("150 observables", 1e5, 4),
 	}
-	header, results := []string{""}, make([]timings, len(designs))
+	header := []string{""}
+	results := make([]timings, len(designs))
 	for i, d := range designs {
 		log.Printf("timing the kernels: %s", d.name)
 		var err error
@@ -124,11 +125,12 @@ func (b *bench) eulerSection() (string, error) {
 	times := newTable(header...)
 	for _, name := range []string{
 		kernelName(simulate.AVX512), kernelName(simulate.AVX2), kernelName(simulate.Portable),
-		kernels[0].c, kernels[1].c, nameMKL, nameNumba, namePlain, nameR,
+		kernels[0].cName, kernels[1].cName, nameMKL, nameNumba, namePlain, nameR,
 	} {
 		addRow(times, name, func(d design, all timings) string { return d.perStep(all.named(name)) })
 	}
-	ratios, best := newTable(header...), kernelName(simulate.BestKernel())
+	ratios := newTable(header...)
+	best := kernelName(simulate.BestKernel())
 	addRow(ratios, "The faster Numba over "+best, func(_ design, all timings) string {
 		return ratio(all.fastest(nameNumba, nameMKL), all.named(best))
 	})
@@ -142,34 +144,36 @@ func (b *bench) eulerSection() (string, error) {
 			continue
 		}
 		name := kernelName(k.Kernel)
-		if k.c != "" {
-			addRow(ratios, name+" over "+k.c, func(_ design, all timings) string {
-				return ratio(all.named(name), all.named(k.c))
+		if k.cName != "" {
+			addRow(ratios, name+" over "+k.cName, func(_ design, all timings) string {
+				return ratio(all.named(name), all.named(k.cName))
 			})
 		}
-		peak, err := b.runC("peak.c", []string{
+		peak, err := b.runC("peak.cName", []string{
 			"-O2", "-march=native", "-ffp-contract=fast", "-fno-tree-vectorize", fmt.Sprint("-DWIDTH=", k.width),
 		})
 		if err != nil {
 			return "", err
 		}
-		each := peak[0].Seconds
-		addRow(limits, fmt.Sprintf("%s: share of %s a nanosecond", k, number(1e-9/each)), func(d design, all timings) string {
-			return fmt.Sprintf("%.0f%%", 100*each*float64(d.multiplyAdds())*float64(d.n)/all.named(name).Seconds)
+		perMultiplyAdd := peak[0].Seconds
+		label := fmt.Sprintf("%s: share of %s a nanosecond", k, number(1e-9/perMultiplyAdd))
+		addRow(limits, label, func(d design, all timings) string {
+			atPeak := perMultiplyAdd * float64(d.multiplyAdds()) * float64(d.n)
+			return fmt.Sprintf("%.0f%%", 100*atPeak/all.named(name).Seconds)
 		})
 	}
 	return fmt.Sprintf(`
 ### Euler steps
 
-Nanoseconds a step. mcstudy runs through its command with one worker, and with a candidate of variances
-alone, since the peers fit nothing. Start-up and compilation are left out: for mcstudy, by subtracting a token run. The C
-and R programs know only the paper's design. A kernel or C build is not run if the processor lacks its instructions.
-The C program was designed for AVX-512: its AVX2 build keeps Box and Muller's normals, but has to do without tables.
+Nanoseconds a step, for each kernel that the processor supports. mcstudy runs through its command with one worker.
+Its only candidate has variances alone, since the peers fit nothing. Start-up and compilation are left out: for
+mcstudy, by subtracting the time of a minimal run. The C and R programs implement only the paper's design. The C
+program was designed for AVX-512. Its AVX2 build also draws normals by the Box-Muller method, but without lookup tables.
 %s
 Ratios of those times:
 %s
-How near each kernel is to the processor's multiply-add limit, as measured by bench/peers/peak.c at the kernel's vector
-width. The count covers noise, drift, paths, norm and products, and takes the random numbers as free.
+Each kernel's speed as a share of the processor's multiply-add limit, which bench/peers/peak.c measures at the kernel's
+vector width. The count covers noise, drift, paths, norm and products, but not the random numbers.
 %s`, times, ratios, limits), nil
 }
 
@@ -192,6 +196,7 @@ func (b *bench) timeBreadth(d design) (timings, error) {
 }
 
 func (b *bench) breadthSection() (string, error) {
+	low := []float64{.6, .7, .8, .9, 1}
 	t := newTable("Design", "Go API", "Command", nameNumba, nameMKL, "Numba over API", "Numba over command")
 	for _, d := range []design{
 		factors{observables: 3, rate: 1}.design("3 observables", 1e5, 300),
@@ -201,22 +206,25 @@ func (b *bench) breadthSection() (string, error) {
 		factors{observables: 15, rate: 1}.design("One replicate of n = 1e7", 1e7, 1),
 		factors{observables: 15, rate: 1, coupling: 0.1}.design("Dense drift", 1e5, 32),
 		factors{observables: 15, rate: 200, biased: true}.design("3,600 jumps a path", 1e5, 32),
-		factors{observables: 15, rate: 1, D: []float64{.6, .7, .8, .9, 1}, biased: true}.design("Five deep thresholds", 1e5, 32),
+		factors{observables: 15, rate: 1, D: low, biased: true}.design("Five low thresholds", 1e5, 32),
 	} {
 		log.Printf("timing: %s", d.name)
 		all, err := b.timeBreadth(d)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", d.name, err)
 		}
-		api, command, peer := all.named(nameAPI), all.named(nameCommand), all.fastest(nameNumba, nameMKL)
-		t.row(d.name, d.perStep(api), d.perStep(command), d.perStep(all.named(nameNumba)), d.perStep(all.named(nameMKL)),
+		api, command := all.named(nameAPI), all.named(nameCommand)
+		peer := all.fastest(nameNumba, nameMKL)
+		t.row(d.name, d.perStep(api), d.perStep(command),
+			d.perStep(all.named(nameNumba)), d.perStep(all.named(nameMKL)),
 			ratio(peer, api), ratio(peer, command))
 	}
 	return fmt.Sprintf(`
 ### Other designs
 
-Nanoseconds a step with the %s kernel, and the faster Numba's time over mcstudy's. A design has 15 observables, five to a
-factor, and n = 1e5, unless its name says otherwise. The deep thresholds have D from 0.6 to 1. The Go API (package
-simulate) does the same work as Numba. The command also fits the variances, and stores and summarises every replicate.
+Nanoseconds a step with the %s kernel, and the faster Numba's time divided by mcstudy's. Unless its name says
+otherwise, a design has 15 observables, five for each factor, and n = 1e5. The low thresholds have D from 0.6 to 1.
+The Go API (package simulate) does the same work as Numba. The command also fits the variances, and stores and
+summarises every replicate.
 %s`, simulate.BestKernel(), t), nil
 }

@@ -38,8 +38,10 @@ func (b *bench) fitSection() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the fit of 60 variables: %w", err)
 	}
-	row("60 variables from cold: Go API, lavaan without its baseline fit", large.named(nameAPI), large.named(nameLavaan))
-	row("60 variables from cold: all of `mcstudy fit`, lavaan's defaults", large.named(nameCommand), large.named("lavaan, defaults"))
+	row("60 variables from cold: Go API, lavaan without its baseline fit",
+		large.named(nameAPI), large.named(nameLavaan))
+	row("60 variables from cold: all of `mcstudy fit`, lavaan's defaults",
+		large.named(nameCommand), large.named("lavaan, defaults"))
 
 	d := paper()
 	truth, err := d.truth()
@@ -61,20 +63,22 @@ func (b *bench) fitSection() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the paper with the %s sampler: %w", s.sampler, err)
 		}
-		row(fmt.Sprintf("The paper's replicate at n = 1e6: `-sampler %s`, R with optim", s.sampler), ours, b.replicateInR)
+		label := fmt.Sprintf("The paper's replicate at n = 1e6: `-sampler %s`, R with optim", s.sampler)
+		row(label, ours, b.replicateInR)
 	}
 	return fmt.Sprintf(`
 ### Fits and whole replicates
 
-Milliseconds each. In the first row, both sides set each model up once, start from its fit to the truth, and give standard
-errors. A cold fit starts from the model's text. Only the time of `+"`mcstudy fit`"+` includes start-up. R's optim has an
-analytic gradient, and gives no standard errors.
+Milliseconds each. In the first row, both programs set each model up once, start from its fit to the truth, and
+compute standard errors. A fit from cold starts from the model's text. Only the time of `+"`mcstudy fit`"+`
+includes start-up. R's optim has an analytic gradient, and computes no standard errors.
 %s`, t), nil
 }
 
 // repeated returns the mean seconds that f takes, over half a second.
 func repeated(f func() error) (float64, error) {
-	start, calls := time.Now(), 0.0
+	start := time.Now()
+	calls := 0.0
 	for ; time.Since(start) < time.Second/2; calls++ {
 		if err := f(); err != nil {
 			return 0, err
@@ -141,10 +145,13 @@ func (b *bench) timePaperFits() (timings, error) {
 		if err != nil {
 			return nil, err
 		}
-		variables, models = m.Variables(), append(models, c.Model)
-		fitters, starts = append(fitters, m.NewFitter()), append(starts, start)
+		variables = m.Variables()
+		models = append(models, c.Model)
+		fitters = append(fitters, m.NewFitter())
+		starts = append(starts, start)
 	}
-	ours, data := timing{Name: nameAPI}, fit.NewSample(variables)
+	ours := timing{Name: nameAPI}
+	data := fit.NewSample(variables)
 	var result fit.Result
 	seconds, err := repeated(func() error {
 		ours.ChiSq = ours.ChiSq[:0]
@@ -192,7 +199,8 @@ func writeLines(path string, lines []string) error {
 // largeProblem returns the model and data of large_lavaan.R.
 func largeProblem() (model string, variables []string, s sample) {
 	const p, each = 60, 6
-	loading, cov := make([]float64, p), mat.NewSymDense(p, nil)
+	loading := make([]float64, p)
+	cov := mat.NewSymDense(p, nil)
 	for i := range p {
 		variables = append(variables, fmt.Sprint("x", i))
 		model += fmt.Sprintf("f%d =~ x%d\n", i/each, i)

@@ -1,6 +1,6 @@
 // Compare times mcstudy beside the programs in bench/peers, and prints the
-// tables of docs/performance.md. It takes two or three minutes, and wants a
-// quiet machine.
+// tables of docs/performance.md. It takes two or three minutes, and needs an
+// otherwise idle machine.
 //
 // Usage:
 //
@@ -45,7 +45,7 @@ func compare(b *bench, write bool) (err error) {
 		return err
 	}
 	page := filepath.Join(b.root, "docs", "performance.md")
-	if write { // Find a fault in the page now, not minutes from now.
+	if write { // Check the page's markers before spending minutes on the timings.
 		if _, err := rewritten(page, ""); err != nil {
 			return err
 		}

@@ -48,17 +48,18 @@ func (d design) replicatesFor(k simulate.Kernel) int {
 	return (r + simulate.Lanes - 1) / simulate.Lanes * simulate.Lanes
 }
 
-// timeCommand times a study, less its fixed costs: start-up, the fits to the
-// truth and the report. Those are the time of a token run of the same config.
+// timeCommand times a study, less its fixed costs: start-up, the fits to the truth
+// and the report. It measures those by a minimal run of the same config.
 func (b *bench) timeCommand(name string, s study) (timing, error) {
 	config, out := filepath.Join(b.scratch, "study.toml"), filepath.Join(b.scratch, "results")
 	if err := os.WriteFile(config, []byte(s.config), 0o666); err != nil {
 		return timing{}, err
 	}
-	token := s
-	token.n, token.replicates = min(s.n, 2000), min(s.replicates, simulate.Lanes)
+	minimal := s
+	minimal.n = min(s.n, 2000)
+	minimal.replicates = min(s.replicates, simulate.Lanes)
 	var cpu, steps [2]float64
-	for i, r := range []study{token, s} {
+	for i, r := range []study{minimal, s} {
 		if err := os.RemoveAll(out); err != nil {
 			return timing{}, err
 		}
@@ -68,7 +69,8 @@ func (b *bench) timeCommand(name string, s study) (timing, error) {
 		if err != nil {
 			return timing{}, err
 		}
-		cpu[i], steps[i] = seconds, float64(r.n)*float64(r.replicates)
+		cpu[i] = seconds
+		steps[i] = float64(r.n) * float64(r.replicates)
 	}
 	if cpu[1] <= cpu[0] {
 		return timing{}, fmt.Errorf("%s: the run took no longer than its fixed costs; is the machine busy?", name)
@@ -77,12 +79,13 @@ func (b *bench) timeCommand(name string, s study) (timing, error) {
 	if err != nil {
 		return timing{}, err
 	}
-	t := timing{Name: name, Replicates: s.replicates, Seconds: (cpu[1] - cpu[0]) / (steps[1] - steps[0]) * float64(s.n)}
+	perStep := (cpu[1] - cpu[0]) / (steps[1] - steps[0])
+	t := timing{Name: name, Replicates: s.replicates, Seconds: perStep * float64(s.n)}
 	t.Variance, err = s.variance(string(estimates))
 	return t, err
 }
 
-// variance finds the first observable's in estimates.csv, averaged over cells.
+// variance returns the first observable's mean estimated variance from estimates.csv, averaged over cells.
 func (s study) variance(estimates string) (float64, error) {
 	rows, err := csv.NewReader(strings.NewReader(estimates)).ReadAll()
 	if err != nil {
@@ -122,15 +125,16 @@ func (d design) batch(seed uint64, replicates int) simulate.Batch {
 	return b
 }
 
-// timeAPI times package simulate, and returns what others should get: the
-// truth, or for a biased design its own result.
+// timeAPI times package simulate. It also returns the target for the other programs:
+// the truth, or for a biased design its own result.
 func (d design) timeAPI() (timing, target, error) {
 	euler, err := simulate.NewEuler(d.model, d.grid(), simulate.Auto)
 	if err != nil {
 		return timing{}, target{}, err
 	}
 	r := d.replicatesFor(simulate.BestKernel())
-	batch, variances := d.batch(2, r), make([]float64, r) // The command has seed 1.
+	batch := d.batch(2, r) // The command has seed 1.
+	variances := make([]float64, r)
 	start := time.Now()
 	err = euler.Run(context.Background(), batch, func(i int, byCutoff []simulate.Truncated) {
 		for _, t := range byCutoff {
@@ -140,7 +144,8 @@ func (d design) timeAPI() (timing, target, error) {
 	if err != nil {
 		return timing{}, target{}, err
 	}
-	t := timing{Name: nameAPI, Seconds: time.Since(start).Seconds() / float64(r), Replicates: r, Variance: stat.Mean(variances, nil)}
+	seconds := time.Since(start).Seconds() / float64(r)
+	t := timing{Name: nameAPI, Seconds: seconds, Replicates: r, Variance: stat.Mean(variances, nil)}
 	if d.biased {
 		sd := stat.StdDev(variances, nil)
 		return t, target{mean: t.Variance, sd: sd, se: sd / math.Sqrt(float64(r))}, nil

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// The generated part of the page stands between these.
+// These mark the generated part of the page.
 const (
 	beginMarker = "<!-- begin: written by go run ./bench/compare -write -->"
 	endMarker   = "<!-- end: written by go run ./bench/compare -write -->"
 )
-
-const notRun = "not run"
 
 // rewritten returns the text of a page with the tables between its markers.
 func rewritten(path, tables string) (string, error) {
@@ -31,24 +30,43 @@ func rewritten(path, tables string) (string, error) {
 	return before + beginMarker + "\n\n" + strings.TrimSpace(tables) + "\n\n" + endMarker + after, nil
 }
 
-// A table is Markdown, with labels in its first column and numbers in the rest.
-type table struct{ strings.Builder }
+// A table has labels in its first column and numbers in the rest. The first row is its header.
+type table struct{ rows [][]string }
 
-func newTable(header ...string) *table {
-	t := new(table)
-	t.WriteString("\n")
-	t.row(header...)
-	t.WriteString("|---|" + strings.Repeat("--:|", len(header)-1) + "\n")
-	return t
+func newTable(header ...string) *table { return &table{rows: [][]string{header}} }
+
+func (t *table) row(cells ...string) { t.rows = append(t.rows, cells) }
+
+// String returns the table as Markdown, without the rows and columns that have no number.
+func (t *table) String() string {
+	header, body := t.rows[0], t.rows[1:]
+	columns := []int{0}
+	for j := 1; j < len(header); j++ {
+		if slices.ContainsFunc(body, func(row []string) bool { return row[j] != "" }) {
+			columns = append(columns, j)
+		}
+	}
+	line := func(row []string) string {
+		text := "|"
+		for _, j := range columns {
+			text += " " + row[j] + " |"
+		}
+		return text + "\n"
+	}
+	text := "\n" + line(header) + "|---|" + strings.Repeat("--:|", len(columns)-1) + "\n"
+	for _, row := range body {
+		if strings.Join(row[1:], "") != "" {
+			text += line(row)
+		}
+	}
+	return text
 }
 
-func (t *table) row(cells ...string) { t.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
-
-// number gives three significant digits. Zero, and a ratio with zero, mean that
-// a program was not run.
+// number formats x to three significant digits. It returns "" for the zero time of a
+// program that was not run, and for any ratio with such a time.
 func number(x float64) string {
 	if !(x > 0) || math.IsInf(x, 0) {
-		return notRun
+		return ""
 	}
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 2, 64), 64) // It is a number.
 	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Floor(math.Log10(x)+1e-9))), 64)

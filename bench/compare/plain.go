@@ -10,7 +10,8 @@ import (
 // timePlainLoop times the loop that one would first write in Go, for a design
 // with diagonal drift, one cutoff and consecutive observables.
 func (d design) timePlainLoop() timing {
-	r, t := rand.New(rand.NewSource(1)), timing{Name: namePlain, Replicates: max(1, d.replicates/4)}
+	r := rand.New(rand.NewSource(1))
+	t := timing{Name: namePlain, Replicates: max(1, d.replicates/4)}
 	start := time.Now()
 	for range t.Replicates {
 		t.Variance += d.plainReplicate(r) / float64(t.Replicates)
@@ -21,20 +22,27 @@ func (d design) timePlainLoop() timing {
 
 // plainReplicate sums the whole covariance, and returns its first entry.
 func (d design) plainReplicate(r *rand.Rand) float64 {
-	m, block, h, cutoff := d.model, d.model.Blocks[0], d.grid().Step(), d.cutoffs()[0]
-	pull, noise, jumps := diagonalOf(block.Drift), diagonalOf(block.Diffusion), block.Jumps
-	k, p := len(pull), len(m.Observed)
-	y, dy, due, sums := make([]float64, k), make([]float64, k), make([]float64, k), make([]float64, p*p)
+	m := d.model
+	h := d.grid().Step()
+	cutoff := d.cutoffs()[0]
+	jumps := m.Blocks[0].Jumps
+	drift := diagonalOf(m.Blocks[0].Drift)
+	noise := diagonalOf(m.Blocks[0].Diffusion)
+	k, p := len(drift), len(m.Observed)
+	y := make([]float64, k)
+	dy := make([]float64, k)
+	nextJump := make([]float64, k)
+	sums := make([]float64, p*p)
 	for i := range k {
-		pull[i] *= h
+		drift[i] *= h
 		noise[i] *= math.Sqrt(h)
-		due[i] = r.ExpFloat64() / jumps.Rate[i]
+		nextJump[i] = r.ExpFloat64() / jumps.Rate[i]
 	}
 	var kept float64
 	for step := range d.n {
 		for i := range y {
-			dy[i] = noise[i]*r.NormFloat64() - pull[i]*y[i]
-			for ; due[i] < float64(step+1)*h; due[i] += r.ExpFloat64() / jumps.Rate[i] {
+			dy[i] = noise[i]*r.NormFloat64() - drift[i]*y[i]
+			for ; nextJump[i] < float64(step+1)*h; nextJump[i] += r.ExpFloat64() / jumps.Rate[i] {
 				dy[i] += jumps.SD[i] * r.NormFloat64()
 			}
 			y[i] += dy[i]
@@ -42,7 +50,8 @@ func (d design) plainReplicate(r *rand.Rand) float64 {
 		for _, path := range m.Paths {
 			dy[path.To] += path.Weight * dy[path.From]
 		}
-		dx, norm := dy[m.Observed[0]:][:p], 0.0
+		dx := dy[m.Observed[0]:][:p]
+		norm := 0.0
 		for _, v := range dx {
 			norm += v * v
 		}

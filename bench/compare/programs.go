@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// A bench runs the programs.
+// A bench holds the locations of the programs to time, and which of them are installed.
 type bench struct {
 	python, rscript, cc string
 	root, scratch       string // the repository, and a temporary folder
@@ -33,14 +33,16 @@ func (b *bench) prepare() error {
 	if err != nil {
 		return fmt.Errorf("run this from within the repository: %w", err)
 	}
-	b.root, b.mcstudy = strings.TrimSpace(root), b.executable("mcstudy")
+	b.root = strings.TrimSpace(root)
+	b.mcstudy = b.executable("mcstudy")
 	if out, err := exec.Command("go", "build", "-o", b.mcstudy, "mcstudy/cmd/mcstudy").CombinedOutput(); err != nil {
 		return fmt.Errorf("building mcstudy: %w\n%s", err, out)
 	}
 	if !b.find("mcstudy", "", b.mcstudy, "version") {
 		return fmt.Errorf("%s does not run", b.mcstudy)
 	}
-	b.has.numba = b.find("Numba", "numba and scipy from conda-forge, or python3-numba and python3-scipy from Debian, or set -python",
+	b.has.numba = b.find("Numba",
+		"numba and scipy from conda-forge, or python3-numba and python3-scipy from Debian, or set -python",
 		b.python, "-c", "import numba, numpy, scipy, platform; "+
 			"print(f'Python {platform.python_version()}, NumPy {numpy.__version__}, Numba {numba.__version__}')")
 	b.has.mkl = b.has.numba && b.find("MKL's generator", "mkl_random from conda-forge (x86-64 only)",
@@ -92,7 +94,8 @@ func runPeer(program string, args ...string) (timings, error) {
 func run(program string, args ...string) (string, float64, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Stderr = environment(os.Environ()), &stderr
+	cmd.Env = environment(os.Environ())
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", 0, fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, &stderr)
@@ -100,7 +103,7 @@ func run(program string, args ...string) (string, float64, error) {
 	return string(out), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), nil
 }
 
-// environment asks for one thread, and frees OpenBLAS to pick its best kernels.
+// environment limits every program to one thread, and lets OpenBLAS pick its best kernels.
 func environment(inherited []string) []string {
 	env := slices.DeleteFunc(inherited, func(v string) bool {
 		return strings.HasPrefix(v, "OPENBLAS_CORETYPE=") || strings.HasPrefix(v, "OPENBLAS_L2_SIZE=")
@@ -114,9 +117,9 @@ func (b *bench) preamble() string {
 
 Versions: %s.
 
-Each program has one thread. Its time is CPU time, except that the Go API and the plain Go loop go by the wall clock.
+Each program has one thread. Times are CPU times, except for the Go API and the plain Go loop, which are wall times.
 Each simulation's mean variance was checked against the truth, or against the Go API's where truncation or a coarse step
-biases it, and each of lavaan's chi-squares against mcstudy's.
+biases it. Each of lavaan's chi-squares was checked against mcstudy's.
 `, time.Now().Format(time.DateOnly), processor(), strings.Join(b.versions, "; "))
 }
 

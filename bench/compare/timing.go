@@ -53,7 +53,8 @@ func (all timings) named(name string) timing {
 // fastest returns the fastest of the named programs that ran.
 func (all timings) fastest(names ...string) (best timing) {
 	for _, name := range names {
-		if t := all.named(name); t.Seconds > 0 && (best.Seconds == 0 || t.Seconds < best.Seconds) {
+		t := all.named(name)
+		if t.Seconds > 0 && (best.Seconds == 0 || t.Seconds < best.Seconds) {
 			best = t
 		}
 	}
@@ -90,7 +91,8 @@ func sameChiSquares(all timings) error {
 		}
 		for i, x := range t.ChiSq {
 			if !(math.Abs(x-want.ChiSq[i]) <= 1e-3) {
-				return fmt.Errorf("fit %d: %s gives a chi-square of %.4f, and %s %.4f", i+1, t.Name, x, want.Name, want.ChiSq[i])
+				return fmt.Errorf("fit %d: %s gives a chi-square of %.4f, and %s %.4f",
+					i+1, t.Name, x, want.Name, want.ChiSq[i])
 			}
 		}
 	}

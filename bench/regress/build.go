@@ -56,8 +56,9 @@ func (r *revision) build(ctx context.Context, repo, dir string) error {
 			return err
 		}
 	}
-	r.program = filepath.Join(dir, "mcstudy.exe") // Windows needs the extension, and others do not mind it.
-	// With these flags the build cache serves any folder, and the same source
+	// Windows needs the extension, and other systems ignore it.
+	r.program = filepath.Join(dir, "mcstudy.exe")
+	// With these flags the build cache is shared between folders, and the same source
 	// gives the same program.
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", r.program, "./cmd/mcstudy")
 	cmd.Dir = source
@@ -84,7 +85,8 @@ func extract(ctx context.Context, repo, commit, dir string) error {
 func git(ctx context.Context, repo string, args ...string) (string, error) {
 	var out strings.Builder
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Stdout = repo, &out
+	cmd.Dir = repo
+	cmd.Stdout = &out
 	err := execute(cmd)
 	return strings.TrimSpace(out.String()), err
 }

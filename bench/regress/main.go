@@ -22,7 +22,7 @@ import (
 	"time"
 )
 
-// options are the command line, checked.
+// options holds the validated command line.
 type options struct {
 	revisions [2]string // an empty one is the working tree
 	workloads []workload
@@ -60,27 +60,31 @@ func parseOptions(args []string) (options, error) {
 	o := options{rule: fullRule, budget: 10 * time.Minute}
 	flags := flag.NewFlagSet("regress", flag.ExitOnError)
 	flags.Usage = func() {
-		fmt.Fprintln(flags.Output(), "Usage: go run ./bench/regress [flags] OLD [NEW]\n\nNEW defaults to the working tree.")
+		fmt.Fprint(flags.Output(), "Usage: go run ./bench/regress [flags] OLD [NEW]\n\n",
+			"NEW defaults to the working tree.\n")
 		flags.PrintDefaults()
 	}
 	quick := flags.Bool("quick", false, "take fewer samples, in under a minute")
 	pattern := flags.String("run", "", "run only the workloads that match this `regexp`")
 	flags.Float64Var(&o.rule.time, "time", o.rule.time, "the slowdown to tolerate, in `percent`")
 	flags.Float64Var(&o.rule.memory, "memory", o.rule.memory, "the growth of peak memory to tolerate, in `percent`")
-	flags.Float64Var(&o.rule.alpha, "alpha", o.rule.alpha, "the greatest `chance` that equally fast revisions fail")
-	flags.StringVar(&o.out, "out", filepath.Join("results", "regress"), "the `folder` for the samples, old.txt and new.txt")
+	flags.Float64Var(&o.rule.alpha, "alpha", o.rule.alpha, "the largest `probability` that equally fast revisions fail")
+	flags.StringVar(&o.out, "out", filepath.Join("results", "regress"),
+		"the `folder` for the samples, old.txt and new.txt")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
-	if n := flags.NArg(); n < 1 || n > 2 || flags.Arg(0) == "" || strings.HasPrefix(flags.Arg(1), "-") {
+	if flags.NArg() < 1 || flags.NArg() > 2 || flags.Arg(0) == "" || strings.HasPrefix(flags.Arg(1), "-") {
 		return o, errors.New("give the flags, then one or two git revisions: go run ./bench/regress [-quick] OLD [NEW]")
 	}
 	copy(o.revisions[:], flags.Args())
-	if valid := o.rule.time > 0 && o.rule.memory > 0 && o.rule.alpha > 0 && o.rule.alpha < 0.5; !valid {
+	valid := o.rule.time > 0 && o.rule.memory > 0 && o.rule.alpha > 0 && o.rule.alpha < 0.5
+	if !valid {
 		return o, errors.New("-time and -memory must be positive, and -alpha between 0 and 0.5")
 	}
 	if *quick {
-		o.rule.batch, o.budget = quickBatch, 45*time.Second
+		o.rule.batch = quickBatch
+		o.budget = 45 * time.Second
 	}
 	selected, err := regexp.Compile(*pattern)
 	if err != nil {
@@ -108,10 +112,11 @@ func run(ctx context.Context, o options) (passed bool, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	l := lab{dir: dir}
-	if l.revisions, err = buildBoth(ctx, o.revisions, dir); err != nil {
+	revisions, err := buildBoth(ctx, o.revisions, dir)
+	if err != nil {
 		return false, err
 	}
+	r := runner{dir: dir, revisions: revisions}
 	start := time.Now()
 	if err := writeInputs(dir); err != nil {
 		return false, err
@@ -119,26 +124,26 @@ func run(ctx context.Context, o options) (passed bool, err error) {
 	trials := make([]*trial, len(o.workloads))
 	for i, w := range o.workloads {
 		trials[i] = &trial{workload: w}
-		l.warmUp(ctx, trials[i])
+		r.warmUp(ctx, trials[i])
 	}
 	progress("timing %d workloads, %d times on each revision", len(trials), o.rule.batch)
-	o.rule.examine(trials,
-		func(t *trial, side int) (usage, error) { return l.measure(ctx, t.workload, side) },
+	o.rule.sample(trials,
+		func(t *trial, side int) (usage, error) { return r.measure(ctx, t.workload, side) },
 		func() bool { return time.Since(start) < o.budget })
 
 	// Linux counts this process's peak memory in that of its children, so the
 	// exports are not read until the measuring is over.
 	for _, t := range trials {
-		l.checkResults(ctx, t)
+		r.checkResults(ctx, t)
 	}
 	if ctx.Err() != nil {
 		return false, errors.New("interrupted")
 	}
-	if err := saveSamples(o.out, l.revisions, trials); err != nil {
+	if err := saveSamples(o.out, r.revisions, trials); err != nil {
 		return false, err
 	}
 	progress("took %.0f s after the builds; the samples are in %s", time.Since(start).Seconds(), o.out)
-	fmt.Printf("old: %s\nnew: %s\n", l.revisions[oldSide].label, l.revisions[newSide].label)
+	fmt.Printf("old: %s\nnew: %s\n", r.revisions[oldSide].label, r.revisions[newSide].label)
 	if err := printTables(os.Stdout, trials); err != nil {
 		return false, err
 	}

@@ -15,17 +15,17 @@ import (
 // storeFolder is where a results folder keeps its replicates.
 const storeFolder = "replicates"
 
-// A lab runs two revisions in a folder that holds the workloads' inputs.
-type lab struct {
+// A runner runs two revisions in a folder that holds the workloads' inputs.
+type runner struct {
 	dir       string
 	revisions [2]revision
 }
 
 // command returns a subcommand of mcstudy with the workload's arguments.
-func (l lab) command(ctx context.Context, w workload, side int, name, out string) *exec.Cmd {
+func (r runner) command(ctx context.Context, w workload, side int, name, out string) *exec.Cmd {
 	args := append([]string{name, "-out", out}, strings.Fields(w.args)...)
-	cmd := exec.CommandContext(ctx, l.revisions[side].program, args...)
-	cmd.Dir = l.dir
+	cmd := exec.CommandContext(ctx, r.revisions[side].program, args...)
+	cmd.Dir = r.dir
 	// This sets the number of workers, and also keeps the garbage collector
 	// from filling idle processors, which would blur the CPU time.
 	workers := 1
@@ -37,44 +37,44 @@ func (l lab) command(ctx context.Context, w workload, side int, name, out string
 }
 
 // compute returns the command that stores a study's replicates in out.
-func (l lab) compute(ctx context.Context, w workload, side int, out string) *exec.Cmd {
-	cmd := l.command(ctx, w, side, "run", out)
+func (r runner) compute(ctx context.Context, w workload, side int, out string) *exec.Cmd {
+	cmd := r.command(ctx, w, side, "run", out)
 	cmd.Args = append(cmd.Args, "-shard", "1/1") // a shard writes no report
 	return cmd
 }
 
-// kept returns the results folder that warmUp fills.
-func (l lab) kept(w workload, side int) string {
-	return filepath.Join(l.dir, sideNames[side], w.name)
+// warmUpDir returns the results folder that warmUp fills.
+func (r runner) warmUpDir(w workload, side int) string {
+	return filepath.Join(r.dir, sideNames[side], w.name)
 }
 
 // warmUp runs each revision once, untimed, and keeps what a study stores.
-func (l lab) warmUp(ctx context.Context, t *trial) {
-	for side := range l.revisions {
+func (r runner) warmUp(ctx context.Context, t *trial) {
+	for side := range r.revisions {
 		if t.job == fitting {
-			_, t.errs[side] = l.measure(ctx, t.workload, side)
+			_, t.errs[side] = r.measure(ctx, t.workload, side)
 		} else {
-			t.errs[side] = execute(l.compute(ctx, t.workload, side, l.kept(t.workload, side)))
+			t.errs[side] = execute(r.compute(ctx, t.workload, side, r.warmUpDir(t.workload, side)))
 		}
 	}
 }
 
 // measure runs a workload once, in a fresh results folder.
-func (l lab) measure(ctx context.Context, w workload, side int) (u usage, err error) {
-	out := filepath.Join(l.dir, "out")
+func (r runner) measure(ctx context.Context, w workload, side int) (u usage, err error) {
+	out := filepath.Join(r.dir, "out")
 	defer func() { err = errors.Join(err, os.RemoveAll(out)) }()
 	var cmd *exec.Cmd
 	switch w.job {
 	case computing:
-		cmd = l.compute(ctx, w, side, out)
+		cmd = r.compute(ctx, w, side, out)
 	case fitting:
-		cmd = l.command(ctx, w, side, "fit", out)
+		cmd = r.command(ctx, w, side, "fit", out)
 	case reporting:
-		stored := os.DirFS(filepath.Join(l.kept(w, side), storeFolder))
+		stored := os.DirFS(filepath.Join(r.warmUpDir(w, side), storeFolder))
 		if err := os.CopyFS(filepath.Join(out, storeFolder), stored); err != nil {
 			return u, err
 		}
-		cmd = l.command(ctx, w, side, "report", out)
+		cmd = r.command(ctx, w, side, "report", out)
 	}
 	start := time.Now()
 	if err := execute(cmd); err != nil {

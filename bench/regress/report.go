@@ -14,13 +14,14 @@ import (
 	"golang.org/x/perf/benchunit"
 )
 
-var verdictWords = [...]string{cleared: "ok", suspect: "unsettled", worse: "WORSE"}
+var verdictWords = [...]string{acceptable: "ok", inconclusive: "unsettled", worse: "WORSE"}
 
-// printTables prints a table for each metric, after the manner of benchstat.
+// printTables prints a table for each metric, in the style of benchstat.
 func printTables(w io.Writer, trials []*trial) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	for m := range numMetrics {
-		heading := fmt.Sprintf("\n%s\told\tnew\tchange\t%.0f%% interval\tpairs\tverdict\n", metricUnits[m], 100*confidence)
+		heading := fmt.Sprintf("\n%s\told\tnew\tchange\t%.0f%% interval\tpairs\tverdict\n",
+			metricUnits[m], 100*confidence)
 		for _, t := range trials {
 			if !t.runs() || !slices.Contains(t.metrics(), m) {
 				continue
@@ -70,19 +71,21 @@ func conclude(w io.Writer, trials []*trial) (passed bool) {
 			switch f.verdict {
 			case worse:
 				fail("%s grew by %.1f%%", metricNames[m], f.change.Center)
-			case suspect:
+			case inconclusive:
 				unsettled++
 				say("unsettled", "%s may have grown by up to %.1f%%", metricNames[m], f.change.Hi)
 			}
 		}
-		switch r := t.results; {
+		r := t.results
+		switch {
 		case !r.compared:
 		case r.difference == "":
 			same++
 		case r.versions[oldSide] == r.versions[newSide]:
 			fail("the results changed without a new version (%v): %s", r.versions[newSide], r.difference)
 		default:
-			say("note", "the results changed with the versions, from %v to %v", r.versions[oldSide], r.versions[newSide])
+			say("note", "the results changed with the versions, from %v to %v",
+				r.versions[oldSide], r.versions[newSide])
 		}
 	}
 	passed = failures == 0 && ran > 0
@@ -107,7 +110,8 @@ func saveSamples(dir string, revisions [2]revision, trials []*trial) error {
 		w := benchfmt.NewWriter(text)
 		for _, t := range trials {
 			for _, p := range t.pairs {
-				result.Name, result.Values = benchfmt.Name(t.name), nil
+				result.Name = benchfmt.Name(t.name)
+				result.Values = nil
 				for _, m := range t.metrics() {
 					result.Values = append(result.Values, benchfmt.Value{Value: p[side][m], Unit: metricUnits[m]})
 				}

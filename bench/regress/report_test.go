@@ -27,7 +27,7 @@ func TestConclude(t *testing.T) {
 		{trial{errs: [2]error{crash, crash}}, true, "skipped W: the old"},
 		{trial{errs: [2]error{nil, crash}}, false, "FAIL W: the new revision cannot run it: crash"},
 		{trial{findings: [numMetrics]finding{memory: {verdict: worse}}}, false, "FAIL W: peak memory grew"},
-		{trial{findings: [numMetrics]finding{cpuTime: {verdict: suspect}}}, true, "unsettled W: CPU time"},
+		{trial{findings: [numMetrics]finding{cpuTime: {verdict: inconclusive}}}, true, "unsettled W: CPU time"},
 		{trial{results: changedTo(versions{1, 1})}, false, "(stream 1, fitter 1): H differs"},
 		{trial{results: changedTo(versions{2, 1})}, true, "to stream 2, fitter 1"},
 		{trial{results: changedTo(versions{1, 2})}, true, "to stream 1, fitter 2"},

@@ -16,7 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// versions are what must change for a study's results to change.
+// versions identify a study's generator and fitter. Results may change only if one of them does.
 type versions struct {
 	Stream int `json:"stream_version"`
 	Fitter int `json:"fitter_version"`
@@ -32,15 +32,15 @@ type outcome struct {
 }
 
 // checkResults compares the replicates that the warm-up stored.
-func (l lab) checkResults(ctx context.Context, t *trial) {
+func (r runner) checkResults(ctx context.Context, t *trial) {
 	if t.job == fitting || !t.runs() {
 		return
 	}
 	var exports [2]export
 	for side := range exports {
 		var text bytes.Buffer
-		dir := l.kept(t.workload, side)
-		cmd := l.command(ctx, t.workload, side, "export", dir)
+		dir := r.warmUpDir(t.workload, side)
+		cmd := r.command(ctx, t.workload, side, "export", dir)
 		cmd.Stdout = &text
 		err := execute(cmd)
 		if err == nil {
@@ -99,7 +99,7 @@ func parseExport(text string) (export, error) {
 	return export{columns: records[0], keys: slices.Index(records[0], "model") + 1, rows: records[1:]}, nil
 }
 
-// name identifies a row by its values in some columns.
+// name returns a row's values in the given columns, as text that identifies the row.
 func (e export) name(row, columns []string) string {
 	parts := make([]string, len(columns))
 	for i, c := range columns {
@@ -108,7 +108,7 @@ func (e export) name(row, columns []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// canonical spells each number in one way, with all its bits.
+// canonical formats a number in one standard way, at full precision. It returns other text unchanged.
 func canonical(text string) string {
 	if x, err := strconv.ParseFloat(text, 64); err == nil {
 		return strconv.FormatFloat(x, 'g', -1, 64)
@@ -122,7 +122,8 @@ func firstDifference(before, after export) string {
 	var keys []string
 	var shared [][2]int
 	for i, c := range before.columns {
-		switch j := slices.Index(after.columns, c); {
+		j := slices.Index(after.columns, c)
+		switch {
 		case j < 0:
 		case i < before.keys:
 			keys = append(keys, c)
@@ -144,7 +145,8 @@ func firstDifference(before, after export) string {
 			return "the fit at " + name + " is gone"
 		}
 		for _, c := range shared {
-			if was, is := row[c[oldSide]], other[c[newSide]]; was != is && canonical(was) != canonical(is) {
+			was, is := row[c[oldSide]], other[c[newSide]]
+			if was != is && canonical(was) != canonical(is) {
 				return fmt.Sprintf("%s at %s was %q and is %q", before.columns[c[oldSide]], name, was, is)
 			}
 		}

@@ -14,7 +14,7 @@ const (
 
 var sideNames = [2]string{"old", "new"}
 
-// A metric is something measured of a run.
+// A metric is a quantity measured on each run.
 type metric int
 
 const (
@@ -29,10 +29,10 @@ var (
 	metricUnits = [numMetrics]string{"cpu-sec/op", "sec/op", "peak-RSS-B/op"}
 )
 
-// usage is what one run took, in seconds and bytes.
+// usage holds the metrics of one run, in seconds and bytes.
 type usage [numMetrics]float64
 
-// metrics returns those by which the workload is judged.
+// metrics returns the metrics that are compared for the workload.
 func (w workload) metrics() []metric {
 	m := []metric{cpuTime}
 	if w.parallel {
@@ -44,7 +44,7 @@ func (w workload) metrics() []metric {
 	return m
 }
 
-// A trial is what is known so far of one workload.
+// A trial holds the measurements and conclusions for one workload.
 type trial struct {
 	workload
 	pairs    [][2]usage // each a run of both revisions, back to back
@@ -53,9 +53,11 @@ type trial struct {
 	results  outcome
 }
 
+// runs reports whether both revisions can run the workload.
 func (t *trial) runs() bool { return t.errs[oldSide] == nil && t.errs[newSide] == nil }
 
-func (t *trial) convicted() bool {
+// regressed reports whether any metric is significantly worse.
+func (t *trial) regressed() bool {
 	return slices.ContainsFunc(t.findings[:], func(f finding) bool { return f.verdict == worse })
 }
 
@@ -63,8 +65,8 @@ func (t *trial) convicted() bool {
 type verdict int
 
 const (
-	cleared verdict = iota
-	suspect
+	acceptable verdict = iota
+	inconclusive
 	worse
 )
 
@@ -74,11 +76,11 @@ type finding struct {
 	change  benchmath.Summary // from old to new in a pair, in percent
 }
 
-// A rule says how many samples to take, and how to judge them.
+// A rule says how many samples to take, and how to classify the result.
 type rule struct {
 	time, memory float64 // the tolerated growth, in percent
-	alpha        float64 // the greatest chance of any false conviction
-	batch        int     // the pairs between one judgement and the next
+	alpha        float64 // the family-wise false-positive rate
+	batch        int     // the number of pairs between two looks at the data
 }
 
 var fullRule = rule{time: 7, memory: 10, alpha: 0.01, batch: 40}
@@ -86,7 +88,7 @@ var fullRule = rule{time: 7, memory: 10, alpha: 0.01, batch: 40}
 const (
 	quickBatch = 10
 	maxBatches = 8    // of one workload
-	confidence = 0.95 // of the intervals that are printed, and that clear a workload
+	confidence = 0.95 // of the intervals that are printed, and that decide whether a change is acceptable
 )
 
 func (r rule) tolerance(m metric) float64 {
@@ -101,80 +103,82 @@ func summarize(values []float64, confidence float64) benchmath.Summary {
 	return benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), confidence)
 }
 
-// judge decides on one metric, which is one of so many tests in all.
+// classify returns the verdict on one metric. tests is the number of metrics tested over all workloads.
 //
-// It looks at the change within each pair, since a machine's speed wanders by
-// more than the tolerance but is much the same for two runs in a row.
-func (r rule) judge(pairs [][2]usage, m metric, tests int) finding {
+// It uses the change within each pair, because a machine's speed drifts by
+// more than the tolerance, but little between two consecutive runs.
+func (r rule) classify(pairs [][2]usage, m metric, tests int) finding {
 	changes := make([]float64, len(pairs))
 	for i, p := range pairs {
 		changes[i] = 100 * (p[newSide][m]/p[oldSide][m] - 1)
 	}
 	f := finding{change: summarize(changes, confidence)}
-	// Bonferroni's correction covers every look at every test, whichever are
-	// taken. Only the lower end of the interval can convict.
+	// Bonferroni's correction counts every possible look at every test. The test is
+	// one-sided, so only the lower end of this interval is used.
 	strict := summarize(changes, 1-2*r.alpha/float64(tests*maxBatches))
-	switch tolerance := r.tolerance(m); {
+	tolerance := r.tolerance(m)
+	switch {
 	case f.change.Center > tolerance && strict.Lo > 0:
 		f.verdict = worse
 	case f.change.Center > tolerance || f.change.Hi > 2*tolerance:
-		f.verdict = suspect
+		f.verdict = inconclusive
 	}
 	return f
 }
 
-// suspicion ranks the trials that need more samples by their greatest doubtful
-// change, in tolerances. It returns false for one that needs or may have no more.
-func (r rule) suspicion(t *trial) (float64, bool) {
-	if !t.runs() || t.convicted() || len(t.pairs) >= maxBatches*r.batch {
+// priority ranks a trial for further sampling: it is the largest inconclusive change, as a multiple of its
+// tolerance. The result is false if the trial needs no more samples, or has reached the limit.
+func (r rule) priority(t *trial) (float64, bool) {
+	if !t.runs() || t.regressed() || len(t.pairs) >= maxBatches*r.batch {
 		return 0, false
 	}
-	var doubts []float64
+	var changes []float64
 	for m, f := range t.findings {
-		if f.verdict == suspect {
-			doubts = append(doubts, f.change.Center/r.tolerance(metric(m)))
+		if f.verdict == inconclusive {
+			changes = append(changes, f.change.Center/r.tolerance(metric(m)))
 		}
 	}
-	if len(doubts) == 0 {
+	if len(changes) == 0 {
 		return 0, false
 	}
-	return slices.Max(doubts), true
+	return slices.Max(changes), true
 }
 
-// examine takes a batch of pairs of every trial, and then more of the likeliest
-// suspect for as long as there is one and timeLeft holds. Until one is
-// convicted, a change that stands beyond the tolerance is pursued whatever the
-// time, or else a slow machine would pass everything.
-func (r rule) examine(trials []*trial, measure func(t *trial, side int) (usage, error), timeLeft func() bool) {
+// sample takes a batch of pairs for every trial. It then takes further batches for the inconclusive
+// trial of highest priority, while there is one and timeLeft holds. Until some trial has regressed,
+// a change above the tolerance is sampled even when time has run out; otherwise a slow machine would
+// pass everything.
+func (r rule) sample(trials []*trial, measure func(t *trial, side int) (usage, error), timeLeft func() bool) {
 	tests := 0
 	for _, t := range trials {
 		tests += len(t.metrics())
 	}
 	for next := trials; ; {
-		// Taking turns spreads each trial's pairs over any burst of noise.
+		// Interleaving the trials keeps a burst of noise from falling on one of them.
 		for range r.batch {
 			for _, t := range next {
 				t.addPair(measure)
 			}
 		}
-		var likeliest *trial
-		var most float64
+		var first *trial // the one of highest priority
+		var highest float64
 		for _, t := range trials {
 			if !t.runs() {
 				continue
 			}
 			for _, m := range t.metrics() {
-				t.findings[m] = r.judge(t.pairs, m, tests)
+				t.findings[m] = r.classify(t.pairs, m, tests)
 			}
-			if s, ok := r.suspicion(t); ok && (likeliest == nil || s > most) {
-				likeliest, most = t, s
+			p, ok := r.priority(t)
+			if ok && (first == nil || p > highest) {
+				first, highest = t, p
 			}
 		}
-		decisive := most > 1 && !slices.ContainsFunc(trials, (*trial).convicted)
-		if likeliest == nil || (!decisive && !timeLeft()) {
+		mayFail := highest > 1 && !slices.ContainsFunc(trials, (*trial).regressed)
+		if first == nil || (!mayFail && !timeLeft()) {
 			return
 		}
-		next = []*trial{likeliest}
+		next = []*trial{first}
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// A machine makes up noisy measurements. Its speed flips between two levels 40%
+// A machine simulates noisy measurements. Its speed flips between two levels 40%
 // apart, each run has 5% noise of its own, one in twenty is held up, and the
 // second run of a pair gains 3% from the first.
 type machine struct {
@@ -29,7 +29,8 @@ func (c *machine) measure(t *trial, side int) (usage, error) {
 	if c.random.Float64() < 0.05 {
 		seconds *= 1 + c.random.Float64()
 	}
-	if c.runs++; c.runs%2 == 0 {
+	c.runs++
+	if c.runs%2 == 0 {
 		seconds *= 0.97
 	}
 	u := usage{cpuTime: seconds, wallTime: seconds, memory: math.Exp(0.03 * c.random.NormFloat64())}
@@ -54,9 +55,9 @@ func newTrials() (trials []*trial) {
 	return trials
 }
 
-// convictions counts the quick comparisons that find something worse, when one
+// regressions counts the quick comparisons that find something worse, when one
 // metric of one workload grows by a factor.
-func convictions(comparisons int, name string, grown metric, factor float64) (count int) {
+func regressions(comparisons int, name string, grown metric, factor float64) (count int) {
 	const runsInBudget = 300 // 45 s at 0.15 s each
 	random := rand.New(rand.NewPCG(1, 2))
 	for range comparisons {
@@ -67,8 +68,8 @@ func convictions(comparisons int, name string, grown metric, factor float64) (co
 			return 1
 		}}
 		trials := newTrials()
-		quickRule().examine(trials, c.measure, func() bool { return c.runs < runsInBudget })
-		if slices.ContainsFunc(trials, (*trial).convicted) {
+		quickRule().sample(trials, c.measure, func() bool { return c.runs < runsInBudget })
+		if slices.ContainsFunc(trials, (*trial).regressed) {
 			count++
 		}
 	}
@@ -93,7 +94,7 @@ func TestFalseAlarmsAndPower(t *testing.T) {
 		if c.metric == memory && !measuresMemory {
 			continue
 		}
-		got := convictions(comparisons, c.workload, c.metric, c.factor)
+		got := regressions(comparisons, c.workload, c.metric, c.factor)
 		t.Logf("%s: %d of %d fail", c.name, got, comparisons)
 		if got < c.least || got > c.most {
 			t.Errorf("%s: want %d to %d", c.name, c.least, c.most)
@@ -114,8 +115,8 @@ func TestFalseAlarmsUnderAnyNoise(t *testing.T) {
 	alarms := 0
 	for range comparisons {
 		trials := newTrials()
-		quickRule().examine(trials, wild, func() bool { return true })
-		if slices.ContainsFunc(trials, (*trial).convicted) {
+		quickRule().sample(trials, wild, func() bool { return true })
+		if slices.ContainsFunc(trials, (*trial).regressed) {
 			alarms++
 		}
 	}
@@ -125,11 +126,11 @@ func TestFalseAlarmsUnderAnyNoise(t *testing.T) {
 	}
 }
 
-func TestOnlySuspectsAreSampledAgain(t *testing.T) {
+func TestOnlyInconclusiveTrialsAreSampledAgain(t *testing.T) {
 	for _, timeLeft := range []bool{true, false} {
 		trials := newTrials()
 		var order []int
-		quickRule().examine(trials, func(t *trial, side int) (usage, error) {
+		quickRule().sample(trials, func(t *trial, side int) (usage, error) {
 			switch {
 			case t == trials[0]:
 				order = append(order, side)
@@ -146,18 +147,21 @@ func TestOnlySuspectsAreSampledAgain(t *testing.T) {
 		if len(order) != 2*quickBatch || !slices.Equal(order[:6], []int{0, 1, 1, 0, 0, 1}) {
 			t.Errorf("a clear workload ran in the order %v", order)
 		}
-		// Ten slow pairs in a row have a chance of 1/1024, too great to convict.
-		if slow := trials[1]; len(slow.pairs) != 2*quickBatch || slow.findings[cpuTime].verdict != worse {
+		// Ten slow pairs in a row have a probability of 1/1024, which is not significant after the correction.
+		slow := trials[1]
+		if len(slow.pairs) != 2*quickBatch || slow.findings[cpuTime].verdict != worse {
 			t.Errorf("the slow workload has %d pairs and %+v", len(slow.pairs), slow.findings[cpuTime])
 		}
 		pairs := quickBatch
 		if timeLeft {
 			pairs *= maxBatches
 		}
-		if noisy := trials[3]; len(noisy.pairs) != pairs || noisy.findings[cpuTime].verdict != suspect {
+		noisy := trials[3]
+		if len(noisy.pairs) != pairs || noisy.findings[cpuTime].verdict != inconclusive {
 			t.Errorf("the noisy workload has %d pairs and %+v", len(noisy.pairs), noisy.findings[cpuTime])
 		}
-		if broken := trials[2]; broken.errs[newSide] == nil || broken.errs[oldSide] != nil || len(broken.pairs) > 0 {
+		broken := trials[2]
+		if broken.errs[newSide] == nil || broken.errs[oldSide] != nil || len(broken.pairs) > 0 {
 			t.Errorf("the broken workload has %d pairs and errors %v", len(broken.pairs), broken.errs)
 		}
 	}

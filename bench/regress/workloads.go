@@ -18,13 +18,13 @@ import (
 type job int
 
 const (
-	computing job = iota // and storing a study's replicates, without its report
-	reporting            // on a stored study
-	fitting              // a data file
+	computing job = iota // computing and storing a study's replicates, without its report
+	reporting            // reporting on a stored study
+	fitting              // fitting a data file
 )
 
-// A workload is one command line. Each is sized to take about 0.15 s, long
-// beside the start of a process, because many short pairs of runs cancel a
+// A workload is one command line. Each takes about 0.15 s. That is much longer than
+// starting a process, but still short, because many short pairs of runs cancel a
 // machine's drift better than a few long ones.
 type workload struct {
 	name     string
@@ -61,7 +61,7 @@ func writeInputs(dir string) error {
 		writeFile(filepath.Join(dir, "prices.csv"), writePrices))
 }
 
-// writeFile gives write a buffer, which keeps any error for the end.
+// writeFile creates a file and calls write with a buffer, which reports any error when it is flushed.
 func writeFile(path string, write func(io.Writer)) error {
 	f, err := os.Create(path)
 	if err != nil {
