@@ -96,7 +96,7 @@ func TestExtendingTable(t *testing.T) {
 		cells = append(cells, &study.Cell{Point: point, Models: models, Definition: definition})
 	}
 	calls := 0
-	worker := func(_ context.Context, b *study.Batch) error {
+	worker := func(ctx context.Context, b *study.Batch) error {
 		calls++
 		for _, records := range b.Records {
 			for i, replicate := range b.Replicates {
@@ -109,7 +109,7 @@ func TestExtendingTable(t *testing.T) {
 				}
 			}
 		}
-		return nil
+		return ctx.Err()
 	}
 	plan.Scenarios = []study.Scenario{{Cells: cells, NewWorker: func() (study.Worker, error) { return worker, nil }}}
 
