@@ -1,6 +1,7 @@
 package fit_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -79,8 +80,10 @@ func ExampleModel_Population() {
 	fmt.Printf("%v %.2f\n", p.Correct, p.Theta)
 
 	_, err = compile("f =~ NA*x1 + x2 + x3 + x4").Population(covariance)
-	fmt.Println(err)
+	if e, ok := errors.AsType[*fit.IdentificationError](err); ok {
+		fmt.Printf("rank %d of %d: %v\n", e.Rank, e.Q, e.Parameters)
+	}
 	// Output:
 	// true [0.80 0.60 0.70 0.50 0.50 0.50 0.50 1.00]
-	// the model is not identified: q = 9 but the rank is 8, and the covariance does not determine f=~x1, f=~x2, f=~x3, f=~x4, f~~f: fix or equate at least 1 of these, and check that each factor has a fixed loading or variance, and enough indicators that load on it
+	// rank 8 of 9: [f=~x1 f=~x2 f=~x3 f=~x4 f~~f]
 }

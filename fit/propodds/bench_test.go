@@ -10,7 +10,8 @@ func fitAll(t testing.TB, f *Fitter, d *Data, r *Result, which ...Estimator) {
 		t.Fatal(err)
 	}
 	for _, e := range which {
-		if f.Fit(e, r); !r.Status.OK() {
+		f.Fit(e, r)
+		if !r.Status.OK() {
 			t.Fatal(e, r.Status)
 		}
 	}

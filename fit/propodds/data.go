@@ -3,6 +3,8 @@ package propodds
 import (
 	"fmt"
 	"math"
+
+	"mcstudy/internal/fmath"
 )
 
 // Data holds one value for each subject in every inner slice.
@@ -21,6 +23,9 @@ type Data struct {
 
 // Options selects the model and the algorithm. The zero value fits shared
 // effects and estimates the error variance from the replicates.
+//
+// Its JSON is hashed into the keys of stored results, so adding or renaming a
+// field would change every key.
 type Options struct {
 	Specific      bool      // each margin has its own coefficients
 	KnownVariance bool      // Sigma2 overrides the replicates
@@ -39,7 +44,7 @@ const (
 )
 
 // String returns "pava" or "self-consistency".
-func (a Algorithm) String() string { return name(int(a), "pava", "self-consistency") }
+func (a Algorithm) String() string { return enumName(int(a), "pava", "self-consistency") }
 
 // Estimator is a way to treat the mismeasured covariate.
 type Estimator int
@@ -56,9 +61,10 @@ const (
 )
 
 // String returns "cs", "rc", "naive" or "oracle".
-func (e Estimator) String() string { return name(int(e), "cs", "rc", "naive", "oracle") }
+func (e Estimator) String() string { return enumName(int(e), "cs", "rc", "naive", "oracle") }
 
-func name(i int, names ...string) string {
+// enumName returns names[i], or a placeholder if there is none.
+func enumName(i int, names ...string) string {
 	if i < 0 || i >= len(names) {
 		return fmt.Sprintf("unknown(%d)", i)
 	}
@@ -83,12 +89,20 @@ func (e *DataError) Error() string {
 	return "propodds: " + place + ": " + e.Msg
 }
 
+// none stands for a Column or Subject that does not apply.
+const none = -1
+
+func dataErrorf(field string, column, subject int, format string, args ...any) error {
+	return &DataError{Field: field, Column: column, Subject: subject, Msg: fmt.Sprintf(format, args...)}
+}
+
 func (o Options) validate() error {
-	if o.KnownVariance && (o.Sigma2 < 0 || !finite(o.Sigma2)) {
-		return &DataError{"Sigma2", -1, -1, fmt.Sprintf("the error variance is %v, but must be finite and not negative", o.Sigma2)}
+	if o.KnownVariance && (o.Sigma2 < 0 || !fmath.IsFinite(o.Sigma2)) {
+		return dataErrorf("Sigma2", none, none,
+			"the error variance is %v, but must be finite and not negative", o.Sigma2)
 	}
 	if o.Baseline != PAVA && o.Baseline != SelfConsistency {
-		return &DataError{"Baseline", -1, -1, fmt.Sprintf("there is no algorithm %d", o.Baseline)}
+		return dataErrorf("Baseline", none, none, "there is no algorithm %d", o.Baseline)
 	}
 	return nil
 }
@@ -96,11 +110,12 @@ func (o Options) validate() error {
 func (d *Data) validate() error {
 	switch {
 	case d == nil || len(d.Times) == 0:
-		return &DataError{"Times", -1, -1, "there are no margins"}
+		return dataErrorf("Times", none, none, "there are no margins")
 	case len(d.Statuses) != len(d.Times):
-		return &DataError{"Statuses", -1, -1, fmt.Sprintf("there are %d columns of statuses for %d of times", len(d.Statuses), len(d.Times))}
+		return dataErrorf("Statuses", none, none,
+			"there are %d columns of statuses for %d of times", len(d.Statuses), len(d.Times))
 	case len(d.Times[0]) == 0:
-		return &DataError{"Times", 0, -1, "there are no subjects"}
+		return dataErrorf("Times", 0, none, "there are no subjects")
 	}
 	n := len(d.Times[0])
 	for _, f := range [...]struct {
@@ -119,7 +134,7 @@ func (d *Data) validate() error {
 		}
 	}
 	if len(d.X) > 0 {
-		return field{name: "X"}.check(-1, d.X, n)
+		return field{name: "X"}.check(none, d.X, n)
 	}
 	return nil
 }
@@ -130,23 +145,23 @@ type field struct {
 	optional, binary bool
 }
 
+// check validates one column of the field, for n subjects.
 func (f field) check(column int, values []float64, n int) error {
 	if len(values) != n {
-		return &DataError{f.name, column, -1, fmt.Sprintf("there are %d values for %d subjects", len(values), n)}
+		return dataErrorf(f.name, column, none, "there are %d values for %d subjects", len(values), n)
 	}
 	for i, v := range values {
 		switch {
 		case math.IsNaN(v):
 			if !f.optional {
-				return &DataError{f.name, column, i, "the value is missing, but this covariate is needed for every subject"}
+				return dataErrorf(f.name, column, i,
+					"the value is missing, but this covariate is needed for every subject")
 			}
 		case f.binary && v*(v-1) != 0:
-			return &DataError{f.name, column, i, fmt.Sprintf("the status is %v, but must be 0 or 1", v)}
-		case !finite(v):
-			return &DataError{f.name, column, i, "the value is infinite"}
+			return dataErrorf(f.name, column, i, "the status is %v, but must be 0 or 1", v)
+		case !fmath.IsFinite(v):
+			return dataErrorf(f.name, column, i, "the value is infinite")
 		}
 	}
 	return nil
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

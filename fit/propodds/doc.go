@@ -11,12 +11,15 @@
 // estimator is the conditional score of Wen and Chen; docs/propodds.md gives
 // the method and says which parts are theirs.
 //
+// A row is one subject in one margin. Its offset is the linear predictor without
+// the baseline. A block is a run of rows, in order of time, over which the
+// estimated baseline is constant, and its level is that constant.
+//
 // Give a [Fitter] the data with [Fitter.Set], then call [Fitter.Fit] once for
 // each estimator. Invalid input is an error from Set. Valid data that yield no
 // estimate give a [Result] whose [Status] says why.
 //
 // Set keeps no reference to the data, and a Result none to the Fitter. Both
-// reuse their storage, so repeated fits allocate only to grow. A Fitter serves
-// one goroutine at a time. No result depends on what it fitted before, or on
-// which amd64 processor runs it.
+// reuse their storage, so repeated fits allocate only to grow. A Fitter must be
+// used by one goroutine at a time. No result depends on what it fitted before.
 package propodds

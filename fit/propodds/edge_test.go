@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -20,7 +21,8 @@ func TestStatuses(t *testing.T) {
 	}{
 		{"no measurement", func(d *Data, _ *Options) { d.Measurements[0][3], d.Measurements[1][3] = nan, nan },
 			[4]Status{NoMeasurement, NoMeasurement, NoMeasurement, ok}},
-		{"no replicates", func(d *Data, _ *Options) { filled(d.Measurements[1], 200, nan) }, [4]Status{NoReplicates, NoReplicates, ok, ok}},
+		{"no replicates", func(d *Data, _ *Options) { filled(d.Measurements[1], 200, nan) },
+			[4]Status{NoReplicates, NoReplicates, ok, ok}},
 		{"no truth", func(d *Data, _ *Options) { d.X = nil }, [4]Status{ok, ok, ok, NoTrueCovariate}},
 		{"no events", func(d *Data, _ *Options) { clear(d.Statuses[1]) }, all(UninformativeMargin)},
 		{"only events", func(d *Data, _ *Options) { filled(d.Statuses[1], 200, 1) }, all(UninformativeMargin)},
@@ -36,8 +38,10 @@ func TestStatuses(t *testing.T) {
 			addScaled(z, 0.3, d.Covariates[0])
 			d.Covariates = append(d.Covariates, z)
 		}, all(Singular)},
-		{"separation", func(d *Data, _ *Options) { d.Statuses[0], d.Statuses[1] = d.Covariates[0], d.Covariates[0] }, all(NoRoot)},
-		{"excessive error", func(_ *Data, o *Options) { o.KnownVariance, o.Sigma2 = true, 10 }, [4]Status{NoRoot, NoSignal, ok, ok}},
+		{"separation", func(d *Data, _ *Options) { d.Statuses[0], d.Statuses[1] = d.Covariates[0], d.Covariates[0] },
+			all(NoRoot)},
+		{"excessive error", func(_ *Data, o *Options) { o.KnownVariance, o.Sigma2 = true, 10 },
+			[4]Status{NoRoot, NoSignal, ok, ok}},
 		{"too few rows", func(d *Data, _ *Options) {
 			d.Times, d.Statuses = [][]float64{filled(nil, 200, nan)}, d.Statuses[:1]
 			copy(d.Times[0], []float64{1, 2, 3})
@@ -58,30 +62,31 @@ func TestStatuses(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	for _, c := range []struct {
-		edit func(d *Data, o *Options)
-		want DataError
+		edit  func(d *Data, o *Options)
+		place string
 	}{
-		{func(d *Data, _ *Options) { d.Covariates[0][4] = nan }, DataError{"Covariates", 0, 4, ""}},
-		{func(d *Data, _ *Options) { d.Statuses[1][2] = 2 }, DataError{"Statuses", 1, 2, ""}},
-		{func(d *Data, _ *Options) { d.Statuses[1][2] = 0.5 }, DataError{"Statuses", 1, 2, ""}},
-		{func(d *Data, _ *Options) { d.Times[1][0] = math.Inf(1) }, DataError{"Times", 1, 0, ""}},
-		{func(d *Data, _ *Options) { d.X[5] = nan }, DataError{"X", -1, 5, ""}},
-		{func(d *Data, _ *Options) { d.Measurements[1] = nil }, DataError{"Measurements", 1, -1, ""}},
-		{func(d *Data, _ *Options) { d.Statuses = nil }, DataError{"Statuses", -1, -1, ""}},
-		{func(d *Data, _ *Options) { *d = Data{} }, DataError{"Times", -1, -1, ""}},
-		{func(_ *Data, o *Options) { o.KnownVariance, o.Sigma2 = true, -1 }, DataError{"Sigma2", -1, -1, ""}},
-		{func(_ *Data, o *Options) { o.Baseline = 9 }, DataError{"Baseline", -1, -1, ""}},
+		{func(d *Data, _ *Options) { d.Covariates[0][4] = nan }, "Covariates[0][4]"},
+		{func(d *Data, _ *Options) { d.Statuses[1][2] = 2 }, "Statuses[1][2]"},
+		{func(d *Data, _ *Options) { d.Statuses[1][2] = 0.5 }, "Statuses[1][2]"},
+		{func(d *Data, _ *Options) { d.Times[1][0] = math.Inf(1) }, "Times[1][0]"},
+		{func(d *Data, _ *Options) { d.X[5] = nan }, "X[5]"},
+		{func(d *Data, _ *Options) { d.Measurements[1] = nil }, "Measurements[1]"},
+		{func(d *Data, _ *Options) { d.Statuses = nil }, "Statuses"},
+		{func(d *Data, _ *Options) { *d = Data{} }, "Times"},
+		{func(_ *Data, o *Options) { o.KnownVariance, o.Sigma2 = true, -1 }, "Sigma2"},
+		{func(_ *Data, o *Options) { o.Baseline = 9 }, "Baseline"},
 	} {
 		var f Fitter
 		var r Result
 		d, o := sample(7, 100, 2), Options{}
 		fitAll(t, &f, d, &r, Naive)
 		c.edit(d, &o)
-		var got *DataError
-		if err := f.Set(d, o); !errors.As(err, &got) || (DataError{got.Field, got.Column, got.Subject, ""}) != c.want {
-			t.Errorf("got %v, want %v", err, &c.want)
+		err := f.Set(d, o)
+		if _, ok := errors.AsType[*DataError](err); !ok || !strings.HasPrefix(err.Error(), "propodds: "+c.place+": ") {
+			t.Errorf("got %v, want an error at %s", err, c.place)
 		}
-		if f.Fit(Naive, &r); r.Status != NotSet {
+		f.Fit(Naive, &r)
+		if r.Status != NotSet {
 			t.Errorf("%v after a failed Set", r.Status)
 		}
 	}
@@ -106,12 +111,15 @@ func TestUnequalReplicatesAndTies(t *testing.T) {
 	score := make([]float64, 2)
 	for i, z := range d.Covariates[0] {
 		w := slices.DeleteFunc([]float64{d.Measurements[0][i], d.Measurements[1][i]}, math.IsNaN)
-		first, last, m := w[0], w[len(w)-1], float64(len(w))
-		squares, df = squares+(first-last)*(first-last)/2, df+m-1
+		first, last := w[0], w[len(w)-1]
+		m := float64(len(w))
+		squares += (first - last) * (first - last) / 2
+		df += m - 1
 		mean, shift := (first+last)/2, r.Beta[0]*r.Sigma2/m
 		for k, h := range r.Baselines {
 			y := d.Statuses[k][i]
-			if residual := y - expit(h.At(d.Times[k][i])+r.Beta[0]*(mean+(y-0.5)*shift)+r.Beta[1]*z); !math.IsNaN(residual) {
+			residual := y - expit(h.At(d.Times[k][i])+r.Beta[0]*(mean+(y-0.5)*shift)+r.Beta[1]*z)
+			if !math.IsNaN(residual) {
 				addScaled(score, residual, []float64{mean + (y-1)*shift, z})
 			}
 		}

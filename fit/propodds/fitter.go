@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/fmath"
 )
 
 // Fitter fits estimators to one data set at a time. The zero value is ready for
 // Set. It must not be copied after use, or used by two goroutines at once.
 type Fitter struct {
-	ready          bool
+	ready          bool // whether the last Set succeeded
 	options        Options
 	subjects       int
-	rows, retained int
+	rows, retained int // as in Result
 	margins        []margin
 	covariates     [][]float64
-	truth          []float64
-	measured       bool
+	truth          []float64 // Data.X
+	measured       bool      // whether there are measurements
 	measurement    measurement
 	calibration    calibration
 
@@ -34,24 +35,27 @@ type Fitter struct {
 		iterations int
 	}
 
-	sorter          sorter
-	selfConsistency selfConsistency
-	rowWork         [2][]float64
-	scores, effects [][]float64 // by coefficient, then subject
-	slope           []float64
+	sorter             sorter
+	selfConsistency    selfConsistency
+	rowWork            [2][]float64 // scratch, with an element for each row of a margin
+	scores, influences [][]float64  // by coefficient, then subject
+	slope              []float64    // the score's derivative by one nuisance parameter
 }
 
 // Set validates the data and prepares them for any number of calls to Fit.
 // Any error is a [*DataError].
 func (f *Fitter) Set(d *Data, o Options) error {
-	f.ready, f.naive.solved = false, false
+	f.ready = false
+	f.naive.solved = false
 	if err := o.validate(); err != nil {
 		return err
 	}
 	if err := d.validate(); err != nil {
 		return err
 	}
-	f.options, f.subjects, f.rows, f.retained = o, len(d.Times[0]), 0, 0
+	f.options = o
+	f.subjects = len(d.Times[0])
+	f.rows, f.retained = 0, 0
 	f.margins = resize(f.margins, len(d.Times))
 	for k, times := range d.Times {
 		if k == 0 || !slices.Equal(times, d.Times[k-1]) {
@@ -67,7 +71,8 @@ func (f *Fitter) Set(d *Data, o Options) error {
 		copy(f.covariates[j], z)
 	}
 	f.truth = append(f.truth[:0], d.X...)
-	if f.measured = len(d.Measurements) > 0; f.measured {
+	f.measured = len(d.Measurements) > 0
+	if f.measured {
 		f.measurement.set(d.Measurements, o)
 	}
 	f.ready = true
@@ -88,12 +93,14 @@ func (f *Fitter) Fit(e Estimator, r *Result) {
 		e = Naive
 	}
 	f.spread = resize(f.spread, columns)
-	p := f.slot(len(f.margins)-1) + columns
+	p := f.firstCoef(len(f.margins)-1) + columns
 	f.restart(p)
 	r.reset(p)
 	r.Rows, r.Retained = f.rows, f.retained
-	if w := &f.measurement; (e == ConditionalScore || e == RegressionCalibration) && w.complete {
-		r.Sigma2, r.Sigma2SE = w.sigma2, math.Sqrt(dense.Dot(w.influence, w.influence))
+	w := &f.measurement
+	if (e == ConditionalScore || e == RegressionCalibration) && w.complete {
+		r.Sigma2 = w.sigma2
+		r.Sigma2SE = math.Sqrt(dense.Dot(w.influence, w.influence))
 	}
 	r.Status = f.estimate(e)
 	r.Iterations = f.iterations
@@ -102,32 +109,35 @@ func (f *Fitter) Fit(e Estimator, r *Result) {
 	}
 }
 
-// slot returns the index of the first coefficient of margin k.
-func (f *Fitter) slot(k int) int {
+// firstCoef returns the index of the first coefficient of margin k.
+func (f *Fitter) firstCoef(k int) int {
 	if f.options.Specific {
 		return k * len(f.spread)
 	}
 	return 0
 }
 
-// estimate leaves the margins evaluated at the estimate, if there is one.
+// estimate solves for f.beta. If it succeeds, the margins are left evaluated there.
 func (f *Fitter) estimate(e Estimator) Status {
 	x, status := f.regressor(e)
 	if !status.OK() {
 		return status
 	}
-	if status = f.design(x); !status.OK() {
+	status = f.setDesign(x)
+	if !status.OK() {
 		return status
 	}
 	switch {
 	case e == ConditionalScore && f.measurement.sigma2 > 0:
-		if status = f.solveNaive(); status.OK() {
+		status = f.solveNaive()
+		if status.OK() {
 			f.correct()
 			status = f.solve(NoRoot)
 		}
 	case e == ConditionalScore || e == Naive:
 		cached := f.naive.solved
-		if status = f.solveNaive(); status.OK() && cached {
+		status = f.solveNaive()
+		if status.OK() && cached {
 			status = f.evaluate(f.beta)
 		}
 	default:
@@ -150,8 +160,10 @@ func (f *Fitter) estimate(e Estimator) Status {
 func (f *Fitter) solveNaive() Status {
 	n := &f.naive
 	if !n.solved {
-		n.solved, n.status = true, f.solve(Singular)
-		n.beta, n.iterations = append(n.beta[:0], f.beta...), f.iterations
+		n.solved = true
+		n.status = f.solve(Singular)
+		n.beta = append(n.beta[:0], f.beta...)
+		n.iterations = f.iterations
 	}
 	copy(f.beta, n.beta)
 	f.iterations = n.iterations
@@ -179,8 +191,9 @@ func (f *Fitter) regressor(e Estimator) ([]float64, Status) {
 	return w.mean, Converged
 }
 
-// design gives each margin its columns: x, unless it is nil, and the covariates.
-func (f *Fitter) design(x []float64) Status {
+// setDesign gives each margin its columns, centred and scaled: x, unless it is
+// nil, and then the covariates.
+func (f *Fitter) setDesign(x []float64) Status {
 	f.corrected = false
 	q := len(f.spread)
 	clear(f.spread)
@@ -190,7 +203,9 @@ func (f *Fitter) design(x []float64) Status {
 		if n == 0 {
 			return UninformativeMargin
 		}
-		m.columns, m.projected, m.means = table(m.columns, q, n), table(m.projected, q, n), resize(m.means, q)
+		m.columns = table(m.columns, q, n)
+		m.projected = table(m.projected, q, n)
+		m.means = resize(m.means, q)
 		for j, column := range m.columns {
 			if z := j - (q - len(f.covariates)); z >= 0 {
 				m.gather(column, f.covariates[z])
@@ -202,7 +217,7 @@ func (f *Fitter) design(x []float64) Status {
 		}
 	}
 	for j, squares := range f.spread {
-		if squares == 0 || !finite(squares) {
+		if squares == 0 || !fmath.IsFinite(squares) {
 			return Singular
 		}
 		f.spread[j] = math.Sqrt(squares / float64(f.retained))
@@ -210,13 +225,14 @@ func (f *Fitter) design(x []float64) Status {
 			scale(f.margins[k].columns[j], 1/f.spread[j])
 		}
 	}
-	if f.retained <= len(f.margins)+len(f.beta) { // every margin has a level
+	if f.retained <= len(f.margins)+len(f.beta) { // every margin has at least one level
 		return TooFewRows
 	}
 	return Converged
 }
 
-// correct turns the naive design into that of the conditional score.
+// correct turns the naive design into that of the conditional score, by adding
+// the error variances.
 func (f *Fitter) correct() {
 	f.corrected = true
 	for k := range f.margins {
@@ -229,12 +245,12 @@ func (f *Fitter) correct() {
 
 // report fills r from the state at the estimate, in the data's units.
 func (f *Fitter) report(e Estimator, r *Result) {
-	f.influence(e)
+	f.setInfluences(e)
 	p, q := len(f.beta), len(f.spread)
 	for i, b := range f.beta {
 		r.Beta[i] = b / f.spread[i%q]
 		for j := range i + 1 {
-			c := dense.Dot(f.effects[i], f.effects[j]) / f.spread[i%q] / f.spread[j%q]
+			c := dense.Dot(f.influences[i], f.influences[j]) / f.spread[i%q] / f.spread[j%q]
 			r.Cov[i*p+j], r.Cov[j*p+i] = c, c
 		}
 		r.SE[i] = math.Sqrt(r.Cov[i*p+i])
@@ -243,6 +259,6 @@ func (f *Fitter) report(e Estimator, r *Result) {
 	r.Baselines = resize(r.Baselines, len(f.margins))
 	for k := range f.margins {
 		r.LogLik += f.margins[k].logLik()
-		f.margins[k].baseline(&r.Baselines[k], r.Beta[f.slot(k):])
+		f.margins[k].baseline(&r.Baselines[k], r.Beta[f.firstCoef(k):])
 	}
 }

@@ -9,10 +9,10 @@ import (
 
 // margin holds one margin's retained rows in order of time.
 type margin struct {
-	observed    int     // rows, retained or not
-	first, next float64 // the earliest dropped time before and after the retained rows, or NaN
-	subject     []int
-	time, event []float64
+	observed              int       // rows, retained or not
+	timeBefore, timeAfter float64   // the earliest time of the rows dropped at each end, or NaN
+	subject               []int     // of each row
+	time, event           []float64 // event is the status, 0 or 1
 	// barrier is 0 after a row at which the baseline may step, and +Inf after any
 	// other. A step needs a non-event at the time before and an event at the time after.
 	barrier []float64
@@ -25,7 +25,7 @@ type margin struct {
 	// The state at the coefficients last evaluated.
 	odds               []float64 // exp of the offset
 	blocks             []block
-	residual, variance []float64
+	residual, variance []float64   // of each status, given its fitted probability
 	projected          [][]float64 // the score's multipliers less their block means
 }
 
@@ -38,29 +38,35 @@ type block struct {
 // set keeps the observed rows from the first event to the last non-event.
 func (m *margin) set(order []entry, times, statuses []float64) {
 	n := len(order)
-	subject, time, event := resize(m.subject, n)[:0], resize(m.time, n)[:0], resize(m.event, n)[:0]
+	subject := resize(m.subject, n)[:0]
+	time := resize(m.time, n)[:0]
+	event := resize(m.event, n)[:0]
 	for _, e := range order {
 		if y := statuses[e.subject]; !math.IsNaN(y) {
-			subject, time, event = append(subject, e.subject), append(time, times[e.subject]), append(event, y)
+			subject = append(subject, e.subject)
+			time = append(time, times[e.subject])
+			event = append(event, y)
 		}
 	}
 	m.observed = len(time)
 	lo, hi := informative(time, event)
-	m.first, m.next = math.NaN(), math.NaN()
+	m.timeBefore, m.timeAfter = math.NaN(), math.NaN()
 	if lo > 0 {
-		m.first = time[0]
+		m.timeBefore = time[0]
 	}
 	if hi < len(time) {
-		m.next = time[hi]
+		m.timeAfter = time[hi]
 	}
 	m.subject = subject[:copy(subject, subject[lo:hi])]
 	m.time = time[:copy(time, time[lo:hi])]
 	m.event = event[:copy(event, event[lo:hi])]
 
 	n = hi - lo
-	m.odds, m.residual, m.variance = resize(m.odds, n), resize(m.residual, n), resize(m.variance, n)
+	m.odds = resize(m.odds, n)
+	m.residual = resize(m.residual, n)
+	m.variance = resize(m.variance, n)
 	m.barrier = filled(m.barrier, n, math.Inf(1))
-	survivors := 0.0 // at the previous time
+	survivors := 0.0 // non-events at the previous time
 	for start, end := 0, 0; start < n; start = end {
 		events := 0.0
 		for ; end < n && m.time[end] == m.time[start]; end++ {
@@ -103,14 +109,17 @@ func (m *margin) gather(dst, values []float64) {
 
 // logLik returns the log-likelihood at the state last evaluated.
 func (m *margin) logLik() float64 {
+	// Multiplying the probabilities saves most of the logarithms.
 	sum, product := 0.0, 1.0
 	for _, b := range m.blocks {
-		base := exp(b.level)
+		base := fmath.FastExp(b.level)
 		for i := b.start; i < b.end; i++ {
-			u, y := base*m.odds[i], m.event[i]
-			product *= (y*u + (1 - y)) / (1 + u)
+			odds := base * m.odds[i]
+			y := m.event[i]
+			product *= (y*odds + (1 - y)) / (1 + odds)
 			if product < 1e-20 { // the next factor cannot underflow it
-				sum, product = sum+fmath.Log(product), 1
+				sum += fmath.Log(product)
+				product = 1
 			}
 		}
 	}
@@ -124,13 +133,13 @@ func (m *margin) baseline(b *Baseline, beta []float64) {
 		shift += beta[j] * mean
 	}
 	b.Times, b.H = b.Times[:0], b.H[:0]
-	if !math.IsNaN(m.first) {
-		b.add(m.first, math.Inf(-1))
+	if !math.IsNaN(m.timeBefore) {
+		b.add(m.timeBefore, math.Inf(-1))
 	}
 	for _, k := range m.blocks {
 		b.add(m.time[k.start], k.level-shift)
 	}
-	if !math.IsNaN(m.next) {
-		b.add(m.next, math.Inf(1))
+	if !math.IsNaN(m.timeAfter) {
+		b.add(m.timeAfter, math.Inf(1))
 	}
 }

@@ -15,9 +15,12 @@ type measurement struct {
 	influence []float64 // of the subject on sigma2
 }
 
+// set summarises the replicates. It stops, incomplete, at a subject who has none.
 func (w *measurement) set(replicates [][]float64, o Options) {
 	n := len(replicates[0])
-	w.mean, w.share, w.influence = resize(w.mean, n), resize(w.share, n), resize(w.influence, n)
+	w.mean = resize(w.mean, n)
+	w.share = resize(w.share, n)
+	w.influence = resize(w.influence, n)
 	w.complete = false
 	var total, df float64
 	for i := range n {
@@ -34,8 +37,11 @@ func (w *measurement) set(replicates [][]float64, o Options) {
 		if count == 0 {
 			return
 		}
-		w.mean[i], w.share[i], w.influence[i] = mean, 1/count, squares
-		total, df = total+squares, df+count-1
+		w.mean[i] = mean
+		w.share[i] = 1 / count
+		w.influence[i] = squares // converted below
+		total += squares
+		df += count - 1
 	}
 	w.complete = true
 	if o.KnownVariance {
@@ -54,14 +60,15 @@ func (w *measurement) set(replicates [][]float64, o Options) {
 // residual variance of the true covariate and the error variance.
 type calibration struct {
 	basis     [][]float64 // orthonormal, spanning the intercept and the covariates
-	residual  []float64
-	tau2      float64
+	residual  []float64   // of the mean measurement, regressed on the basis
+	tau2      float64     // the residual variance of the true covariate
 	predicted []float64
 	// By parameter, then subject: the derivative of the prediction, and the
 	// subject's influence on the parameter.
 	gradient, influence [][]float64
 }
 
+// fit sets the predictions, their gradients and the influences.
 func (c *calibration) fit(w *measurement, covariates [][]float64) Status {
 	n := len(w.mean)
 	c.basis = table(c.basis, 1+len(covariates), n)
@@ -73,7 +80,7 @@ func (c *calibration) fit(w *measurement, covariates [][]float64) Status {
 		before := dense.Dot(b, b)
 		orthogonalise(b, c.basis[1:j+1])
 		after := dense.Dot(b, b)
-		if independent := after > collinearTol*before; !independent {
+		if !(after > collinearTol*before) {
 			return Singular
 		}
 		scale(b, 1/math.Sqrt(after))
@@ -93,14 +100,16 @@ func (c *calibration) fit(w *measurement, covariates [][]float64) Status {
 
 	q := len(c.basis)
 	c.predicted = resize(c.predicted, n)
-	c.gradient, c.influence = table(c.gradient, q+2, n), table(c.influence, q+2, n)
+	c.gradient = table(c.gradient, q+2, n)
+	c.influence = table(c.influence, q+2, n)
 	for i, u := range c.residual {
 		s := w.sigma2 * w.share[i]
 		precision := 1 / (c.tau2 + s)
-		kappa := s * precision
+		kappa := s * precision // the shrinkage towards the regression
 		c.predicted[i] = w.mean[i] - kappa*u
 		for j, b := range c.basis {
-			c.gradient[j][i], c.influence[j][i] = kappa*b[i], u*b[i]
+			c.gradient[j][i] = kappa * b[i]
+			c.influence[j][i] = u * b[i]
 		}
 		c.gradient[q][i] = u * precision * kappa
 		c.influence[q][i] = (u*u-s-c.tau2)/float64(n) - meanShare*w.influence[i]

@@ -9,8 +9,8 @@ import (
 const (
 	maxIterations = 50
 	maxHalvings   = 20
-	stepTol       = 1e-9
-	minPivot      = 1e-8
+	stepTol       = 1e-9 // a smaller step in every scaled coefficient ends the search
+	minPivot      = 1e-8 // the least squared Cholesky pivot at an admissible point
 	// collinearTol bounds a pivot relative to its diagonal element, because
 	// rounding alone can exceed minPivot in a large sample.
 	collinearTol = 1e-12
@@ -23,13 +23,16 @@ type newton struct {
 	// At the point last evaluated: the score, and the inverse of minus its Jacobian.
 	score   []float64
 	inverse dense.Mat
-	factor  dense.Mat
+	factor  dense.Mat // scratch
 }
 
 // restart begins a search for p coefficients at zero.
 func (n *newton) restart(p int) {
-	n.beta, n.iterations = filled(n.beta, p, 0), 0
-	n.trial, n.step, n.score = resize(n.trial, p), resize(n.step, p), resize(n.score, p)
+	n.iterations = 0
+	n.beta = filled(n.beta, p, 0)
+	n.trial = resize(n.trial, p)
+	n.step = resize(n.step, p)
+	n.score = resize(n.score, p)
 	if n.inverse.Rows != p {
 		n.inverse, n.factor = dense.New(p, p), dense.New(p, p)
 	}
@@ -55,13 +58,14 @@ func (n *newton) invert() bool {
 	return n.inverse.Invert()
 }
 
-// solve moves f.beta to a root, or returns badStart if it is not admissible.
+// solve moves f.beta to a root, or returns badStart if the start is not admissible.
 // The score also vanishes far from any root, so only a small step ends the search.
 func (f *Fitter) solve(badStart Status) Status {
 	f.iterations = 0
-	if status := f.evaluate(f.beta); status == NoRoot {
+	switch status := f.evaluate(f.beta); {
+	case status == NoRoot:
 		return badStart
-	} else if !status.OK() {
+	case !status.OK():
 		return status
 	}
 	for f.iterations < maxIterations {
@@ -75,15 +79,15 @@ func (f *Fitter) solve(badStart Status) Status {
 			addScaled(f.beta, 1, f.step)
 			return f.evaluate(f.beta)
 		}
-		if status := f.advance(1 / max(1, size)); !status.OK() {
+		if status := f.lineSearch(1 / max(1, size)); !status.OK() {
 			return status
 		}
 	}
 	return NoRoot
 }
 
-// advance halves the step until it reaches an admissible point with a smaller score.
-func (f *Fitter) advance(length float64) Status {
+// lineSearch halves the step until it reaches an admissible point with a smaller score.
+func (f *Fitter) lineSearch(length float64) Status {
 	norm := dense.Dot(f.score, f.score)
 	for range maxHalvings + 1 {
 		copy(f.trial, f.beta)

@@ -1,13 +1,17 @@
 package propodds
 
-import "math"
+import (
+	"math"
+
+	"mcstudy/internal/fmath"
+)
 
 const (
 	levelTol = 1e-11 // a level is solved when its Newton step is smaller
 	tieTol   = 1e-10 // closer levels are one block
-	// logRows exceeds the log of any number of rows, and so the logit of any
-	// block's fraction of events.
-	logRows = 25
+	// maxLogit exceeds the logit of any block's fraction of events, which is at
+	// most the log of the number of rows.
+	maxLogit = 25
 	// newtonDepth is the number of passes over a row after which every other
 	// pass bisects.
 	newtonDepth = 16
@@ -24,14 +28,15 @@ const (
 // towards its pooled level, and a run that does not split there is a block.
 func (m *margin) isotonic(lo, hi float64) {
 	m.blocks = m.blocks[:0]
-	m.partition(block{0, len(m.odds), 0}, -hi-logRows, -lo+logRows, 0)
+	m.partition(block{end: len(m.odds)}, -hi-maxLogit, -lo+maxLogit, 0)
 }
 
 // partition appends the blocks of a run whose levels lie between lo and hi.
 // The run's own level is a guess. Bisection bounds the depth at about 110.
 func (m *margin) partition(run block, lo, hi float64, depth int) {
 	for ; hi-lo > levelTol; depth++ {
-		if inside := run.level >= lo && run.level <= hi; !inside || depth > newtonDepth && depth%2 == 0 {
+		inside := run.level >= lo && run.level <= hi
+		if !inside || depth > newtonDepth && depth%2 == 0 {
 			run.level = (lo + hi) / 2
 		}
 		h := run.level
@@ -43,8 +48,11 @@ func (m *margin) partition(run block, lo, hi float64, depth int) {
 		case run.end:
 			hi = h
 		default:
-			m.partition(block{run.start, cut, h + left.residual/left.variance}, lo, h, depth+1)
-			run.start, lo = cut, h
+			below := block{start: run.start, end: cut, level: h + left.residual/left.variance}
+			m.partition(below, lo, h, depth+1)
+			// This loop goes on with the rest of the run.
+			run.start = cut
+			lo = h
 			run.level += (all.residual - left.residual) / (all.variance - left.variance)
 			continue
 		}
@@ -65,14 +73,16 @@ type sums struct{ residual, variance float64 }
 // run's, with the sums over that prefix and over the whole run.
 func (m *margin) scan(run block) (cut int, left, all sums) {
 	odds := m.odds[run.start:run.end]
-	event, barrier := m.event[run.start:][:len(odds)], m.barrier[run.start:][:len(odds)]
-	base := exp(run.level)
+	event := m.event[run.start:][:len(odds)]
+	barrier := m.barrier[run.start:][:len(odds)]
+	base := fmath.FastExp(run.level)
 	for i, w := range odds {
 		r, v := moments(event[i], base*w)
 		all.residual += r
 		all.variance += v
 		if all.residual+barrier[i] < left.residual {
-			cut, left = i+1, all
+			cut = i + 1
+			left = all
 		}
 	}
 	return run.start + cut, left, all

@@ -156,7 +156,7 @@ func pooled(time, event, offset []float64) (levels []float64) {
 				hi = h
 			}
 		}
-		return block{start, end, lo}
+		return block{start: start, end: end, level: lo}
 	}
 	var stack []block
 	for start, end := 0, 0; start < len(time); start = end {
@@ -165,7 +165,8 @@ func pooled(time, event, offset []float64) (levels []float64) {
 		}
 		b := solve(start, end)
 		for len(stack) > 0 && stack[len(stack)-1].level >= b.level {
-			b, stack = solve(stack[len(stack)-1].start, end), stack[:len(stack)-1]
+			b = solve(stack[len(stack)-1].start, end)
+			stack = stack[:len(stack)-1]
 		}
 		stack = append(stack, b)
 	}
@@ -191,7 +192,7 @@ func TestIsotonicIsPAVA(t *testing.T) {
 			m.gather(offset, d.X)
 			scale(offset, float64(seed%5))
 			copy(m.odds, offset)
-			exponentiate(m.odds)
+			fmath.FastExpInPlace(m.odds)
 			m.isotonic(slices.Min(offset), slices.Max(offset))
 			near(t, "levels", 1e-9, expand(m.blocks), pooled(m.time, m.event, offset)...)
 		}
@@ -201,7 +202,8 @@ func TestIsotonicIsPAVA(t *testing.T) {
 func TestAlgorithmsAgree(t *testing.T) {
 	for seed := range uint64(5) {
 		d := untidy(seed, 100)
-		a, b := fitOK(t, d, Options{}, ConditionalScore), fitOK(t, d, Options{Baseline: SelfConsistency}, ConditionalScore)
+		a := fitOK(t, d, Options{}, ConditionalScore)
+		b := fitOK(t, d, Options{Baseline: SelfConsistency}, ConditionalScore)
 		near(t, "Beta", 1e-7, b.Beta, a.Beta...)
 		near(t, "SE", 1e-7, b.SE, a.SE...)
 		for k := range a.Baselines {
@@ -262,14 +264,6 @@ func TestSort(t *testing.T) {
 					t.Fatalf("n = %d: out of order at %d", n, i)
 				}
 			}
-		}
-	}
-}
-
-func TestExp(t *testing.T) {
-	for x := -699.0; x < 699; x += 0.0137 {
-		if got, want := exp(x), fmath.Exp(x); math.Abs(got/want-1) > 0x1p-51 {
-			t.Fatalf("exp(%v) = %v, want %v", x, got, want)
 		}
 	}
 }

@@ -25,7 +25,7 @@ const (
 
 // String returns the status in snake case, such as "no_root".
 func (s Status) String() string {
-	return name(int(s), "converged", "no_measurement", "no_replicates", "uninformative_margin", "singular",
+	return enumName(int(s), "converged", "no_measurement", "no_replicates", "uninformative_margin", "singular",
 		"no_root", "no_signal", "too_few_rows", "no_true_covariate", "baseline_limit", "not_set")
 }
 
@@ -74,7 +74,8 @@ func (b Baseline) At(t float64) float64 {
 }
 
 func (b *Baseline) add(t, h float64) {
-	b.Times, b.H = append(b.Times, t), append(b.H, h)
+	b.Times = append(b.Times, t)
+	b.H = append(b.H, h)
 }
 
 // reset leaves r as a failed fit of p coefficients.

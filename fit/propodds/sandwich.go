@@ -2,19 +2,20 @@ package propodds
 
 import "mcstudy/fit/internal/dense"
 
-// influence sets f.effects to each subject's influence on the scaled
+// setInfluences sets f.influences to each subject's influence on the scaled
 // coefficients. Their cross-products are the sandwich covariance.
-func (f *Fitter) influence(e Estimator) {
+func (f *Fitter) setInfluences(e Estimator) {
 	p := len(f.beta)
-	f.scores, f.effects = table(f.scores, p, f.subjects), table(f.effects, p, f.subjects)
+	f.scores = table(f.scores, p, f.subjects)
+	f.influences = table(f.influences, p, f.subjects)
 	for j := range p {
 		clear(f.scores[j])
-		clear(f.effects[j])
+		clear(f.influences[j])
 	}
 	for k := range f.margins {
 		m := &f.margins[k]
 		for j, a := range m.projected {
-			score := f.scores[f.slot(k)+j]
+			score := f.scores[f.firstCoef(k)+j]
 			for i, s := range m.subject {
 				score[s] += a[i] * m.residual[i]
 			}
@@ -23,25 +24,25 @@ func (f *Fitter) influence(e Estimator) {
 	switch {
 	case f.corrected:
 		f.varianceSlope()
-		f.propagate(f.measurement.influence)
+		f.addNuisance(f.measurement.influence)
 	case e == RegressionCalibration:
 		for l, gradient := range f.calibration.gradient {
 			f.calibrationSlope(gradient)
-			f.propagate(f.calibration.influence[l])
+			f.addNuisance(f.calibration.influence[l])
 		}
 	}
-	for i, effect := range f.effects {
+	for i, influence := range f.influences {
 		for j, score := range f.scores {
 			if c := f.inverse.At(i, j); c != 0 {
-				addScaled(effect, c, score)
+				addScaled(influence, c, score)
 			}
 		}
 	}
 }
 
-// propagate adds to the subjects' scores what they contribute through a
-// nuisance parameter, by which the score's derivative is f.slope.
-func (f *Fitter) propagate(influence []float64) {
+// addNuisance adds to the subjects' scores what they contribute through a
+// nuisance parameter. f.slope must hold the score's derivative by that parameter.
+func (f *Fitter) addNuisance(influence []float64) {
 	for j, score := range f.scores {
 		addScaled(score, f.slope[j], influence)
 	}
@@ -51,11 +52,13 @@ func (f *Fitter) propagate(influence []float64) {
 func (f *Fitter) varianceSlope() {
 	f.slope = filled(f.slope, len(f.beta), 0)
 	for k := range f.margins {
-		m, b := &f.margins[k], f.beta[f.slot(k)]
+		m := &f.margins[k]
+		b := f.beta[f.firstCoef(k)]
 		multiplier, offset := f.rowBuffers(m)
 		for i, s := range m.noise {
 			s *= b / f.measurement.sigma2
-			multiplier[i], offset[i] = (m.event[i]-1)*s, (m.event[i]-0.5)*b*s
+			multiplier[i] = (m.event[i] - 1) * s
+			offset[i] = (m.event[i] - 0.5) * b * s
 		}
 		f.addSlope(k, multiplier, offset)
 	}
@@ -67,11 +70,13 @@ func (f *Fitter) calibrationSlope(gradient []float64) {
 	f.slope = filled(f.slope, len(f.beta), 0)
 	unit := 1 / f.spread[0]
 	for k := range f.margins {
-		m, b := &f.margins[k], f.beta[f.slot(k)]
+		m := &f.margins[k]
+		b := f.beta[f.firstCoef(k)]
 		multiplier, offset := f.rowBuffers(m)
 		for i, s := range m.subject {
 			x := gradient[s] * unit
-			multiplier[i], offset[i] = x, b*x
+			multiplier[i] = x
+			offset[i] = b * x
 		}
 		f.addSlope(k, multiplier, offset)
 	}
@@ -80,7 +85,8 @@ func (f *Fitter) calibrationSlope(gradient []float64) {
 // addSlope adds to f.slope the derivative of margin k's profile score, given
 // those of its rows' first multipliers and offsets. It overwrites the latter.
 func (f *Fitter) addSlope(k int, multiplier, offset []float64) {
-	m, slope := &f.margins[k], f.slope[f.slot(k):]
+	m := &f.margins[k]
+	slope := f.slope[f.firstCoef(k):]
 	slope[0] += dense.Dot(multiplier, m.residual)
 	for i, v := range m.variance {
 		offset[i] *= v
@@ -90,6 +96,7 @@ func (f *Fitter) addSlope(k int, multiplier, offset []float64) {
 	}
 }
 
+// rowBuffers returns two scratch vectors, with an element for each row of m.
 func (f *Fitter) rowBuffers(m *margin) (a, b []float64) {
 	for i := range f.rowWork {
 		f.rowWork[i] = resize(f.rowWork[i], len(m.subject))

@@ -1,30 +1,34 @@
 package propodds
 
-import "mcstudy/fit/internal/dense"
+import (
+	"mcstudy/fit/internal/dense"
+	"mcstudy/internal/fmath"
+)
 
 // maxSpan bounds the range of a margin's offsets, which keeps all odds finite.
 const maxSpan = 300
 
 // evaluate profiles out the baselines at beta and sets the score and the inverse
-// of its slope. It returns NoRoot if the point is not admissible.
+// of minus its Jacobian. It returns NoRoot if the point is not admissible.
 func (f *Fitter) evaluate(beta []float64) Status {
 	clear(f.score)
 	clear(f.inverse.Data)
 	for k := range f.margins {
-		m, slot := &f.margins[k], f.slot(k)
-		b := beta[slot:][:len(f.spread)]
+		m := &f.margins[k]
+		firstCoef := f.firstCoef(k)
+		b := beta[firstCoef:][:len(f.spread)]
 		lo, hi := m.offsets(b, f.corrected)
-		if admissible := hi-lo < maxSpan; !admissible {
+		if !(hi-lo < maxSpan) {
 			return NoRoot
 		}
-		exponentiate(m.odds)
+		fmath.FastExpInPlace(m.odds)
 		if f.options.Baseline == PAVA {
 			m.isotonic(lo, hi)
 		} else if !f.selfConsistency.solve(m) {
 			return BaselineLimit
 		}
 		m.project(b, f.corrected)
-		f.accumulate(m, slot, b)
+		f.accumulate(m, firstCoef, b)
 	}
 	if !f.invert() {
 		return NoRoot
@@ -67,8 +71,11 @@ func (m *margin) project(beta []float64, corrected bool) {
 	}
 	for _, b := range m.blocks {
 		v := m.variance[b.start:b.end]
-		r, y, odds := m.residual[b.start:][:len(v)], m.event[b.start:][:len(v)], m.odds[b.start:][:len(v)]
-		base, weight := exp(b.level), 0.0
+		r := m.residual[b.start:][:len(v)]
+		y := m.event[b.start:][:len(v)]
+		odds := m.odds[b.start:][:len(v)]
+		base := fmath.FastExp(b.level)
+		var weight float64
 		for i := range v {
 			r[i], v[i] = moments(y[i], base*odds[i])
 			weight += v[i]
@@ -78,7 +85,8 @@ func (m *margin) project(beta []float64, corrected bool) {
 				a = m.projected[0]
 			}
 			a = a[b.start:b.end]
-			mean, projected := dense.Dot(a, v)/weight, m.projected[j][b.start:][:len(a)]
+			mean := dense.Dot(a, v) / weight
+			projected := m.projected[j][b.start:][:len(a)]
 			for i := range a {
 				projected[i] = a[i] - mean
 			}
@@ -87,16 +95,16 @@ func (m *margin) project(beta []float64, corrected bool) {
 }
 
 // accumulate adds a margin's part of the score and of minus its Jacobian.
-func (f *Fitter) accumulate(m *margin, slot int, beta []float64) {
+func (f *Fitter) accumulate(m *margin, firstCoef int, beta []float64) {
 	v := m.variance
 	f.rowWork[0] = resize(f.rowWork[0], len(v))
 	weighted := f.rowWork[0][:len(v)]
-	add := func(i, j int, x float64) { f.inverse.Row(slot + i)[slot+j] += x }
+	add := func(i, j int, x float64) { f.inverse.Row(firstCoef + i)[firstCoef+j] += x }
 	for j, a := range m.projected {
-		f.score[slot+j] += dense.Dot(a, m.residual)
+		f.score[firstCoef+j] += dense.Dot(a, m.residual)
 		a = a[:len(v)]
 		// In the conditional score the first column of the Jacobian has terms of
-		// its own, so it is not a mirror of the first row.
+		// its own, so it differs from the first row.
 		if f.corrected && j == 0 {
 			own := 0.0
 			for i, s := range m.noise {

@@ -8,7 +8,7 @@ import (
 
 const (
 	sweepTol     = 1e-12   // on the relative change of the baseline odds
-	revivalTol   = 1e-9    // a zero jump whose factor exceeds 1 by more belongs in the solution
+	restoreTol   = 1e-9    // a zero jump whose factor exceeds 1 by more belongs in the solution
 	negligible   = 1e-7    // a relatively smaller jump starts no block
 	maxSweepRows = 1 << 32 // rows visited for one baseline: some seconds of work
 )
@@ -29,14 +29,15 @@ type selfConsistency struct{ jumps []jump }
 //
 // A jump that belongs at zero only approaches it, as slowly as 1/sweeps when two
 // levels tie. So jumps that keep shrinking are set to zero between rounds, and
-// come back if the iteration settles with a factor above 1 for them.
+// are restored if the iteration settles with a factor above 1 for them.
 func (s *selfConsistency) solve(m *margin) bool {
 	s.start(m)
 	budget := int64(maxSweepRows) / int64(len(m.odds))
 	for round := 64; ; round *= 2 {
 		settled := false
 		for i := 0; i < round && !settled; i++ {
-			if budget--; budget < 0 {
+			budget--
+			if budget < 0 {
 				return false
 			}
 			settled = s.sweep(m.odds) < sweepTol
@@ -46,8 +47,9 @@ func (s *selfConsistency) solve(m *margin) bool {
 			switch j := &s.jumps[i]; {
 			case !settled && (1-j.factor)*float64(round) > 0.25:
 				j.size = 0
-			case settled && j.size < negligible*j.total && j.factor > 1+revivalTol:
-				j.size, done = 1e-3*j.total, false
+			case settled && j.size < negligible*j.total && j.factor > 1+restoreTol:
+				j.size = 1e-3 * j.total
+				done = false
 			}
 		}
 		if done {
@@ -60,20 +62,23 @@ func (s *selfConsistency) solve(m *margin) bool {
 		if j.size < negligible*j.total {
 			m.blocks[len(m.blocks)-1].end = j.end
 		} else {
-			m.push(block{j.start, j.end, fmath.Log(j.total)})
+			m.push(block{start: j.start, end: j.end, level: fmath.Log(j.total)})
 		}
 	}
 	return true
 }
 
+// start puts equal jumps wherever the baseline may step.
 func (s *selfConsistency) start(m *margin) {
 	s.jumps = s.jumps[:0]
-	start, events := 0, 0.0
+	start := 0
+	var events float64
 	for i, y := range m.event {
 		events += y
 		if m.barrier[i] == 0 {
 			s.jumps = append(s.jumps, jump{start: start, end: i + 1, events: events})
-			start, events = i+1, 0
+			start = i + 1
+			events = 0
 		}
 	}
 	for i := range s.jumps {

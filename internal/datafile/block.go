@@ -13,7 +13,7 @@ const (
 	// blockSize is how much text one core parses at a time, and how much is
 	// searched for the header.
 	blockSize = 1 << 20
-	// maxRow keeps a stray quote from drawing a whole file into memory.
+	// maxRow keeps a stray quote from pulling a whole file into memory.
 	maxRow = 16 << 20
 )
 
@@ -31,7 +31,8 @@ func (r *Reader) fill() error {
 	for len(text) < end && !r.eof {
 		n, err := r.src.Read(text[len(text):end])
 		text = text[:len(text)+n]
-		if r.eof = errors.Is(err, io.EOF); err != nil && !r.eof {
+		r.eof = errors.Is(err, io.EOF)
+		if err != nil && !r.eof {
 			return r.errorf(0, "%s", cause(err))
 		}
 	}
@@ -58,13 +59,15 @@ func (r *Reader) peek() (block, error) {
 		n, ok := wholeRows(r.pending, r.sep)
 		switch {
 		case n > 0:
-			return block{r.pending[:n:n], r.line}, nil
+			return block{text: r.pending[:n:n], line: r.line}, nil
 		case r.eof && len(r.pending) == 0:
 			return block{}, io.EOF
 		case r.eof || !ok:
-			return block{}, r.errorf(r.line, `a quotation mark is not closed at the end of its field; write "" for one inside a quoted field`)
+			return block{}, r.errorf(r.line,
+				`a quotation mark is not closed at the end of its field; write "" for one inside a quoted field`)
 		case len(r.pending) > maxRow:
-			return block{}, r.errorf(r.line, "the row is longer than the limit of %d MiB; is a quotation mark not closed?", maxRow>>20)
+			return block{}, r.errorf(r.line,
+				"the row is longer than the limit of %d MiB; is a quotation mark not closed?", maxRow>>20)
 		}
 		if err := r.fill(); err != nil {
 			return block{}, err
@@ -82,7 +85,7 @@ func (r *Reader) next() (block, error) {
 
 // wholeRows returns the length of the complete rows at the start of text, and
 // false if the row after them is wrongly quoted. Knowing where rows end lets
-// blocks be parsed apart. It also moves spaces from outside a field's quotes to
+// blocks be parsed independently. It also moves spaces from outside a field's quotes to
 // inside them, where encoding/csv accepts them.
 func wholeRows(text []byte, sep byte) (n int, ok bool) {
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
@@ -100,11 +103,13 @@ func wholeRows(text []byte, sep byte) (n int, ok bool) {
 			continue // inside an unquoted field, as in 5'11"
 		}
 		text[start], text[at-1] = text[at-1], text[start]
-		for {
-			if i = bytes.IndexByte(text[at:], '"'); i < 0 {
+		for { // Find the closing quote, passing over doubled ones.
+			i = bytes.IndexByte(text[at:], '"')
+			if i < 0 {
 				return n, true
 			}
-			if at += i + 1; text[at] != '"' {
+			at += i + 1
+			if text[at] != '"' {
 				break
 			}
 			at++
@@ -122,7 +127,10 @@ func wholeRows(text []byte, sep byte) (n int, ok bool) {
 // The slice of cells is reused.
 func (b block) rows(sep byte, yield func(line int, cells []string) bool) {
 	c := csv.NewReader(bytes.NewReader(b.text))
-	c.Comma, c.FieldsPerRecord, c.LazyQuotes, c.ReuseRecord = rune(sep), -1, true, true
+	c.Comma = rune(sep)
+	c.FieldsPerRecord = -1
+	c.LazyQuotes = true
+	c.ReuseRecord = true
 	for {
 		// With these settings, and text in memory, the only error is io.EOF.
 		cells, err := c.Read()

@@ -30,7 +30,7 @@ func (w row) cell(field int) string {
 // ReadCovariance reads the covariance matrix of the variables, in their order,
 // from a square table under a header of names. The table may have row names, in
 // any order, more variables than are wanted, and only one triangle. It need not
-// be positive definite. Messages call the file name.
+// be positive definite. name is used in error messages.
 func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDense, error) {
 	if len(variables) == 0 {
 		return nil, &Error{File: name, Msg: "no variables are wanted from the file"}
@@ -74,10 +74,11 @@ func (r *Reader) matrixRows() ([]row, error) {
 		b, err := r.next()
 		if errors.Is(err, io.EOF) {
 			if len(rows) == 0 {
-				return nil, r.errorf(r.headerLine, "there are no rows under the header")
+				return nil, r.noRows()
 			}
 			return rows, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		b.rows(r.sep, func(line int, cells []string) bool {
@@ -122,6 +123,7 @@ type matrix struct {
 	rows      []row
 }
 
+// rowsByName finds the row of each variable by its name in the given field.
 func (m *matrix) rowsByName(rows []row, field int) error {
 	r := m.r
 	if field >= len(r.header) {
@@ -131,7 +133,9 @@ func (m *matrix) rowsByName(rows []row, field int) error {
 	for i, w := range rows {
 		labels[i] = w.cell(field)
 		if labels[i] == "" || !r.Has(labels[i]) {
-			return r.cellErrorf(w.line, field, "the row's name %s is not in the header; a covariance matrix has one row for each column", quote(labels[i]))
+			return r.cellErrorf(w.line, field,
+				"the row's name %s is not in the header; a covariance matrix has one row for each column",
+				quote(labels[i]))
 		}
 	}
 	for i, name := range m.variables {
@@ -147,6 +151,7 @@ func (m *matrix) rowsByName(rows []row, field int) error {
 	return nil
 }
 
+// rowsByPosition takes the rows to be in the order of the columns.
 func (m *matrix) rowsByPosition(rows []row) error {
 	var named []int
 	for field, heading := range m.r.header {
@@ -197,7 +202,8 @@ func (m *matrix) entries() (*mat.Dense, error) {
 			case i == j && math.IsNaN(x):
 				return nil, m.errorf(i, j, "the variance of %s is missing", m.variables[i])
 			case i == j && x <= 0:
-				return nil, m.errorf(i, j, "the variance of %s is %s, but must be positive", m.variables[i], m.cell(i, j))
+				return nil, m.errorf(i, j, "the variance of %s is %s, but must be positive",
+					m.variables[i], m.cell(i, j))
 			}
 			a.Set(i, j, x)
 		}
@@ -205,6 +211,7 @@ func (m *matrix) entries() (*mat.Dense, error) {
 	return a, nil
 }
 
+// symmetric combines the two triangles, of which one may be absent.
 func (m *matrix) symmetric() (*mat.SymDense, error) {
 	a, err := m.entries()
 	if err != nil {
@@ -212,7 +219,7 @@ func (m *matrix) symmetric() (*mat.SymDense, error) {
 	}
 	p := len(m.variables)
 	// A triangle may be left out whole, but a hole in one is a mistake.
-	given := make(map[bool]bool)
+	given := make(map[bool]bool) // whether a triangle has any entry, by upper(i, j)
 	upper := func(i, j int) bool { return m.fields[j] > m.fields[i] }
 	for i := range p {
 		for j := range p {
@@ -224,18 +231,19 @@ func (m *matrix) symmetric() (*mat.SymDense, error) {
 	s := mat.NewSymDense(p, nil)
 	for i := range p {
 		for j := range p {
-			x, mirror := a.At(i, j), a.At(j, i)
+			x, opposite := a.At(i, j), a.At(j, i)
 			switch {
 			case math.IsNaN(x) && (given[upper(i, j)] || len(given) == 0):
 				return nil, m.errorf(i, j, "the covariance of %s and %s is missing", m.variables[i], m.variables[j])
 			case math.IsNaN(x):
-			case math.IsNaN(mirror):
+			case math.IsNaN(opposite):
 				s.SetSym(i, j, x)
-			case math.Abs(x-mirror) > maxAsymmetry*math.Sqrt(a.At(i, i))*math.Sqrt(a.At(j, j)):
-				return nil, m.errorf(i, j, "the matrix is not symmetric: the covariance of %s and %s is %s here, but %s on line %d",
+			case math.Abs(x-opposite) > maxAsymmetry*math.Sqrt(a.At(i, i))*math.Sqrt(a.At(j, j)):
+				return nil, m.errorf(i, j,
+					"the matrix is not symmetric: the covariance of %s and %s is %s here, but %s on line %d",
 					m.variables[i], m.variables[j], m.cell(i, j), m.cell(j, i), m.rows[j].line)
 			default:
-				s.SetSym(i, j, min(x, mirror)+math.Abs(x-mirror)/2)
+				s.SetSym(i, j, min(x, opposite)+math.Abs(x-opposite)/2)
 			}
 		}
 	}

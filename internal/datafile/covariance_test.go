@@ -35,7 +35,8 @@ func TestCovarianceForms(t *testing.T) {
 
 func TestCovarianceFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		"a,b,c\n4,1,0\n2,3,0\n0,0,9":                  "cov.csv: line 2, column 2 (b): the matrix is not symmetric: the covariance of a and b is 1 here, but 2 on line 3",
+		"a,b,c\n4,1,0\n2,3,0\n0,0,9": "cov.csv: line 2, column 2 (b): the matrix is not symmetric: " +
+			"the covariance of a and b is 1 here, but 2 on line 3",
 		"a,b,c\n4e-9,1e-9,0\n2e-9,3e-9,0\n0,0,9":      "not symmetric",
 		"a,b,c\n4,1,\n1,3,0\n0,0,9":                   "line 2, column 3 (c): the covariance of a and c is missing",
 		"a,b,c\n4\n,3\n,,9":                           "the covariance of a and b is missing",

@@ -41,6 +41,18 @@ func (r *Reader) cellErrorf(line, field int, format string, args ...any) *Error 
 	return err
 }
 
+func (r *Reader) noRows() error { return r.errorf(r.headerLine, "there are no rows under the header") }
+
+// ragged reports a row with the wrong number of fields.
+func (r *Reader) ragged(line, fields int) error {
+	hint := ""
+	if r.sep == ',' && fields > len(r.header) {
+		hint = "; put quotes round a value that holds a comma"
+	}
+	return r.errorf(line, "the header on line %d has %d fields, but this row has %d%s",
+		r.headerLine, len(r.header), fields, hint)
+}
+
 // quote shows a cell in a message, cut to a length that can be read.
 func quote(cell string) string {
 	const shown = 60

@@ -28,7 +28,8 @@ func FuzzRead(f *testing.F) {
 		}
 		if table, err := read(text, "a", "b"); succeeded(err) {
 			for _, column := range table.Numbers {
-				if len(column) != len(table.Lines) || slices.ContainsFunc(column, func(x float64) bool { return math.IsInf(x, 0) }) {
+				infinite := slices.ContainsFunc(column, func(x float64) bool { return math.IsInf(x, 0) })
+				if len(column) != len(table.Lines) || infinite {
 					t.Errorf("column %v on lines %v", column, table.Lines)
 				}
 			}

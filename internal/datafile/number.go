@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"mcstudy/internal/fmath"
 )
 
 // A mark is a file's decimal mark.
@@ -19,15 +21,19 @@ const (
 )
 
 var (
-	// twoWay is a number that reads as a fraction and as whole thousands.
-	twoWay = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	// ambiguous is a number that reads as a fraction and as whole thousands.
+	ambiguous = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// grouped is a number with separators between its thousands.
 	grouped = map[mark]*regexp.Regexp{
 		point: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?$`),
 		comma: regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.' ]\d{3})+(,\d*)?$`),
 	}
-	plainSigns = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
-	ungroup    = map[mark]*strings.Replacer{
+	// toASCII replaces typographic minus signs, spaces and apostrophes.
+	toASCII = strings.NewReplacer(
+		"\u2212", "-", "\u2013", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'",
+	)
+	// ungroup removes the separators between thousands.
+	ungroup = map[mark]*strings.Replacer{
 		point: strings.NewReplacer(",", "", "'", "", " ", ""),
 		comma: strings.NewReplacer(".", "", "'", "", " ", ""),
 	}
@@ -36,13 +42,14 @@ var (
 // IsMissing reports whether a cell is empty or spells a missing value.
 func IsMissing(cell string) bool {
 	switch strings.ToLower(cell) {
-	case "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "missing", `\n`, ".", "-", "--", "\u2013", "\u2014", "?":
+	case "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "missing",
+		`\n`, ".", "-", "--", "\u2013", "\u2014", "?":
 		return true
 	}
 	return false
 }
 
-// plain reads a finite number with no decoration but its decimal mark.
+// plain reads a finite number with no separators between its thousands.
 func (m mark) plain(cell string) (float64, bool) {
 	var x float64
 	var err error
@@ -60,24 +67,26 @@ func (m mark) plain(cell string) (float64, bool) {
 		x, err = strconv.ParseFloat(cell, 64)
 	}
 	// Go also reads 1_000, which in a table is more likely a label.
-	return x, err == nil && x-x == 0 && strings.IndexByte(cell, '_') < 0
+	return x, err == nil && fmath.IsFinite(x) && strings.IndexByte(cell, '_') < 0
 }
 
-// decorated reads a number whose thousands may be separated, where that cannot
+// withThousands reads a number whose thousands may be separated, where that cannot
 // be mistaken for the other decimal mark.
-func (m mark) decorated(cell string) (float64, bool) {
-	if m != unknown && !twoWay.MatchString(cell) && grouped[m].MatchString(cell) {
+func (m mark) withThousands(cell string) (float64, bool) {
+	if m != unknown && !ambiguous.MatchString(cell) && grouped[m].MatchString(cell) {
 		cell = ungroup[m].Replace(cell)
 	}
 	return m.plain(cell)
 }
 
 // short reads most numbers of up to 18 digits and no exponent, to the same bits
-// as strconv and much faster. It reports false for the rest.
+// as strconv. It reports false for the rest. With strconv alone, BenchmarkScan
+// takes about 40% more CPU time.
 func (m mark) short(cell string) (float64, bool) {
 	sign := 1.0
 	if cell != "" && cell[0] == '-' {
-		cell, sign = cell[1:], -1
+		cell = cell[1:]
+		sign = -1
 	}
 	n, whole := appendDigits(0, cell)
 	if whole == 0 || m == unknown {
@@ -93,15 +102,16 @@ func (m mark) short(cell string) (float64, bool) {
 		return 0, false
 	}
 	// The power of ten is exact, so if n is too, the quotient is rounded once.
-	x, scale := float64(n), math.Pow10(decimals)
+	x := float64(n)
+	scale := math.Pow10(decimals)
 	q := x / scale
 	if n < 1<<53 {
 		return sign * q, true
 	}
-	// Otherwise the remainder gives what q lacks, to 15 digits. That settles the
-	// rounding unless the number is all but halfway between two float64 values.
-	lack := (math.FMA(-q, scale, x) + float64(n-int64(x))) / scale
-	low, high := q+float64(lack*(1-1e-12)), q+float64(lack*(1+1e-12))
+	// Otherwise the remainder gives the error of q, to 15 digits. That settles the
+	// rounding unless the number is almost halfway between two float64 values.
+	correction := (math.FMA(-q, scale, x) + float64(n-int64(x))) / scale
+	low, high := q+float64(correction*(1-1e-12)), q+float64(correction*(1+1e-12))
 	return sign * low, low == high
 }
 
@@ -124,79 +134,28 @@ func (m mark) parse(cell string) (float64, error) {
 	if IsMissing(cell) {
 		return math.NaN(), nil
 	}
-	text := plainSigns.Replace(cell)
-	if x, ok := m.decorated(text); ok {
+	text := toASCII.Replace(cell)
+	if x, ok := m.withThousands(text); ok {
 		return x, nil
 	}
-	asPoint, isPoint := point.decorated(text)
-	asComma, isComma := comma.decorated(text)
+	asPoint, isPoint := point.withThousands(text)
+	asComma, isComma := comma.withThousands(text)
 	x, err := strconv.ParseFloat(text, 64)
 	switch {
 	case isPoint && isComma && asPoint == asComma:
 		return asPoint, nil
-	case twoWay.MatchString(text):
+	case ambiguous.MatchString(text):
 		whole := strings.NewReplacer(".", "", ",", "").Replace(text)
-		return 0, fmt.Errorf("%s may be a fraction or %s; save the file with commas between fields, decimal points and no thousands separators", quote(cell), whole)
+		return 0, fmt.Errorf("%s may be a fraction or %s; "+
+			"save the file with commas between fields, decimal points and no thousands separators", quote(cell), whole)
 	case isPoint:
-		return 0, fmt.Errorf("%s has a decimal point, but other numbers have a decimal comma; use one throughout", quote(cell))
+		return 0, fmt.Errorf("%s has a decimal point, but other numbers have a decimal comma; use one throughout",
+			quote(cell))
 	case isComma:
-		return 0, fmt.Errorf("%s has a decimal comma, but other numbers have a decimal point; use one throughout", quote(cell))
+		return 0, fmt.Errorf("%s has a decimal comma, but other numbers have a decimal point; use one throughout",
+			quote(cell))
 	case math.IsInf(x, 0) || errors.Is(err, strconv.ErrRange):
 		return 0, fmt.Errorf("%s is not a finite number", quote(cell))
 	}
 	return 0, fmt.Errorf("%s is not a number", quote(cell))
-}
-
-// markOf returns the only decimal mark with which cell is a number, and whether
-// the cell proves it: 0.125 does, and 1.125 does not.
-func markOf(cell string) (m mark, proof bool) {
-	if !strings.ContainsAny(cell, ".,") {
-		return unknown, false
-	}
-	cell = plainSigns.Replace(cell)
-	for _, m := range []mark{point, comma} {
-		if _, ok := m.decorated(cell); ok {
-			return m, !twoWay.MatchString(cell)
-		}
-	}
-	return unknown, false
-}
-
-func isFraction(cell string) bool {
-	m, _ := markOf(cell)
-	return m != unknown
-}
-
-// A markFinder infers a decimal mark from the cells that it is shown.
-type markFinder struct {
-	proven       mark
-	seenUnproven [2]bool // a point, a comma
-}
-
-// see reports whether more cells are needed.
-func (f *markFinder) see(cell string) bool {
-	if f.proven != unknown {
-		return false
-	}
-	m, proof := markOf(cell)
-	if proof {
-		f.proven = m
-	}
-	f.seenUnproven[0] = f.seenUnproven[0] || m == point
-	f.seenUnproven[1] = f.seenUnproven[1] || m == comma
-	return !proof
-}
-
-// mark returns the decimal mark. Without proof, only the one that goes with the
-// separator is believed.
-func (f *markFinder) mark(sep byte) mark {
-	switch {
-	case f.proven != unknown:
-		return f.proven
-	case sep != ';' && f.seenUnproven == [2]bool{true, false}:
-		return point
-	case sep == ';' && f.seenUnproven == [2]bool{false, true}:
-		return comma
-	}
-	return unknown
 }

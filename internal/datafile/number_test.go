@@ -11,7 +11,10 @@ import (
 func TestShortNumbersMatchStrconv(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	// The first few are halfway between two float64 values, or next to that.
-	cells := []string{"9007199254740993", "9007199254740995", "4503599627370496.5", "4503599627370497.5", "4503599627370496.51", "999999999999999999", "-0", "5."}
+	cells := []string{
+		"9007199254740993", "9007199254740995", "4503599627370496.5", "4503599627370497.5", "4503599627370496.51",
+		"999999999999999999", "-0", "5.",
+	}
 	for range 50_000 {
 		x := rng.NormFloat64() * math.Pow10(rng.IntN(24)-8)
 		cells = append(cells, strconv.FormatFloat(x, 'f', rng.IntN(25), 64), strconv.FormatFloat(x, 'f', -1, 64))
@@ -24,7 +27,8 @@ func TestShortNumbersMatchStrconv(t *testing.T) {
 			if !ok {
 				continue
 			}
-			if read++; math.Float64bits(got) != math.Float64bits(want) {
+			read++
+			if math.Float64bits(got) != math.Float64bits(want) {
 				t.Fatalf("%s gives %v, want %v", text, got, want)
 			}
 		}

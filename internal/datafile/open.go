@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Open opens path, or stdin if path is "-", and returns the name by which
-// messages should call it. Closing r leaves stdin open.
+// Open opens path, or stdin if path is "-", and returns the name to use
+// for it in error messages. Closing r leaves stdin open.
 func Open(path string, stdin io.Reader) (name string, r io.ReadCloser, err error) {
 	if path == "-" {
 		return "standard input", io.NopCloser(stdin), nil
@@ -26,7 +26,7 @@ func Open(path string, stdin io.Reader) (name string, r io.ReadCloser, err error
 	return path, f, nil
 }
 
-// cause words a failure to read without repeating the file's name.
+// cause describes a failure to read, without repeating the file's name.
 func cause(err error) string {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err.Error()

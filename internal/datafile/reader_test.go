@@ -138,7 +138,8 @@ func TestFaults(t *testing.T) {
 			t.Errorf("%q: got %v; want %s", text, err, want)
 		}
 	}
-	if _, err := read("gr\xf6\xdfe,b\n1,2\n", "größe", "b"); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+	_, err := read("gr\xf6\xdfe,b\n1,2\n", "größe", "b")
+	if err == nil || !strings.Contains(err.Error(), "not UTF-8") {
 		t.Errorf("Latin-1 heading: got %v", err)
 	}
 	if _, err := read("ab,c\n1,2\n", "Ab", "aB"); err == nil || !strings.Contains(err.Error(), "could be") {
@@ -160,8 +161,10 @@ func TestManyBlocks(t *testing.T) {
 		if i > n/2 {
 			x = rng.NormFloat64()
 		}
-		values, lines = append(values, x), append(lines, line)
-		fmt.Fprintf(&text, "\"%s\";%s\r\n", strings.Repeat("a long \"\"remark\"\"; wrapped\r\n", breaks), strings.Replace(fmt.Sprint(x), ".", ",", 1))
+		values = append(values, x)
+		lines = append(lines, line)
+		note := strings.Repeat("a long \"\"remark\"\"; wrapped\r\n", breaks)
+		fmt.Fprintf(&text, "\"%s\";%s\r\n", note, strings.Replace(fmt.Sprint(x), ".", ",", 1))
 		line += breaks + 1
 	}
 	r, err := NewReader("data.csv", iotest.HalfReader(strings.NewReader(text.String())), "a")

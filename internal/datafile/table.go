@@ -1,12 +1,11 @@
 package datafile
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"runtime"
-	"slices"
-	"strings"
+
+	"mcstudy/internal/parallel"
 )
 
 // A Selection names the columns to read. No other column is looked at.
@@ -65,55 +64,51 @@ func Map[T any](r *Reader, sel Selection, convert func(*Table) (T, error), visit
 	if err != nil {
 		return err
 	}
-	type result struct {
-		value T
-		rows  int
-		err   error
+	type job struct {
+		block  block
+		layout layout // as far as it is known at this block
 	}
-	var (
-		queue   []chan result
-		readErr error // waits for the blocks before it, whose faults come first
-		rows    int
-	)
-	for {
-		for readErr == nil && len(queue) < 2*runtime.GOMAXPROCS(0) {
-			var b block
-			if b, readErr = r.next(); readErr != nil {
-				break
+	var readErr error // reported after the blocks before it, whose faults come first
+	jobs := func(yield func(job) bool) {
+		for {
+			b, err := r.next()
+			if err != nil {
+				readErr = err
+				return
 			}
 			l.learn(b)
-			done := make(chan result, 1)
-			queue = append(queue, done)
-			go func(l layout) {
-				t, err := l.parse(b)
-				res := result{rows: len(t.Lines), err: err}
-				if err == nil && res.rows > 0 {
-					res.value, res.err = convert(t)
-				}
-				done <- res
-			}(l)
+			if !yield(job{b, l}) {
+				return
+			}
 		}
-		if len(queue) == 0 {
-			break
+	}
+	type result struct {
+		rows  int
+		value T
+	}
+	parse := func(j job, res *result) error {
+		t, err := j.layout.parse(j.block)
+		*res = result{rows: len(t.Lines)}
+		if err == nil && res.rows > 0 {
+			res.value, err = convert(t)
 		}
-		res := <-queue[0]
-		queue = queue[1:]
-		if res.err != nil {
-			return res.err
-		}
+		return err
+	}
+	rows := 0
+	err = parallel.Ordered(2*runtime.GOMAXPROCS(0), jobs, parse, func(_ job, res *result) error {
 		if res.rows == 0 {
-			continue
+			return nil
 		}
 		rows += res.rows
-		if err := visit(res.value); err != nil {
-			return err
-		}
-	}
-	if !errors.Is(readErr, io.EOF) {
+		return visit(res.value)
+	})
+	switch {
+	case err != nil:
+		return err
+	case !errors.Is(readErr, io.EOF):
 		return readErr
-	}
-	if rows == 0 {
-		return r.errorf(r.headerLine, "there are no rows under the header")
+	case rows == 0:
+		return r.noRows()
 	}
 	return nil
 }
@@ -145,133 +140,10 @@ func (r *Reader) Preview(n int) ([][]string, error) {
 		return len(cols[0]) < n
 	})
 	if empty {
-		return nil, r.errorf(r.headerLine, "there are no rows under the header")
+		return nil, r.noRows()
 	}
 	return cols, nil
 }
 
 // RowNames is the heading that [Reader.Preview] gives to a column of row names.
 const RowNames = "row names"
-
-// A layout is what it takes to parse a block apart from the others.
-type layout struct {
-	r             *Reader
-	numbers, text []int // fields
-	least, most   int   // fields in a row
-	labelled      bool  // the first field is not selected
-	mark          mark
-}
-
-func (r *Reader) layout(sel Selection) (layout, error) {
-	if err := r.addRowNames(); err != nil {
-		return layout{}, err
-	}
-	fields, err := r.fields(slices.Concat(sel.Numbers, sel.Text))
-	if err != nil {
-		return layout{}, err
-	}
-	n := len(sel.Numbers)
-	least := max(1, filled(r.header))
-	for _, field := range fields {
-		least = max(least, field+1)
-	}
-	return layout{r: r, numbers: fields[:n], text: fields[n:], least: least, labelled: !slices.Contains(fields, 0)}, nil
-}
-
-// learn settles what earlier blocks left open: the width of a row, and the
-// decimal mark.
-func (l *layout) learn(b block) {
-	if l.mark != unknown {
-		return
-	}
-	var f markFinder
-	b.rows(l.r.sep, func(_ int, cells []string) bool {
-		if l.isComment(cells) {
-			return true
-		}
-		// Separators may trail the header or the rows, but one more than in
-		// the first row may have shifted the cells.
-		if l.most == 0 {
-			l.most = max(len(l.r.header), len(cells))
-		}
-		for _, field := range l.numbers {
-			if field < len(cells) && !f.see(cells[field]) {
-				return false
-			}
-		}
-		return true
-	})
-	l.mark = f.mark(l.r.sep)
-}
-
-// isComment tells a remark from a row whose first cell is "#12" or "#N/A".
-func (l *layout) isComment(cells []string) bool {
-	return strings.HasPrefix(cells[0], "# ") && (filled(cells) == 1 || len(cells) < l.least)
-}
-
-func (l *layout) parse(b block) (*Table, error) {
-	// Blank lines must not reserve room: a row takes a byte for each field.
-	rows := min(bytes.Count(b.text, []byte{'\n'}), len(b.text)/l.least)
-	t := &Table{
-		Numbers: columns[float64](len(l.numbers), rows),
-		Text:    columns[string](len(l.text), rows),
-		Lines:   make([]int, 0, rows),
-		r:       l.r,
-	}
-	var err error
-	b.rows(l.r.sep, func(line int, cells []string) bool {
-		if !l.isComment(cells) {
-			err = l.add(t, line, cells)
-		}
-		return err == nil
-	})
-	return t, err
-}
-
-func (l *layout) add(t *Table, line int, cells []string) error {
-	if len(cells) < l.least || len(cells) > l.most || filled(cells) > len(l.r.header) {
-		return l.r.ragged(line, len(cells))
-	}
-	if l.labelled && isSummary(cells[0]) {
-		return l.r.cellErrorf(line, 0, "%s looks like a summary of the other rows; remove the row, or give it another label", quote(cells[0]))
-	}
-	for i, field := range l.numbers {
-		x, err := l.mark.parse(cells[field])
-		if err != nil {
-			return l.r.cellErrorf(line, field, "%v", err)
-		}
-		t.Numbers[i] = append(t.Numbers[i], x)
-	}
-	for i, field := range l.text {
-		t.Text[i] = append(t.Text[i], cells[field])
-	}
-	t.Lines = append(t.Lines, line)
-	return nil
-}
-
-// isSummary knows the labels of a spreadsheet's last row, which would otherwise
-// pass for one more observation.
-func isSummary(label string) bool {
-	for _, word := range [...]string{"total", "totals", "grand total", "sum", "mean", "average"} {
-		if len(label) == len(word) && strings.EqualFold(label, word) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Reader) ragged(line, fields int) error {
-	hint := ""
-	if r.sep == ',' && fields > len(r.header) {
-		hint = "; put quotes round a value that holds a comma"
-	}
-	return r.errorf(line, "the header on line %d has %d fields, but this row has %d%s", r.headerLine, len(r.header), fields, hint)
-}
-
-func columns[T any](n, capacity int) [][]T {
-	c := make([][]T, n)
-	for i := range c {
-		c[i] = make([]T, 0, capacity)
-	}
-	return c
-}

@@ -121,3 +121,11 @@ func TestPowIsExactOnSmallWholeNumbers(t *testing.T) {
 		}
 	}
 }
+
+func TestFastExp(t *testing.T) {
+	for x := -699.0; x < 699; x += 0.0137 {
+		if got, want := FastExp(x), Exp(x); math.Abs(got/want-1) > 0x1p-51 {
+			t.Fatalf("FastExp(%v) = %v, want %v", x, got, want)
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package datafile
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// A layout holds all that is needed to parse one block independently of the others.
+type layout struct {
+	r             *Reader
+	numbers, text []int // the selected fields
+	least, most   int   // the fewest and the most fields that a row may have
+	labelled      bool  // the first field is not selected, and so may be a label
+	mark          mark
+}
+
+func (r *Reader) layout(sel Selection) (layout, error) {
+	if err := r.addRowNames(); err != nil {
+		return layout{}, err
+	}
+	fields, err := r.fields(slices.Concat(sel.Numbers, sel.Text))
+	if err != nil {
+		return layout{}, err
+	}
+	n := len(sel.Numbers)
+	least := max(1, filled(r.header))
+	for _, field := range fields {
+		least = max(least, field+1)
+	}
+	return layout{
+		r:        r,
+		numbers:  fields[:n],
+		text:     fields[n:],
+		least:    least,
+		labelled: !slices.Contains(fields, 0),
+	}, nil
+}
+
+// learn looks in b for what earlier blocks did not show: the width of a row, and
+// the decimal mark.
+func (l *layout) learn(b block) {
+	if l.mark != unknown {
+		return
+	}
+	var f markFinder
+	b.rows(l.r.sep, func(_ int, cells []string) bool {
+		if l.isComment(cells) {
+			return true
+		}
+		// The header and the rows may end in separators. But a row that is longer
+		// than both the header and the first row probably has shifted cells.
+		if l.most == 0 {
+			l.most = max(len(l.r.header), len(cells))
+		}
+		for _, field := range l.numbers {
+			if field < len(cells) && !f.see(cells[field]) {
+				return false
+			}
+		}
+		return true
+	})
+	l.mark = f.mark(l.r.sep)
+}
+
+// isComment tells a remark from a row whose first cell is "#12" or "#N/A".
+func (l *layout) isComment(cells []string) bool {
+	return strings.HasPrefix(cells[0], "# ") && (filled(cells) == 1 || len(cells) < l.least)
+}
+
+func (l *layout) parse(b block) (*Table, error) {
+	// Blank lines must not reserve room: a row takes a byte for each field.
+	rows := min(bytes.Count(b.text, []byte{'\n'}), len(b.text)/l.least)
+	t := &Table{
+		Numbers: columns[float64](len(l.numbers), rows),
+		Text:    columns[string](len(l.text), rows),
+		Lines:   make([]int, 0, rows),
+		r:       l.r,
+	}
+	var err error
+	b.rows(l.r.sep, func(line int, cells []string) bool {
+		if !l.isComment(cells) {
+			err = l.add(t, line, cells)
+		}
+		return err == nil
+	})
+	return t, err
+}
+
+// add appends one row to t.
+func (l *layout) add(t *Table, line int, cells []string) error {
+	if len(cells) < l.least || len(cells) > l.most || filled(cells) > len(l.r.header) {
+		return l.r.ragged(line, len(cells))
+	}
+	if l.labelled && isSummary(cells[0]) {
+		return l.r.cellErrorf(line, 0,
+			"%s looks like a summary of the other rows; remove the row, or give it another label", quote(cells[0]))
+	}
+	for i, field := range l.numbers {
+		x, err := l.mark.parse(cells[field])
+		if err != nil {
+			return l.r.cellErrorf(line, field, "%v", err)
+		}
+		t.Numbers[i] = append(t.Numbers[i], x)
+	}
+	for i, field := range l.text {
+		t.Text[i] = append(t.Text[i], cells[field])
+	}
+	t.Lines = append(t.Lines, line)
+	return nil
+}
+
+// isSummary recognises the labels of a spreadsheet's last row, which would otherwise
+// pass for one more observation.
+func isSummary(label string) bool {
+	for _, word := range [...]string{"total", "totals", "grand total", "sum", "mean", "average"} {
+		if len(label) == len(word) && strings.EqualFold(label, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// columns returns n empty columns.
+func columns[T any](n, capacity int) [][]T {
+	c := make([][]T, n)
+	for i := range c {
+		c[i] = make([]T, 0, capacity)
+	}
+	return c
+}
