@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -67,8 +69,18 @@ func firstDifference(got, want string) string {
 
 var numeral = regexp.MustCompile(`-?\d+(\.\d+)?(e[-+]?\d+)?`)
 
+// tolerance returns the relative error allowed in a number printed at full precision. The expected files come from
+// the default amd64 build. Other builds round differently, and the fitter promises only to stop within about 1e-5
+// standard errors of the optimum.
+var tolerance = sync.OnceValue(func() float64 {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "GOAMD64", Value: "v1"}) {
+		return 1e-9
+	}
+	return 1e-5
+})
+
 // sameLine reports whether two lines are equal, except in the last digits of numbers printed at full precision.
-// Those digits may differ between architectures.
 func sameLine(got, want string) bool {
 	if got == want {
 		return true
@@ -76,10 +88,7 @@ func sameLine(got, want string) bool {
 	if numeral.ReplaceAllString(got, "0") != numeral.ReplaceAllString(want, "0") {
 		return false
 	}
-	const (
-		fullPrecision = 14 // characters; no rounded number of a table is this long
-		tolerance     = 1e-9
-	)
+	const fullPrecision = 14 // characters; no rounded number of a table is this long
 	wantNumbers := numeral.FindAllString(want, -1)
 	for i, g := range numeral.FindAllString(got, -1) {
 		w := wantNumbers[i]
@@ -88,7 +97,7 @@ func sameLine(got, want string) bool {
 		}
 		x, _ := strconv.ParseFloat(g, 64)
 		y, _ := strconv.ParseFloat(w, 64)
-		if max(len(g), len(w)) < fullPrecision || math.Abs(x-y) > tolerance*max(1, math.Abs(y)) {
+		if max(len(g), len(w)) < fullPrecision || math.Abs(x-y) > tolerance()*max(1, math.Abs(y)) {
 			return false
 		}
 	}
@@ -99,7 +108,7 @@ func TestSameLine(t *testing.T) {
 	const line = "Simple,0.250,1.2345678901234567"
 	for other, want := range map[string]bool{
 		"Simple,0.250,1.2345678901234569":  true,
-		"Simple,0.250,1.2345678991234567":  false,
+		"Simple,0.250,1.2346678901234567":  false,
 		"Simple,0.25,1.2345678901234567":   false,
 		"Simple,0.250,-1.2345678901234567": false,
 		"Simple,0.250, 1.2345678901234567": false,
