@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 )
 
@@ -81,11 +82,11 @@ func simulated(b *testing.B, truth *simulate.Model, g simulate.Grid) (covs []*ma
 	if err != nil {
 		b.Fatal(err)
 	}
-	batch := simulate.Batch{Seed: 1, Cutoffs: []float64{g.Cutoff(10, 0.4)}}
+	batch := simulate.Batch{Seed: 1, Cutoffs: []float64{covest.Threshold{D: 10, Rho: 0.4}.Cutoff(g.Step())}}
 	for i := range 64 {
 		batch.Replicates = append(batch.Replicates, i+1)
 	}
-	if err := euler.Run(b.Context(), batch, func(_ int, t []simulate.Truncated) {
+	if err := euler.Run(b.Context(), batch, func(_ int, t []covest.Estimate) {
 		cov := mat.NewSymDense(len(truth.Observed), nil)
 		cov.CopySym(t[0].Cov)
 		covs, kept = append(covs, cov), append(kept, float64(t[0].Kept))

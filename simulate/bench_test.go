@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/exp/rand" //nolint:staticcheck // the baseline is a loop on this generator
+
+	"mcstudy/fit/covest"
 )
 
 func benchmarkRun(b *testing.B, m *Model, g Grid, k Kernel, cutoffs ...float64) {
@@ -18,7 +20,7 @@ func benchmarkBatch(b *testing.B, m *Model, g Grid, k Kernel, batch Batch) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if err := e.Run(b.Context(), batch, func(int, []Truncated) {}); err != nil {
+		if err := e.Run(b.Context(), batch, func(int, []covest.Estimate) {}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -32,7 +34,7 @@ func reportSteps(b *testing.B, steps int64) {
 func BenchmarkPaper(b *testing.B) {
 	g := Grid{N: 5e4, T: 1}
 	for _, k := range Kernels() {
-		b.Run(k.String(), func(b *testing.B) { benchmarkRun(b, paperModel(), g, k, g.Cutoff(10, 0.4)) })
+		b.Run(k.String(), func(b *testing.B) { benchmarkRun(b, paperModel(), g, k, cutoffOn(g, 10, 0.4)) })
 	}
 }
 
@@ -41,7 +43,7 @@ func BenchmarkSweep(b *testing.B) {
 	var cutoffs []float64
 	for _, d := range []float64{2, 5, 10, 20, 40} {
 		for _, rho := range []float64{0.34, 0.37, 0.4, 0.45, 0.49} {
-			cutoffs = append(cutoffs, g.Cutoff(d, rho))
+			cutoffs = append(cutoffs, cutoffOn(g, d, rho))
 		}
 	}
 	benchmarkRun(b, paperModel(), g, Auto, cutoffs...)
@@ -50,7 +52,7 @@ func BenchmarkSweep(b *testing.B) {
 func BenchmarkObservables(b *testing.B) {
 	g := Grid{N: 2e4, T: 1}
 	for _, p := range []int{4, 40, 150, 300, 500} {
-		b.Run(fmt.Sprint(p), func(b *testing.B) { benchmarkRun(b, factorModel(p), g, Auto, g.Cutoff(10, 0.3)) })
+		b.Run(fmt.Sprint(p), func(b *testing.B) { benchmarkRun(b, factorModel(p), g, Auto, cutoffOn(g, 10, 0.3)) })
 	}
 }
 
@@ -60,14 +62,14 @@ func BenchmarkDenseBlock(b *testing.B) {
 	block := m.Blocks[0]
 	block.Drift.Apply(fill, block.Drift)
 	block.Diffusion.Apply(fill, block.Diffusion)
-	benchmarkRun(b, m, g, Auto, g.Cutoff(10, 0.4))
+	benchmarkRun(b, m, g, Auto, cutoffOn(g, 10, 0.4))
 }
 
 func BenchmarkFewReplicates(b *testing.B) {
 	g := Grid{N: 5e4, T: 1}
 	for _, replicates := range [][]int{{1}, {1, 2}, {1, 2, 3, 4}} {
 		b.Run(fmt.Sprint(len(replicates)), func(b *testing.B) {
-			benchmarkBatch(b, paperModel(), g, Auto, Batch{Seed: 1, Replicates: replicates, Cutoffs: []float64{g.Cutoff(10, 0.4)}})
+			benchmarkBatch(b, paperModel(), g, Auto, Batch{Seed: 1, Replicates: replicates, Cutoffs: []float64{cutoffOn(g, 10, 0.4)}})
 		})
 	}
 }
@@ -88,7 +90,7 @@ func BenchmarkPath(b *testing.B) {
 
 func BenchmarkShortPaths(b *testing.B) {
 	g := Grid{N: 100, T: 1}
-	benchmarkRun(b, paperModel(), g, Auto, g.Cutoff(10, 0.4))
+	benchmarkRun(b, paperModel(), g, Auto, cutoffOn(g, 10, 0.4))
 }
 
 func BenchmarkManyJumps(b *testing.B) {
@@ -96,14 +98,14 @@ func BenchmarkManyJumps(b *testing.B) {
 	for i := range m.Blocks[0].Jumps.Rate {
 		m.Blocks[0].Jumps.Rate[i] = 300
 	}
-	benchmarkRun(b, m, g, Auto, g.Cutoff(10, 0.4))
+	benchmarkRun(b, m, g, Auto, cutoffOn(g, 10, 0.4))
 }
 
 func BenchmarkDeepCutoffs(b *testing.B) {
 	g := Grid{N: 5e4, T: 1}
 	var cutoffs []float64
 	for d := range 10 {
-		cutoffs = append(cutoffs, g.Cutoff(float64(4+d), 0.5))
+		cutoffs = append(cutoffs, cutoffOn(g, float64(4+d), 0.5))
 	}
 	benchmarkRun(b, paperModel(), g, Auto, cutoffs...)
 }
@@ -121,7 +123,7 @@ func BenchmarkNewEuler(b *testing.B) {
 // what the portable kernel has to beat.
 func BenchmarkPlainLoop(b *testing.B) {
 	m, g := paperModel(), Grid{N: 5e4, T: 1}
-	block, h, cutoff := m.Blocks[0], g.Step(), g.Cutoff(10, 0.4)
+	block, h, cutoff := m.Blocks[0], g.Step(), cutoffOn(g, 10, 0.4)
 	k, p := block.size(), len(m.Observed)
 	pull, noise := make([]float64, k), make([]float64, k)
 	for i := range k {
@@ -169,19 +171,19 @@ func BenchmarkCollapsed(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				batch.Replicates[0]++
-				if err := c.Run(b.Context(), batch, func(int, []Truncated) {}); err != nil {
+				if err := c.Run(b.Context(), batch, func(int, []covest.Estimate) {}); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(c.plan.work(cutoff), "guessed-ns/op")
+			b.ReportMetric(c.scheme.work(cutoff), "guessed-ns/op")
 		})
 	}
 	for _, n := range []int64{1e3, 1e5, 1e9} {
 		g := Grid{N: n, T: 1}
-		bench(fmt.Sprint("n=", n), paperModel(), g, g.Cutoff(10, 0.4))
+		bench(fmt.Sprint("n=", n), paperModel(), g, cutoffOn(g, 10, 0.4))
 	}
 	g := Grid{N: 1e6, T: 1}
-	bench("p=500", factorModel(500), g, g.Cutoff(30, 0.3))
+	bench("p=500", factorModel(500), g, cutoffOn(g, 30, 0.3))
 }
 
 func BenchmarkCollapse(b *testing.B) {

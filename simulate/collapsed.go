@@ -7,14 +7,13 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
+	"mcstudy/fit/covest"
 	"mcstudy/internal/stream"
 )
 
 const (
-	// sweeps solve a span's equations under a drift that is not diagonal. Each
-	// shrinks the error by a factor of 10 or more.
+	// sweeps of Gauss-Seidel solve a span's equations under a drift that is not
+	// diagonal. Each shrinks the error by a factor of 10 or more.
 	sweeps = 10
 	// checkInterval is rough nanoseconds between looks at the context and reports
 	// of progress.
@@ -29,7 +28,7 @@ const (
 // It owns its buffers, so each goroutine needs its own, and it keeps no
 // reference to the model.
 type Collapsed struct {
-	plan *plan
+	scheme *collapsedScheme
 
 	normals normalQueue
 	gammas  stream.Stream
@@ -37,79 +36,87 @@ type Collapsed struct {
 	shared  outerSum // what all the cutoffs of a pass keep
 	wishart wishart
 
-	state, drift         []float64
-	total, trend         []float64
-	totalPush, trendPush []float64 // what drives them, besides each other
-	z, values, sums      []float64
+	// These have an entry for each process.
+	state, drift           []float64
+	total, trend           []float64 // of the latest span; a single step has only a total
+	totalInput, trendInput []float64 // the terms of their equations that contain neither
 
-	cutoffs []float64
-	tallies []tally // by rising cutoff
-	out     []Truncated
+	z              []float64 // a normal for each Brownian motion
+	values         []float64 // one for each row of the row map
+	sharedSum, sum covest.Triangle
 
-	movesPerCheck int
-	moves         int   // spans, steps and jumps since the last check
+	cutoffs   []float64
+	byCutoff  []cutoffState // by rising cutoff
+	estimates []covest.Estimate
+
+	drawsPerCheck int
+	draws         int   // spans, steps and jumps since the last check
 	unreported    int64 // steps
 }
 
-// tally is what one cutoff makes of the steps that are simulated.
-type tally struct {
-	index                int // in Batch.Cutoffs
+// cutoffState is what one cutoff has made of the steps simulated so far.
+type cutoffState struct {
+	index                int // in Collapsed.cutoffs
 	cutoff               float64
-	jumps                extra // the steps with a jump that it keeps
+	missed               scalarSum // the steps with a jump that it keeps
 	dropped, falseAlarms int64
 }
 
 // NewCollapsed returns a collapsed sampler of m on g.
 func NewCollapsed(m *Model, g Grid, k Kernel) (*Collapsed, error) {
-	k, err := k.resolve()
+	set, err := k.set()
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPlan(m, g)
+	s, err := newCollapsedScheme(m, g)
 	if err != nil {
 		return nil, err
 	}
-	c := &Collapsed{
-		plan:    p,
-		normals: newNormalQueue(k.set()),
-		shared:  newOuterSum(k.set(), p.layout),
-		wishart: newWishart(p),
-		z:       make([]float64, p.motions),
-		values:  make([]float64, p.rows),
-		sums:    make([]float64, p.observed*(p.observed+1)/2),
-	}
-	c.movesPerCheck = int(checkInterval / p.vectorWork())
-	for _, v := range []*[]float64{&c.state, &c.drift, &c.total, &c.trend, &c.totalPush, &c.trendPush} {
-		*v = make([]float64, len(p.start))
-	}
-	return c, nil
+	processes := len(s.start)
+	return &Collapsed{
+		scheme:        s,
+		normals:       newNormalQueue(set),
+		shared:        newOuterSum(set, s.rowMap),
+		wishart:       newWishart(s),
+		state:         make([]float64, processes),
+		drift:         make([]float64, processes),
+		total:         make([]float64, processes),
+		trend:         make([]float64, processes),
+		totalInput:    make([]float64, processes),
+		trendInput:    make([]float64, processes),
+		z:             make([]float64, s.motions),
+		values:        make([]float64, s.rows),
+		sharedSum:     covest.NewTriangle(s.observed),
+		sum:           covest.NewTriangle(s.observed),
+		drawsPerCheck: int(checkInterval / s.vectorWork()),
+	}, nil
 }
 
 // Run is as [Euler.Run]. It is an error to give a cutoff that [Model.Collapse] refuses.
-func (c *Collapsed) Run(ctx context.Context, b Batch, yield func(i int, byCutoff []Truncated)) error {
+func (c *Collapsed) Run(ctx context.Context, b Batch, yield func(i int, byCutoff []covest.Estimate)) error {
 	if err := checkReplicates(b.Replicates...); err != nil {
 		return err
 	}
 	if err := c.setCutoffs(b.Cutoffs); err != nil {
 		return err
 	}
-	c.moves, c.unreported = 0, 0
+	c.draws, c.unreported = 0, 0
 	for i, replicate := range b.Replicates {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for pending := c.tallies; len(pending) > 0; {
-			served, err := c.pass(ctx, &b, replicate, pending)
+		for pending := c.byCutoff; len(pending) > 0; {
+			completed, err := c.pass(ctx, &b, replicate, pending)
 			if err != nil {
 				return err
 			}
-			c.finish(served)
-			pending = pending[len(served):]
+			c.finish(completed)
+			pending = pending[len(completed):]
 		}
-		if len(c.tallies) == 0 {
-			c.unreported += c.plan.grid.N
+		if len(c.byCutoff) == 0 {
+			c.unreported += c.scheme.grid.N
 		}
-		yield(i, c.out)
+		yield(i, c.estimates)
 	}
 	c.report(&b)
 	return nil
@@ -119,62 +126,66 @@ func (c *Collapsed) report(b *Batch) {
 	if b.Progress != nil && c.unreported > 0 {
 		b.Progress(c.unreported)
 	}
-	c.moves, c.unreported = 0, 0
+	c.draws, c.unreported = 0, 0
 }
 
-// setCutoffs allocates the results, unless the last batch's will do.
+// setCutoffs allocates the estimates, unless those of the last batch will do.
 func (c *Collapsed) setCutoffs(cutoffs []float64) error {
 	if slices.Equal(cutoffs, c.cutoffs) {
 		return nil
 	}
-	tallies, out := make([]tally, len(cutoffs)), make([]Truncated, len(cutoffs))
-	for i, cutoff := range cutoffs {
-		verdict, err := c.plan.judge(cutoff)
-		if err != nil {
-			return err
-		}
-		if !verdict.OK {
-			return fmt.Errorf("the collapsed sampler cannot serve the cutoff %g: %s", cutoff, verdict.Reason)
-		}
-		tallies[i] = tally{index: i, cutoff: cutoff}
-		out[i].Cov = mat.NewSymDense(c.plan.observed, nil)
+	if err := checkCutoffs(cutoffs); err != nil {
+		return err
 	}
-	slices.SortFunc(tallies, func(a, b tally) int { return cmp.Compare(a.cutoff, b.cutoff) })
-	c.cutoffs, c.tallies, c.out = slices.Clone(cutoffs), tallies, out
+	states := make([]cutoffState, len(cutoffs))
+	for i, cutoff := range cutoffs {
+		answer := c.scheme.feasibility(cutoff)
+		if !answer.OK {
+			return fmt.Errorf("the collapsed sampler cannot take the cutoff %g: %s", cutoff, answer.Reason)
+		}
+		states[i] = cutoffState{index: i, cutoff: cutoff}
+	}
+	slices.SortFunc(states, func(a, b cutoffState) int { return cmp.Compare(a.cutoff, b.cutoff) })
+	c.cutoffs = slices.Clone(cutoffs)
+	c.byCutoff = states
+	c.estimates = newEstimates(len(cutoffs), c.scheme.observed)
 	return nil
 }
 
-// pass walks a replicate for the lowest of the pending cutoffs, and returns those
-// that it served. While the drift keeps clear of the lowest, each of the others
-// would walk alike, and is carried along.
-func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending []tally) ([]tally, error) {
-	p := c.plan
+// pass simulates a replicate for the lowest of the pending cutoffs, and returns the
+// cutoffs that it completed. If the drift never comes near the lowest, the others
+// would have drawn the same spans and steps, so it completes them too.
+func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending []cutoffState) ([]cutoffState, error) {
+	s := c.scheme
+	n := s.grid.N
 	c.start(b.Seed, replicate, pending)
-	margin, counted := pending[0].cutoff-p.radius, len(pending) == len(c.tallies)
-	for done := int64(0); done < p.grid.N; {
-		free := p.grid.N - done // steps before the next jump
-		if c.jumper.next < float64(p.grid.N) {
-			free = int64(c.jumper.next) - done
+	margin := pending[0].cutoff - s.radius
+	firstPass := len(pending) == len(c.byCutoff) // only that counts as progress
+	for done := int64(0); done < n; {
+		untilJump := n - done
+		if c.jumper.next < float64(n) {
+			untilJump = int64(c.jumper.next) - done
 		}
-		for i, row := range p.pull {
+		for i, row := range s.driftStep {
 			c.drift[i] = -dot(row, c.state)
 		}
 		steps := int64(1)
 		switch {
-		case free == 0:
-			c.jumpStep(done, pending)
+		case untilJump == 0:
+			c.drawJumpStep(done, pending)
 		case c.driftWithin(margin):
-			steps = min(free, p.span)
-			c.collapse(steps)
+			steps = min(untilJump, s.span)
+			c.drawSpan(steps)
 		default:
 			pending = pending[:1]
-			c.plainStep(&pending[0])
+			c.drawPlainStep(&pending[0])
 		}
 		done += steps
-		if counted {
+		if firstPass {
 			c.unreported += steps
 		}
-		if c.moves++; c.moves >= c.movesPerCheck {
+		c.draws++
+		if c.draws >= c.drawsPerCheck {
 			c.report(b)
 			if err := ctx.Err(); err != nil {
 				return nil, err
@@ -184,44 +195,45 @@ func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending [
 	return pending, nil
 }
 
-func (c *Collapsed) start(seed uint64, replicate int, pending []tally) {
-	p := c.plan
-	c.normals.seed(p.grid, seed, replicate)
-	c.gammas = p.grid.stream(seed, replicate, collapsedGammaStream)
-	c.jumper = jumper{stream: p.grid.stream(seed, replicate, collapsedJumpStream)}
-	c.jumper.wait(&p.clocks)
-	copy(c.state, p.start)
+// start puts a replicate at time 0.
+func (c *Collapsed) start(seed uint64, replicate int, pending []cutoffState) {
+	s := c.scheme
+	c.normals.seed(s.grid, seed, replicate)
+	c.gammas = s.grid.stream(seed, replicate, collapsedGammaStream)
+	c.jumper = newJumper(&s.clocks, s.grid.stream(seed, replicate, collapsedJumpStream))
+	copy(c.state, s.start)
 	c.shared.reset()
 	c.wishart.df, c.wishart.dfSquares = 0, 0
-	for i, t := range pending {
-		pending[i] = tally{index: t.index, cutoff: t.cutoff, jumps: extra{sums: t.jumps.sums[:0]}}
+	for i := range pending {
+		pending[i].missed.reset()
+		pending[i].dropped, pending[i].falseAlarms = 0, 0
 	}
 }
 
-// driftWithin reports whether the observables' drift is sure to stay within
-// margin for a span.
+// driftWithin reports whether the norm of the observables' drift is sure to stay
+// within margin for a span. It tries a cheap bound before the norm itself.
 func (c *Collapsed) driftWithin(margin float64) bool {
-	var atMost, change float64
+	var bound, change float64
 	for i, v := range c.drift {
-		atMost += float64(c.plan.gain[i] * math.Abs(v))
-		change += float64(c.plan.bend[i] * math.Abs(v))
+		bound += float64(c.scheme.gain[i] * math.Abs(v))
+		change += float64(c.scheme.driftChangeBound[i] * math.Abs(v))
 	}
-	return atMost+change <= margin || math.Sqrt(squares(c.observe(c.drift)))+change <= margin
+	return bound+change <= margin || math.Sqrt(covest.SquaredNorm(c.observe(c.drift)))+change <= margin
 }
 
 // observe returns the observables for one value of each process.
 func (c *Collapsed) observe(v []float64) []float64 {
 	clear(c.values)
-	for i, row := range c.plan.process {
+	for i, row := range c.scheme.processRow {
 		c.values[row] = v[i]
 	}
-	return c.plan.observe(c.values)
+	return c.scheme.observe(c.values)
 }
 
-// push stores in v a step's diffusion plus weight times its drift.
-func (c *Collapsed) push(v []float64, weight float64) {
+// drawIncrement stores in v a step's diffusion plus weight times its drift.
+func (c *Collapsed) drawIncrement(v []float64, weight float64) {
 	c.normals.fill(c.z)
-	for i, row := range c.plan.noise {
+	for i, row := range c.scheme.noise {
 		v[i] = dot(row, c.z) + float64(weight*c.drift[i])
 	}
 }
@@ -233,45 +245,46 @@ func (c *Collapsed) move(weight float64) {
 	}
 }
 
-// jumpStep simulates the step after done, which holds at least one jump.
-func (c *Collapsed) jumpStep(done int64, tallies []tally) {
-	c.push(c.total, 1)
+// drawJumpStep simulates the step after done, which holds at least one jump.
+func (c *Collapsed) drawJumpStep(done int64, states []cutoffState) {
+	c.drawIncrement(c.total, 1)
 	for c.jumper.next < float64(done+1) {
-		c.jumper.jump(&c.plan.clocks, func(process int, size float64) { c.total[process] += size })
-		c.moves++
+		c.jumper.jump(&c.scheme.clocks, func(process int, size float64) { c.total[process] += size })
+		c.draws++
 	}
 	c.move(1)
-	x := c.observe(c.total)
-	norm := squares(x)
-	for i := range tallies {
-		if t := &tallies[i]; norm <= t.cutoff*t.cutoff {
-			t.jumps.add(x, 1)
+	increment := c.observe(c.total)
+	squaredNorm := covest.SquaredNorm(increment)
+	for i := range states {
+		state := &states[i]
+		if covest.KeepsSquaredNorm(squaredNorm, state.cutoff) {
+			state.missed.add(increment, true)
 		} else {
-			t.dropped++
+			state.dropped++
 		}
 	}
 }
 
-// plainStep simulates a step without a jump, in a pass that serves only t.
-func (c *Collapsed) plainStep(t *tally) {
-	c.push(c.total, 1)
+// drawPlainStep simulates a step without a jump, in a pass for a single cutoff.
+func (c *Collapsed) drawPlainStep(state *cutoffState) {
+	c.drawIncrement(c.total, 1)
 	c.move(1)
-	if squares(c.observe(c.total)) <= t.cutoff*t.cutoff {
+	if covest.Keeps(c.observe(c.total), state.cutoff) {
 		c.shared.add(c.total)
 	} else {
-		t.dropped++
-		t.falseAlarms++
+		state.dropped++
+		state.falseAlarms++
 	}
 }
 
-// collapse draws a span of steps, all of which are kept.
-func (c *Collapsed) collapse(steps int64) {
+// drawSpan draws a span of steps, all of which are kept.
+func (c *Collapsed) drawSpan(steps int64) {
 	root := math.Sqrt(float64(steps))
 	if steps == 1 {
-		c.push(c.total, 1)
+		c.drawIncrement(c.total, 1)
 	} else {
-		c.push(c.totalPush, root)
-		c.push(c.trendPush, 0)
+		c.drawIncrement(c.totalInput, root)
+		c.drawIncrement(c.trendInput, 0)
 		c.solveSpan(float64(steps))
 		c.shared.add(c.trend)
 		c.wishart.add(steps - explicitPerSpan)
@@ -283,34 +296,38 @@ func (c *Collapsed) collapse(steps int64) {
 // solveSpan finds the coefficients of m increments on the constant and the
 // linear sequence of unit norm. The scheme, projected on those two, is
 //
-//	total = totalPush - A (a total - b trend)
-//	trend = trendPush - A (b total - trend/2)
+//	total = totalInput - A (a total - b trend)
+//	trend = trendInput - A (b total - trend/2)
 //
 // Gauss-Seidel solves it, and in one sweep where a process drifts on its own.
 func (c *Collapsed) solveSpan(m float64) {
-	a, b := float64((m-1)/2), math.Sqrt((m-1)*(m+1)/12)
+	a := float64((m - 1) / 2)
+	b := math.Sqrt((m - 1) * (m + 1) / 12)
 	total, trend := c.total, c.trend
 	clear(total)
 	clear(trend)
 	for range sweeps {
 		coupled := false
-		for i, row := range c.plan.pull {
-			var own, totals, trends float64
+		for i, row := range c.scheme.driftStep {
+			var diagonal, otherTotals, otherTrends float64
 			for _, e := range row {
 				if e.column == i {
-					own = e.value
+					diagonal = e.value
 					continue
 				}
 				coupled = true
-				totals += float64(e.value * total[e.column])
-				trends += float64(e.value * trend[e.column])
+				otherTotals += float64(e.value * total[e.column])
+				otherTrends += float64(e.value * trend[e.column])
 			}
-			u := c.totalPush[i] - float64(a*totals) + float64(b*trends)
-			v := c.trendPush[i] - float64(b*totals) + float64(trends/2)
-			first, second, across := 1+float64(a*own), 1-float64(own/2), float64(b*own)
-			inverse := 1 / (float64(first*second) + float64(across*across))
-			total[i] = (float64(second*u) + float64(across*v)) * inverse
-			trend[i] = (float64(first*v) - float64(across*u)) * inverse
+			// Process i's two equations are [m11 -m21; m21 m22] [total; trend] = [u; v].
+			u := c.totalInput[i] - float64(a*otherTotals) + float64(b*otherTrends)
+			v := c.trendInput[i] - float64(b*otherTotals) + float64(otherTrends/2)
+			m11 := 1 + float64(a*diagonal)
+			m21 := float64(b * diagonal)
+			m22 := 1 - float64(diagonal/2)
+			inverse := 1 / (float64(m11*m22) + float64(m21*m21))
+			total[i] = (float64(m22*u) + float64(m21*v)) * inverse
+			trend[i] = (float64(m11*v) - float64(m21*u)) * inverse
 		}
 		if !coupled {
 			return
@@ -321,36 +338,33 @@ func (c *Collapsed) solveSpan(m float64) {
 // addWishart adds the columns of Bartlett's decomposition. With fewer degrees of
 // freedom than processes, there is a column for each degree.
 func (c *Collapsed) addWishart() {
-	w, column := &c.wishart, c.total
+	w := &c.wishart
 	if w.df == 0 {
 		return
 	}
-	w.factorize(c.plan.groups)
+	w.factorize(c.scheme.groups)
+	column := c.total // which is free once the path has ended
 	for j := range min(w.df, int64(len(column))) {
 		clear(column[:j])
 		column[j] = math.Sqrt(2 * c.gammas.Gamma(float64(w.df-j)/2))
 		c.normals.fill(column[j+1:])
-		w.scale(c.plan.groups, column)
+		w.scale(c.scheme.groups, column)
 		c.shared.add(column)
-		c.moves++
+		c.draws++
 	}
 }
 
-// finish stores the results of the cutoffs that a pass served.
-func (c *Collapsed) finish(served []tally) {
+// finish stores the estimates of the cutoffs that a pass completed.
+func (c *Collapsed) finish(completed []cutoffState) {
 	c.addWishart()
-	c.shared.total(c.sums)
-	g, p := c.plan.grid, c.plan.observed
-	for _, t := range served {
-		out := &c.out[t.index]
-		out.Kept, out.Missed, out.FalseAlarms = g.N-t.dropped, t.jumps.kept, t.falseAlarms
-		duration := float64(max(out.Kept, 1)) * g.Step()
-		cov := out.Cov.RawSymmetric().Data
-		for i := range p {
-			for j, sum := range triangleRow(c.sums, i) {
-				cov[j*p+i] = (sum + at(t.jumps.sums, i*(i+1)/2+j)) / duration
-				cov[i*p+j] = cov[j*p+i]
-			}
-		}
+	c.shared.total(c.sharedSum)
+	g := c.scheme.grid
+	for _, state := range completed {
+		copy(c.sum, c.sharedSum)
+		c.sum.Add(state.missed.products)
+		e := &c.estimates[state.index]
+		e.SetRealised(c.sum, g.N-state.dropped, g.Step())
+		e.Missed = state.missed.count
+		e.FalseAlarms = state.falseAlarms
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"mcstudy/fit/covest"
 )
 
 func newCollapsed(t testing.TB, m *Model, g Grid, k Kernel) *Collapsed {
@@ -72,30 +74,30 @@ func TestSpanHasTheSchemesMean(t *testing.T) {
 		add := func(weight float64, v []float64) {
 			got.RankOne(got, weight, mat.NewVecDense(k, v), mat.NewVecDense(k, v))
 		}
-		for motion := range c.plan.motions {
-			for _, push := range [][]float64{c.totalPush, c.trendPush} {
-				clear(c.totalPush)
-				clear(c.trendPush)
-				mat.Col(push, motion, b.Diffusion)
+		for motion := range c.scheme.motions {
+			for _, input := range [][]float64{c.totalInput, c.trendInput} {
+				clear(c.totalInput)
+				clear(c.trendInput)
+				mat.Col(input, motion, b.Diffusion)
 				c.solveSpan(float64(m))
 				add(1, c.total)
 				add(1, c.trend)
 			}
 		}
 		if c.wishart.add(m - explicitPerSpan); m > explicitPerSpan {
-			c.wishart.factorize(c.plan.groups)
+			c.wishart.factorize(c.scheme.groups)
 			for j := range k {
 				column := make([]float64, k)
 				column[j] = 1
-				c.wishart.scale(c.plan.groups, column)
+				c.wishart.scale(c.scheme.groups, column)
 				add(float64(c.wishart.df), column)
 			}
 		}
 		want := expectedSquares(b, 1, m)
 		size := max(mat.Max(want), -mat.Min(want))
 		got.Sub(got, want)
-		if bias := max(mat.Max(got), -mat.Min(got)) / size; !(bias <= omitted(a, float64(m))) {
-			t.Errorf("%d processes, %d steps: relative bias %.3g, above %.3g", k, m, bias, omitted(a, float64(m)))
+		if bias := max(mat.Max(got), -mat.Min(got)) / size; !(bias <= fourthOrderBias(a, float64(m))) {
+			t.Errorf("%d processes, %d steps: relative bias %.3g, above %.3g", k, m, bias, fourthOrderBias(a, float64(m)))
 		}
 	}
 }
@@ -156,7 +158,7 @@ func TestCollapsedOnRandomModels(t *testing.T) {
 	const replicates = 2000
 	r := rand.New(rand.NewPCG(3, 4))
 	g := Grid{N: 1500, T: 1}
-	served := 0
+	accepted := 0
 	for trial := range 12 {
 		m := randomModel(r, 1+trial%4)
 		if j := &m.Blocks[0].Jumps; j.Rate != nil {
@@ -168,13 +170,13 @@ func TestCollapsedOnRandomModels(t *testing.T) {
 			}
 		}
 		c := newCollapsed(t, m, g, Auto)
-		b := Batch{Seed: 1, Replicates: sequence(replicates), Cutoffs: []float64{1.02*c.plan.radius + 1e-3}}
-		if verdict, _ := c.plan.judge(b.Cutoffs[0]); !verdict.OK {
+		b := Batch{Seed: 1, Replicates: sequence(replicates), Cutoffs: []float64{1.02*c.scheme.radius + 1e-3}}
+		if !c.scheme.feasibility(b.Cutoffs[0]).OK {
 			continue
 		}
-		served++
-		results := [][][]Truncated{run(t, c, b), run(t, newEuler(t, m, g, Auto), b)}
-		compare := func(name string, f func(Truncated) float64) {
+		accepted++
+		results := [][][]covest.Estimate{run(t, c, b), run(t, newEuler(t, m, g, Auto), b)}
+		compare := func(name string, f func(covest.Estimate) float64) {
 			for _, power := range []float64{1, 2} {
 				var mean, variance [2]float64
 				for s, all := range results {
@@ -188,23 +190,23 @@ func TestCollapsedOnRandomModels(t *testing.T) {
 					math.Sqrt((variance[0]+variance[1])/replicates)+1e-12)
 			}
 		}
-		compare("kept", func(x Truncated) float64 { return float64(x.Kept) })
-		compare("missed", func(x Truncated) float64 { return float64(x.Missed) })
-		compare("false alarms", func(x Truncated) float64 { return float64(x.FalseAlarms) })
+		compare("kept", func(x covest.Estimate) float64 { return float64(x.Kept) })
+		compare("missed", func(x covest.Estimate) float64 { return float64(x.Missed) })
+		compare("false alarms", func(x covest.Estimate) float64 { return float64(x.FalseAlarms) })
 		for i := range m.Observed {
 			for j := range i + 1 {
-				compare(fmt.Sprintf("C[%d,%d]", i, j), func(x Truncated) float64 { return x.Cov.At(i, j) })
+				compare(fmt.Sprintf("C[%d,%d]", i, j), func(x covest.Estimate) float64 { return x.Cov.At(i, j) })
 			}
 		}
 	}
-	if served < 8 {
-		t.Errorf("only %d models could be collapsed", served)
+	if accepted < 8 {
+		t.Errorf("only %d models could be collapsed", accepted)
 	}
 }
 
 // sweep has cutoffs that the drift reaches often, seldom and never.
 func sweep(c *Collapsed) []float64 {
-	r := headroom * c.plan.radius
+	r := headroom * c.scheme.radius
 	return []float64{3 * r, r, math.Inf(1), 1.1 * r, 1.3 * r, r}
 }
 
@@ -241,7 +243,7 @@ func TestCollapsedGolden(t *testing.T) {
 		for _, k := range Kernels() {
 			c := newCollapsed(t, test.m, Grid{N: test.n, T: 1}, k)
 			results := run(t, c, Batch{Seed: 1, Replicates: []int{1, 2}, Cutoffs: sweep(c)})
-			got := fmt.Sprintf("%s %d %x", fingerprint(results...), c.plan.span, c.plan.radius)
+			got := fmt.Sprintf("%s %d %x", fingerprint(results...), c.scheme.span, c.scheme.radius)
 			if got != test.want {
 				t.Errorf("case %d, %v: got %q, want %q", i, k, got, test.want)
 			}
@@ -259,7 +261,7 @@ func TestDiffusionCannotReachAnAcceptedCutoff(t *testing.T) {
 	for i, m := range models {
 		for _, n := range []int64{1e5, 1e12} {
 			g := Grid{N: n, T: 1}
-			radius := newCollapsed(t, m, g, Auto).plan.radius
+			radius := newCollapsed(t, m, g, Auto).scheme.radius
 			shares, err := m.CutShares(g, []float64{radius, radius / 1.6})
 			if err != nil {
 				t.Fatal(err)
@@ -284,9 +286,9 @@ func TestRefusals(t *testing.T) {
 		"too large":               {brownian, Grid{N: math.MaxInt64, T: 1}, 100},
 		"holds a jump":            {observed(Block{Jumps: Jumps{Rate: []float64{1000}}}), Grid{N: 10, T: 1}, 100},
 	} {
-		verdicts, err := test.m.Collapse(test.g, []float64{test.cutoff})
-		if err != nil || verdicts[0].OK || !strings.Contains(verdicts[0].Reason, reason) {
-			t.Errorf("%s: got %+v and error %v", reason, verdicts, err)
+		answers, err := test.m.Collapse(test.g, []float64{test.cutoff})
+		if err != nil || answers[0].OK || !strings.Contains(answers[0].Reason, reason) {
+			t.Errorf("%s: got %+v and error %v", reason, answers, err)
 		}
 		b := Batch{Replicates: []int{1}, Cutoffs: []float64{test.cutoff}}
 		if err := newCollapsed(t, test.m, test.g, Auto).Run(t.Context(), b, nil); err == nil || !strings.Contains(err.Error(), reason) {
@@ -327,7 +329,7 @@ func TestCollapsedReusesItsMemory(t *testing.T) {
 	c := newCollapsed(t, paperModel(), Grid{N: 1000, T: 1}, Auto)
 	b := Batch{Replicates: sequence(3), Cutoffs: sweep(c)}
 	allocations := testing.AllocsPerRun(2, func() {
-		if err := c.Run(t.Context(), b, func(int, []Truncated) {}); err != nil {
+		if err := c.Run(t.Context(), b, func(int, []covest.Estimate) {}); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -1,28 +1,44 @@
-// Package simulate draws paths of linear jump-diffusions by the Euler scheme and
-// reduces each to its truncated covariance, without storing it.
+// Package simulate draws paths of jump-diffusions and hands their increments to
+// covariance estimators, without storing them.
 //
-// A [Model] is blocks of Ornstein-Uhlenbeck processes with compound Poisson
-// jumps, and a linear map from them to observables. [NewEuler] compiles it for a
-// [Grid]. [Euler.Run] gives each replicate's covariance under any number of
-// cutoffs, and [Euler.Path] gives the path itself. Before a run,
-// [Model.CheckStep] says whether the grid is fine enough, and [Model.CutShares]
-// how much of the diffusion each cutoff would remove.
+// A [Truth] is the process from which a study's data come. On a [Grid] of equal
+// steps it makes a [Source], which writes the increments of one replicate to a
+// series.Sink. [NewSampler] joins a truth to some estimators of package covest,
+// and the [Sampler] that it returns gives every estimator's result for each
+// replicate of a [Batch].
 //
-// [Collapsed] draws the same covariances without the path, at a cost that does
-// not grow with n, for the cutoffs that [Model.Collapse] accepts.
-// docs/collapsed.md gives the method and its error.
+// [Model] is the linear truth: blocks of Ornstein-Uhlenbeck processes with compound
+// Poisson jumps, and a linear map from them to observables. For it, and for
+// estimators that are all thresholds, NewSampler has two faster ways:
+//
+//   - [Euler] simulates and thresholds in the same vector loops. It also gives the
+//     path itself, by [Euler.Path].
+//   - [Collapsed] draws the estimates without the path, at a cost that does not
+//     grow with n, for the cutoffs that [Model.Collapse] accepts. docs/collapsed.md
+//     gives the method and its error.
+//
+// Before a run, [Model.CheckStep] says whether the grid is fine enough, and
+// [Model.CutShares] how much of the diffusion each cutoff would remove.
+//
+// # Words
+//
+// A threshold is the rule covest.Threshold, and a cutoff is the number D h^rho that
+// it gives on a grid. A block is a set of linked processes, and a span is a run of
+// steps that the collapsed sampler draws at once. A tile is the few steps that the
+// vector loops take at a time, and each of its lanes holds one replicate.
 //
 // # Repeatability
 //
 // A replicate's path depends only on the seed, the model, the grid and its
-// number. Its bits do not depend on the kernel, the architecture, the replicates
-// run beside it or the other cutoffs. [StreamVersion] changes when they do.
+// number. Its bits do not depend on the kernel, the architecture or the replicates
+// run beside it. [StreamVersion] changes when they do. A threshold's estimate does
+// not depend on the other thresholds either. It changes in its last bits if an
+// estimator of another kind joins them, because the sums then take another order.
 //
 // # Buffers and concurrency
 //
-// Processes and variables are numbered from 0, and replicates from 1. A Model is
-// only read, so goroutines may share one. An Euler or a Collapsed owns its
-// buffers and serves one goroutine at a time. What it passes to a callback is
-// valid only until the callback returns. Memory does not grow with the number of
-// steps or jumps.
+// Processes and variables are numbered from 0, and replicates from 1. A truth is
+// only read, so goroutines may share one. Sources and samplers own their buffers,
+// so each goroutine needs its own. What they pass to a callback is valid only until
+// the callback returns. Their memory does not grow with the number of steps or jumps.
 package simulate

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/covest"
 	"mcstudy/fit/syntax"
 	"mcstudy/simulate"
 )
@@ -72,7 +73,9 @@ func (c comparison) model() *simulate.Model {
 	return m
 }
 
-func (c comparison) cutoffs() []float64 { return []float64{c.grid.Cutoff(c.d, 0.4)} }
+func (c comparison) cutoffs() []float64 {
+	return []float64{covest.Threshold{D: c.d, Rho: 0.4}.Cutoff(c.grid.Step())}
+}
 
 func (c comparison) replicates() int {
 	switch {
@@ -149,7 +152,7 @@ func draw[S simulate.Sampler](t *testing.T, c comparison, m *simulate.Model,
 		}
 		sample, small, big := fit.NewSample(models[0].Variables()), models[0].NewFitter(), models[1].NewFitter()
 		var nested, result fit.Result
-		record := func(i int, byCutoff []simulate.Truncated) {
+		record := func(i int, byCutoff []covest.Estimate) {
 			r, x := batch.Replicates[i]-1, byCutoff[0]
 			values[dropped][r] = float64(c.grid.N - x.Kept)
 			values[missed][r], values[falseAlarms][r] = float64(x.Missed), float64(x.FalseAlarms)
@@ -225,9 +228,9 @@ func TestCollapsedAgreesWithEuler(t *testing.T) {
 	for _, c := range comparisons {
 		t.Run(c.name, func(t *testing.T) {
 			m := c.model()
-			verdicts, err := m.Collapse(c.grid, c.cutoffs())
-			if err != nil || verdicts[0].OK == c.refused {
-				t.Fatalf("the verdict is %+v, with error %v", verdicts, err)
+			answers, err := m.Collapse(c.grid, c.cutoffs())
+			if err != nil || answers[0].OK == c.refused {
+				t.Fatalf("the answer is %+v, with error %v", answers, err)
 			}
 			if c.refused {
 				return

@@ -14,7 +14,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"mcstudy/simulate/internal/kernel"
+	"mcstudy/fit/covest"
+	"mcstudy/internal/kernel"
 )
 
 func newEuler(t *testing.T, m *Model, g Grid, k Kernel) *Euler {
@@ -26,16 +27,15 @@ func newEuler(t *testing.T, m *Model, g Grid, k Kernel) *Euler {
 	return e
 }
 
-// A Sampler is an Euler or a Collapsed.
-type Sampler interface {
-	Run(context.Context, Batch, func(int, []Truncated)) error
+func cutoffOn(g Grid, d, rho float64) float64 {
+	return covest.Threshold{D: d, Rho: rho}.Cutoff(g.Step())
 }
 
 // run returns copies of a batch's results, by replicate and cutoff.
-func run(t *testing.T, e Sampler, b Batch) [][]Truncated {
+func run(t *testing.T, e Sampler, b Batch) [][]covest.Estimate {
 	t.Helper()
-	all := make([][]Truncated, len(b.Replicates))
-	err := e.Run(t.Context(), b, func(i int, byCutoff []Truncated) {
+	all := make([][]covest.Estimate, len(b.Replicates))
+	err := e.Run(t.Context(), b, func(i int, byCutoff []covest.Estimate) {
 		for _, r := range byCutoff {
 			raw := r.Cov.RawSymmetric()
 			r.Cov = mat.NewSymDense(raw.N, slices.Clone(raw.Data))
@@ -64,7 +64,7 @@ func path(t *testing.T, e *Euler, seed uint64, replicate int) (levels [][]float6
 }
 
 // fingerprint identifies the exact bits of some results.
-func fingerprint(results ...[]Truncated) string {
+func fingerprint(results ...[]covest.Estimate) string {
 	var text []byte
 	for _, r := range slices.Concat(results...) {
 		text = fmt.Appendf(text, "%d %d %d %b\n", r.Kept, r.Missed, r.FalseAlarms, r.Cov.RawSymmetric().Data)
@@ -127,16 +127,14 @@ func plainPath(t *testing.T, m *Model, g Grid, seed uint64, replicate int) (leve
 	var jumpClocks clocks
 	motions, h := 0, g.Step()
 	for _, b := range m.Blocks {
-		var processes []int
+		jumpClocks.add(b.Jumps, len(y), h)
 		for i := range b.size() {
-			processes = append(processes, len(y))
 			if b.Start != nil {
 				y = append(y, b.Start[i])
 			} else {
 				y = append(y, at(b.Mean, i))
 			}
 		}
-		jumpClocks.add(b.Jumps, processes, h)
 		if b.Diffusion != nil {
 			motions += b.Diffusion.RawMatrix().Cols
 		}
@@ -179,9 +177,9 @@ func plainPath(t *testing.T, m *Model, g Grid, seed uint64, replicate int) (leve
 	return levels, jumped
 }
 
-func plainTruncate(levels [][]float64, jumped []bool, cutoff, h float64) Truncated {
+func plainTruncate(levels [][]float64, jumped []bool, cutoff, h float64) covest.Estimate {
 	p := len(levels[0])
-	r := Truncated{Cov: mat.NewSymDense(p, nil)}
+	r := covest.Estimate{Cov: mat.NewSymDense(p, nil)}
 	for step := 1; step < len(levels); step++ {
 		dx := floats.SubTo(make([]float64, p), levels[step], levels[step-1])
 		if floats.Norm(dx, 2) <= cutoff {
@@ -202,7 +200,7 @@ func plainTruncate(levels [][]float64, jumped []bool, cutoff, h float64) Truncat
 
 // spreadCutoffs runs from one that keeps almost nothing to one that keeps all.
 func spreadCutoffs(g Grid, p int) []float64 {
-	typical := g.Cutoff(math.Sqrt(float64(p)), 0.5)
+	typical := cutoffOn(g, math.Sqrt(float64(p)), 0.5)
 	return []float64{typical, math.Inf(1), 0.01 * typical, 7 * typical, 2 * typical, 4 * typical, typical}
 }
 
@@ -290,7 +288,7 @@ func TestGolden(t *testing.T) {
 		{paperModel(), "d2b75358e579a946"},
 		{randomModel(rand.New(rand.NewPCG(5, 6)), 19), "b8e475475db07c21"},
 	} {
-		b := Batch{Seed: 1, Replicates: sequence(8), Cutoffs: []float64{g.Cutoff(10, 0.4), g.Cutoff(3, 0.49), 3}}
+		b := Batch{Seed: 1, Replicates: sequence(8), Cutoffs: []float64{cutoffOn(g, 10, 0.4), cutoffOn(g, 3, 0.49), 3}}
 		for _, k := range Kernels() {
 			if got := fingerprint(run(t, newEuler(t, test.model, g, k), b)...); got != test.want {
 				t.Errorf("%v: got %s, want %s", k, got, test.want)
@@ -401,7 +399,7 @@ func TestProgressAndCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	total, b.Progress = 0, func(steps int64) { total += steps; cancel() }
-	err := newEuler(t, paperModel(), Grid{N: 1e10, T: 1}, Auto).Run(ctx, b, func(int, []Truncated) { t.Error("a cancelled replicate was yielded") })
+	err := newEuler(t, paperModel(), Grid{N: 1e10, T: 1}, Auto).Run(ctx, b, func(int, []covest.Estimate) { t.Error("a cancelled replicate was yielded") })
 	if !errors.Is(err, context.Canceled) || total > 1e6 {
 		t.Errorf("got %v after %d steps", err, total)
 	}
@@ -412,7 +410,7 @@ func TestRunReusesItsMemory(t *testing.T) {
 	e := newEuler(t, paperModel(), Grid{N: 5000, T: 100}, Auto)
 	b := Batch{Replicates: sequence(8), Cutoffs: []float64{0.3, 10}}
 	allocations := testing.AllocsPerRun(2, func() {
-		if err := e.Run(context.Background(), b, func(int, []Truncated) {}); err != nil {
+		if err := e.Run(context.Background(), b, func(int, []covest.Estimate) {}); err != nil {
 			t.Fatal(err)
 		}
 	})

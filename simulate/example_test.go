@@ -7,11 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 )
 
 // A mean-reverting factor with jumps is seen through two noisy indicators.
-// Truncation drops the jumps and recovers the covariance of the diffusion.
+// A threshold drops the jumps and recovers the covariance of the diffusion.
 func Example() {
 	model := &simulate.Model{
 		Blocks: []simulate.Block{
@@ -32,13 +33,14 @@ func Example() {
 	fmt.Printf("true covariance %.2f\n", truth.At(0, 1))
 
 	grid := simulate.Grid{N: 10_000, T: 1}
-	euler, err := simulate.NewEuler(model, grid, simulate.Auto)
+	estimators := []covest.Estimator{covest.Threshold{D: 5, Rho: covest.DefaultRho}}
+	sampler, err := simulate.NewSampler(model, grid, estimators, simulate.SamplerOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	batch := simulate.Batch{Seed: 1, Replicates: []int{1, 2}, Cutoffs: []float64{grid.Cutoff(5, 0.4)}}
-	err = euler.Run(context.Background(), batch, func(i int, byCutoff []simulate.Truncated) {
-		r := byCutoff[0]
+	batch := simulate.Batch{Seed: 1, Replicates: []int{1, 2}}
+	err = sampler.Run(context.Background(), batch, func(i int, byEstimator []covest.Estimate) {
+		r := byEstimator[0]
 		fmt.Printf("replicate %d: %.2f from %d increments\n", batch.Replicates[i], r.Cov.At(0, 1), r.Kept)
 	})
 	if err != nil {

@@ -40,21 +40,23 @@ func (j *Jumps) validate(k int) error {
 	return nil
 }
 
-// clocks merges the model's Poisson clocks into one, whose ticks are shared out
-// in proportion to their rates. Time is counted in steps.
+// clocks merges the model's Poisson clocks into one, each of whose ticks goes to
+// one of them with a chance in proportion to its rate.
+// Time is counted in steps.
 type clocks struct {
 	cumulative []float64    // running sums of the rates
 	sizes      [][]jumpSize // the processes that each clock moves
 }
 
-// jumpSize is the law of the jumps of the process in a row.
+// jumpSize is the law of the jumps of one process.
 type jumpSize struct {
-	row          int
+	process      int
 	law          Law
 	mean, sd, df float64
 }
 
-func (c *clocks) add(j Jumps, rows []int, h float64) {
+// add adds the clocks of a block whose processes are numbered from first.
+func (c *clocks) add(j Jumps, first int, h float64) {
 	for i, rate := range j.Rate {
 		if rate == 0 {
 			continue
@@ -64,7 +66,8 @@ func (c *clocks) add(j Jumps, rows []int, h float64) {
 			c.sizes = append(c.sizes, nil)
 		}
 		last := &c.sizes[len(c.sizes)-1]
-		*last = append(*last, jumpSize{row: rows[i], law: j.Law, mean: at(j.Mean, i), sd: at(j.SD, i), df: j.DF})
+		size := jumpSize{process: first + i, law: j.Law, mean: at(j.Mean, i), sd: at(j.SD, i), df: j.DF}
+		*last = append(*last, size)
 	}
 }
 
@@ -82,14 +85,20 @@ type jumper struct {
 	next   float64 // the time of the next tick; its step is the integer part
 }
 
+func newJumper(c *clocks, s stream.Stream) jumper {
+	j := jumper{stream: s}
+	j.wait(c)
+	return j
+}
+
 // wait moves to the next tick, which with no clocks is at infinity.
 func (j *jumper) wait(c *clocks) { j.next += j.stream.Exponential() / c.rate() }
 
 // jump calls apply for each jump of the tick that is due, and moves on.
-func (j *jumper) jump(c *clocks, apply func(row int, size float64)) {
+func (j *jumper) jump(c *clocks, apply func(process int, size float64)) {
 	i, _ := slices.BinarySearch(c.cumulative, j.stream.Uniform()*c.rate())
 	for _, s := range c.sizes[i] {
-		apply(s.row, math.FMA(s.sd, s.law.draw(&j.stream, s.df), s.mean))
+		apply(s.process, math.FMA(s.sd, s.law.draw(&j.stream, s.df), s.mean))
 	}
 	j.wait(c)
 }

@@ -3,77 +3,92 @@ package simulate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"mcstudy/internal/kernel"
 	"mcstudy/internal/stream"
-	"mcstudy/simulate/internal/kernel"
 )
 
 const (
 	// Lanes is how many replicates are simulated at once. Multiples of it cost
-	// least for each replicate, and a lone one costs about twice that.
+	// least for each replicate, and a single one costs about twice that.
 	Lanes = kernel.Lanes
 	// StreamVersion changes whenever the same seed would give different results.
 	StreamVersion = stream.Version
 )
 
-// Kernel selects the instructions that run the scheme. All give the same bits.
-type Kernel int
+// A Kernel names the set of processor instructions that runs the inner loops, such
+// as "avx2". All give the same bits. [Kernels] lists those that can run here.
+type Kernel string
 
-// The kernels. Auto stands for BestKernel.
 const (
-	Auto Kernel = iota
-	AVX512
-	AVX2
-	Portable
+	// Auto stands for [BestKernel].
+	Auto Kernel = ""
+	// Portable is plain Go, and runs everywhere.
+	Portable Kernel = kernel.PortableName
 )
 
-var kernelNames = []string{Auto: "auto", AVX512: "avx512", AVX2: "avx2", Portable: "portable"}
+const autoName = "auto"
 
-// String returns the name that ParseKernel accepts.
+// String returns the name that [ParseKernel] accepts.
 func (k Kernel) String() string {
-	if k < 0 || int(k) >= len(kernelNames) {
-		return fmt.Sprintf("Kernel(%d)", int(k))
+	if k == Auto {
+		return autoName
 	}
-	return kernelNames[k]
+	return string(k)
 }
 
-// ParseKernel returns the named kernel, or BestKernel for "auto". It is an error
+// ParseKernel returns the named kernel, or [BestKernel] for "auto". It is an error
 // to name one that cannot run here.
 func ParseKernel(name string) (Kernel, error) {
-	k := Kernel(slices.Index(kernelNames, name))
-	if k < 0 {
-		return Auto, fmt.Errorf("unknown kernel %q: choose auto, avx512, avx2 or portable", name)
+	if name == autoName {
+		return BestKernel(), nil
 	}
-	return k.resolve()
+	set, err := findKernel(name)
+	if err != nil {
+		return Auto, err
+	}
+	return Kernel(set.Name), nil
+}
+
+// KernelChoices lists the names that this build knows, as a phrase for messages.
+func KernelChoices() string {
+	names := []string{autoName}
+	for _, set := range kernel.Sets() {
+		names = append(names, set.Name)
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // Kernels returns the kernels that can run here, fastest first.
 func Kernels() []Kernel {
-	return slices.DeleteFunc([]Kernel{AVX512, AVX2, Portable}, func(k Kernel) bool { return k.set() == nil })
+	var kernels []Kernel
+	for _, set := range kernel.Supported() {
+		kernels = append(kernels, Kernel(set.Name))
+	}
+	return kernels
 }
 
 // BestKernel returns the fastest kernel that can run here.
 func BestKernel() Kernel { return Kernels()[0] }
 
-func (k Kernel) resolve() (Kernel, error) {
+// set returns the kernel's loops.
+func (k Kernel) set() (*kernel.Set, error) {
 	if k == Auto {
-		return BestKernel(), nil
+		k = BestKernel()
 	}
-	if k.set() == nil {
-		return Auto, fmt.Errorf("this processor or build lacks the %s kernel: the fastest it has is %s", k, BestKernel())
-	}
-	return k, nil
+	return findKernel(string(k))
 }
 
-func (k Kernel) set() *kernel.Set {
-	switch k {
-	case AVX512:
-		return kernel.AVX512
-	case AVX2:
-		return kernel.AVX2
-	case Portable:
-		return kernel.Portable
-	default:
-		return nil
+func findKernel(name string) (*kernel.Set, error) {
+	sets := kernel.Sets()
+	i := slices.IndexFunc(sets, func(set *kernel.Set) bool { return set.Name == name })
+	switch {
+	case i < 0:
+		return nil, fmt.Errorf("unknown kernel %q: choose %s", name, KernelChoices())
+	case !sets[i].Supported:
+		return nil, fmt.Errorf("this processor lacks the %s kernel: the fastest it has is %s", name, BestKernel())
 	}
+	return sets[i], nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"mcstudy/internal/fmath"
 	"mcstudy/internal/stream"
 )
 
@@ -34,7 +35,7 @@ func (l Law) validate(df float64) error {
 	switch {
 	case !l.known():
 		return fmt.Errorf("%v is not a jump law", l)
-	case l == StudentT && (df <= 2 || !finite(df)):
+	case l == StudentT && (df <= 2 || !fmath.IsFinite(df)):
 		return fmt.Errorf("the t law has df = %g, but needs a finite df above 2 to have a variance", df)
 	case l != StudentT && df != 0:
 		return fmt.Errorf("the %v law takes no df", l)

@@ -10,7 +10,8 @@ import (
 	"mcstudy/internal/fmath"
 )
 
-// Model is a set of latent processes and a linear map from them to observables.
+// Model is the linear [Truth]: a set of latent processes and a linear map from
+// them to observables.
 //
 // Processes are numbered from 0 through the blocks in order. Variable i is
 // process i plus Weight times variable From for each path with To == i, so that
@@ -22,7 +23,8 @@ type Model struct {
 	Observed []int
 }
 
-// Path is one entry of B. Paths may form loops, and repeated paths add up.
+// Path is one entry of B: an arrow of the path diagram, and not a sample path.
+// Paths may form loops, and repeated paths add up.
 type Path struct {
 	To, From int
 	Weight   float64
@@ -41,35 +43,13 @@ type Block struct {
 	Jumps     Jumps
 }
 
-// Grid is N equal steps from time 0 to time T.
-type Grid struct {
-	N int64
-	T float64
-}
-
-// Step returns the length h of a step.
-func (g Grid) Step() float64 { return g.T / float64(g.N) }
-
-// Cutoff returns D h^rho, with the same bits on every architecture.
-func (g Grid) Cutoff(D, rho float64) float64 { return float64(D * fmath.Pow(g.Step(), rho)) }
-
-func (g Grid) validate() error {
-	if g.N < 1 {
-		return fmt.Errorf("n is %d, but must be at least 1", g.N)
-	}
-	if !(g.Step() > 0) || !finite(g.T) {
-		return fmt.Errorf("the time span T is %g, but must be positive and finite", g.T)
-	}
-	return nil
-}
-
 // Covariance returns the covariance per unit time of the observables' diffusion.
 func (m *Model) Covariance() (*mat.SymDense, error) {
-	l, err := newLayout(m)
+	rows, err := newRowMap(m)
 	if err != nil {
 		return nil, err
 	}
-	return l.covariance(m), nil
+	return rows.covariance(m), nil
 }
 
 // size returns the number of processes in the block.
@@ -121,7 +101,7 @@ func checkVector(name string, v []float64, k int, least float64) error {
 		return fmt.Errorf("the %s has %d values for %d processes", name, len(v), k)
 	}
 	for _, x := range v {
-		if !finite(x) {
+		if !fmath.IsFinite(x) {
 			return fmt.Errorf("the %s holds %g, which is not finite", name, x)
 		}
 		if x < least {
@@ -141,12 +121,12 @@ func (m *Model) validate() (processes, variables int, err error) {
 	}
 	variables = processes
 	// A variable without a process appears in a path, which bounds their number.
-	most := processes + 2*len(m.Paths)
+	limit := processes + 2*len(m.Paths)
 	for i, p := range m.Paths {
-		if min(p.To, p.From) < 0 || max(p.To, p.From) >= most {
+		if min(p.To, p.From) < 0 || max(p.To, p.From) >= limit {
 			return 0, 0, fmt.Errorf("path %d: no such variables as %d and %d", i, p.From, p.To)
 		}
-		if !finite(p.Weight) {
+		if !fmath.IsFinite(p.Weight) {
 			return 0, 0, fmt.Errorf("path %d: the weight %g is not finite", i, p.Weight)
 		}
 		variables = max(variables, p.To+1, p.From+1)
@@ -166,8 +146,6 @@ func (m *Model) validate() (processes, variables int, err error) {
 	}
 	return processes, variables, nil
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // at returns v[i], or zero for an omitted vector.
 func at(v []float64, i int) float64 {

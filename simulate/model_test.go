@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,7 +119,7 @@ func TestCovariance(t *testing.T) {
 }
 
 func TestPathsCostOneTermEach(t *testing.T) {
-	if l, err := newLayout(paperModel()); err != nil || len(l.terms) != 17 || l.rows != 18 {
+	if l, err := newRowMap(paperModel()); err != nil || len(l.terms) != 17 || l.rows != 18 {
 		t.Errorf("got %+v, %v; want 17 terms on 18 rows", l, err)
 	}
 }
@@ -165,9 +166,9 @@ func TestBadInput(t *testing.T) {
 
 func TestParseKernel(t *testing.T) {
 	t.Log("kernels:", Kernels())
-	for _, k := range []Kernel{AVX512, AVX2, Portable} {
+	for _, k := range []Kernel{"avx512", "avx2", Portable} {
 		got, err := ParseKernel(k.String())
-		if available := k.set() != nil; (err == nil) != available || available && got != k {
+		if available := slices.Contains(Kernels(), k); (err == nil) != available || available && got != k {
 			t.Errorf("%v gave %v, %v", k, got, err)
 		}
 	}

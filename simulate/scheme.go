@@ -4,175 +4,154 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"mcstudy/simulate/internal/kernel"
+	"mcstudy/internal/kernel"
 )
 
-// scheme is a model on a grid, compiled into the data that drive the kernels.
-// States are distances from the mean, so that the drift is linear.
-type scheme struct {
-	*layout
-	origin []float64 // the observables at time 0
+// eulerScheme is a compiled model as the lists that drive the kernel's loops.
+type eulerScheme struct {
+	*compiledModel
 
-	draws  []kernel.Draw
-	blank  []int         // rows that no draw fills, zeroed before each tile
-	mixing []kernel.Term // diffusion that is not diagonal
+	draws    []kernel.Draw
+	undrawn  []int         // rows that no draw fills, zeroed before each tile
+	mixing   []kernel.Term // diffusion that is not diagonal
+	decays   []kernel.Decay
+	coupling []kernel.Term // drift that is not diagonal; the decays are the rest
 
-	decays     []kernel.Decay // diagonal drift
-	decayStart []float64
+	decayStart    []float64 // the state of each decay at time 0
+	stateRows     []int     // where the processes with coupled drift keep their states
+	couplingStart []float64 // those states at time 0
 
-	// The layout's terms are split in two. Each of the loadings belongs to one of
+	// The row map's terms are split in two. Each of the loadings belongs to one of
 	// the last decays, in order, and the paths are the rest.
 	paths, loadings []kernel.Term
-
-	pulls, updates [][]kernel.Term // drift that is not diagonal: a run for each increment and state
-	coupling       []kernel.Term   // those runs, interleaved
-	stateRows      []int
-	coupleStart    []float64
-
-	clocks clocks
 }
 
-func newScheme(m *Model, g Grid) (*scheme, error) {
-	l, err := newLayout(m)
+func newEulerScheme(m *Model, g Grid) (*eulerScheme, error) {
+	compiled, blocks, err := compile(m, g)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.checkJumpLoad(g); err != nil {
-		return nil, err
-	}
-	s := &scheme{layout: l}
-	h := g.Step()
-	start := make([]float64, l.rows)
-	process := l.process
-	for _, b := range m.Blocks {
-		rows := process[:b.size()]
-		process = process[len(rows):]
-		if len(b.Start) == 0 {
-			b.Start = b.Mean
+	s := &eulerScheme{compiledModel: compiled}
+	var drifts, updates [][]kernel.Term
+	for _, b := range blocks {
+		s.addDiffusion(b)
+		if b.diagonalDrift {
+			s.addDecays(b)
+			continue
 		}
-		for i, row := range rows {
-			start[row] = at(b.Start, i)
-		}
-		s.addDiffusion(b.Diffusion, rows, math.Sqrt(h))
-		s.addDrift(&b, rows, h)
-		s.clocks.add(b.Jumps, rows, h)
+		blockDrifts, blockUpdates := s.addStates(b)
+		drifts = append(drifts, blockDrifts...)
+		updates = append(updates, blockUpdates...)
 	}
-	s.origin = l.observe(start)
 	s.splitLoadings()
 
-	filled := make([]bool, s.rows)
+	drawn := make([]bool, s.rows)
 	for _, d := range s.draws {
-		filled[d.Row] = true
+		drawn[d.Row] = true
 	}
-	for row := range filled {
-		if !filled[row] {
-			s.blank = append(s.blank, row)
+	for row := range drawn {
+		if !drawn[row] {
+			s.undrawn = append(s.undrawn, row)
 		}
 	}
-	if len(s.pulls) > 0 {
-		zero, sink := s.newRow(), s.newRow() // neither needs clearing
-		s.coupling = append(kernel.Interleave(s.pulls, zero, sink), kernel.Interleave(s.updates, zero, sink)...)
-		s.pulls, s.updates = nil, nil
+	if len(drifts) > 0 {
+		// Neither of these rows needs clearing.
+		zero := s.newRow()
+		discard := s.newRow()
+		s.coupling = append(kernel.Interleave(drifts, zero, discard), kernel.Interleave(updates, zero, discard)...)
 	}
 	return s, nil
 }
 
-// splitLoadings moves to the end the decays whose row takes one term and feeds
-// none, as most observables do. The drift and the term can then share a pass.
-func (s *scheme) splitLoadings() {
-	taken, feeds, last := make([]int, s.rows), make([]bool, s.rows), make([]kernel.Term, s.rows)
-	for _, t := range s.terms {
-		taken[t.Dst/kernel.Stride]++
-		last[t.Dst/kernel.Stride], feeds[t.Src/kernel.Stride] = t, true
-	}
-	moved := make([]bool, s.rows)
-	decays, starts := s.decays, s.decayStart
-	s.decays, s.decayStart = nil, nil
-	for _, leaves := range []bool{false, true} {
-		for i, d := range decays {
-			if leaf := taken[d.Row] == 1 && !feeds[d.Row]; leaf != leaves {
-				continue
-			}
-			s.decays, s.decayStart = append(s.decays, d), append(s.decayStart, starts[i])
-			if leaves {
-				s.loadings, moved[d.Row] = append(s.loadings, last[d.Row]), true
-			}
-		}
-	}
-	s.paths = slices.DeleteFunc(slices.Clone(s.terms), func(t kernel.Term) bool { return moved[t.Dst/kernel.Stride] })
-}
-
 // addDiffusion draws a normal for every column, even a zero one, so that models
 // which differ only in their values share their random numbers.
-func (s *scheme) addDiffusion(a *mat.Dense, rows []int, rootH float64) {
-	if a == nil {
+func (s *eulerScheme) addDiffusion(b compiledBlock) {
+	if b.Diffusion == nil {
 		return
 	}
-	if isDiagonal(a) {
+	rootH := math.Sqrt(s.grid.Step())
+	rows := s.processRow[b.first:b.end()]
+	if b.diagonalDiffusion {
 		for i, row := range rows {
-			s.draws = append(s.draws, kernel.Draw{Row: int64(row), Scale: a.At(i, i) * rootH})
+			s.draws = append(s.draws, kernel.Draw{Row: int64(row), Scale: b.Diffusion.At(i, i) * rootH})
 		}
 		return
 	}
-	first := s.rows
-	for range a.RawMatrix().Cols {
+	firstMotion := s.rows
+	for range b.Diffusion.RawMatrix().Cols {
 		s.draws = append(s.draws, kernel.Draw{Row: int64(s.newRow()), Scale: rootH})
 	}
-	s.mixing = append(s.mixing, slices.Concat(product(rows, 1, a, first)...)...)
+	for i, row := range rows {
+		for _, e := range compress(b.Diffusion.RawRowView(i), firstMotion, 1) {
+			s.mixing = append(s.mixing, term(row, e.column, e.value))
+		}
+	}
 }
 
-func (s *scheme) addDrift(b *Block, rows []int, h float64) {
-	if b.Drift == nil {
-		return
-	}
-	if isDiagonal(b.Drift) {
-		for i, row := range rows {
-			if rate := b.Drift.At(i, i); rate != 0 {
-				s.decays = append(s.decays, kernel.Decay{Row: int64(row), Rate: -h * rate})
-				s.decayStart = append(s.decayStart, at(b.Start, i)-at(b.Mean, i))
-			}
+// addDecays adds the drift of a block in which each process follows its own state.
+func (s *eulerScheme) addDecays(b compiledBlock) {
+	for i := b.first; i < b.end(); i++ {
+		for _, diagonal := range s.driftStep[i] {
+			s.decays = append(s.decays, kernel.Decay{Row: int64(s.processRow[i]), Rate: -diagonal.value})
+			s.decayStart = append(s.decayStart, s.start[i])
 		}
-		return
 	}
-	first := s.rows
-	s.pulls = append(s.pulls, product(rows, -h, b.Drift, first)...)
-	for i, row := range rows {
+}
+
+// addStates gives each process of a block with coupled drift a row for its state.
+// For each it returns the terms that add the drift to its increment, and those
+// that set the next step's state to this one's plus the increment.
+func (s *eulerScheme) addStates(b compiledBlock) (drifts, updates [][]kernel.Term) {
+	firstState := s.rows
+	for i := b.first; i < b.end(); i++ {
+		row := s.processRow[i]
 		state := s.newRow()
 		s.stateRows = append(s.stateRows, state)
-		s.coupleStart = append(s.coupleStart, at(b.Start, i)-at(b.Mean, i))
-		// The next step's state is this one's plus the increment.
+		s.couplingStart = append(s.couplingStart, s.start[i])
+
+		var drift []kernel.Term
+		for _, e := range s.driftStep[i] {
+			drift = append(drift, term(row, firstState+e.column-b.first, -e.value))
+		}
+		drifts = append(drifts, drift)
+
 		update := []kernel.Term{term(state, state, 1), term(state, row, 1)}
-		for i := range update {
-			update[i].Dst++
+		for j := range update {
+			update[j].Dst++ // one step later
 		}
-		s.updates = append(s.updates, update)
+		updates = append(updates, update)
 	}
+	return drifts, updates
 }
 
-// product returns, for each of rows, the terms that add to it its part of the
-// product of scale, a and the consecutive rows from first.
-func product(rows []int, scale float64, a *mat.Dense, first int) [][]kernel.Term {
-	runs := make([][]kernel.Term, len(rows))
-	for i, row := range rows {
-		for j, x := range a.RawRowView(i) {
-			if x != 0 {
-				runs[i] = append(runs[i], term(row, first+j, scale*x))
-			}
-		}
+// splitLoadings moves the decays of leaves to the end. A leaf is a row that one
+// term adds to and none reads, as most observables are. Its drift and its term
+// can then share a pass over the tile.
+func (s *eulerScheme) splitLoadings() {
+	incoming := make([]int, s.rows)
+	lastIncoming := make([]kernel.Term, s.rows)
+	isRead := make([]bool, s.rows)
+	for _, t := range s.terms {
+		incoming[t.Dst/kernel.Stride]++
+		lastIncoming[t.Dst/kernel.Stride] = t
+		isRead[t.Src/kernel.Stride] = true
 	}
-	return runs
-}
 
-func isDiagonal(a *mat.Dense) bool {
-	rows, columns := a.Dims()
-	for i := range rows {
-		for j, x := range a.RawRowView(i) {
-			if i != j && x != 0 {
-				return false
-			}
+	var decays, leafDecays []kernel.Decay
+	var starts, leafStarts []float64
+	isLeaf := make([]bool, s.rows)
+	for i, d := range s.decays {
+		if incoming[d.Row] != 1 || isRead[d.Row] {
+			decays = append(decays, d)
+			starts = append(starts, s.decayStart[i])
+			continue
 		}
+		isLeaf[d.Row] = true
+		leafDecays = append(leafDecays, d)
+		leafStarts = append(leafStarts, s.decayStart[i])
+		s.loadings = append(s.loadings, lastIncoming[d.Row])
 	}
-	return rows == columns
+	s.decays = slices.Concat(decays, leafDecays)
+	s.decayStart = slices.Concat(starts, leafStarts)
+	s.paths = slices.DeleteFunc(slices.Clone(s.terms), func(t kernel.Term) bool { return isLeaf[t.Dst/kernel.Stride] })
 }

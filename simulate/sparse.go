@@ -28,10 +28,12 @@ func (s sparse) appendRows(a *mat.Dense, k, first int, scale float64) sparse {
 	return s
 }
 
+// compress returns the non-zero entries of a row, times scale and with their
+// columns numbered from first.
 func compress(dense []float64, first int, scale float64) (row []entry) {
 	for j, x := range dense {
 		if x != 0 {
-			row = append(row, entry{first + j, scale * x})
+			row = append(row, entry{column: first + j, value: scale * x})
 		}
 	}
 	return row
@@ -39,7 +41,8 @@ func compress(dense []float64, first int, scale float64) (row []entry) {
 
 // times returns the product of s and t, which has the given number of columns.
 func (s sparse) times(t sparse, columns int) sparse {
-	product, dense := make(sparse, len(s)), make([]float64, columns)
+	product := make(sparse, len(s))
+	dense := make([]float64, columns)
 	for i, row := range s {
 		clear(dense)
 		for _, e := range row {
@@ -56,7 +59,7 @@ func (s sparse) transpose(columns int) sparse {
 	t := make(sparse, columns)
 	for i, row := range s {
 		for _, e := range row {
-			t[e.column] = append(t[e.column], entry{i, e.value})
+			t[e.column] = append(t[e.column], entry{column: i, value: e.value})
 		}
 	}
 	return t
@@ -74,6 +77,7 @@ func (s sparse) norm() (largest float64) {
 	return largest
 }
 
+// rowSquares returns the sum of the squares in row i.
 func (s sparse) rowSquares(i int) (sum float64) {
 	for _, e := range s[i] {
 		sum += float64(e.value * e.value)
@@ -85,13 +89,6 @@ func (s sparse) rowSquares(i int) (sum float64) {
 func dot(row []entry, x []float64) (sum float64) {
 	for _, e := range row {
 		sum += float64(e.value * x[e.column])
-	}
-	return sum
-}
-
-func squares(x []float64) (sum float64) {
-	for _, v := range x {
-		sum += float64(v * v)
 	}
 	return sum
 }

@@ -2,12 +2,13 @@ package simulate
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/internal/fmath"
 )
 
 // CutShares is [Spectrum.CutShares] for the model's covariance. For many grids,
@@ -35,7 +36,7 @@ type Spectrum struct {
 // unit time, such as that from [Model.Covariance].
 func NewSpectrum(cov mat.Symmetric) (*Spectrum, error) {
 	var eigen mat.EigenSym
-	if !finite(mat.Norm(cov, 1)) || !eigen.Factorize(cov, false) {
+	if !fmath.IsFinite(mat.Norm(cov, 1)) || !eigen.Factorize(cov, false) {
 		return nil, errors.New("the covariance is not finite, or its eigenvalues cannot be computed")
 	}
 	values := eigen.Values(nil)
@@ -56,11 +57,11 @@ func (s *Spectrum) CutShares(g Grid, cutoffs []float64) ([]float64, error) {
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
+	if err := checkCutoffs(cutoffs); err != nil {
+		return nil, err
+	}
 	shares := make([]float64, len(cutoffs))
 	for i, c := range cutoffs {
-		if !(c >= 0) {
-			return nil, fmt.Errorf("the cutoff %g is not a non-negative number", c)
-		}
 		if len(s.weights) > 0 {
 			z := c / math.Sqrt(g.Step()) / math.Sqrt(s.largest)
 			shares[i] = s.tail(z * z)
@@ -79,7 +80,7 @@ func (s *Spectrum) CutShares(g Grid, cutoffs []float64) ([]float64, error) {
 func (s *Spectrum) tail(x float64) float64 {
 	const (
 		spacing    = 1.0 / 8
-		bend       = 0.5
+		opening    = 0.5 // how far the hyperbola bends
 		negligible = 1e-10
 	)
 	mean := floats.Sum(s.weights)
@@ -89,9 +90,12 @@ func (s *Spectrum) tail(x float64) float64 {
 	case x/4 > mean+750: // Chernoff's bound at 1/4 underflows
 		return 0
 	}
-	low, high, residue := 0.0, 0.5, 0.0
+	low, high := 0.0, 0.5 // bracket the saddlepoint
+	residue := 0.0
 	if x < mean {
-		low, high, residue = -(float64(len(s.weights))/2+1)/x, -1/x, 1
+		low = -(float64(len(s.weights))/2 + 1) / x
+		high = -1 / x
+		residue = 1
 	}
 	saddle, width := s.saddlepoint(x, low, high)
 	exponent := func(z complex128) complex128 {
@@ -105,8 +109,8 @@ func (s *Spectrum) tail(x float64) float64 {
 	sum := 0.5 / saddle // the contour's halves are conjugate, and share this point
 	for t := spacing; ; t += spacing {
 		sinh, cosh := math.Sinh(t), math.Cosh(t)
-		z := complex(saddle+width*bend*(cosh-1), width*sinh)
-		term := cmplx.Exp(exponent(z)-peak) / z * complex(bend*sinh, cosh)
+		z := complex(saddle+width*opening*(cosh-1), width*sinh)
+		term := cmplx.Exp(exponent(z)-peak) / z * complex(opening*sinh, cosh)
 		sum += imag(term)
 		if !(cmplx.Abs(term*complex(saddle, 0)) > negligible) {
 			return residue + math.Exp(real(peak))*(sum*width*spacing/math.Pi)

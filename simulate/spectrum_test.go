@@ -56,7 +56,7 @@ func TestCutSharesAgainstSimulation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		typical := g.Cutoff(math.Sqrt(cov.Trace()), 0.5)
+		typical := cutoffOn(g, math.Sqrt(cov.Trace()), 0.5)
 		cutoffs := []float64{0.6 * typical, typical, 1.5 * typical, 2 * typical}
 		shares, err := m.CutShares(g, cutoffs)
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/internal/fmath"
 )
 
 const (
@@ -60,17 +62,19 @@ func (m *Model) CheckStep(g Grid) error {
 		}
 		for _, v := range values {
 			if -real(v)*g.T > math.Log(maxGrowth) {
-				return &StepError{Block: i, Reason: fmt.Sprintf(
-					"the drift is explosive: its eigenvalue %s multiplies the path by more than %g over T = %g, which risks overflow at any n",
-					formatComplex(v), maxGrowth, g.T)}
+				reason := fmt.Sprintf("the drift is explosive: its eigenvalue %s multiplies the path by more "+
+					"than %g over T = %g, which risks overflow at any n", formatComplex(v), maxGrowth, g.T)
+				return &StepError{Block: i, Reason: reason}
 			}
 			if stable(v, g) {
 				continue
 			}
 			n := leastN(g, func(g Grid) bool { return stable(v, g) })
-			reason := fmt.Sprintf("the Euler step h = %.4g is unstable for the drift's eigenvalue %s", g.Step(), formatComplex(v))
+			reason := fmt.Sprintf("the Euler step h = %.4g is unstable for the drift's eigenvalue %s",
+				g.Step(), formatComplex(v))
 			if n == 0 {
-				return &StepError{Block: i, Reason: fmt.Sprintf("%s, and so is that of any n up to %g", reason, maxAdvice)}
+				reason += fmt.Sprintf(", and so is that of any n up to %g", maxAdvice)
+				return &StepError{Block: i, Reason: reason}
 			}
 			if worst == nil || n > worst.LeastN {
 				worst = &StepError{Block: i, Reason: reason, LeastN: n}
@@ -80,14 +84,15 @@ func (m *Model) CheckStep(g Grid) error {
 	if worst == nil {
 		return m.checkJumpLoad(g)
 	}
-	// Advice that the jumps would then overrule is no use.
+	// If the n to be advised would still have too many jumps in a step, advise on those.
 	if m.checkJumpLoad(Grid{N: worst.LeastN, T: g.T}) != nil {
 		return m.checkJumpLoad(g)
 	}
 	return worst
 }
 
-// checkJumpLoad blames the block with the most jumps if there are too many in all.
+// checkJumpLoad returns an error if a step holds too many jumps. It names the block
+// with the most.
 func (m *Model) checkJumpLoad(g Grid) error {
 	var total, most float64
 	var busiest int
@@ -98,14 +103,15 @@ func (m *Model) checkJumpLoad(g Grid) error {
 			busiest, most = i, rate
 		}
 	}
-	few := func(g Grid) bool { return total*g.Step() <= maxJumpsPerStep }
-	if few(g) {
+	fewEnough := func(g Grid) bool { return total*g.Step() <= maxJumpsPerStep }
+	if fewEnough(g) {
 		return nil
 	}
 	return &StepError{
-		Block:  busiest,
-		Reason: fmt.Sprintf("the jump rates give %.4g jumps in each step, above the limit of %d", total*g.Step(), maxJumpsPerStep),
-		LeastN: leastN(g, few),
+		Block: busiest,
+		Reason: fmt.Sprintf("the jump rates give %.4g jumps in each step, above the limit of %d",
+			total*g.Step(), maxJumpsPerStep),
+		LeastN: leastN(g, fewEnough),
 	}
 }
 
@@ -124,7 +130,7 @@ func eigenvalues(drift *mat.Dense) (values []complex128, ok bool) {
 	}
 	var eigen mat.Eigen
 	rounding := 1e-14 * mat.Norm(drift, 1)
-	if !finite(rounding) || !eigen.Factorize(drift, mat.EigenNone) {
+	if !fmath.IsFinite(rounding) || !eigen.Factorize(drift, mat.EigenNone) {
 		return nil, false
 	}
 	values = eigen.Values(nil)
@@ -153,7 +159,8 @@ func stable(v complex128, g Grid) bool {
 func leastN(g Grid, enough func(Grid) bool) int64 {
 	for n := g.N; n < maxAdvice; n *= 2 {
 		if enough(Grid{N: 2 * n, T: g.T}) {
-			return n + int64(sort.Search(int(n), func(i int) bool { return enough(Grid{N: n + int64(i), T: g.T}) }))
+			more := sort.Search(int(n), func(i int) bool { return enough(Grid{N: n + int64(i), T: g.T}) })
+			return n + int64(more)
 		}
 	}
 	return 0

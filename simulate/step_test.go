@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/internal/fmath"
 )
 
 func TestCheckStep(t *testing.T) {
@@ -80,7 +82,7 @@ func TestAdmittedGrowthStaysFinite(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := run(t, newEuler(t, m, g, Auto), Batch{Replicates: []int{1}, Cutoffs: []float64{math.Inf(1)}})[0][0]
-	if r.Kept != g.N || !finite(r.Cov.At(0, 0)) {
+	if r.Kept != g.N || !fmath.IsFinite(r.Cov.At(0, 0)) {
 		t.Errorf("kept %d increments, with variance %g", r.Kept, r.Cov.At(0, 0))
 	}
 }

@@ -1,21 +1,25 @@
 package simulate
 
-import "math"
+import (
+	"math"
 
-// wishart is what the spans of a path leave once their totals and trends are
-// drawn. A span with x steps to spare leaves x degrees of freedom, whose squares
+	"mcstudy/fit/covest"
+)
+
+// wishart models the variation left within spans after removing each span's total
+// and linear trend. A span of x + 2 steps leaves x degrees of freedom, whose squares
 // have the mean x linear + x² quadratic, to third order in the drift.
 //
 // Each matrix is the lower triangles of the groups, by rows, one after another.
 type wishart struct {
 	linear, quadratic []float64
-	factor            []float64 // of the scale
+	factor            covest.Triangle // the Cholesky factor of the scale
 
-	df        int64
-	dfSquares float64
+	df        int64   // the sum of x over the spans
+	dfSquares float64 // and of x²
 }
 
-func newWishart(p *plan) wishart {
+func newWishart(s *collapsedScheme) wishart {
 	// Each term is a multiple of X + X', where X = A^left V A^right' h.
 	terms := []struct {
 		left, right       int
@@ -28,17 +32,17 @@ func newWishart(p *plan) wishart {
 		{3, 0, 0, -1. / 8},
 		{2, 1, 1. / 6, 1. / 24},
 	}
-	powers := [4]sparse{p.noise}
+	powers := [4]sparse{s.noise}
 	for i := 1; i < len(powers); i++ {
-		powers[i] = p.pull.times(powers[i-1], p.motions)
+		powers[i] = s.driftStep.times(powers[i-1], s.motions)
 	}
 	var dense [len(powers)][]float64 // row i of each power
 	for a := range dense {
-		dense[a] = make([]float64, p.motions)
+		dense[a] = make([]float64, s.motions)
 	}
 	var w wishart
-	for _, g := range p.groups {
-		for i := g.first; i < g.first+g.size; i++ {
+	for _, g := range s.groups {
+		for i := g.first; i < g.end(); i++ {
 			for a, power := range powers {
 				clear(dense[a])
 				for _, e := range power[i] {
@@ -49,9 +53,11 @@ func newWishart(p *plan) wishart {
 				var linear, quadratic float64
 				for _, t := range terms {
 					x := dot(powers[t.left][j], dense[t.right]) + dot(powers[t.right][j], dense[t.left])
-					linear, quadratic = math.FMA(t.linear, x, linear), math.FMA(t.quadratic, x, quadratic)
+					linear = math.FMA(t.linear, x, linear)
+					quadratic = math.FMA(t.quadratic, x, quadratic)
 				}
-				w.linear, w.quadratic = append(w.linear, linear), append(w.quadratic, quadratic)
+				w.linear = append(w.linear, linear)
+				w.quadratic = append(w.quadratic, quadratic)
 			}
 		}
 	}
@@ -59,27 +65,27 @@ func newWishart(p *plan) wishart {
 	return w
 }
 
-// add takes in a span with the given steps to spare.
-func (w *wishart) add(spare int64) {
-	w.df += spare
-	w.dfSquares += float64(float64(spare) * float64(spare))
+// add takes in a span that leaves x degrees of freedom.
+func (w *wishart) add(x int64) {
+	w.df += x
+	w.dfSquares += float64(float64(x) * float64(x))
 }
 
 // factorize sets factor to a Cholesky factor of the scale. The scale may be
 // singular, or indefinite by the terms left out. So a pivot that cancels leaves a
 // zero column, and no entry takes more than is left of its row's variance.
-func (w *wishart) factorize(groups []group) {
+func (w *wishart) factorize(groups []processRange) {
 	const cancelled = 1e-13
 	for i, x := range w.linear {
 		w.factor[i] = math.FMA(w.dfSquares/float64(w.df), w.quadratic[i], x)
 	}
 	rest := w.factor
 	for _, g := range groups {
-		for i := range g.size {
-			row := triangleRow(rest, i)
+		for i := range g.count {
+			row := rest.Row(i)
 			left := max(row[i], 0) // of the variance
 			for j, x := range row[:i] {
-				above := triangleRow(rest, j)
+				above := rest.Row(j)
 				for c, y := range above[:j] {
 					x -= float64(y * row[c])
 				}
@@ -94,24 +100,22 @@ func (w *wishart) factorize(groups []group) {
 			}
 			row[i] = math.Sqrt(left)
 		}
-		rest = rest[g.size*(g.size+1)/2:]
+		rest = rest[g.count*(g.count+1)/2:]
 	}
 }
 
 // scale multiplies v by the factor, in place.
-func (w *wishart) scale(groups []group, v []float64) {
+func (w *wishart) scale(groups []processRange, v []float64) {
 	rest := w.factor
 	for _, g := range groups {
-		part := v[g.first:][:g.size]
-		for i := g.size - 1; i >= 0; i-- {
+		part := v[g.first:][:g.count]
+		for i := g.count - 1; i >= 0; i-- {
 			var sum float64
-			for j, x := range triangleRow(rest, i) {
+			for j, x := range rest.Row(i) {
 				sum += float64(x * part[j])
 			}
 			part[i] = sum
 		}
-		rest = rest[g.size*(g.size+1)/2:]
+		rest = rest[g.count*(g.count+1)/2:]
 	}
 }
-
-func triangleRow(triangle []float64, i int) []float64 { return triangle[i*(i+1)/2:][:i+1] }

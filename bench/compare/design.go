@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 )
 
@@ -96,7 +97,7 @@ func (d design) grid() simulate.Grid { return simulate.Grid{N: d.n, T: 1} }
 func (d design) cutoffs() []float64 {
 	var cutoffs []float64
 	for _, D := range d.D {
-		cutoffs = append(cutoffs, d.grid().Cutoff(D, rho))
+		cutoffs = append(cutoffs, covest.Threshold{D: D, Rho: rho}.Cutoff(d.grid().Step()))
 	}
 	return cutoffs
 }

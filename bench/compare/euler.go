@@ -26,8 +26,8 @@ var kernels = []struct {
 	width        int    // float64s in a vector
 	cName, cFlag string // the C build's name and compiler flag, if there is one
 }{
-	{simulate.AVX512, 8, "C, AVX-512", "-march=skylake-avx512"},
-	{simulate.AVX2, 4, "C, AVX2", "-march=haswell"},
+	{"avx512", 8, "C, AVX-512", "-march=skylake-avx512"},
+	{"avx2", 4, "C, AVX2", "-march=haswell"},
 	{simulate.Portable, 1, "", ""},
 }
 
@@ -124,7 +124,7 @@ func (b *bench) eulerSection() (string, error) {
 
 	times := newTable(header...)
 	for _, name := range []string{
-		kernelName(simulate.AVX512), kernelName(simulate.AVX2), kernelName(simulate.Portable),
+		kernelName("avx512"), kernelName("avx2"), kernelName(simulate.Portable),
 		kernels[0].cName, kernels[1].cName, nameMKL, nameNumba, namePlain, nameR,
 	} {
 		addRow(times, name, func(d design, all timings) string { return d.perStep(all.named(name)) })

@@ -53,7 +53,8 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 		return nil
 	})
 	f.kernel = simulate.BestKernel()
-	flags.Func("kernel", "the `name` auto, avx512, avx2 or portable: changes the speed, never the results", func(s string) (err error) {
+	usage := "the `name` " + simulate.KernelChoices() + ": changes the speed, never the results"
+	flags.Func("kernel", usage, func(s string) (err error) {
 		f.kernel, err = simulate.ParseKernel(s)
 		return err
 	})

@@ -26,7 +26,7 @@ func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, isGap g
 		isGap, err = f.spacing(rows)
 	}
 	if err == nil && f.axis.timed() {
-		f.account.First, f.account.Last = f.axis.label(*rows.stamp(0)), f.axis.label(*rows.stamp(rows.n - 1))
+		f.summary.First, f.summary.Last = f.axis.label(*rows.stamp(0)), f.axis.label(*rows.stamp(rows.n - 1))
 	}
 	return rows, isGap, err
 }
@@ -44,7 +44,7 @@ func (f *file) order(t *frame) error {
 	}
 	if down > up {
 		t.reverse()
-		f.account.Reversed = true
+		f.summary.Reversed = true
 	}
 	if min(up, down) == 0 {
 		return nil
@@ -101,7 +101,7 @@ func (c *cursor) take(k int) ([]float64, stamp) {
 
 // merge joins the series of a long file by time or, without times, by position.
 func (f *file) merge(tracks []*frame) (*frame, error) {
-	if !f.account.Long {
+	if !f.summary.Long {
 		return tracks[0], f.checkSynchronous(tracks[0])
 	}
 	for k, t := range tracks {
@@ -157,7 +157,7 @@ func stride(n int) int {
 func (f *file) spacing(rows *frame) (gapTest, error) {
 	if !f.axis.timed() {
 		if !f.untimed() {
-			f.account.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, with no overnight gaps.")
+			f.summary.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, with no overnight gaps.")
 		}
 		return func(_, _ int64) bool { return false }, nil
 	}
@@ -175,7 +175,7 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 	step, perTime := steps.median(), runs.median()
 	repeats := rows.n - runs.n
 	if f.axis.hasDate && !f.axis.hasClock && perTime > 1 {
-		f.account.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, and each change of date as a gap.")
+		f.summary.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, and each change of date as a gap.")
 		return func(from, to int64) bool { return to != from }, nil
 	}
 	if steps.share(1, step-step/3-1) > 0.1 {
@@ -185,15 +185,15 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 	case repeats == 0:
 	case repeats <= 1+rows.n/20:
 		dropRepeats(rows)
-		f.account.remark("Rows that repeat the time before them: %d. The last value at each time is used.", repeats)
+		f.summary.remark("Rows that repeat the time before them: %d. The last value at each time is used.", repeats)
 	case step > 0 && max(runs.share(perTime-1, perTime), runs.share(perTime, perTime+1)) >= min(0.9, 1-2/float64(runs.n)) && steps.share(1, step+step/2) >= 0.8:
-		f.account.remark("About %d rows share each time, as if the times had been rounded to %s. The rows are taken as equally spaced.", perTime, f.axis.length(step))
-		f.account.Step = f.axis.length(max(1, step/perTime))
+		f.summary.remark("About %d rows share each time, as if the times had been rounded to %s. The rows are taken as equally spaced.", perTime, f.axis.length(step))
+		f.summary.Step = f.axis.length(max(1, step/perTime))
 	default:
 		return nil, f.errorf(`%d rows repeat the time before them; %s, or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
 	}
-	if f.account.Step == "" && step > 0 {
-		f.account.Step = f.axis.length(step)
+	if f.summary.Step == "" && step > 0 {
+		f.summary.Step = f.axis.length(step)
 	}
 	longest := f.longestStep(step, step+step/2)
 	return func(from, to int64) bool { return to-from > longest }, nil

@@ -49,7 +49,7 @@ func (f *file) findLayout(r *datafile.Reader) error {
 			return nil
 		}
 	}
-	f.account.Long = true
+	f.summary.Long = true
 	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
 	switch {
 	case f.Symbol == "":
@@ -101,9 +101,9 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 	if f.axis.plain() && first.spelling == counted {
 		f.axis.perUnit = first.unit
 	}
-	f.account.TimeColumn = first.name
+	f.summary.TimeColumn = first.name
 	if len(f.times) == 2 {
-		f.account.TimeColumn += " and " + last.name
+		f.summary.TimeColumn += " and " + last.name
 	}
 	return nil
 }

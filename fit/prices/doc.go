@@ -1,9 +1,9 @@
-// Package prices turns a file of prices into increments, and drops the jumps
-// among them. docs/data-files.md describes the files and the rules.
+// Package prices turns a file of prices into aligned increments.
+// docs/data-files.md describes the files and the rules.
 //
 // [Read] takes a wide or a long table, puts its rows in time order, samples them
 // if asked, and leaves out every increment that spans a gap or a missing value or
-// lies in a padded stretch. [Data.Truncate] applies a threshold to the rest.
+// lies in a padded stretch. Package covest estimates a covariance from the rest.
 //
 // A fault in a file names its line and column where it has them. Messages call
 // each field of [Options] by its key in a config's [data] section.
@@ -15,6 +15,6 @@
 //
 // # Buffers and concurrency
 //
-// A [Data] holds its increments once, and a [Truncated] refers to them. Both are
-// only read after they are made, so goroutines may share them.
+// A [Data] holds its increments once. It is only read after it is made, so
+// goroutines may share it.
 package prices

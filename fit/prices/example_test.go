@@ -6,6 +6,7 @@ import (
 	"log"
 	"strings"
 
+	"mcstudy/fit/covest"
 	"mcstudy/fit/prices"
 )
 
@@ -18,16 +19,18 @@ func ExampleRead() {
 2024-03-13 09:31,101.4,50.78
 2024-03-13 09:32,101.5,55.00
 `
-	data, err := prices.Read(context.Background(), "prices.csv", strings.NewReader(table), []string{"A", "B"}, prices.Options{Values: prices.Prices})
+	options := prices.Options{Values: prices.Prices}
+	data, err := prices.Read(context.Background(), "prices.csv", strings.NewReader(table), []string{"A", "B"}, options)
 	if err != nil {
 		log.Fatal(err)
 	}
-	cut, err := data.Truncate(prices.Rule{})
+	result, err := covest.Apply(covest.Bipower{Rho: covest.DefaultRho}, data.Table, 1)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("step:", data.Account.Step, "gaps:", data.Account.Gaps, "increments:", data.Len(), "kept:", cut.Kept)
-	fmt.Println("jump:", cut.Jumps[0].Time, cut.Jumps[0].Series)
+	fmt.Println("step:", data.Summary.Step, "gaps:", data.Summary.Gaps, "increments:", data.Len(), "kept:", result.Kept)
+	row := result.Dropped[0].Row
+	fmt.Println("jump:", data.Time(row), result.MovedMost(row))
 	// Output:
 	// step: 1m gaps: 1 increments: 4 kept: 3
 	// jump: 2024-03-13 09:32:00 B

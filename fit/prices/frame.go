@@ -1,12 +1,8 @@
 package prices
 
-import (
-	"runtime"
-	"sync"
-	"sync/atomic"
-)
+import "mcstudy/series"
 
-// blockRows is fixed, so that sums are taken in an order that depends on neither
+// blockRows is fixed, so that an estimator sums in an order that depends on neither
 // the cores nor the length of the file's lines.
 const blockRows = 4096
 
@@ -61,40 +57,12 @@ func (f *frame) reverse() {
 	}
 }
 
-func (f *frame) blocks() int { return (f.n + blockRows - 1) / blockRows }
-
-// block returns the values of the rows from b*blockRows on.
-func (f *frame) block(b int) []float64 {
-	return f.values[b][:min(blockRows, f.n-b*blockRows)*f.p]
-}
-
-// sum adds up, in the order of the blocks, the size numbers that part gives for
-// each. part runs on all cores, and receives zeros.
-func (f *frame) sum(size int, part func(b int, sums []float64)) []float64 {
-	const batch = 64 // blocks whose sums are held at once
-	total := make([]float64, size)
-	parts := make([]float64, min(batch, f.blocks())*size)
-	for first := 0; first < f.blocks(); first += batch {
-		n := min(batch, f.blocks()-first)
-		var next atomic.Int64
-		var wg sync.WaitGroup
-		for range min(n, runtime.GOMAXPROCS(0)) {
-			wg.Go(func() {
-				// Neighbours in parts would share cache lines.
-				sums := make([]float64, size, size+16)
-				for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-					clear(sums)
-					part(first+i, sums)
-					copy(parts[i*size:], sums)
-				}
-			})
-		}
-		wg.Wait()
-		for i := range n {
-			for k := range total {
-				total[k] += parts[i*size+k]
-			}
-		}
+// blocks returns the rows, without copying them.
+func (f *frame) blocks() []series.Block {
+	blocks := make([]series.Block, (f.n+blockRows-1)/blockRows)
+	for b := range blocks {
+		rows := min(blockRows, f.n-b*blockRows)
+		blocks[b] = series.Block{Width: f.p, Values: f.values[b][:rows*f.p]}
 	}
-	return total
+	return blocks
 }

@@ -22,9 +22,9 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 		return err
 	}
 	if f.Values == Levels && looksLikePrices(rows) {
-		f.account.remark(`The values look like prices, but are differenced as they are. Set values = "prices" in [data] to take logarithms first.`)
+		f.summary.remark(`The values look like prices, but are differenced as they are. Set values = "prices" in [data] to take logarithms first.`)
 	}
-	a := &f.account
+	a := &f.summary
 	var (
 		long           []stretch
 		flat           stretch
@@ -114,9 +114,9 @@ func (f *file) dropPadding(rows *frame, padding []stretch) {
 	out := padding[0].first
 	for k, s := range padding {
 		from, until := s.first+s.n, rows.n
-		f.account.Padded += s.n
+		f.summary.Padded += s.n
 		if s.resumes {
-			f.account.Gaps++
+			f.summary.Gaps++
 			from++
 		}
 		if k+1 < len(padding) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcstudy/internal/datafile"
+	"mcstudy/series"
 )
 
 // Values says what a file's numbers are.
@@ -92,8 +93,8 @@ func (o Options) Validate() error {
 
 func (o Options) untimed() bool { return len(o.Time) == 1 && o.Time[0] == "none" }
 
-// An Account says how a file was read.
-type Account struct {
+// A Summary says how a file was read.
+type Summary struct {
 	Long       bool   // one row for each time and symbol
 	Reversed   bool   // newest first
 	TimeColumn string // empty without times
@@ -107,33 +108,33 @@ type Account struct {
 	Remarks []string
 }
 
-func (a *Account) remark(format string, args ...any) {
-	a.Remarks = append(a.Remarks, fmt.Sprintf(format, args...))
+func (s *Summary) remark(format string, args ...any) {
+	s.Remarks = append(s.Remarks, fmt.Sprintf(format, args...))
 }
 
-// Data is the increments of some series, in time order.
+// Data is the increments of some series, in time order and with their jumps.
 type Data struct {
-	Series  []string
-	Account Account
+	*series.Table
+	Summary Summary
 
-	rows       *frame // each increment, with the time and the line of its end
-	axis       axis
-	volatility []float64 // bipower, over the whole sample
+	rows *frame // holds the table's values, and the time and the line at which each row ends
+	axis axis
 }
 
-// Len returns the number of increments, jumps included.
-func (d *Data) Len() int { return d.rows.n }
+// Time labels a row of the table with the time at which its increment ends or, in
+// a file without times, with that line of the file.
+func (d *Data) Time(row int) string { return d.axis.label(*d.rows.stamp(row)) }
 
-// Read reads the named series from a wide or a long table, which may be gzipped.
-// Messages call the file name.
-func Read(ctx context.Context, name string, r io.Reader, series []string, o Options) (*Data, error) {
+// Read reads the series with the given names from a wide or a long table, which may
+// be gzipped. fileName is used in error messages.
+func Read(ctx context.Context, fileName string, r io.Reader, names []string, o Options) (*Data, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	if len(series) == 0 {
+	if len(names) == 0 {
 		return nil, errors.New("no series are wanted from the file")
 	}
-	f := &file{name: name, series: series, Options: o}
+	f := &file{name: fileName, series: names, Options: o}
 	tracks, err := f.scan(ctx, r)
 	if err != nil {
 		return nil, err
@@ -145,17 +146,19 @@ func Read(ctx context.Context, name string, r io.Reader, series []string, o Opti
 	if err := f.increments(rows, isGap); err != nil {
 		return nil, err
 	}
-	d := &Data{Series: append([]string(nil), series...), Account: f.account, rows: rows, axis: f.axis}
-	d.volatility = bipower(rows)
-	return d, ctx.Err()
+	table, err := series.NewTable(names, rows.blocks()...)
+	if err != nil {
+		return nil, err
+	}
+	return &Data{Table: table, Summary: f.summary, rows: rows, axis: f.axis}, ctx.Err()
 }
 
 // A file is the state of one call of [Read].
 type file struct {
 	Options
 	name    string
-	series  []string
-	account Account
+	series  []string // the names of those wanted
+	summary Summary
 
 	times []timeColumn // none, one, or dates and clock times
 	axis  axis

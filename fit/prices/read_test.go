@@ -8,12 +8,19 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit/covest"
 )
+
+var bipower = covest.Bipower{Rho: covest.DefaultRho}
 
 var abc = []string{"a", "b", "c"}
 
@@ -80,20 +87,20 @@ func read(t testing.TB, text string, o Options) *Data {
 }
 
 func values(d *Data) (all []float64) {
-	for b := range d.rows.blocks() {
-		all = append(all, d.rows.block(b)...)
+	for _, b := range d.Blocks() {
+		all = append(all, b.Values...)
 	}
 	return all
 }
 
 func counts(d *Data) [4]int {
-	return [4]int{d.Len(), d.Account.Gaps, d.Account.Missing, d.Account.Padded}
+	return [4]int{d.Len(), d.Summary.Gaps, d.Summary.Missing, d.Summary.Padded}
 }
 
 func TestSeveralDays(t *testing.T) {
 	quotes := market(2, 391)
 	d := read(t, wide("time,", quotes, iso), Options{Values: Prices})
-	a := d.Account
+	a := d.Summary
 	if counts(d) != [4]int{780, 1, 0, 0} || a.Step != "1m" || a.First != "2024-03-12 09:30:00" || a.Last != "2024-03-13 16:00:00" || a.Rows != 782 || a.Remarks != nil {
 		t.Fatalf("%d increments, %+v", d.Len(), a)
 	}
@@ -156,10 +163,10 @@ func TestFormsMatchTheCleanFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got := read(t, text, Options{Values: Prices})
 			if counts(got) != counts(want) || !slices.Equal(values(got), values(want)) {
-				t.Fatalf("%d increments, %+v", got.Len(), got.Account)
+				t.Fatalf("%d increments, %+v", got.Len(), got.Summary)
 			}
-			if a := got.axis; a.hasDate && a.hasClock && !strings.HasPrefix(got.Account.Last, want.Account.Last) {
-				t.Errorf("the last time is %s", got.Account.Last)
+			if a := got.axis; a.hasDate && a.hasClock && !strings.HasPrefix(got.Summary.Last, want.Summary.Last) {
+				t.Errorf("the last time is %s", got.Summary.Last)
 			}
 		})
 	}
@@ -181,8 +188,8 @@ func TestTimeZones(t *testing.T) {
 	for _, hours := range []int{-8, 9} {
 		time.Local = time.FixedZone("", hours*3600)
 		got := read(t, wide("time,", quotes, local), Options{Values: Prices})
-		if counts(got) != [4]int{1999, 0, 0, 0} || !slices.Equal(values(got), values(want)) || got.Account.Last != "2024-03-13 18:49:00 UTC" {
-			t.Errorf("%d increments, %+v", got.Len(), got.Account)
+		if counts(got) != [4]int{1999, 0, 0, 0} || !slices.Equal(values(got), values(want)) || got.Summary.Last != "2024-03-13 18:49:00 UTC" {
+			t.Errorf("%d increments, %+v", got.Len(), got.Summary)
 		}
 	}
 }
@@ -195,8 +202,8 @@ func TestLateDateDecidesTheOrder(t *testing.T) {
 	}
 	for _, text := range []string{"01/02/2006 15:04:05", "02/01/2006 15:04:05"} {
 		d := read(t, wide("time,", quotes, layout(text)), Options{})
-		if counts(d) != [4]int{44_999, 0, 0, 0} || d.Account.First != "2024-03-01 00:00:00" {
-			t.Errorf("%s: %d increments, %+v", text, d.Len(), d.Account)
+		if counts(d) != [4]int{44_999, 0, 0, 0} || d.Summary.First != "2024-03-01 00:00:00" {
+			t.Errorf("%s: %d increments, %+v", text, d.Len(), d.Summary)
 		}
 	}
 }
@@ -257,7 +264,7 @@ func TestThinMarketIsNotPadding(t *testing.T) {
 		}
 	}
 	if d := read(t, wide("time,", quotes, iso), Options{}); d.Len() != 4999 {
-		t.Errorf("%d increments, %+v", d.Len(), d.Account)
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
 	}
 }
 
@@ -300,8 +307,8 @@ func TestPreviousTick(t *testing.T) {
 	}
 	for _, lines := range [][]string{longText, wideText} {
 		text := strings.Join(lines, "\n")
-		if d := read(t, text, Options{Every: time.Minute}); !slices.Equal(values(d), want) || d.Account.Gaps != 1 {
-			t.Errorf("%s: %d increments, want %d; %+v", lines[0], d.Len(), len(want)/3, d.Account)
+		if d := read(t, text, Options{Every: time.Minute}); !slices.Equal(values(d), want) || d.Summary.Gaps != 1 {
+			t.Errorf("%s: %d increments, want %d; %+v", lines[0], d.Len(), len(want)/3, d.Summary)
 		}
 		if _, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{}); err == nil || !strings.Contains(err.Error(), "set every") {
 			t.Errorf("%s: without sampling, got %v", lines[0], err)
@@ -311,7 +318,7 @@ func TestPreviousTick(t *testing.T) {
 
 func TestPricesAsLevelsGetARemark(t *testing.T) {
 	d := read(t, wide("time,", market(1, 50), iso), Options{})
-	if r := d.Account.Remarks; len(r) != 1 || !strings.Contains(r[0], `values = "prices"`) {
+	if r := d.Summary.Remarks; len(r) != 1 || !strings.Contains(r[0], `values = "prices"`) {
 		t.Errorf("got %q", r)
 	}
 }
@@ -363,6 +370,31 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestTimeLabelsTheEndOfAnIncrement(t *testing.T) {
+	quotes := market(1, 5001)
+	d := read(t, wide("time,", quotes, iso), Options{Values: Prices})
+	for _, row := range []int{0, 99, blockRows, 4999} {
+		if got, want := d.Time(row), iso(quotes[row+1].time); got != want {
+			t.Errorf("row %d ends at %s, want %s", row, got, want)
+		}
+	}
+}
+
+func TestCoresChangeNoBit(t *testing.T) {
+	text := wide("time,", market(1, 30_000), iso)
+	estimate := func(cores int) *mat.SymDense {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		r, err := covest.Apply(bipower, read(t, text, Options{Values: Prices}).Table, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r.Cov
+	}
+	if !mat.Equal(estimate(1), estimate(5)) {
+		t.Error("the covariances differ")
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(wide("time,", market(2, 3), iso), uint8(0))
 	f.Add(wide("date,time,", market(2, 3), layout("1/2/06,1504")), uint8(1))
@@ -373,8 +405,9 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if cut, err := d.Truncate(Rule{}); err == nil && cut.Kept+len(cut.Jumps) != d.Len() {
-			t.Errorf("%d kept and %d jumps of %d", cut.Kept, len(cut.Jumps), d.Len())
+		r, err := covest.Apply(bipower, d.Table, 1)
+		if err == nil && int(r.Kept)+len(r.Dropped) != d.Len() {
+			t.Errorf("%d kept and %d dropped of %d", r.Kept, len(r.Dropped), d.Len())
 		}
 	})
 }
@@ -385,7 +418,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(strconv.Itoa(rows), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if _, err := read(b, text, Options{Values: Prices}).Truncate(Rule{}); err != nil {
+				if _, err := covest.Apply(bipower, read(b, text, Options{Values: Prices}).Table, 1); err != nil {
 					b.Fatal(err)
 				}
 			}

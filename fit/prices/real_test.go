@@ -24,7 +24,7 @@ func TestTenStocks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if a := d.Account; a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
+	if a := d.Summary; a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
 		t.Errorf("%d increments, %+v", d.Len(), a)
 	}
 }
@@ -39,7 +39,7 @@ func TestRealTicks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if a := d.Account; a.Rows != 43581 || a.Gaps != 0 || d.Len() != 388 || a.First != "2014-09-17 09:31:00" {
+	if a := d.Summary; a.Rows != 43581 || a.Gaps != 0 || d.Len() != 388 || a.First != "2014-09-17 09:31:00" {
 		t.Errorf("%d increments, %+v", d.Len(), a)
 	}
 }
@@ -49,7 +49,7 @@ func TestStockAndMarket(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d.Len() != 22*390 || d.Account.Gaps != 21 {
-		t.Errorf("%d increments, %+v", d.Len(), d.Account)
+	if d.Len() != 22*390 || d.Summary.Gaps != 21 {
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
 	}
 }

@@ -16,7 +16,7 @@ type session struct{ first, last int64 }
 // sample returns the latest value of each series at each multiple of f.Every.
 func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, error) {
 	every := f.axis.ticks(f.Every)
-	f.account.Step = f.axis.length(every)
+	f.summary.Step = f.axis.length(every)
 	var steps tally
 	eachStep(tracks, func(from, to int64) { steps.add(to - from) })
 	step := steps.median()
@@ -69,7 +69,7 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
 	}
 	if n := len(sessions) - len(opens); n > 0 {
-		f.account.remark("Sessions left out, as they end before all series have traded at a point of the grid: %d of %d.", n, len(sessions))
+		f.summary.remark("Sessions left out, as they end before all series have traded at a point of the grid: %d of %d.", n, len(sessions))
 	}
 	return rows, func(_, to int64) bool { return opens[to] }, nil
 }

@@ -81,7 +81,7 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	}
 	sel.Numbers = f.series
 	used := f.series
-	if f.account.Long {
+	if f.summary.Long {
 		sel.Numbers, used = []string{f.Price}, []string{f.Price, f.Symbol}
 	}
 	if err := f.findTimes(r, cells, used); err != nil {
@@ -90,7 +90,7 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	for _, c := range f.times {
 		sel.Text = append(sel.Text, c.name)
 	}
-	if f.account.Long {
+	if f.summary.Long {
 		sel.Text = append(sel.Text, f.Symbol)
 	}
 	return sel, nil
@@ -138,7 +138,7 @@ func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
 	rows := len(t.Lines) // shortened to the first fault
 	for k, column := range t.Numbers {
 		for i, x := range column[:rows] {
-			if x <= 0 && (!f.account.Long || f.wants(t.Text[len(f.times)][i])) {
+			if x <= 0 && (!f.summary.Long || f.wants(t.Text[len(f.times)][i])) {
 				rows, err = i, t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; leave the cell empty if it is missing, or set values = "levels"`, x)
 				break
 			}
@@ -183,7 +183,7 @@ func (s *store) add(b batch) error {
 	}
 	for i, line := range b.Lines {
 		t := s.wide
-		if s.account.Long {
+		if s.summary.Long {
 			symbol := b.Text[len(s.times)][i]
 			if t = s.track(symbol); t == nil {
 				if symbol == "" && !math.IsNaN(b.Numbers[0][i]) {
@@ -200,7 +200,7 @@ func (s *store) add(b batch) error {
 			t.other = append(t.other, other[i])
 		}
 	}
-	s.account.Rows += len(b.Lines)
+	s.summary.Rows += len(b.Lines)
 	return nil
 }
 
@@ -222,7 +222,7 @@ func (s *store) choose(b batch) (times, other []int64, err error) {
 	}
 	first, second := b.readings[0], b.readings[1]
 	if first.err == nil && second.err == nil {
-		if s.account.Rows == 0 {
+		if s.summary.Rows == 0 {
 			s.shift = first.times[0] - second.times[0]
 		}
 		for i, t := range first.times {
@@ -258,9 +258,9 @@ func (s *store) frames() ([]*frame, error) {
 		if !s.oneDay || !s.axis.hasClock {
 			return nil, s.ambiguous
 		}
-		s.account.remark(`The date is shown as if its day came first, which changes no result. Set dates = "month-first" if it does not.`)
+		s.summary.remark(`The date is shown as if its day came first, which changes no result. Set dates = "month-first" if it does not.`)
 	}
-	if !s.account.Long {
+	if !s.summary.Long {
 		s.wide.other = nil
 		return []*frame{&s.wide.frame}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/report"
@@ -154,4 +155,4 @@ func decodeDesign(p *study.Plan, v study.Value) {
 	}
 }
 
-const defaultRho = 0.4
+const defaultRho = covest.DefaultRho

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/figure"
@@ -32,7 +33,7 @@ func (s *Study) pathFigure() study.Figure {
 	if most := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names)))))); grid.N > 2*most {
 		grid.N, which = most, "A path with fewer steps than the study's,"
 	}
-	cutoff := grid.Cutoff(g.At(point, axisD).Number, g.At(point, axisRho).Number)
+	cutoff := covest.Threshold{D: g.At(point, axisD).Number, Rho: g.At(point, axisRho).Number}.Cutoff(grid.Step())
 	return study.Figure{
 		Name: "path",
 		Caption: fmt.Sprintf("%s at n = %v: some of its observables, and the lengths of its increments against the threshold.%s",

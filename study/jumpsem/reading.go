@@ -43,7 +43,7 @@ func (r *Reading) findings(n int64) []string {
 		rule += ", on series divided by their bipower volatilities"
 	}
 	used := fmt.Sprintf("Used n = %s, of which %s were dropped as jumps and %s kept. %s.",
-		report.Plural(n, "increment"), report.Count(n-int64(r.Kept)), report.Count(r.Kept), rule)
+		report.Plural(n, "increment"), report.Count(n-r.Kept), report.Count(r.Kept), rule)
 	return append([]string{read, used}, r.Remarks...)
 }
 
@@ -67,7 +67,7 @@ func (r *Reading) jumpsTable(n int64) report.Table {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.Jumps[b].Size, r.Jumps[a].Size) })
 		order = slices.Sorted(slices.Values(order[:shownJumps]))
 		t.Caption = fmt.Sprintf("The %d largest of the %s detected jumps. -json and -out list up to %s.",
-			shownJumps, report.Count(n-int64(r.Kept)), report.Count(prices.MaxJumps))
+			shownJumps, report.Count(n-r.Kept), report.Count(maxJumps))
 	}
 	var rows []report.Row
 	for _, i := range order {

@@ -35,9 +35,9 @@ func (s sampler) new(m *simulate.Model, g simulate.Grid, k simulate.Kernel) (sou
 
 // verdicts says which of some points that share their paths would be collapsed
 // if the given sampler were asked for.
-func (s *Study) verdicts(set *setting, points []study.Point, asked sampler) ([]simulate.Verdict, error) {
+func (s *Study) verdicts(set *setting, points []study.Point, asked sampler) ([]simulate.Feasibility, error) {
 	if asked == euler {
-		return make([]simulate.Verdict, len(points)), nil
+		return make([]simulate.Feasibility, len(points)), nil
 	}
 	cutoffs := make([]float64, len(points))
 	for i, p := range points {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
 )
@@ -125,7 +126,8 @@ func (s *Study) gridAt(p study.Point) simulate.Grid {
 }
 
 func (s *Study) cutoffAt(p study.Point) float64 {
-	return s.gridAt(p).Cutoff(s.plan.Grid.At(p, axisD).Number, s.plan.Grid.At(p, axisRho).Number)
+	t := covest.Threshold{D: s.plan.Grid.At(p, axisD).Number, Rho: s.plan.Grid.At(p, axisRho).Number}
+	return t.Cutoff(s.gridAt(p).Step())
 }
 
 // fitWork returns rough nanoseconds for fitting all candidates under some

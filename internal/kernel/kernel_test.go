@@ -111,7 +111,8 @@ func TestInterleavingChangesNoBit(t *testing.T) {
 		}
 		want, terms := slices.Clone(start), Interleave(runs, p, p+1)
 		recur(want, slices.Concat(runs...))
-		for name, set := range sets() {
+		for _, set := range Supported() {
+			name := set.Name
 			got := slices.Clone(start)
 			if len(terms) > 0 {
 				set.Recur(got, terms)
@@ -131,7 +132,8 @@ func TestAssemblyMatchesPortableBetweenGuardPages(t *testing.T) {
 	for p := 1; p <= largest; p++ {
 		for _, atStart := range []bool{false, true} {
 			want := exercise(t, Portable, p, atStart)
-			for name, set := range sets() {
+			for _, set := range Supported() {
+				name := set.Name
 				if set != Portable && !bytes.Equal(exercise(t, set, p, atStart), want) {
 					t.Errorf("%s differs from the portable code on %d rows", name, p)
 				}

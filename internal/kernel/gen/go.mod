@@ -1,4 +1,4 @@
-module mcstudy/simulate/internal/kernel/gen
+module mcstudy/internal/kernel/gen
 
 go 1.26.0
 

@@ -1,19 +1,7 @@
-// Package kernel holds the inner loops of the Euler scheme, in portable Go and
-// in generated AVX2 and AVX-512 assembly. The portable code is the definition:
-// the assembly performs the same roundings in the same order.
-//
-// The loops work on a tile: Steps consecutive steps of Lanes replicates, with
-// one Row for each variable. Lanes never mix. The assembly checks no bounds, so
-// callers must keep every index inside the tile.
-//
-// In a serial tile the lanes hold Lanes consecutive tiles of one replicate. Most
-// loops cannot tell. Those that carry something from step to step have a serial
-// form, which gives the bits that the replicate would have had in a single lane.
 package kernel
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -32,9 +20,9 @@ const (
 	// panel is the side of a square of products. The rows of one panel fit in the
 	// first-level cache, and both register blocks (3 and 5 rows) divide it.
 	panel = 15
-	// abreast is how many runs of terms Recur takes at once. Each term of a run
+	// interleave is how many runs of terms Recur takes at once. Each term of a run
 	// waits for the one before, so the other runs fill the gap.
-	abreast = 4
+	interleave = 4
 )
 
 // Vec holds one value for each lane.
@@ -64,33 +52,36 @@ type Term struct {
 }
 
 // Interleave arranges runs of terms for Recur. Each run has a Dst of its own, which
-// none of them reads. Two rows serve as padding: zero, which must hold zeros, fills
-// out short runs, and sink takes the results of runs that only make up the number.
-func Interleave(runs [][]Term, zero, sink int) (terms []Term) {
+// none of them reads. Two rows are padding. Row zero, which must hold zeros, lengthens
+// short runs, and row discard takes the results of the runs that complete a group.
+func Interleave(runs [][]Term, zero, discard int) (terms []Term) {
+	minusZero := math.Copysign(0, -1)
 	runs = slices.DeleteFunc(slices.Clone(runs), func(run []Term) bool { return len(run) == 0 })
 	slices.SortStableFunc(runs, func(a, b []Term) int { return len(b) - len(a) })
-	for group := range slices.Chunk(runs, abreast) {
+	for group := range slices.Chunk(runs, interleave) {
 		for k, first := range group[0] {
 			for _, run := range group {
 				if k < len(run) {
 					terms = append(terms, run[k])
 				} else { // adding -0 changes no bit, even of a zero
-					terms = append(terms, Term{Dst: run[0].Dst, Src: uint32(zero * Stride), Weight: math.Copysign(0, -1)})
+					terms = append(terms, Term{Dst: run[0].Dst, Src: uint32(zero * Stride), Weight: minusZero})
 				}
 			}
-			for range abreast - len(group) {
-				terms = append(terms, Term{Dst: uint32(sink * Stride), Src: first.Src})
+			for range interleave - len(group) {
+				terms = append(terms, Term{Dst: uint32(discard * Stride), Src: first.Src})
 			}
 		}
 	}
 	return terms
 }
 
-// Mask has a bit for each lane of each step.
-type Mask [Steps]uint8
-
 // Set is one implementation of the loops. No slice passed to them may be empty.
 type Set struct {
+	// Name is the one by which users choose the set.
+	Name string
+	// Supported says whether this processor has the instructions.
+	Supported bool
+
 	// Decay turns noise into increments: at each step it adds Rate times the
 	// state to the row, and then the row to the state.
 	Decay func(tile []Row, decays []Decay, state []Vec)
@@ -100,7 +91,8 @@ type Set struct {
 	// Recur is Combine, one step after another, so a term may write to the next.
 	// Its terms come from [Interleave].
 	Recur func(tile []Row, terms []Term)
-	// DecaySerial is Decay for a serial tile. It keeps the state in lane 0.
+	// DecaySerial is Decay for a serial tile. It keeps the state in lane 0. It and
+	// RecurLane are scalar code, and are optional when a set is registered.
 	DecaySerial func(tile []Row, decays []Decay, state []Vec)
 	// RecurLane is Recur on one lane.
 	RecurLane func(tile []Row, terms []Term, lane int)
@@ -140,68 +132,3 @@ func Alloc[T Vec | Row](n int) []T {
 	skip := -uintptr(unsafe.Pointer(&buf[0])) % line
 	return unsafe.Slice((*T)(unsafe.Pointer(&buf[skip])), n)
 }
-
-// Gram accumulates the sums of products of p rows, lane by lane. It stores the
-// lower triangle as squares of panel by panel.
-type Gram []Vec
-
-// NewGram returns zero sums for p rows.
-func NewGram(p int) Gram { return Alloc[Vec](gramIndex(p-1, p-1) + 1) }
-
-func gramIndex(i, j int) int {
-	band := i / panel
-	return (band*(band+1)/2+j/panel)*panel*panel + i%panel*panel + j%panel
-}
-
-// At returns the sums for rows i and j, where j <= i.
-func (g Gram) At(i, j int) *Vec { return &g[gramIndex(i, j)] }
-
-// Lane stores one lane's sums for row i and the rows up to it in dst[:i+1].
-func (g Gram) Lane(dst []float64, i, lane int) {
-	for j := 0; j <= i; j += panel {
-		part := dst[j:min(j+panel, i+1)]
-		sums := g[gramIndex(i, j):][:len(part)]
-		for k := range part {
-			part[k] = sums[k][lane]
-		}
-	}
-}
-
-// Add adds a tile's products to the sums.
-func (g Gram) Add(set *Set, rows []Row) { g.eachSquare(rows, set.products) }
-
-// AddSerial adds a serial tile's products to lane 0, one lane after another.
-func (g Gram) AddSerial(set *Set, rows []Row) {
-	g.eachSquare(rows, func(sums []Vec, a, b []Row) {
-		set.products(sums, a, b)
-		for i := range a {
-			row := sums[i*panel:][:columns(a, b, i)]
-			for j := range row {
-				v := &row[j]
-				total := v[0] + v[1] + v[2] + v[3] + v[4] + v[5] + v[6] + v[7]
-				*v = Vec{}
-				v[0] = total
-			}
-		}
-	})
-}
-
-// columns returns how many rows of b meet row i of a.
-func columns(a, b []Row, i int) int {
-	if &a[0] == &b[0] {
-		return i + 1
-	}
-	return len(b)
-}
-
-func (g Gram) eachSquare(rows []Row, visit func(sums []Vec, a, b []Row)) {
-	for j := 0; j < len(rows); j += panel {
-		b := rows[j:min(j+panel, len(rows))] // stays in the cache while the rest pass by
-		for i := j; i < len(rows); i += panel {
-			visit(g[gramIndex(i, j):], rows[i:min(i+panel, len(rows))], b)
-		}
-	}
-}
-
-// lowestLane returns the first lane marked in a set of lanes.
-func lowestLane(lanes uint8) int { return bits.TrailingZeros8(lanes) }

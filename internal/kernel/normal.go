@@ -29,7 +29,7 @@ type Normals struct {
 	state  xoshiro
 	spare  [Lanes]stream.Stream
 	misses []uint64
-	leap   *leap // over one lane of a serial tile
+	ahead  *jumpAhead // over one lane of a serial tile
 }
 
 // Seed gives a lane its stream.
@@ -52,10 +52,11 @@ func (n *Normals) Fill(set *Set, tile []Row, draws []Draw) {
 
 // FillSerial fills a serial tile with what Lanes calls of Fill would put in lane 0.
 func (n *Normals) FillSerial(set *Set, tile []Row, draws []Draw) {
-	if outputs := len(draws) * Steps; n.leap == nil || n.leap.outputs != outputs {
-		n.leap = newLeap(outputs)
+	outputs := len(draws) * Steps
+	if n.ahead == nil || n.ahead.outputs != outputs {
+		n.ahead = newJumpAhead(outputs)
 	}
-	n.leap.stagger(&n.state)
+	n.ahead.offsetLanes(&n.state)
 	misses := n.fillRectangles(set, tile, draws)
 	for lane := range Lanes {
 		for _, miss := range misses {
@@ -78,7 +79,8 @@ func (n *Normals) fillRectangles(set *Set, tile []Row, draws []Draw) (misses []u
 
 // redraw fills one lane of a slot that fell in no rectangle.
 func redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *stream.Stream) {
-	draw, step := draws[miss>>8/Steps], miss>>8%Steps
+	slot := miss >> 8
+	draw, step := draws[slot/Steps], slot%Steps
 	tile[draw.Row][step][lane] = draw.Scale * theZiggurat().leftOver(spare)
 }
 
@@ -148,7 +150,7 @@ func buildAliases(edges []edge) {
 		total += e.keep
 	}
 	var small, large []int
-	file := func(i int) {
+	classify := func(i int) {
 		if edges[i].keep < 1 {
 			small = append(small, i)
 		} else {
@@ -158,14 +160,14 @@ func buildAliases(edges []edge) {
 	for i := range edges {
 		edges[i].keep = edges[i].keep * float64(len(edges)) / total
 		edges[i].alias = i
-		file(i)
+		classify(i)
 	}
 	for len(small) > 0 && len(large) > 0 {
 		s, l := small[0], large[0]
 		small, large = small[1:], large[1:]
 		edges[s].alias = l
 		edges[l].keep -= 1 - edges[s].keep
-		file(l)
+		classify(l)
 	}
 }
 
@@ -179,18 +181,20 @@ func (z *ziggurat) leftOver(s *stream.Stream) float64 {
 			continue
 		}
 		sign := math.Float64frombits(r << 63)
-		if alias := z.edges[i].alias; s.Uniform() >= z.edges[i].keep {
-			i = alias
+		if s.Uniform() >= z.edges[i].keep {
+			i = z.edges[i].alias
 		}
 		e := &z.edges[i]
 		if i == 0 {
-			if beyond := s.Exponential() / e.x; beyond*beyond < 2*s.Exponential() {
+			beyond := s.Exponential() / e.x
+			if beyond*beyond < 2*s.Exponential() {
 				return math.Copysign(e.x+beyond, sign)
 			}
 			continue
 		}
 		u, v := s.Uniform(), s.Uniform()
-		across, up := float64((1+e.bulge)*min(u, v)), float64((1+e.bulge)*(1-max(u, v)))
+		across := float64((1 + e.bulge) * min(u, v))
+		up := float64((1 + e.bulge) * (1 - max(u, v)))
 		x := math.FMA(across, e.dx, e.x)
 		if across+up < 1-e.bulge || math.FMA(up, e.dy, e.y) < fmath.Exp(-x*x/2) {
 			return math.Copysign(x, sign)

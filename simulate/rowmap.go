@@ -7,34 +7,34 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"mcstudy/simulate/internal/kernel"
+	"mcstudy/internal/kernel"
 )
 
 // ErrSingular reports feedback loops that have no unique solution.
 var ErrSingular = errors.New("the paths form a loop with no unique solution: I - B is singular")
 
-// layout gives each process a row of a tile, and compiles the paths into terms
+// A rowMap gives each process a row of a tile, and compiles the paths into terms
 // that turn those rows, in place, into variables. The observables come first.
-type layout struct {
-	observed int
-	rows     int
-	process  []int // the row of each process
-	terms    []kernel.Term
+type rowMap struct {
+	observed   int   // the number of observables
+	rows       int   // the number of rows in use
+	processRow []int // the row of each process
+	terms      []kernel.Term
 }
 
-func newLayout(m *Model) (*layout, error) {
+func newRowMap(m *Model) (*rowMap, error) {
 	processes, variables, err := m.validate()
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{observed: len(m.Observed), rows: len(m.Observed)}
+	r := &rowMap{observed: len(m.Observed), rows: len(m.Observed)}
 	row := slices.Repeat([]int{-1}, variables)
 	for i, v := range m.Observed {
 		row[v] = i
 	}
 	for v := range row {
 		if row[v] < 0 {
-			row[v] = l.newRow()
+			row[v] = r.newRow()
 		}
 	}
 	into := make([][]Path, variables)
@@ -50,14 +50,16 @@ func newLayout(m *Model) (*layout, error) {
 	for _, group := range components(into) {
 		var inside []Path
 		for i, v := range group {
-			if len(group) > 1 || slices.ContainsFunc(into[v], func(p Path) bool { return p.From == v }) {
-				input[v] = l.newRow()
+			feedsItself := slices.ContainsFunc(into[v], func(p Path) bool { return p.From == v })
+			if len(group) > 1 || feedsItself {
+				input[v] = r.newRow()
 			}
 			for _, p := range into[v] {
-				if j, ok := slices.BinarySearch(group, p.From); ok {
+				j, inGroup := slices.BinarySearch(group, p.From)
+				if inGroup {
 					inside = append(inside, Path{To: i, From: j, Weight: p.Weight})
 				} else {
-					l.terms = append(l.terms, term(input[v], row[p.From], p.Weight))
+					r.terms = append(r.terms, term(input[v], row[p.From], p.Weight))
 				}
 			}
 		}
@@ -70,19 +72,20 @@ func newLayout(m *Model) (*layout, error) {
 		}
 		for i, v := range group {
 			for j, u := range group {
-				l.terms = append(l.terms, term(row[v], input[u], inverse[i][j]))
+				r.terms = append(r.terms, term(row[v], input[u], inverse[i][j]))
 			}
 		}
 	}
-	l.process = input[:processes]
-	return l, nil
+	r.processRow = input[:processes]
+	return r, nil
 }
 
-func (l *layout) newRow() int {
-	l.rows++
-	return l.rows - 1
+func (r *rowMap) newRow() int {
+	r.rows++
+	return r.rows - 1
 }
 
+// term returns the term that adds weight times row src to row dst.
 func term(dst, src int, weight float64) kernel.Term {
 	return kernel.Term{Dst: uint32(dst * kernel.Stride), Src: uint32(src * kernel.Stride), Weight: weight}
 }
@@ -128,10 +131,14 @@ func components(into [][]Path) [][]int {
 // is left of much larger terms, a test that does not depend on units.
 func solveLoop(k int, paths []Path) ([][]float64, error) {
 	const cancelled = 1e-12
-	a, size := make([][]float64, k), make([][]float64, k)
+	a := make([][]float64, k)    // I - B, and beside it I
+	size := make([][]float64, k) // the largest term that went into each entry
 	for i := range a {
-		a[i], size[i] = make([]float64, 2*k), make([]float64, 2*k)
-		a[i][i], a[i][k+i], size[i][i] = 1, 1, 1
+		a[i] = make([]float64, 2*k)
+		size[i] = make([]float64, 2*k)
+		a[i][i] = 1
+		a[i][k+i] = 1
+		size[i][i] = 1
 	}
 	for _, p := range paths {
 		a[p.To][p.From] -= p.Weight
@@ -140,7 +147,8 @@ func solveLoop(k int, paths []Path) ([][]float64, error) {
 	for c := range k {
 		pivot, largest := -1, 0.0
 		for i := c; i < k; i++ {
-			if x := math.Abs(a[i][c]); x > largest && x > cancelled*size[i][c] {
+			x := math.Abs(a[i][c])
+			if x > largest && x > cancelled*size[i][c] {
 				pivot, largest = i, x
 			}
 		}
@@ -170,24 +178,24 @@ func solveLoop(k int, paths []Path) ([][]float64, error) {
 }
 
 // observe maps one value for each row to the observables, in place.
-func (l *layout) observe(values []float64) []float64 {
-	for _, t := range l.terms {
+func (r *rowMap) observe(values []float64) []float64 {
+	for _, t := range r.terms {
 		dst := &values[t.Dst/kernel.Stride]
 		*dst = math.FMA(t.Weight, values[t.Src/kernel.Stride], *dst)
 	}
-	return values[:l.observed]
+	return values[:r.observed]
 }
 
 // covariance sums, over the Brownian motions, the outer product of each one's
 // effect on the observables. Most reach only a few.
-func (l *layout) covariance(m *Model) *mat.SymDense {
-	p := l.observed
+func (r *rowMap) covariance(m *Model) *mat.SymDense {
+	p := r.observed
 	cov := make([]float64, p*p)
-	values := make([]float64, l.rows)
-	process := l.process
+	values := make([]float64, r.rows)
+	remaining := r.processRow
 	for _, b := range m.Blocks {
-		rows := process[:b.size()]
-		process = process[len(rows):]
+		rows := remaining[:b.size()]
+		remaining = remaining[len(rows):]
 		if b.Diffusion == nil {
 			continue
 		}
@@ -196,7 +204,7 @@ func (l *layout) covariance(m *Model) *mat.SymDense {
 			for i, row := range rows {
 				values[row] = b.Diffusion.At(i, c)
 			}
-			effect := l.observe(values)
+			effect := r.observe(values)
 			for i, x := range effect {
 				if x == 0 {
 					continue

@@ -1,13 +1,17 @@
 package simulate
 
-import "mcstudy/simulate/internal/kernel"
+import (
+	"mcstudy/fit/covest"
+	"mcstudy/internal/kernel"
+)
 
-// The types here turn the kernels, which serve Lanes replicates, to the service
-// of one: every lane and step of a tile holds another of its numbers.
+// The types here let the collapsed sampler use the vector loops for a single
+// replicate, by filling every lane and step of a tile with its values.
 
+// slotsPerTile is the number of values in a row of a tile.
 const slotsPerTile = kernel.Steps * Lanes
 
-// normalQueue hands out standard normals in a fixed order.
+// normalQueue gives standard normals in a fixed order.
 type normalQueue struct {
 	set     *kernel.Set
 	normals kernel.Normals
@@ -44,15 +48,15 @@ func (q *normalQueue) fill(z []float64) {
 
 // outerSum maps vectors of processes to the observables and sums their outer products.
 type outerSum struct {
-	*layout
+	*rowMap
 	set  *kernel.Set
 	tile []kernel.Row
 	used uint // slots of the tile
 	sums kernel.Gram
 }
 
-func newOuterSum(set *kernel.Set, l *layout) outerSum {
-	return outerSum{layout: l, set: set, tile: kernel.Alloc[kernel.Row](l.rows), sums: kernel.NewGram(l.observed)}
+func newOuterSum(set *kernel.Set, r *rowMap) outerSum {
+	return outerSum{rowMap: r, set: set, tile: kernel.Alloc[kernel.Row](r.rows), sums: kernel.NewGram(r.observed)}
 }
 
 func (s *outerSum) reset() {
@@ -63,10 +67,11 @@ func (s *outerSum) reset() {
 
 func (s *outerSum) add(v []float64) {
 	step, lane := s.used/Lanes%kernel.Steps, s.used%Lanes
-	for i, row := range s.process {
+	for i, row := range s.processRow {
 		s.tile[row][step][lane] = v[i]
 	}
-	if s.used++; s.used == slotsPerTile {
+	s.used++
+	if s.used == slotsPerTile {
 		s.flush()
 	}
 }
@@ -80,13 +85,13 @@ func (s *outerSum) flush() {
 	s.used = 0
 }
 
-// total stores the sum in a lower triangle, by rows.
-func (s *outerSum) total(triangle []float64) {
+// total stores the sum in triangle.
+func (s *outerSum) total(triangle covest.Triangle) {
 	if s.used > 0 {
 		s.flush()
 	}
 	for i := range s.observed {
-		row := triangleRow(triangle, i)
+		row := triangle.Row(i)
 		for j := range row {
 			v := s.sums.At(i, j)
 			row[j] = (v[0] + v[1]) + (v[2] + v[3]) + ((v[4] + v[5]) + (v[6] + v[7]))

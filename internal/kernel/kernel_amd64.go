@@ -5,10 +5,10 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 func init() {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-		return
-	}
-	AVX2 = &Set{
+	hasAVX2 := cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	register(&Set{
+		Name:        "avx2",
+		Supported:   hasAVX2,
 		Decay:       decayAVX2,
 		Combine:     combineAVX2,
 		Recur:       recurAVX2,
@@ -20,11 +20,10 @@ func init() {
 		products:    productsAVX2,
 
 		decayCombine: decayCombineAVX2,
-	}
-	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ {
-		return
-	}
-	AVX512 = &Set{
+	})
+	register(&Set{
+		Name:        "avx512",
+		Supported:   hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ,
 		Decay:       decayAVX512,
 		Combine:     combineAVX512,
 		Recur:       recurAVX512,
@@ -34,7 +33,7 @@ func init() {
 		Drop:        dropAVX512,
 		normals:     normalsAVX512,
 		products:    productsAVX512,
-	}
+	})
 }
 
 func decayScalar(tile []Row, decays []Decay, state []Vec)

@@ -129,7 +129,7 @@ func (w width) combine() {
 }
 
 // recur applies the whole list to one step at a time. The terms take turns among
-// abreast destinations, which all change when the first does.
+// interleave destinations, which all change when the first does.
 func (w width) recur() {
 	signature := "func(tile, terms []byte)"
 	if w.scalar {
@@ -139,13 +139,13 @@ func (w width) recur() {
 	if w.scalar {
 		LEAQ(Mem{Base: tile, Index: pointer("lane"), Scale: 8}, tile)
 	}
-	sums, weight, shared := p.take(abreast*w.parts), p.one(), p.take(w.parts)
+	sums, weight, shared := p.take(interleave*w.parts), p.one(), p.take(w.parts)
 	first, end := span("terms", entryBytes)
 	count(steps, 1, func(reg.Register) {
 		term, target := clone(first), GP32()
 		Label("destinations")
 		MOVL(mem(term, 0), target)
-		dst := make([]reg.Register, abreast)
+		dst := make([]reg.Register, interleave)
 		for i := range dst {
 			dst[i] = slotOffset(mem(term, i*entryBytes))
 		}
@@ -161,7 +161,7 @@ func (w width) recur() {
 			}
 		}
 		next := func() {
-			ADDQ(U8(abreast*entryBytes), term)
+			ADDQ(U8(interleave*entryBytes), term)
 			CMPQ(term, end)
 			JEQ(LabelRef("store"))
 			CMPL(mem(term, 0), target)
@@ -172,7 +172,7 @@ func (w width) recur() {
 		Label("terms")
 		src := GP64()
 		MOVL(mem(term, 4), src.As32())
-		for i := 1; i < abreast; i++ {
+		for i := 1; i < interleave; i++ {
 			CMPL(mem(term, i*entryBytes+4), src.As32())
 			JNE(LabelRef("apart"))
 		}
@@ -180,14 +180,14 @@ func (w width) recur() {
 		for part, x := range shared {
 			w.move(indexed(tile, src, w.offset(part)), x)
 		}
-		for i := range abreast {
+		for i := range interleave {
 			apply(i, func(part int) Op { return shared[part] })
 		}
 		next()
 		JMP(LabelRef("store"))
 
 		Label("apart")
-		for i := range abreast {
+		for i := range interleave {
 			src := slotOffset(mem(term, i*entryBytes+4))
 			apply(i, func(part int) Op { return indexed(tile, src, w.offset(part)) })
 		}

@@ -10,18 +10,6 @@ import (
 	"mcstudy/internal/stream"
 )
 
-// sets returns the implementations that can run here, by name.
-func sets() map[string]*Set {
-	all := map[string]*Set{"portable": Portable}
-	if AVX2 != nil {
-		all["avx2"] = AVX2
-	}
-	if AVX512 != nil {
-		all["avx512"] = AVX512
-	}
-	return all
-}
-
 func seeded(seed uint64) *Normals {
 	n := new(Normals)
 	for lane := range Lanes {
@@ -170,7 +158,8 @@ func TestLanesAndStepsAreIndependent(t *testing.T) {
 }
 
 func BenchmarkNormals(b *testing.B) {
-	for name, set := range sets() {
+	for _, set := range Supported() {
+		name := set.Name
 		b.Run(name, func(b *testing.B) {
 			n, tile, draws := seeded(1), Alloc[Row](16), make([]Draw, 16)
 			for i := range draws {

@@ -14,7 +14,7 @@ import (
 const (
 	steps      = 16
 	panel      = 15
-	abreast    = 4
+	interleave = 4
 	layerBits  = 11
 	rectangles = 2045
 

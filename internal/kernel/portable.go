@@ -6,8 +6,13 @@ import (
 	"unsafe"
 )
 
+// PortableName is the name of [Portable].
+const PortableName = "portable"
+
 // Portable is the implementation that runs everywhere.
 var Portable = &Set{
+	Name:        PortableName,
+	Supported:   true,
 	Decay:       decay,
 	Combine:     combine,
 	Recur:       recur,
@@ -35,8 +40,14 @@ func normals(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, 
 		}
 		for step, lanes := range missed {
 			v := &row[step]
-			v[0], v[1], v[2], v[3] = v[0]*draw.Scale, v[1]*draw.Scale, v[2]*draw.Scale, v[3]*draw.Scale
-			v[4], v[5], v[6], v[7] = v[4]*draw.Scale, v[5]*draw.Scale, v[6]*draw.Scale, v[7]*draw.Scale
+			v[0] *= draw.Scale
+			v[1] *= draw.Scale
+			v[2] *= draw.Scale
+			v[3] *= draw.Scale
+			v[4] *= draw.Scale
+			v[5] *= draw.Scale
+			v[6] *= draw.Scale
+			v[7] *= draw.Scale
 			if lanes != 0 {
 				misses[count] = uint64(i*Steps+step)<<8 | uint64(lanes)
 				count++
@@ -61,6 +72,7 @@ func (x *xoshiro) fill(lane int, row *Row, widths *[layers]float64, missed *Mask
 	x[0][lane], x[1][lane], x[2][lane], x[3][lane] = s0, s1, s2, s3
 }
 
+// nextState is one step of xoshiro256+.
 func nextState(s0, s1, s2, s3 uint64) (_, _, _, _ uint64) {
 	s2 ^= s0
 	s3 ^= s1
@@ -73,8 +85,14 @@ func decay(tile []Row, decays []Decay, state []Vec) {
 		for step := range Steps {
 			v := &row[step]
 			v.addScaled(d.Rate, y)
-			y[0], y[1], y[2], y[3] = y[0]+v[0], y[1]+v[1], y[2]+v[2], y[3]+v[3]
-			y[4], y[5], y[6], y[7] = y[4]+v[4], y[5]+v[5], y[6]+v[6], y[7]+v[7]
+			y[0] += v[0]
+			y[1] += v[1]
+			y[2] += v[2]
+			y[3] += v[3]
+			y[4] += v[4]
+			y[5] += v[5]
+			y[6] += v[6]
+			y[7] += v[7]
 		}
 	}
 }
@@ -89,6 +107,8 @@ func decaySerial(tile []Row, decays []Decay, state []Vec) {
 	}
 }
 
+// addScaled adds w x to v. The lanes are written out, here and in the other loops
+// of this file, because the compiler does not unroll loops.
 func (v *Vec) addScaled(w float64, x *Vec) {
 	v[0] = math.FMA(w, x[0], v[0])
 	v[1] = math.FMA(w, x[1], v[1])
@@ -197,6 +217,12 @@ func (v *Vec) addDot(a, b *Row) {
 		s6 = math.FMA(x[6], y[6], s6)
 		s7 = math.FMA(x[7], y[7], s7)
 	}
-	v[0], v[1], v[2], v[3] = v[0]+s0, v[1]+s1, v[2]+s2, v[3]+s3
-	v[4], v[5], v[6], v[7] = v[4]+s4, v[5]+s5, v[6]+s6, v[7]+s7
+	v[0] += s0
+	v[1] += s1
+	v[2] += s2
+	v[3] += s3
+	v[4] += s4
+	v[5] += s5
+	v[6] += s6
+	v[7] += s7
 }

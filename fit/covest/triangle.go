@@ -1,0 +1,48 @@
+package covest
+
+// A Triangle is a symmetric matrix, stored as the rows of its lower triangle one
+// after another. Here it holds sums of outer products x x'.
+//
+// Each product is rounded before it is added. The float64 conversions below forbid
+// fused multiply-adds, which only some architectures would use.
+type Triangle []float64
+
+// NewTriangle returns a zero matrix of order p.
+func NewTriangle(p int) Triangle { return make(Triangle, p*(p+1)/2) }
+
+// Row returns the entries of row i up to the diagonal, without copying them.
+func (t Triangle) Row(i int) []float64 { return t[i*(i+1)/2:][:i+1] }
+
+// Add adds u, which has the same order or is empty, to t.
+func (t Triangle) Add(u Triangle) {
+	for k, x := range u {
+		t[k] += x
+	}
+}
+
+// AddOuter adds x x' to t.
+func (t Triangle) AddOuter(x []float64) {
+	for i, xi := range x {
+		row := t[:i+1]
+		for j, xj := range x[:len(row)] {
+			row[j] += float64(xi * xj)
+		}
+		t = t[i+1:]
+	}
+}
+
+// addFourOuters adds the outer products of four vectors. It loads and stores
+// each entry a quarter as often as AddOuter would.
+func (t Triangle) addFourOuters(x *[4][]float64) {
+	for i := range x[0] {
+		a, b := x[0][:i+1], x[1][:i+1]
+		c, d := x[2][:i+1], x[3][:i+1]
+		ai, bi := a[i], b[i]
+		ci, di := c[i], d[i]
+		row := t[:i+1]
+		for j := range row {
+			row[j] += (float64(ai*a[j]) + float64(bi*b[j])) + (float64(ci*c[j]) + float64(di*d[j]))
+		}
+		t = t[i+1:]
+	}
+}

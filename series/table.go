@@ -1,0 +1,64 @@
+package series
+
+import (
+	"errors"
+	"slices"
+	"sort"
+)
+
+// A Table is a whole sample of increments in memory. It is only read, so
+// goroutines may share one. Callers must not change the slices that it returns.
+type Table struct {
+	names  []string
+	blocks []Block
+	starts []int // the first row of each block, and then the number of rows
+}
+
+// NewTable returns the table of the named series whose rows are those of the
+// blocks, in order. It does not copy their values.
+func NewTable(names []string, blocks ...Block) (*Table, error) {
+	if len(names) == 0 {
+		return nil, errors.New("a table of increments needs at least one series")
+	}
+	starts := make([]int, len(blocks)+1)
+	for i, b := range blocks {
+		if err := b.Validate(len(names)); err != nil {
+			return nil, err
+		}
+		starts[i+1] = starts[i] + b.Len()
+	}
+	return &Table{names: slices.Clone(names), blocks: slices.Clone(blocks), starts: starts}, nil
+}
+
+// Names returns the names of the series.
+func (t *Table) Names() []string { return t.names }
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return t.starts[len(t.blocks)] }
+
+// Shape returns the table's shape if its rows cover the time T.
+func (t *Table) Shape(T float64) Shape {
+	return Shape{Width: len(t.names), N: int64(t.Len()), T: T}
+}
+
+// Blocks returns the blocks in time order.
+func (t *Table) Blocks() []Block { return t.blocks }
+
+// Start returns the number, in the table, of the first row of block b.
+func (t *Table) Start(b int) int { return t.starts[b] }
+
+// Row returns row i of the table.
+func (t *Table) Row(i int) []float64 {
+	b := sort.SearchInts(t.starts, i+1) - 1
+	return t.blocks[b].Row(i - t.starts[b])
+}
+
+// Copy writes every block to the sink, and stops at its first error.
+func (t *Table) Copy(sink Sink) error {
+	for _, b := range t.blocks {
+		if err := sink.Write(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package simulate
+
+import (
+	"math"
+
+	"mcstudy/internal/stream"
+	"mcstudy/series"
+)
+
+// Grid is N equal steps from time 0 to time T.
+type Grid struct {
+	N int64
+	T float64
+}
+
+// Step returns the length h of a step.
+func (g Grid) Step() float64 { return g.shape(1).Step() }
+
+// shape describes the increments of p observables on the grid.
+func (g Grid) shape(p int) series.Shape { return series.Shape{Width: p, N: g.N, T: g.T} }
+
+func (g Grid) validate() error { return g.shape(1).Validate() }
+
+// The purposes of a replicate's streams. Their values are part of the streams' names.
+const (
+	diffusionStream = iota
+	jumpStream
+	collapsedJumpStream
+	collapsedGammaStream
+	collapsedNormalStreams // the first of Lanes
+)
+
+// stream returns one of a replicate's streams.
+func (g Grid) stream(seed uint64, replicate int, purpose uint64) stream.Stream {
+	return stream.New(seed, replicate, uint64(g.N), math.Float64bits(g.T), purpose)
+}
