@@ -69,7 +69,8 @@ func BenchmarkFewReplicates(b *testing.B) {
 	g := Grid{N: 5e4, T: 1}
 	for _, replicates := range [][]int{{1}, {1, 2}, {1, 2, 3, 4}} {
 		b.Run(fmt.Sprint(len(replicates)), func(b *testing.B) {
-			benchmarkBatch(b, paperModel(), g, Auto, Batch{Seed: 1, Replicates: replicates, Cutoffs: []float64{cutoffOn(g, 10, 0.4)}})
+			benchmarkBatch(b, paperModel(), g, Auto,
+				Batch{Seed: 1, Replicates: replicates, Cutoffs: []float64{cutoffOn(g, 10, 0.4)}})
 		})
 	}
 }

@@ -97,7 +97,8 @@ func TestSpanHasTheSchemesMean(t *testing.T) {
 		size := max(mat.Max(want), -mat.Min(want))
 		got.Sub(got, want)
 		if bias := max(mat.Max(got), -mat.Min(got)) / size; !(bias <= fourthOrderBias(a, float64(m))) {
-			t.Errorf("%d processes, %d steps: relative bias %.3g, above %.3g", k, m, bias, fourthOrderBias(a, float64(m)))
+			t.Errorf("%d processes, %d steps: relative bias %.3g, above %.3g",
+				k, m, bias, fourthOrderBias(a, float64(m)))
 		}
 	}
 }
@@ -114,7 +115,8 @@ func TestCollapsedDriftAlone(t *testing.T) {
 		b := Batch{Replicates: []int{1}, Cutoffs: []float64{math.Inf(1), 0.11, 0.05}}
 		got, want := run(t, newCollapsed(t, m, g, Auto), b)[0], run(t, newEuler(t, m, g, Auto), b)[0]
 		for i, w := range want {
-			if got[i].Kept != w.Kept || got[i].FalseAlarms != w.FalseAlarms || !mat.EqualApprox(got[i].Cov, w.Cov, 1e-9) {
+			if got[i].Kept != w.Kept || got[i].FalseAlarms != w.FalseAlarms ||
+				!mat.EqualApprox(got[i].Cov, w.Cov, 1e-9) {
 				t.Errorf("%s, cutoff %g: got %d, %d, %v, want %d, %d, %v", name, b.Cutoffs[i],
 					got[i].Kept, got[i].FalseAlarms, got[i].Cov, w.Kept, w.FalseAlarms, w.Cov)
 			}
@@ -132,7 +134,8 @@ func TestCollapsedBrownianMotion(t *testing.T) {
 	m := observed(Block{Diffusion: mat.NewDense(4, 3, []float64{1, 0, 0, 0.5, 1, 0, 0, -2, 1, 1, 1, 1})})
 	v, _ := m.Covariance()
 	for _, n := range []int64{3, 4, 7, 1e12} {
-		all := run(t, newCollapsed(t, m, Grid{N: n, T: 2}, Auto), Batch{Seed: 1, Replicates: sequence(replicates), Cutoffs: []float64{100}})
+		all := run(t, newCollapsed(t, m, Grid{N: n, T: 2}, Auto),
+			Batch{Seed: 1, Replicates: sequence(replicates), Cutoffs: []float64{100}})
 		for i := range 4 {
 			for j := range i + 1 {
 				sd := math.Sqrt((v.At(i, i)*v.At(j, j) + v.At(i, j)*v.At(i, j)) / float64(n))
@@ -267,7 +270,8 @@ func TestDiffusionCannotReachAnAcceptedCutoff(t *testing.T) {
 				t.Fatal(err)
 			}
 			if radius > 0 && (float64(n)*shares[0] > crossingChance || float64(n)*shares[1] < crossingChance) {
-				t.Errorf("model %d, n = %d: a step passes the radius, and the radius over 1.6, with chances %g", i, n, shares)
+				t.Errorf("model %d, n = %d: a step passes the radius, and the radius over 1.6, with chances %g",
+					i, n, shares)
 			}
 		}
 	}
@@ -291,7 +295,8 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s: got %+v and error %v", reason, answers, err)
 		}
 		b := Batch{Replicates: []int{1}, Cutoffs: []float64{test.cutoff}}
-		if err := newCollapsed(t, test.m, test.g, Auto).Run(t.Context(), b, nil); err == nil || !strings.Contains(err.Error(), reason) {
+		err = newCollapsed(t, test.m, test.g, Auto).Run(t.Context(), b, nil)
+		if err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: Run gave error %v", reason, err)
 		}
 	}

@@ -243,7 +243,8 @@ func TestCollapsedAgreesWithEuler(t *testing.T) {
 			t.Logf("smallest p %.2g, for the %s; likelihood ratio's %.2g", p, name,
 				kolmogorovSmirnov(euler[likelihoodRatio], collapsed[likelihoodRatio]))
 			for s := range firstEntry {
-				t.Logf("mean %s: Euler %.4f, collapsed %.4f", statisticName(s), stat.Mean(euler[s], nil), stat.Mean(collapsed[s], nil))
+				t.Logf("mean %s: Euler %.4f, collapsed %.4f",
+					statisticName(s), stat.Mean(euler[s], nil), stat.Mean(collapsed[s], nil))
 			}
 			if !(p >= level) {
 				t.Errorf("the samplers differ in the %s: p = %.2g, below %.2g", name, p, level)

@@ -221,11 +221,13 @@ func TestAgreesWithPlainLoop(t *testing.T) {
 				want := plainTruncate(wantLevels, wantJumped, b.Cutoffs[c], g.Step())
 				if got.Kept != want.Kept || got.Missed != want.Missed || got.FalseAlarms != want.FalseAlarms ||
 					!mat.EqualApprox(got.Cov, want.Cov, 1e-11) {
-					t.Errorf("%v, p = %d, cutoff %d: got %v %v, want %v %v", k, p, c, got, got.Cov.At(0, 0), want, want.Cov.At(0, 0))
+					t.Errorf("%v, p = %d, cutoff %d: got %v %v, want %v %v",
+						k, p, c, got, got.Cov.At(0, 0), want, want.Cov.At(0, 0))
 				}
 			}
 			levels, jumped := path(t, e, b.Seed, 9)
-			if !slices.Equal(jumped, wantJumped) || !floats.EqualApprox(slices.Concat(levels...), slices.Concat(wantLevels...), 1e-11) {
+			if !slices.Equal(jumped, wantJumped) ||
+				!floats.EqualApprox(slices.Concat(levels...), slices.Concat(wantLevels...), 1e-11) {
 				t.Errorf("%v, p = %d: the path differs from the plain loop's", k, p)
 			}
 		}
@@ -251,7 +253,8 @@ func TestBitsDependOnNothingElse(t *testing.T) {
 				few := Batch{Seed: b.Seed, Replicates: []int{11, c + 1, 3}, Cutoffs: b.Cutoffs[c : c+1]}
 				for i, got := range run(t, e, few) {
 					if fingerprint(got) != fingerprint(want[few.Replicates[i]-1][c:c+1]) {
-						t.Errorf("%v, p = %d: cutoff %d of replicate %d depends on its company", k, p, c, few.Replicates[i])
+						t.Errorf("%v, p = %d: cutoff %d of replicate %d depends on its company",
+							k, p, c, few.Replicates[i])
 					}
 				}
 			}
@@ -266,7 +269,9 @@ func TestALoneReplicateHasTheSameBits(t *testing.T) {
 	for _, n := range []int64{1, 16, 17, 128, 129, 1000} {
 		g := Grid{N: n, T: float64(n) / 200}
 		for _, m := range []*Model{paperModel(), randomModel(r, 1+r.IntN(20))} {
-			b := Batch{Seed: 9, Replicates: sequence(Lanes), Cutoffs: append(spreadCutoffs(g, len(m.Observed)), math.Inf(1))}
+			b := Batch{
+				Seed: 9, Replicates: sequence(Lanes), Cutoffs: append(spreadCutoffs(g, len(m.Observed)), math.Inf(1)),
+			}
 			want := run(t, newEuler(t, m, g, Auto), b)
 			for _, k := range Kernels() {
 				b.Replicates = []int{1 + r.IntN(Lanes)}
@@ -334,7 +339,8 @@ func TestSeveralJumpsInAStep(t *testing.T) {
 	skipIfShort(t)
 	const n = 200_000
 	m := &Model{Blocks: []Block{{Jumps: Jumps{Rate: []float64{2}, SD: []float64{1}}}}, Observed: []int{0}}
-	r := run(t, newEuler(t, m, Grid{N: n, T: n}, Auto), Batch{Seed: 1, Replicates: []int{1}, Cutoffs: []float64{0, math.Inf(1)}})[0]
+	r := run(t, newEuler(t, m, Grid{N: n, T: n}, Auto),
+		Batch{Seed: 1, Replicates: []int{1}, Cutoffs: []float64{0, math.Inf(1)}})[0]
 	zero := math.Exp(-2)
 	near(t, "the share of zero increments", float64(r[0].Kept)/n, zero, math.Sqrt(zero*(1-zero)/n))
 	near(t, "the variance", r[1].Cov.At(0, 0), 2, math.Sqrt((6+2*4.0)/n)) // the fourth cumulant is 6
@@ -399,7 +405,9 @@ func TestProgressAndCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	total, b.Progress = 0, func(steps int64) { total += steps; cancel() }
-	err := newEuler(t, paperModel(), Grid{N: 1e10, T: 1}, Auto).Run(ctx, b, func(int, []covest.Estimate) { t.Error("a cancelled replicate was yielded") })
+	err := newEuler(t, paperModel(), Grid{N: 1e10, T: 1}, Auto).Run(ctx, b, func(int, []covest.Estimate) {
+		t.Error("a cancelled replicate was yielded")
+	})
 	if !errors.Is(err, context.Canceled) || total > 1e6 {
 		t.Errorf("got %v after %d steps", err, total)
 	}

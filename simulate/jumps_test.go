@@ -54,7 +54,10 @@ func TestJumpLaws(t *testing.T) {
 	}
 	for i, test := range laws {
 		// The second process counts the first's jumps, to pick out single ones.
-		jumps := Jumps{Rate: []float64{1, 1}, Mean: []float64{mean, 1}, SD: []float64{sd, 0}, Law: test.law, DF: test.df, Together: true}
+		jumps := Jumps{
+			Rate: []float64{1, 1}, Mean: []float64{mean, 1}, SD: []float64{sd, 0}, Law: test.law, DF: test.df,
+			Together: true,
+		}
 		dx := increments(t, &Model{Blocks: []Block{{Jumps: jumps}}, Observed: []int{0, 1}}, 150_000)
 		var sizes []float64
 		for step, count := range dx[1] {
@@ -148,7 +151,9 @@ func TestGoldenLaws(t *testing.T) {
 	} {
 		j := test.jumps
 		j.Rate, j.Mean, j.SD = []float64{90, 90}, []float64{0.3, -1}, []float64{0.7, 3}
-		m := &Model{Blocks: []Block{{Drift: diagonal(2, 3), Diffusion: diagonal(1, 0.4), Jumps: j}}, Observed: []int{0, 1}}
+		m := &Model{
+			Blocks: []Block{{Drift: diagonal(2, 3), Diffusion: diagonal(1, 0.4), Jumps: j}}, Observed: []int{0, 1},
+		}
 		b := Batch{Seed: 1, Replicates: sequence(8), Cutoffs: []float64{0.5, math.Inf(1)}}
 		for _, k := range Kernels() {
 			if got := fingerprint(run(t, newEuler(t, m, Grid{N: 200, T: 1.5}, k), b)...); got != test.want {

@@ -63,7 +63,8 @@ func TestMatricesAreNotTransposed(t *testing.T) {
 		mean, v := exactMoments(t, test.K, test.S, start)
 		var worst float64
 		for i := range 2 {
-			worst = max(worst, math.Abs(stat.Mean(mat.Col(nil, i, ends), nil)-mean.AtVec(i))/math.Sqrt(v.At(i, i)/replicates))
+			worst = max(worst,
+				math.Abs(stat.Mean(mat.Col(nil, i, ends), nil)-mean.AtVec(i))/math.Sqrt(v.At(i, i)/replicates))
 			for j := range i + 1 {
 				se := math.Sqrt((v.At(i, i)*v.At(j, j) + v.At(i, j)*v.At(i, j)) / replicates)
 				worst = max(worst, math.Abs(got.At(i, j)-v.At(i, j))/se)

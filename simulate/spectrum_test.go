@@ -32,11 +32,15 @@ func TestCutSharesAgainstClosedForms(t *testing.T) {
 	checkTail(t, []float64{3}, func(x float64) float64 { return math.Erfc(math.Sqrt(x / 6)) })
 	checkTail(t, []float64{0, 3, 0}, func(x float64) float64 { return math.Erfc(math.Sqrt(x / 6)) })
 	for _, p := range []int{2, 3, 15, 500} {
-		checkTail(t, slices.Repeat([]float64{0.5}, p), func(x float64) float64 { return mathext.GammaIncRegComp(float64(p)/2, x) })
+		checkTail(t, slices.Repeat([]float64{0.5}, p), func(x float64) float64 {
+			return mathext.GammaIncRegComp(float64(p)/2, x)
+		})
 	}
 	// A pair of equal eigenvalues gives an exponential variate.
 	for _, b := range []float64{0.9, 0.1, 1e-6} {
-		checkTail(t, []float64{1, 1, b, b}, func(x float64) float64 { return (math.Exp(-x/2) - b*math.Exp(-x/2/b)) / (1 - b) })
+		checkTail(t, []float64{1, 1, b, b}, func(x float64) float64 {
+			return (math.Exp(-x/2) - b*math.Exp(-x/2/b)) / (1 - b)
+		})
 	}
 	// One strong factor over many weak errors: an exponential plus a gamma variate.
 	const k, b = 100, 0.01
@@ -64,7 +68,8 @@ func TestCutSharesAgainstSimulation(t *testing.T) {
 		}
 		n := float64(g.N)
 		for i, r := range run(t, newEuler(t, m, g, Auto), Batch{Seed: 1, Replicates: []int{1}, Cutoffs: cutoffs})[0] {
-			near(t, "the share of false alarms", float64(r.FalseAlarms)/n, shares[i], math.Sqrt(shares[i]*(1-shares[i])/n))
+			near(t, "the share of false alarms",
+				float64(r.FalseAlarms)/n, shares[i], math.Sqrt(shares[i]*(1-shares[i])/n))
 		}
 	}
 }

@@ -35,7 +35,8 @@ func TestCheckStep(t *testing.T) {
 		{"explosive", square(-400, 0, 0, 1), Grid{1e6, 1}, "eigenvalue -400", 0},   // at any n
 		{"hopeless", square(1e300, 0, 0, 1), Grid{100, 1}, "any n up to 1e+15", 0}, // its square overflows
 		{"busy", Block{Jumps: Jumps{Rate: []float64{3e5, 3e5}, Together: true}}, Grid{100, 1}, "6000 jumps", 120},
-		{"busy and unstable", Block{Drift: diagonal(300), Jumps: Jumps{Rate: []float64{1e6}}}, Grid{100, 1}, "jumps", 200},
+		{"busy and unstable", Block{Drift: diagonal(300), Jumps: Jumps{Rate: []float64{1e6}}}, Grid{100, 1}, "jumps",
+			200},
 	} {
 		m := &Model{Blocks: []Block{{Drift: diagonal(1)}, test.block}, Observed: []int{0}}
 		err := m.CheckStep(test.grid)
@@ -46,7 +47,8 @@ func TestCheckStep(t *testing.T) {
 			continue
 		}
 		var step *StepError
-		if !errors.As(err, &step) || step.Block != 1 || step.LeastN != test.least || !strings.Contains(err.Error(), test.want) {
+		if !errors.As(err, &step) || step.Block != 1 || step.LeastN != test.least ||
+			!strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %#v, want %q and n = %d", test.name, err, test.want, test.least)
 		}
 	}
@@ -77,7 +79,8 @@ func TestAdvisedStepIsTheFirstToPass(t *testing.T) {
 }
 
 func TestAdmittedGrowthStaysFinite(t *testing.T) {
-	m, g := &Model{Blocks: []Block{{Drift: diagonal(-230), Diffusion: diagonal(1e6)}}, Observed: []int{0}}, Grid{N: 1e4, T: 1}
+	m := &Model{Blocks: []Block{{Drift: diagonal(-230), Diffusion: diagonal(1e6)}}, Observed: []int{0}}
+	g := Grid{N: 1e4, T: 1}
 	if err := m.CheckStep(g); err != nil {
 		t.Fatal(err)
 	}

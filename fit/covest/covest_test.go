@@ -192,6 +192,7 @@ func TestAccumulatorCountsMistakesAndResets(t *testing.T) {
 func TestErrors(t *testing.T) {
 	bipower := covest.Bipower{Rho: covest.DefaultRho}
 	ordinary := []float64{1, 1, 2, 2, 0, 1, 1, -1, 3}
+	huge := append([]float64{1e200}, ordinary[1:]...)
 	for want, c := range map[string]struct {
 		estimator covest.Estimator
 		values    []float64
@@ -206,7 +207,7 @@ func TestErrors(t *testing.T) {
 		"a D of at least 0":            {covest.Threshold{D: -1}, ordinary, 1},
 		"T is 0":                       {covest.Threshold{D: 100}, ordinary, 0},
 		"needs the whole sample":       {streaming{bipower}, ordinary, 1},
-		"of a are too large to square": {covest.Threshold{D: math.Inf(1)}, append([]float64{1e200}, ordinary[1:]...), 1},
+		"of a are too large to square": {covest.Threshold{D: math.Inf(1)}, huge, 1},
 	} {
 		_, err := covest.Apply(c.estimator, newTable(t, c.values), c.T)
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -2,6 +2,7 @@ package prices
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -22,8 +23,11 @@ func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, isGap g
 	}
 	if f.Every > 0 {
 		rows, isGap, err = f.sample(ctx, tracks)
-	} else if rows, err = f.merge(tracks); err == nil {
-		isGap, err = f.spacing(rows)
+	} else {
+		rows, err = f.merge(tracks)
+		if err == nil {
+			isGap, err = f.spacing(rows)
+		}
 	}
 	if err == nil && f.axis.timed() {
 		f.summary.First, f.summary.Last = f.axis.label(*rows.stamp(0)), f.axis.label(*rows.stamp(rows.n - 1))
@@ -36,7 +40,8 @@ func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, isGap g
 func (f *file) order(t *frame) error {
 	var up, down int
 	for i := 1; i < t.n; i++ {
-		if step := t.time(i) - t.time(i-1); step > 0 {
+		step := t.time(i) - t.time(i-1)
+		if step > 0 {
 			up++
 		} else if step < 0 {
 			down++
@@ -60,11 +65,15 @@ func (f *file) order(t *frame) error {
 			continue
 		}
 		hint := "sort the rows by time"
-		if back := before.time - s.time; f.axis.hasDate && !f.axis.zoned && back > hour/2 && back <= hour {
+		back := before.time - s.time
+		if f.axis.hasDate && !f.axis.zoned && back > hour/2 && back <= hour {
 			hint += ", or give the times in UTC or with offsets if the clocks went back"
 		}
-		return &datafile.Error{File: f.name, Line: s.line, Column: f.times[0].field + 1, Name: f.times[0].name,
-			Msg: "the time " + f.axis.label(*s) + " is out of order with " + f.axis.label(before) + " on " + axis{}.label(before) + "; " + hint}
+		return &datafile.Error{
+			File: f.name, Line: s.line, Column: f.times[0].field + 1, Name: f.times[0].name,
+			Msg: fmt.Sprintf("the time %s is out of order with %s on line %d; %s",
+				f.axis.label(*s), f.axis.label(before), before.line, hint),
+		}
 	}
 	return nil
 }
@@ -106,7 +115,8 @@ func (f *file) merge(tracks []*frame) (*frame, error) {
 	}
 	for k, t := range tracks {
 		if !f.axis.timed() && t.n != tracks[0].n {
-			return nil, f.errorf("%s has %d rows and %s has %d, and there are no times to match them by; name the column of times with time in [data]", f.series[0], tracks[0].n, f.series[k], t.n)
+			return nil, f.errorf("%s has %d rows and %s has %d, and there are no times to match them by; "+
+				"name the column of times with time in [data]", f.series[0], tracks[0].n, f.series[k], t.n)
 		}
 	}
 	rows, c := &frame{p: len(tracks)}, newCursor(tracks)
@@ -131,10 +141,11 @@ func (f *file) merge(tracks []*frame) (*frame, error) {
 
 // checkSynchronous refuses rows of which most have other series than the row before.
 func (f *file) checkSynchronous(rows *frame) error {
+	bothOrNeither := func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) }
 	var seen, changes int
 	for i := 1; i < rows.n; i += stride(rows.n) {
 		seen++
-		if !slices.EqualFunc(rows.row(i-1), rows.row(i), func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) }) {
+		if !slices.EqualFunc(rows.row(i-1), rows.row(i), bothOrNeither) {
 			changes++
 		}
 	}
@@ -157,14 +168,16 @@ func stride(n int) int {
 func (f *file) spacing(rows *frame) (gapTest, error) {
 	if !f.axis.timed() {
 		if !f.untimed() {
-			f.summary.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, with no overnight gaps.")
+			f.summary.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, " +
+				"with no overnight gaps.")
 		}
 		return func(_, _ int64) bool { return false }, nil
 	}
-	var steps, runs tally // between distinct times, and of rows with one time
+	var steps, runs distribution // between distinct times, and of rows with one time
 	run := int64(1)
 	for i := 1; i < rows.n; i++ {
-		if step := rows.time(i) - rows.time(i-1); step > 0 {
+		step := rows.time(i) - rows.time(i-1)
+		if step > 0 {
 			steps.add(step)
 			runs.add(run)
 			run = 0
@@ -175,22 +188,29 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 	step, perTime := steps.median(), runs.median()
 	repeats := rows.n - runs.n
 	if f.axis.hasDate && !f.axis.hasClock && perTime > 1 {
-		f.summary.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, and each change of date as a gap.")
+		f.summary.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, " +
+			"and each change of date as a gap.")
 		return func(from, to int64) bool { return to != from }, nil
 	}
 	if steps.share(1, step-step/3-1) > 0.1 {
-		return nil, f.errorf(`the times are not equally spaced; %s, or time = "none" to take the rows as equally spaced`, suggestEvery)
+		return nil, f.errorf(`the times are not equally spaced; %s, `+
+			`or time = "none" to take the rows as equally spaced`, suggestEvery)
 	}
+	// Rounded times put nearly the same number of rows on each of them.
+	evenShare := max(runs.share(perTime-1, perTime), runs.share(perTime, perTime+1))
+	rounded := step > 0 && evenShare >= min(0.9, 1-2/float64(runs.n)) && steps.share(1, step+step/2) >= 0.8
 	switch {
 	case repeats == 0:
 	case repeats <= 1+rows.n/20:
 		dropRepeats(rows)
 		f.summary.remark("Rows that repeat the time before them: %d. The last value at each time is used.", repeats)
-	case step > 0 && max(runs.share(perTime-1, perTime), runs.share(perTime, perTime+1)) >= min(0.9, 1-2/float64(runs.n)) && steps.share(1, step+step/2) >= 0.8:
-		f.summary.remark("About %d rows share each time, as if the times had been rounded to %s. The rows are taken as equally spaced.", perTime, f.axis.length(step))
+	case rounded:
+		f.summary.remark("About %d rows share each time, as if the times had been rounded to %s. "+
+			"The rows are taken as equally spaced.", perTime, f.axis.length(step))
 		f.summary.Step = f.axis.length(max(1, step/perTime))
 	default:
-		return nil, f.errorf(`%d rows repeat the time before them; %s, or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
+		return nil, f.errorf(`%d rows repeat the time before them; %s, `+
+			`or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
 	}
 	if f.summary.Step == "" && step > 0 {
 		f.summary.Step = f.axis.length(step)
@@ -231,15 +251,18 @@ func dropRepeats(rows *frame) {
 	rows.n = last + 1
 }
 
-// A tally keeps an evenly spread sample of the numbers that it is given.
-type tally struct {
-	n, skip, wait int
-	sample        []int64
+// A distribution summarises many numbers by keeping an evenly spread sample of them.
+type distribution struct {
+	n      int // numbers added
+	skip   int // how many to pass over between those kept
+	wait   int // how many more to pass over now
+	sample []int64
 }
 
-func (t *tally) add(x int64) {
+func (t *distribution) add(x int64) {
 	t.n++
-	if t.wait--; t.wait >= 0 {
+	t.wait--
+	if t.wait >= 0 {
 		return
 	}
 	const size = 7 << 13
@@ -254,7 +277,7 @@ func (t *tally) add(x int64) {
 }
 
 // median returns the lower median, or 0 of no numbers. No add may follow it.
-func (t *tally) median() int64 {
+func (t *distribution) median() int64 {
 	if t.n == 0 {
 		return 0
 	}
@@ -263,7 +286,7 @@ func (t *tally) median() int64 {
 }
 
 // share returns the share of the numbers that are from low to high.
-func (t *tally) share(low, high int64) float64 {
+func (t *distribution) share(low, high int64) float64 {
 	n := 0
 	for _, x := range t.sample {
 		if low <= x && x <= high {

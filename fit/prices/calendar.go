@@ -26,7 +26,8 @@ type moment struct {
 // leading zeros or a time of midnight. No time zone but the cell's own applies.
 func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
 	s := scanner{cell}
-	if m.time, m.ordered, m.hasDate = s.date(order); m.hasDate {
+	m.time, m.ordered, m.hasDate = s.date(order)
+	if m.hasDate {
 		if s.rest == "" {
 			return m, true
 		}
@@ -39,7 +40,8 @@ func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
 		return m, false
 	}
 	m.time, m.hasClock = m.time+clock, true
-	if s.skip(" "); s.rest == "" {
+	s.skip(" ")
+	if s.rest == "" {
 		return m, true
 	}
 	offset, ok := s.zone()
@@ -47,6 +49,7 @@ func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
 	return m, ok && s.rest == ""
 }
 
+// A scanner reads a cell from left to right.
 type scanner struct{ rest string }
 
 func (s *scanner) take(c byte) bool {
@@ -103,7 +106,8 @@ func abbreviates(word, name string) bool {
 
 // datePart reads a number, or a month's name as a number of no digits.
 func (s *scanner) datePart() (x int64, digits int, ok bool) {
-	if x, digits = s.number(); digits > 0 {
+	x, digits = s.number()
+	if digits > 0 {
 		switch s.rest[:min(2, len(s.rest))] {
 		case "st", "nd", "rd", "th":
 			s.rest = s.rest[2:]
@@ -181,24 +185,29 @@ func (s *scanner) clock(afterDate bool) (t int64, ok bool) {
 	colon := func() bool { return s.take(':') || afterDate && s.take('.') }
 	switch {
 	case afterDate && digits == 6:
-		h, m, sec, part = h/1e4, h/100%100, h%100, s.fraction(second)
+		m, sec = h/100%100, h%100
+		h /= 1e4
+		part = s.fraction(second)
 	case afterDate && digits == 4:
 		h, m = h/100, h%100
 	case digits == 0 || digits > 2 || !colon():
 		return 0, false
 	default:
-		if m, digits = s.number(); digits == 0 {
+		m, digits = s.number()
+		if digits == 0 {
 			return 0, false
 		}
 		if colon() {
-			if sec, digits = s.number(); digits == 0 {
+			sec, digits = s.number()
+			if digits == 0 {
 				return 0, false
 			}
 			part = s.fraction(second)
 		}
 	}
 	if s.rest != "" {
-		if h, ok = s.meridiem(h); !ok {
+		h, ok = s.meridiem(h)
+		if !ok {
 			return 0, false
 		}
 	}

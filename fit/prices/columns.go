@@ -14,9 +14,12 @@ const previewRows = 500
 
 // The usual headings. Those of symbols and prices are in order of preference.
 var (
-	symbolNames = []string{"symbol", "ticker", "sym", "sym_root", "ric", "series", "variable", "asset", "stock", "instrument", "security", "permno", "name", "id"}
-	priceNames  = []string{"price", "value", "close", "last", "mid", "prc", "px", "level", "return"}
-	timeNames   = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
+	symbolNames = []string{
+		"symbol", "ticker", "sym", "sym_root", "ric", "series", "variable",
+		"asset", "stock", "instrument", "security", "permno", "name", "id",
+	}
+	priceNames = []string{"price", "value", "close", "last", "mid", "prc", "px", "level", "return"}
+	timeNames  = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
 	// These may as well be tickers or counters, so their cells must bear them out.
 	shortTimeNames = []string{"t", "dt", "ts", "index", "second", "seconds", "minute", "minutes"}
 )
@@ -53,9 +56,11 @@ func (f *file) findLayout(r *datafile.Reader) error {
 	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
 	switch {
 	case f.Symbol == "":
-		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for symbols; name it with symbol in [data]", f.series[0])
+		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for symbols; "+
+			"name it with symbol in [data]", f.series[0])
 	case f.Price == "":
-		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for prices; name it with price in [data]", f.series[0])
+		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for prices; "+
+			"name it with price in [data]", f.series[0])
 	}
 	return nil
 }
@@ -66,7 +71,8 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 	case f.untimed():
 		return nil
 	case len(f.Time) == 0:
-		if f.times, err = f.guessTimes(r.Header(), cells, used); err != nil {
+		f.times, err = f.guessTimes(r.Header(), cells, used)
+		if err != nil {
 			return err
 		}
 	}
@@ -75,7 +81,7 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 		if err != nil {
 			return err
 		}
-		c := timeColumn{name: r.Header()[field], field: field}
+		c := timeColumn{name: r.Header()[field], field: field, format: f.format}
 		c.learn(cells[field], false)
 		f.times = append(f.times, c)
 	}
@@ -90,10 +96,13 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 			slices.Reverse(f.times)
 		}
 		date, clock := &f.times[0], &f.times[1]
-		*clock = timeColumn{name: clock.name, field: clock.field}
+		*clock = timeColumn{name: clock.name, field: clock.field, format: f.format}
 		clock.learn(cells[clock.field], true)
-		if date.spelling != unreadable && !date.hasDate || clock.spelling != unreadable && (clock.hasDate || !clock.hasClock) {
-			return f.errorf("%q and %q are not a date and a clock time; name the right columns with time in [data]", date.name, clock.name)
+		notDate := date.spelling != unreadable && !date.hasDate
+		notClock := clock.spelling != unreadable && (clock.hasDate || !clock.hasClock)
+		if notDate || notClock {
+			return f.errorf("%q and %q are not a date and a clock time; name the right columns with time in [data]",
+				date.name, clock.name)
 		}
 	}
 	first, last := f.times[0], f.times[len(f.times)-1]
@@ -117,17 +126,18 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 			continue
 		}
 		named, short := namesTime(name), slices.Contains(shortTimeNames, strings.ToLower(name))
-		if !named && !short && name != datafile.RowNames && !slices.ContainsFunc(cells[field], isText) {
+		c := timeColumn{name: name, field: field, format: f.format}
+		if !named && !short && name != datafile.RowNames && !slices.ContainsFunc(cells[field], c.isText) {
 			continue
 		}
-		c := timeColumn{name: name, field: field}
-		switch c.learn(cells[field], false); {
+		c.learn(cells[field], false)
+		switch {
 		case c.spelling == unreadable:
 			if slices.Contains(timeNames, strings.ToLower(name)) {
 				faulty = append(faulty, c)
 			}
 		case !named && !c.readsMost(cells[field]):
-		case !named && c.spelling != written && (!monotone(cells[field]) || !short && !c.hasDate):
+		case !named && c.spelling != written && (!c.monotone(cells[field]) || !short && !c.hasDate):
 		case c.hasDate && c.hasClock:
 			stamps = append(stamps, c)
 		case c.hasDate:
@@ -140,7 +150,8 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 	}
 	groups := [][]timeColumn{stamps}
 	if len(stamps) == 0 {
-		if clocks = firstOf(clocks, numbers, faulty); len(dates) > 0 && len(clocks) > 0 {
+		clocks = firstOf(clocks, numbers, faulty)
+		if len(dates) > 0 && len(clocks) > 0 {
 			groups = [][]timeColumn{dates, clocks}
 		} else {
 			groups = [][]timeColumn{firstOf(dates, clocks)}
@@ -152,7 +163,8 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 	for _, group := range groups {
 		for _, c := range group {
 			if !slices.Equal(cells[c.field], cells[group[0].field]) {
-				return nil, f.errorf("both %q and %q could hold the times; choose with time in [data]", group[0].name, c.name)
+				return nil, f.errorf("both %q and %q could hold the times; choose with time in [data]",
+					group[0].name, c.name)
 			}
 		}
 		found = append(found, group[:min(1, len(group))]...)
@@ -168,6 +180,7 @@ func (c *timeColumn) atMidnight(cells []string) bool {
 	})
 }
 
+// firstOf returns the first group that is not empty.
 func firstOf(groups ...[]timeColumn) []timeColumn {
 	for _, group := range groups {
 		if len(group) > 0 {
@@ -184,17 +197,19 @@ func namesTime(heading string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(timeNames, word) })
 }
 
-func isText(cell string) bool {
-	_, ok := parseNumber(cell)
-	return !ok && !datafile.IsMissing(cell)
+// isText reports whether a cell is neither a number nor missing.
+func (c *timeColumn) isText(cell string) bool {
+	_, err := c.format.Parse(cell)
+	return err != nil
 }
 
 // monotone reports whether the numbers move, and nearly always the same way.
-func monotone(cells []string) bool {
+func (c *timeColumn) monotone(cells []string) bool {
 	var up, down int
 	for i := 1; i < len(cells); i++ {
-		a, _ := parseNumber(cells[i-1])
-		if b, _ := parseNumber(cells[i]); b > a {
+		a, _ := c.number(cells[i-1])
+		b, _ := c.number(cells[i])
+		if b > a {
 			up++
 		} else if b < a {
 			down++

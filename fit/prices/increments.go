@@ -22,17 +22,20 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 		return err
 	}
 	if f.Values == Levels && looksLikePrices(rows) {
-		f.summary.remark(`The values look like prices, but are differenced as they are. Set values = "prices" in [data] to take logarithms first.`)
+		f.summary.remark(`The values look like prices, but are differenced as they are. ` +
+			`Set values = "prices" in [data] to take logarithms first.`)
 	}
-	a := &f.summary
+	summary := &f.summary
 	var (
-		long           []stretch
-		flat           stretch
-		stretches, out int
-		moves          int
+		long      []stretch // those that may be padding
+		flat      stretch   // the current one
+		stretches int       // of any length
+		out       int       // increments written
+		moves     int       // those in which some series moves
 	)
 	endStretch := func(resumes bool) {
-		if flat.resumes = resumes; flat.n >= shortestPadding {
+		flat.resumes = resumes
+		if flat.n >= shortestPadding {
 			long = append(long, flat)
 		}
 		stretches += min(flat.n, 1)
@@ -46,8 +49,9 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	for i := first; i < rows.n; i++ {
 		s := *rows.stamp(i)
 		gap := i > 0 && isGap(from, s.time)
-		if from = s.time; gap {
-			a.Gaps++
+		from = s.time
+		if gap {
+			summary.Gaps++
 			joined = false
 			continue
 		}
@@ -67,7 +71,7 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 		}
 		switch {
 		case math.IsNaN(size):
-			a.Missing++
+			summary.Missing++
 			joined = false
 			continue
 		case size > 0:
@@ -85,15 +89,18 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	rows.n = out
 	switch {
 	case out == 0:
-		return f.errorf("the file gives no increments (rows: %d, increments across gaps: %d, with missing values: %d)", a.Rows, a.Gaps, a.Missing)
+		return f.errorf("the file gives no increments (rows: %d, increments across gaps: %d, with missing values: %d)",
+			summary.Rows, summary.Gaps, summary.Missing)
 	case moves == 0:
 		return f.errorf("no series ever moves")
 	}
-	if f.Values == Increments && a.Gaps > 0 {
-		a.remark(`The first increment after each gap is left out, as it may span the gap. Set time = "none" in [data] to keep them.`)
+	if f.Values == Increments && summary.Gaps > 0 {
+		summary.remark(`The first increment after each gap is left out, as it may span the gap. ` +
+			`Set time = "none" in [data] to keep them.`)
 	}
-	if f.Values != Increments && a.Gaps > 10 && 5*a.Gaps > out {
-		a.remark("Many increments span more than one step, and are left out as gaps. To keep those within a day, set gap or every in [data].")
+	if f.Values != Increments && summary.Gaps > 10 && 5*summary.Gaps > out {
+		summary.remark("Many increments span more than one step, and are left out as gaps. " +
+			"To keep those within a day, set gap or every in [data].")
 	}
 	// Thin markets stand still by chance. Padding is a stretch that the chance
 	// of standing still would give in fewer than one file in a hundred.

@@ -160,8 +160,9 @@ type file struct {
 	series  []string // the names of those wanted
 	summary Summary
 
-	times []timeColumn // none, one, or dates and clock times
-	axis  axis
+	format datafile.NumberFormat // of times that are numbers
+	times  []timeColumn          // none, one, or dates and clock times
+	axis   axis
 }
 
 // errorf reports a fault of the whole file.

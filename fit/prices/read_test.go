@@ -101,7 +101,8 @@ func TestSeveralDays(t *testing.T) {
 	quotes := market(2, 391)
 	d := read(t, wide("time,", quotes, iso), Options{Values: Prices})
 	a := d.Summary
-	if counts(d) != [4]int{780, 1, 0, 0} || a.Step != "1m" || a.First != "2024-03-12 09:30:00" || a.Last != "2024-03-13 16:00:00" || a.Rows != 782 || a.Remarks != nil {
+	if counts(d) != [4]int{780, 1, 0, 0} || a.Step != "1m" || a.First != "2024-03-12 09:30:00" ||
+		a.Last != "2024-03-13 16:00:00" || a.Rows != 782 || a.Remarks != nil {
 		t.Fatalf("%d increments, %+v", d.Len(), a)
 	}
 	for i, x := range values(d) {
@@ -125,37 +126,46 @@ func TestFormsMatchTheCleanFile(t *testing.T) {
 	}
 	row := 0
 	forms := map[string]string{
-		"gzip":           zipped.String(),
-		"semicolons":     strings.NewReplacer(",", ";", ".", ",").Replace(clean),
-		"tabs":           strings.ReplaceAll(clean, ",", "\t"),
-		"titles":         "\ufeffPrices\nDate:,today\n\n" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
-		"newest first":   wide("time,", backwards, iso),
-		"xts":            wide(`"",`, quotes, layout(`"2006-01-02 15:04:05"`)),
-		"write.table":    wide("", quotes, iso),
-		"other heading":  wide("Zeit,", quotes, iso),
-		"row numbers":    wide(",time,note,", quotes, func(t time.Time) string { row++; return fmt.Sprint(row, ",", iso(t), ",x") }),
+		"gzip":          zipped.String(),
+		"semicolons":    strings.NewReplacer(",", ";", ".", ",").Replace(clean),
+		"tabs":          strings.ReplaceAll(clean, ",", "\t"),
+		"titles":        "\ufeffPrices\nDate:,today\n\n" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
+		"newest first":  wide("time,", backwards, iso),
+		"xts":           wide(`"",`, quotes, layout(`"2006-01-02 15:04:05"`)),
+		"write.table":   wide("", quotes, iso),
+		"other heading": wide("Zeit,", quotes, iso),
+		"row numbers": wide(",time,note,", quotes, func(t time.Time) string {
+			row++
+			return fmt.Sprint(row, ",", iso(t), ",x")
+		}),
 		"long":           long("DT,SYMBOL,PRICE", quotes, iso, false) + "2024-01-01 00:00:00,other,0\n",
 		"long by symbol": long("time,ticker,close", quotes, layout("1/2/2006 15:04"), true),
 		"long backwards": long("time,symbol,price", backwards, iso, true),
 		"long clock":     long("time,symbol,price", quotes, layout("15:04"), true),
-		"repeated row":   wide("time,", slices.Insert(slices.Clone(quotes), 9, quote{quotes[9].time, [3]float64{1, 1, 1}}), iso),
-		"serial":         wide("time,", quotes, func(t time.Time) string { return fmt.Sprintf("%.5f", serialDays(t)) }),
+		"repeated row": wide("time,",
+			slices.Insert(slices.Clone(quotes), 9, quote{quotes[9].time, [3]float64{1, 1, 1}}), iso),
+		"serial": wide("time,", quotes, func(t time.Time) string { return fmt.Sprintf("%.5f", serialDays(t)) }),
 		"serial pair": wide("date,time,", quotes, func(t time.Time) string {
 			whole, part := math.Modf(serialDays(t))
 			return fmt.Sprintf("%.0f,%.9f", whole, part)
 		}),
 	}
 	for _, unit := range []int64{1, 1e3, 1e6, 1e9} {
-		forms[fmt.Sprint("epoch ", unit)] = wide("ts,", quotes, func(t time.Time) string { return strconv.FormatInt(t.UnixNano()/unit, 10) })
+		forms[fmt.Sprint("epoch ", unit)] = wide("ts,", quotes, func(t time.Time) string {
+			return strconv.FormatInt(t.UnixNano()/unit, 10)
+		})
 	}
 	for _, text := range []string{
-		time.RFC3339, "2006-01-02T15:04:05.000000", "2006/01/02 15:04", "1/2/2006 3:04:05 PM", "1/2/06 15:04", "02/01/2006 15:04",
-		"02.01.2006 15:04:05", "2-Jan-06 3:04pm", `"January 2, 2006 15:04"`, `"Mon, 02 Jan 2006 15:04:05 MST"`, "20060102 150405",
+		time.RFC3339, "2006-01-02T15:04:05.000000", "2006/01/02 15:04", "1/2/2006 3:04:05 PM", "1/2/06 15:04",
+		"02/01/2006 15:04",
+		"02.01.2006 15:04:05", "2-Jan-06 3:04pm",
+		`"January 2, 2006 15:04"`, `"Mon, 02 Jan 2006 15:04:05 MST"`, "20060102 150405",
 		"20060102T150405Z", "20060102150405", "200601021504", "15:04:05", "3:04 PM", "150405", "1504", "2006-01-02",
 	} {
 		forms[text] = wide("time,", quotes, layout(text))
 	}
-	for _, text := range []string{"2006-01-02,15:04:05", "20060102,150405", "20060102,1504", "1/2/2006,3:04 PM", "15:04,02/01/06", "2006-01-02 00:00,15:04"} {
+	for _, text := range []string{"2006-01-02,15:04:05", "20060102,150405", "20060102,1504", "1/2/2006,3:04 PM",
+		"15:04,02/01/06", "2006-01-02 00:00,15:04"} {
 		forms[text] = wide("Date,Time,", quotes, layout(text))
 	}
 	want := read(t, clean, Options{Values: Prices})
@@ -188,7 +198,8 @@ func TestTimeZones(t *testing.T) {
 	for _, hours := range []int{-8, 9} {
 		time.Local = time.FixedZone("", hours*3600)
 		got := read(t, wide("time,", quotes, local), Options{Values: Prices})
-		if counts(got) != [4]int{1999, 0, 0, 0} || !slices.Equal(values(got), values(want)) || got.Summary.Last != "2024-03-13 18:49:00 UTC" {
+		if counts(got) != [4]int{1999, 0, 0, 0} || !slices.Equal(values(got), values(want)) ||
+			got.Summary.Last != "2024-03-13 18:49:00 UTC" {
 			t.Errorf("%d increments, %+v", got.Len(), got.Summary)
 		}
 	}
@@ -235,10 +246,11 @@ func TestWhatIsLeftOut(t *testing.T) {
 		o    Options
 		want [4]int // increments, gaps, missing, padded
 	}{
-		"missing minute":  {noMinute, Options{}, [4]int{778, 2, 0, 0}},
-		"bridged minute":  {noMinute, Options{Gap: 2 * time.Minute}, [4]int{779, 1, 0, 0}},
-		"no times":        {noMinute, Options{Time: []string{"none"}}, [4]int{780, 0, 0, 0}},
-		"missing value":   {edit(func(q []quote) []quote { q[50].prices[1] = math.NaN(); return q }), Options{}, [4]int{778, 1, 2, 0}},
+		"missing minute": {noMinute, Options{}, [4]int{778, 2, 0, 0}},
+		"bridged minute": {noMinute, Options{Gap: 2 * time.Minute}, [4]int{779, 1, 0, 0}},
+		"no times":       {noMinute, Options{Time: []string{"none"}}, [4]int{780, 0, 0, 0}},
+		"missing value": {edit(func(q []quote) []quote { q[50].prices[1] = math.NaN(); return q }), Options{},
+			[4]int{778, 1, 2, 0}},
 		"half day":        {pad(210, 390), Options{}, [4]int{600, 1, 0, 180}},
 		"padded halt":     {pad(100, 160), Options{}, [4]int{719, 2, 0, 60}},
 		"short lull":      {pad(100, 110), Options{}, [4]int{780, 1, 0, 0}},
@@ -280,7 +292,8 @@ func TestPreviousTick(t *testing.T) {
 	for d := range 2 {
 		open := time.Date(2024, 3, 12+d, 9, 30, 0, 0, time.UTC)
 		var ticks []tick
-		for at := open.Add(7 * time.Second); at.Before(open.Add(2 * time.Hour)); at = at.Add(time.Duration(rng.IntN(20)) * time.Second) {
+		end := open.Add(2 * time.Hour)
+		for at := open.Add(7 * time.Second); at.Before(end); at = at.Add(time.Duration(rng.IntN(20)) * time.Second) {
 			k := rng.IntN(3)
 			if k == 2 && at.Before(open.Add(5*time.Minute)) {
 				continue
@@ -310,7 +323,8 @@ func TestPreviousTick(t *testing.T) {
 		if d := read(t, text, Options{Every: time.Minute}); !slices.Equal(values(d), want) || d.Summary.Gaps != 1 {
 			t.Errorf("%s: %d increments, want %d; %+v", lines[0], d.Len(), len(want)/3, d.Summary)
 		}
-		if _, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{}); err == nil || !strings.Contains(err.Error(), "set every") {
+		_, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{})
+		if err == nil || !strings.Contains(err.Error(), "set every") {
 			t.Errorf("%s: without sampling, got %v", lines[0], err)
 		}
 	}
@@ -332,15 +346,18 @@ func TestErrors(t *testing.T) {
 		o    Options
 		want string
 	}{
-		{clean + "2024-03-12 09:35:00,1,0,1", Options{Values: Prices}, "line 7, column 3 (b): the price 0 is not positive"},
+		{clean + "2024-03-12 09:35:00,1,0,1",
+			Options{Values: Prices}, "line 7, column 3 (b): the price 0 is not positive"},
 		{clean + "2024-03-12 09:35:00,1,1,x", Options{}, `line 7, column 4 (c): "x" is not a number`},
 		{with("09:32", "09:72"), Options{}, `line 4, column 1 (time): "2024-03-12 09:72:00" is not a time`},
 		{with("03-12", "02-30"), Options{}, "line 2, column 1 (time)"},
 		{with("2024-03-12 09:32:00", ""), Options{}, "line 4, column 1 (time): the time is missing"},
 		{with("09:32:00", "09:32:00Z"), Options{}, "offset from UTC"},
 		{with("09:32", "09:22"), Options{}, "line 4, column 1 (time): the time 2024-03-12 09:22:00 is out of order"},
-		{twoDays, Options{}, `line 2, column 1 (time): "01/02/2024 09:30" may have its day or its month first, and no date in the file shows which; set dates`},
-		{twoDays + "01/13/2024 09:30,1,2,3", Options{Dates: DayFirst}, `line 5, column 1 (time): "01/13/2024 09:30" is not a date with dates = "day-first"`},
+		{twoDays, Options{}, `line 2, column 1 (time): "01/02/2024 09:30" may have its day or its month first, ` +
+			`and no date in the file shows which; set dates`},
+		{twoDays + "01/13/2024 09:30,1,2,3", Options{Dates: DayFirst},
+			`line 5, column 1 (time): "01/13/2024 09:30" is not a date with dates = "day-first"`},
 		{"time,a,b,c\nnoon,1,2,3\n", Options{}, `"noon" is not a time`},
 		{"sent,seen,a,b,c\n09:30,09:31,1,2,3\n", Options{}, "choose with time"},
 		{"time,a,b,cc\n1,1,2,3\n", Options{}, `no column is named "c"`},
@@ -356,7 +373,8 @@ func TestErrors(t *testing.T) {
 		{clean, Options{Every: time.Hour}, "choose a shorter every"},
 		{clean, Options{Every: time.Minute, Values: Increments}, "cannot go with"},
 	} {
-		if _, err := Read(t.Context(), "p.csv", strings.NewReader(c.text), abc, c.o); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := Read(t.Context(), "p.csv", strings.NewReader(c.text), abc, c.o)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
@@ -365,7 +383,8 @@ func TestErrors(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Read(ctx, "p.csv", strings.NewReader(wide("time,", market(1, 5), iso)), abc, Options{}); !errors.Is(err, context.Canceled) {
+	_, err := Read(ctx, "p.csv", strings.NewReader(wide("time,", market(1, 5), iso)), abc, Options{})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -376,6 +395,30 @@ func TestTimeLabelsTheEndOfAnIncrement(t *testing.T) {
 	for _, row := range []int{0, 99, blockRows, 4999} {
 		if got, want := d.Time(row), iso(quotes[row+1].time); got != want {
 			t.Errorf("row %d ends at %s, want %s", row, got, want)
+		}
+	}
+}
+
+func TestTimesFollowTheDecimalMark(t *testing.T) {
+	for _, c := range []struct{ text, step, fault string }{
+		{text: "time;a;b;c\n1,000;1,5;2;3\n1,250;2;3;4\n1,500;3;5;4\n", step: "0.25"},
+		{text: "time;a;b;c\n1.000;1.5;2;3\n1.250;2;3;4\n1.500;3;5;4\n", step: "0.25"},
+		{text: "time;a;b;c\n0.750;1;2;3\n1.000;2;3;4\n1.250;3;5;4\n", step: "0.25"},
+		{text: "time;a;b;c\n1.5;1,5;2;3\n1.75;2;3;4\n2;3;5;4\n", step: "0.25"},
+		{text: "time;a;b;c\n1.000,0;1,5;2;3\n1.250,0;2;3;4\n1.500,0;3;5;4\n", step: "250"},
+		{text: "time;a;b;c\n1.000;1,5;2;3\n1.250;2;3;4\n1.500;3;5;4\n", fault: "may be a fraction or 1000"},
+		{text: "time\ta\tb\tc\n998\t1.5\t2\t3\n999\t2\t3\t4\n1,000\t3\t5\t4\n", fault: "line 4, column 1 (time)"},
+	} {
+		d, err := Read(t.Context(), "p.csv", strings.NewReader(c.text), abc, Options{})
+		switch {
+		case c.fault != "":
+			if err == nil || !strings.Contains(err.Error(), c.fault) {
+				t.Errorf("%q: got %v, want %q", c.text, err, c.fault)
+			}
+		case err != nil:
+			t.Errorf("%q: %v", c.text, err)
+		case d.Summary.Step != c.step:
+			t.Errorf("%q: the step is %s, want %s", c.text, d.Summary.Step, c.step)
 		}
 	}
 }

@@ -19,12 +19,15 @@ func readReal(t *testing.T, name string, series []string, o Options) (*Data, err
 }
 
 func TestTenStocks(t *testing.T) {
-	series := []string{"BankOfAmerica", "Chevron", "CitiGroup", "CocaCola", "ExonMobile", "IBM", "McDonalds", "Microsoft", "Walmart"}
+	series := []string{
+		"BankOfAmerica", "Chevron", "CitiGroup", "CocaCola", "ExonMobile", "IBM", "McDonalds", "Microsoft", "Walmart",
+	}
 	d, err := readReal(t, "stocks10_1min_wide.csv.gz", series, Options{Values: Prices})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if a := d.Summary; a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
+	a := d.Summary
+	if a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
 		t.Errorf("%d increments, %+v", d.Len(), a)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// quietest is the longest that all series may be silent within a session, unless
+// longestSilence is the longest that all series may be silent within a session, unless
 // the rows are sparser than that or a gap is set.
-const quietest = 30 * time.Minute
+const longestSilence = 30 * time.Minute
 
 // A session is a stretch of time with no gap.
 type session struct{ first, last int64 }
@@ -17,10 +17,10 @@ type session struct{ first, last int64 }
 func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, error) {
 	every := f.axis.ticks(f.Every)
 	f.summary.Step = f.axis.length(every)
-	var steps tally
+	var steps distribution
 	eachStep(tracks, func(from, to int64) { steps.add(to - from) })
 	step := steps.median()
-	longest := f.longestStep(step, max(f.axis.ticks(quietest), 5*min(step, maxTicks/5)))
+	longest := f.longestStep(step, max(f.axis.ticks(longestSilence), 5*min(step, maxTicks/5)))
 
 	start := newCursor(tracks).next()
 	sessions := []session{{start, start}}
@@ -33,8 +33,10 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 		}
 		sessions[len(sessions)-1].last = to
 	})
-	if points := span / every; points > 1e6+10*int64(steps.n) {
-		return nil, nil, f.errorf("every = %q would make %d rows out of %d times; choose a longer step", f.Every, points, steps.n+1)
+	points := span / every
+	if points > 1e6+10*int64(steps.n) {
+		return nil, nil, f.errorf("every = %q would make %d rows out of %d times; choose a longer step",
+			f.Every, points, steps.n+1)
 	}
 
 	rows, c := &frame{p: len(f.series)}, newCursor(tracks)
@@ -51,25 +53,29 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 		for t := s.first + (every-s.first%every)%every; t <= s.last; t += every {
 			c.advance(t, latest, seen)
 			if !open {
-				if open = allSince(seen, s.first); !open {
+				open = allSince(seen, s.first)
+				if !open {
 					continue
 				}
 				opens[t] = true
 			}
 			row := rows.add(stamp{time: t})
 			for k, x := range latest {
+				row[k] = x
 				// A series that has stopped trading is not known to be flat.
-				if row[k] = x; t-seen[k] > max(longest, every) {
+				if t-seen[k] > max(longest, every) {
 					row[k] = math.NaN()
 				}
 			}
 		}
 	}
 	if rows.n == len(opens) {
-		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
+		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; "+
+			"choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
 	}
 	if n := len(sessions) - len(opens); n > 0 {
-		f.summary.remark("Sessions left out, as they end before all series have traded at a point of the grid: %d of %d.", n, len(sessions))
+		f.summary.remark("Sessions left out, as they end before all series have traded at a point of the grid: "+
+			"%d of %d.", n, len(sessions))
 	}
 	return rows, func(_, to int64) bool { return opens[to] }, nil
 }
@@ -101,7 +107,8 @@ func (c *cursor) advance(until int64, latest []float64, seen []int64) (traded bo
 				if math.IsNaN(x) {
 					continue
 				}
-				if traded = true; latest != nil {
+				traded = true
+				if latest != nil {
 					// There is one track of all series, or one for each.
 					latest[k+j], seen[k+j] = x, s.time
 				}

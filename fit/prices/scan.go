@@ -2,11 +2,11 @@ package prices
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -15,19 +15,15 @@ import (
 	"mcstudy/internal/suggest"
 )
 
-// collectEvery is how many blocks of text, of about a megabyte, are read between
-// collections. Left alone, the collector lets the parser's garbage grow as large
-// as the numbers. They hold no pointers, so a collection costs very little.
-const collectEvery = 32
-
 // A batch is a block of rows, with its times read in each order of day and month
 // that is still possible.
 type batch struct {
 	*datafile.Table
-	readings []reading
+	readings []parsedTimes
 }
 
-type reading struct {
+// parsedTimes is the times of a batch, up to the first that could not be read.
+type parsedTimes struct {
 	times []int64
 	err   error
 }
@@ -47,8 +43,7 @@ func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
 	if f.Dates == UnknownOrder && len(f.times) > 0 && f.times[0].ordered {
 		orders = []DateOrder{DayFirst, MonthFirst}
 	}
-	s := newStore(f, len(orders))
-	blocks := 0
+	s := newFrameBuilder(f, len(orders))
 	err = datafile.Map(r, sel, func(t *datafile.Table) (batch, error) {
 		b := batch{Table: t}
 		for _, order := range orders {
@@ -56,9 +51,6 @@ func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
 		}
 		return b, f.takeLogs(t, sel)
 	}, func(b batch) error {
-		if blocks++; blocks%collectEvery == 0 {
-			runtime.GC()
-		}
 		if err := s.add(b); err != nil {
 			return err
 		}
@@ -84,6 +76,13 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	if f.summary.Long {
 		sel.Numbers, used = []string{f.Price}, []string{f.Price, f.Symbol}
 	}
+	var evidence [][]string // of the decimal mark: first the values, and then any column
+	for field, name := range r.Header() {
+		if slices.ContainsFunc(sel.Numbers, func(s string) bool { return strings.EqualFold(s, name) }) {
+			evidence = append(evidence, cells[field])
+		}
+	}
+	f.format = r.NumberFormat(append(evidence, cells...))
 	if err := f.findTimes(r, cells, used); err != nil {
 		return sel, err
 	}
@@ -96,29 +95,35 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	return sel, nil
 }
 
-func (f *file) readTimes(t *datafile.Table, order DateOrder) reading {
+func (f *file) readTimes(t *datafile.Table, order DateOrder) parsedTimes {
 	times := make([]int64, len(t.Lines))
 	for k := range f.times {
 		c := &f.times[k]
 		for i, cell := range t.Text[k] {
 			ticks, ok := c.parse(cell, order)
 			if !ok {
-				return reading{times[:i], t.Errorf(i, c.name, "%s", f.badTime(c, cell, order))}
+				return parsedTimes{times[:i], t.Errorf(i, c.name, "%s", f.badTime(c, cell, order))}
 			}
 			times[i] += ticks
 		}
 	}
-	return reading{times: times}
+	return parsedTimes{times: times}
 }
 
+// badTime says why a cell is not a time.
 func (f *file) badTime(c *timeColumn, cell string, order DateOrder) string {
 	if datafile.IsMissing(cell) {
 		return "the time is missing"
 	}
 	m, valid := parseMoment(cell, order)
-	switch shown := fmt.Sprintf("%.60q", cell); {
+	shown := fmt.Sprintf("%.60q", cell)
+	_, numberErr := c.format.Parse(cell)
+	switch {
+	case errors.Is(numberErr, datafile.ErrAmbiguous):
+		return numberErr.Error()
 	case c.spelling == unreadable:
-		return shown + ` is not a time; write it as 2024-01-31 09:30:00, name another column with time in [data], or set time = "none"`
+		return shown + ` is not a time; write it as 2024-01-31 09:30:00, ` +
+			`name another column with time in [data], or set time = "none"`
 	case valid && c.spelling == written && m.hasDate == c.hasDate:
 		return shown + " and the first times must both have an offset from UTC, or both lack one"
 	case c.reads([]string{cell}) == 0:
@@ -139,7 +144,9 @@ func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
 	for k, column := range t.Numbers {
 		for i, x := range column[:rows] {
 			if x <= 0 && (!f.summary.Long || f.wants(t.Text[len(f.times)][i])) {
-				rows, err = i, t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; leave the cell empty if it is missing, or set values = "levels"`, x)
+				rows = i
+				err = t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; `+
+					`leave the cell empty if it is missing, or set values = "levels"`, x)
 				break
 			}
 			column[i] = fmath.Log(x)
@@ -152,8 +159,8 @@ func (f *file) wants(symbol string) bool {
 	return slices.ContainsFunc(f.series, func(name string) bool { return strings.EqualFold(name, symbol) })
 }
 
-// A store gathers batches into frames.
-type store struct {
+// A frameBuilder gathers batches into frames.
+type frameBuilder struct {
 	*file
 	wide    *track
 	symbols map[string]*track // nil for a symbol that is not wanted
@@ -172,11 +179,17 @@ type track struct {
 	other []int64
 }
 
-func newStore(f *file, readings int) *store {
-	return &store{file: f, wide: &track{frame: frame{p: len(f.series)}}, symbols: make(map[string]*track), failed: make([]bool, readings), oneDay: true}
+func newFrameBuilder(f *file, readings int) *frameBuilder {
+	return &frameBuilder{
+		file:    f,
+		wide:    &track{frame: frame{p: len(f.series)}},
+		symbols: make(map[string]*track),
+		failed:  make([]bool, readings),
+		oneDay:  true,
+	}
 }
 
-func (s *store) add(b batch) error {
+func (s *frameBuilder) add(b batch) error {
 	times, other, err := s.choose(b)
 	if err != nil {
 		return err
@@ -185,7 +198,8 @@ func (s *store) add(b batch) error {
 		t := s.wide
 		if s.summary.Long {
 			symbol := b.Text[len(s.times)][i]
-			if t = s.track(symbol); t == nil {
+			t = s.track(symbol)
+			if t == nil {
 				if symbol == "" && !math.IsNaN(b.Numbers[0][i]) {
 					return b.Errorf(i, s.Symbol, "the symbol is missing")
 				}
@@ -204,7 +218,7 @@ func (s *store) add(b batch) error {
 	return nil
 }
 
-func (s *store) track(symbol string) *track {
+func (s *frameBuilder) track(symbol string) *track {
 	t, seen := s.symbols[symbol]
 	if !seen {
 		if s.wants(symbol) {
@@ -216,8 +230,9 @@ func (s *store) track(symbol string) *track {
 }
 
 // choose returns the times of a batch, and their other reading while there is one.
-func (s *store) choose(b batch) (times, other []int64, err error) {
-	if i := slices.Index(s.failed, false); len(s.failed) == 1 || s.failed[1-i] {
+func (s *frameBuilder) choose(b batch) (times, other []int64, err error) {
+	i := slices.Index(s.failed, false)
+	if len(s.failed) == 1 || s.failed[1-i] {
 		return b.readings[i].times, nil, b.readings[i].err
 	}
 	first, second := b.readings[0], b.readings[1]
@@ -228,7 +243,9 @@ func (s *store) choose(b batch) (times, other []int64, err error) {
 		for i, t := range first.times {
 			s.oneDay = s.oneDay && t-second.times[i] == s.shift
 			if s.ambiguous == nil && t != second.times[i] {
-				s.ambiguous = b.Errorf(i, s.times[0].name, `%q may have its day or its month first, and no date in the file shows which; set dates = "day-first" or "month-first" in [data]`, b.Text[0][i])
+				s.ambiguous = b.Errorf(i, s.times[0].name, `%q may have its day or its month first, `+
+					`and no date in the file shows which; set dates = "day-first" or "month-first" in [data]`,
+					b.Text[0][i])
 			}
 		}
 		return first.times, second.times, nil
@@ -253,27 +270,31 @@ func (s *store) choose(b batch) (times, other []int64, err error) {
 	return s.choose(b)
 }
 
-func (s *store) frames() ([]*frame, error) {
+func (s *frameBuilder) frames() ([]*frame, error) {
 	if s.ambiguous != nil {
 		if !s.oneDay || !s.axis.hasClock {
 			return nil, s.ambiguous
 		}
-		s.summary.remark(`The date is shown as if its day came first, which changes no result. Set dates = "month-first" if it does not.`)
+		s.summary.remark(`The date is shown as if its day came first, which changes no result. ` +
+			`Set dates = "month-first" if it does not.`)
 	}
 	if !s.summary.Long {
 		s.wide.other = nil
 		return []*frame{&s.wide.frame}, nil
 	}
 	symbols := slices.Sorted(maps.Keys(s.symbols))
+	unwanted := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool {
+		return slices.Contains(s.series, symbol)
+	})
 	var frames []*frame
 	for _, name := range s.series {
 		t := s.symbols[name]
 		if t == nil {
-			alike := slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool {
-				return !strings.EqualFold(symbol, name) || slices.Contains(s.series, symbol)
+			alike := slices.DeleteFunc(slices.Clone(unwanted), func(symbol string) bool {
+				return !strings.EqualFold(symbol, name)
 			})
 			if len(alike) != 1 {
-				hint := suggest.Hint(name, slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool { return slices.Contains(s.series, symbol) }))
+				hint := suggest.Hint(name, unwanted)
 				if hint == "" {
 					hint = fmt.Sprintf("; the symbols are %.200q", strings.Join(symbols, ", "))
 				}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mcstudy/internal/datafile"
 )
 
 // A spelling is the way in which a column writes its times.
@@ -24,6 +26,7 @@ const (
 type timeColumn struct {
 	name     string
 	field    int
+	format   datafile.NumberFormat
 	spelling spelling
 	// unit is the ticks in 1 of a counted time, the last digit of a compact
 	// clock time, or what a serial date is rounded to.
@@ -52,7 +55,7 @@ func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
 		t, ok := sinceMidnight(x/1e4, x/100%100, x%100)
 		return t + s.fraction(second), ok && digits > 0 && digits <= 6 && s.rest == ""
 	case serial:
-		x, ok := parseNumber(cell)
+		x, ok := c.number(cell)
 		if c.hasDate {
 			x -= 25569 // 1970-01-01
 		}
@@ -66,10 +69,16 @@ func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
 				return x, x >= 0 && x < maxTicks
 			}
 		}
-		if part := s.fraction(c.unit); digits > 0 && s.rest == "" {
+		if digits <= 3 && len(s.rest) == len(",000") { // the mark may separate thousands
+			if _, ok := c.number(cell); !ok {
+				return 0, false
+			}
+		}
+		part := s.fraction(c.unit)
+		if digits > 0 && s.rest == "" {
 			return x*c.unit + part, x < maxTicks/c.unit
 		}
-		y, ok := parseNumber(cell)
+		y, ok := c.number(cell)
 		y = math.Round(y * float64(c.unit))
 		return int64(y), ok && math.Abs(y) < maxTicks
 	}
@@ -79,9 +88,10 @@ func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
 // maxTicks keeps the difference of two times within an int64.
 const maxTicks = 1 << 62
 
-func parseNumber(cell string) (float64, bool) {
-	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	return x, err == nil && x-x == 0
+// number reads a cell as a number, with the file's decimal mark.
+func (c *timeColumn) number(cell string) (float64, bool) {
+	x, err := c.format.Parse(cell)
+	return x, err == nil && !math.IsNaN(x)
 }
 
 // readsMost tolerates a few faults, which are reported with their lines later.
@@ -89,6 +99,7 @@ func (c *timeColumn) readsMost(cells []string) bool {
 	return 2*c.reads(cells) > len(cells)
 }
 
+// reads counts the cells that are times, in either order of day and month.
 func (c *timeColumn) reads(cells []string) (n int) {
 	for _, cell := range cells {
 		if _, ok := c.parse(cell, DayFirst); ok {
@@ -105,7 +116,7 @@ func (c *timeColumn) reads(cells []string) (n int) {
 func (c *timeColumn) learn(cells []string, afterDate bool) {
 	var numbers []float64
 	for _, cell := range cells {
-		if x, ok := parseNumber(cell); ok {
+		if x, ok := c.number(cell); ok {
 			numbers = append(numbers, x)
 		}
 	}
@@ -116,10 +127,14 @@ func (c *timeColumn) learn(cells []string, afterDate bool) {
 	slices.Sort(numbers)
 	low, high := numbers[0], numbers[len(numbers)-1]
 	try := func(s spelling, unit int64, m moment) bool {
-		c.spelling, c.unit, c.moment = s, unit, m
+		c.spelling = s
+		c.unit = unit
+		c.moment = m
 		return c.reads(cells) == len(numbers)
 	}
-	date, clock, both := moment{hasDate: true}, moment{hasClock: true}, moment{hasDate: true, hasClock: true}
+	date := moment{hasDate: true}
+	clock := moment{hasClock: true}
+	both := moment{hasDate: true, hasClock: true}
 	whole := !slices.ContainsFunc(numbers, func(x float64) bool { return x != math.Trunc(x) })
 	clockUnit := second
 	if high <= 2400 {
@@ -129,13 +144,13 @@ func (c *timeColumn) learn(cells []string, afterDate bool) {
 	clockLike := whole && low >= 100 && len(slices.Compact(slices.Clone(numbers))) > 60
 	dated := strings.Contains(strings.ToLower(c.name), "date")
 	switch {
-	case afterDate && high < 1 && try(serial, serialUnit(cells), clock):
+	case afterDate && high < 1 && try(serial, c.serialUnit(cells), clock):
 	case (afterDate || clockLike) && try(compactClock, clockUnit, clock):
 	case afterDate && low >= 0 && high <= 86400 && try(counted, second, clock):
 	case try(written, 0, date):
 	case low >= 1e11 && try(compactStamp, 0, both):
-	case low >= 2e4 && high < 7e4 && (dated || isSerial(cells)):
-		try(serial, serialUnit(cells), moment{hasDate: true, hasClock: !whole})
+	case low >= 2e4 && high < 7e4 && (dated || c.isSerial(cells)):
+		try(serial, c.serialUnit(cells), moment{hasDate: true, hasClock: !whole})
 	case low >= 1e8:
 		unit := second
 		for limit := 1e10; high >= limit && unit > 1; limit *= 1000 {
@@ -182,10 +197,10 @@ func decimals(cells []string) (n int) {
 
 // serialUnit returns a second if the cells, taken as days, are whole seconds
 // within their rounding, and otherwise a millisecond.
-func serialUnit(cells []string) int64 {
+func (c *timeColumn) serialUnit(cells []string) int64 {
 	tolerance := max(1e-4, 86400*math.Pow10(-decimals(cells)))
 	for _, cell := range cells {
-		if x, ok := parseNumber(cell); ok && math.Abs(math.Remainder(x*86400, 1)) > tolerance {
+		if x, ok := c.number(cell); ok && math.Abs(math.Remainder(x*86400, 1)) > tolerance {
 			return second / 1000
 		}
 	}
@@ -194,11 +209,11 @@ func serialUnit(cells []string) int64 {
 
 // isSerial tells a spreadsheet's days from seconds since midnight, which are of
 // the same size: the days have long fractions that come to whole seconds.
-func isSerial(cells []string) bool {
+func (c *timeColumn) isSerial(cells []string) bool {
 	long := slices.ContainsFunc(cells, func(cell string) bool {
 		return decimals([]string{strings.TrimRight(cell, "0")}) >= 5
 	})
-	return long && serialUnit(cells) == second
+	return long && c.serialUnit(cells) == second
 }
 
 // An axis says what a frame's ticks mean. They are nanoseconds, unless the times

@@ -39,6 +39,10 @@ var (
 	}
 )
 
+// ErrAmbiguous is wrapped by the error for a number, such as 1,234, whose mark is
+// not known to be the file's decimal mark.
+var ErrAmbiguous = errors.New("may be a fraction")
+
 // IsMissing reports whether a cell is empty or spells a missing value.
 func IsMissing(cell string) bool {
 	switch strings.ToLower(cell) {
@@ -146,8 +150,8 @@ func (m mark) parse(cell string) (float64, error) {
 		return asPoint, nil
 	case ambiguous.MatchString(text):
 		whole := strings.NewReplacer(".", "", ",", "").Replace(text)
-		return 0, fmt.Errorf("%s may be a fraction or %s; "+
-			"save the file with commas between fields, decimal points and no thousands separators", quote(cell), whole)
+		return 0, fmt.Errorf("%s %w or %s; save the file with commas between fields, "+
+			"decimal points and no thousands separators", quote(cell), ErrAmbiguous, whole)
 	case isPoint:
 		return 0, fmt.Errorf("%s has a decimal point, but other numbers have a decimal comma; use one throughout",
 			quote(cell))
@@ -158,4 +162,37 @@ func (m mark) parse(cell string) (float64, error) {
 		return 0, fmt.Errorf("%s is not a finite number", quote(cell))
 	}
 	return 0, fmt.Errorf("%s is not a number", quote(cell))
+}
+
+// A NumberFormat reads cells that were selected as text but hold numbers, such as times.
+type NumberFormat struct{ mark mark }
+
+// NumberFormat returns the format with the decimal mark that some columns of
+// [Reader.Preview] show. The first cell that proves a mark decides.
+func (r *Reader) NumberFormat(columns [][]string) NumberFormat {
+	var finder markFinder
+	for _, cells := range columns {
+		for _, cell := range cells {
+			finder.see(cell)
+		}
+	}
+	m := finder.mark(r.sep)
+	if m == unknown && !finder.sawPoint && !finder.sawComma {
+		usual := markFinder{sawPoint: r.sep != ';', sawComma: r.sep == ';'}
+		m = usual.mark(r.sep)
+	}
+	return NumberFormat{m}
+}
+
+// Parse returns the value of a cell, which is NaN if it is missing. The cell may
+// have the other decimal mark only if that cannot be a separator of thousands.
+func (f NumberFormat) Parse(cell string) (float64, error) {
+	x, err := f.mark.parse(cell)
+	if err == nil {
+		return x, nil
+	}
+	if own, proof := markOf(cell); proof {
+		return own.parse(cell)
+	}
+	return 0, err
 }

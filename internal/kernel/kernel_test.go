@@ -67,7 +67,8 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 		if i%2 == 1 {
 			dst = int(terms[i-1].Dst / Stride)
 		}
-		terms[i] = Term{Dst: uint32(dst * Stride), Src: uint32((dst + 1 + r.IntN(max(p-1, 1))) % p * Stride), Weight: r.Float64() - 0.5}
+		terms[i] = Term{Dst: uint32(dst * Stride), Src: uint32((dst + 1 + r.IntN(max(p-1, 1))) % p * Stride),
+			Weight: r.Float64() - 0.5}
 	}
 	if p > 1 {
 		set.Combine(tile, terms)

@@ -53,7 +53,8 @@ func (s *Stream) Exponential() float64 { return -fmath.Log(s.Uniform()) }
 func (s *Stream) Normal() float64 {
 	for {
 		u, v := math.FMA(2, s.Uniform(), -1), math.FMA(2, s.Uniform(), -1)
-		if r := math.FMA(u, u, float64(v*v)); r < 1 {
+		r := math.FMA(u, u, float64(v*v))
+		if r < 1 {
 			return float64(u * math.Sqrt(-2*fmath.Log(r)/r))
 		}
 	}
@@ -77,7 +78,9 @@ func (s *Stream) Gamma(shape float64) float64 {
 		if root <= 0 {
 			continue
 		}
-		v, z2, u := float64(root*root*root), float64(z*z), s.Uniform()
+		v := float64(root * root * root)
+		z2 := float64(z * z)
+		u := s.Uniform()
 		// The first test spares the logarithms in over nine draws of ten.
 		if u < math.FMA(-0.0331*z2, z2, 1) || fmath.Log(u) < math.FMA(d, 1-v+fmath.Log(v), z2/2) {
 			return float64(d * v)

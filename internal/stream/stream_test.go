@@ -38,7 +38,8 @@ func TestDistributions(t *testing.T) {
 
 func TestNamesGiveDifferentStreams(t *testing.T) {
 	seen := map[uint64]bool{}
-	for _, s := range []Stream{New(1, 2), New(2, 1), New(1, 1), New(1, 2, 0), New(1, 2, 0, 0), New(1, 2, 0, 1), New(1, 2, 1, 0)} {
+	for _, s := range []Stream{New(1, 2), New(2, 1), New(1, 1), New(1, 2, 0), New(1, 2, 0, 0), New(1, 2, 0, 1),
+		New(1, 2, 1, 0)} {
 		for range 1000 {
 			x := s.Uint64()
 			if seen[x] {

@@ -86,14 +86,16 @@ func (m *Model) Validate() error {
 	}
 	for k, margin := range m.Margins {
 		if len(margin.Effects) != 1+len(m.Covariates) {
-			return fmt.Errorf("margin %d has %d effects for X and %d covariates", k+1, len(margin.Effects), len(m.Covariates))
+			return fmt.Errorf("margin %d has %d effects for X and %d covariates",
+				k+1, len(margin.Effects), len(m.Covariates))
 		}
 		if !nonNegative(margin.Slope) || !nonNegative(margin.Missing) || margin.Missing >= 1 {
 			return fmt.Errorf("margin %d needs a slope that is not negative, and a chance of missing below 1", k+1)
 		}
 	}
 	for j, c := range append([]Covariate{{Variable: m.X}}, m.Covariates...) {
-		if c.Law < Normal || c.Law > Bernoulli || !nonNegative(c.SD) || c.Law == Bernoulli && !(0 <= c.Mean && c.Mean <= 1) {
+		isChance := 0 <= c.Mean && c.Mean <= 1
+		if c.Law < Normal || c.Law > Bernoulli || !nonNegative(c.SD) || c.Law == Bernoulli && !isChance {
 			return fmt.Errorf("covariate %d (X is 0) has no valid law", j)
 		}
 	}

@@ -50,7 +50,8 @@ func (m *Model) drawCovariates(s *Sample, i int, rng *stream.Stream) {
 	s.X[i] = x
 	count := m.Measurements[pick(rng, len(m.Measurements))]
 	for j, w := range s.Measurements {
-		if w[i] = math.NaN(); j < count {
+		w[i] = math.NaN()
+		if j < count {
 			w[i] = math.FMA(math.Sqrt(m.Sigma2), rng.Normal(), x)
 		}
 	}

@@ -58,7 +58,9 @@ func TestStatusesFollowTheMarginsAndTheCopula(t *testing.T) {
 		}
 		for k := range m.Margins {
 			for _, weight := range [][]float64{s.Times[k], s.X, s.Covariates[0]} {
-				wantMean(t, "a weighted residual", 0, func(i int) float64 { return weight[i] * (s.Statuses[k][i] - chance(k, i)) })
+				wantMean(t, "a weighted residual", 0, func(i int) float64 {
+					return weight[i] * (s.Statuses[k][i] - chance(k, i))
+				})
 			}
 		}
 		wantMean(t, "the residual of both events", 0, func(i int) float64 {
@@ -86,7 +88,9 @@ func TestCovariatesAndMeasurements(t *testing.T) {
 		}
 		wantMean(t, "Z", 0.3, func(i int) float64 { return s.Covariates[0][i] })
 		wantMean(t, "the time", 1.35, func(i int) float64 { return s.Times[0][i] })
-		wantMean(t, "a squared error", 0.5, func(i int) float64 { return (s.Measurements[2][i] - s.X[i]) * (s.Measurements[2][i] - s.X[i]) })
+		wantMean(t, "a squared error", 0.5, func(i int) float64 {
+			return (s.Measurements[2][i] - s.X[i]) * (s.Measurements[2][i] - s.X[i])
+		})
 		wantMean(t, "a missing replicate", 0.5, func(i int) float64 { return absent(s.Measurements[1][i]) })
 		wantMean(t, "a missing margin", 0.2, func(i int) float64 { return absent(s.Statuses[1][i]) })
 	}
@@ -97,7 +101,8 @@ func TestVisitsMakeTies(t *testing.T) {
 	m.Examination = Examination{From: 0, To: 4, Visits: 4}
 	var s Sample
 	m.Draw(&s, 200, 1, 1)
-	if got := slices.Compact(slices.Sorted(slices.Values(s.Times[0]))); !slices.Equal(got, []float64{0.5, 1.5, 2.5, 3.5}) {
+	got := slices.Compact(slices.Sorted(slices.Values(s.Times[0])))
+	if !slices.Equal(got, []float64{0.5, 1.5, 2.5, 3.5}) {
 		t.Errorf("the times are %v", got)
 	}
 }

@@ -18,7 +18,10 @@ func (w width) decay(combine bool) {
 	} else {
 		w.function("decay", "func(tile, decays, state []byte)")
 	}
-	tile, decay, state, left := base("tile"), base("decays"), base("state"), length("decays")
+	tile := base("tile")
+	decay := base("decays")
+	state := base("state")
+	left := length("decays")
 	for _, group := range w.chains {
 		loop, done := newLabel("group"), newLabel("smaller")
 		Label(loop)
@@ -26,7 +29,9 @@ func (w width) decay(combine bool) {
 		JLT(LabelRef(done))
 
 		p := &pool{width: w}
-		rates, y, d := p.take(group), p.take(group*w.parts), p.one()
+		rates := p.take(group)
+		y := p.take(group * w.parts)
+		d := p.one()
 		rows := make([]reg.Register, group)
 		for i := range rows {
 			rows[i] = rowAddress(tile, mem(decay, i*entryBytes))
@@ -139,7 +144,9 @@ func (w width) recur() {
 	if w.scalar {
 		LEAQ(Mem{Base: tile, Index: pointer("lane"), Scale: 8}, tile)
 	}
-	sums, weight, shared := p.take(interleave*w.parts), p.one(), p.take(w.parts)
+	sums := p.take(interleave * w.parts)
+	weight := p.one()
+	shared := p.take(w.parts)
 	first, end := span("terms", entryBytes)
 	count(steps, 1, func(reg.Register) {
 		term, target := clone(first), GP32()

@@ -31,7 +31,9 @@ func (w width) mark(norms []reg.VecPhysical, limit reg.VecPhysical, over Mem) {
 
 func (w width) norms() {
 	p := w.function("norms", truncateSignature)
-	limit, x, sums := p.broadcastParam("limit"), p.one(), p.take(w.registers/2)
+	limit := p.broadcastParam("limit")
+	x := p.one()
+	sums := p.take(w.registers / 2)
 	atOnce := len(sums) / w.parts
 	first, end := span("rows", rowBytes)
 	norms, over := pointer("norms"), pointer("over")
@@ -60,7 +62,9 @@ func (w width) norms() {
 func (w width) drop() {
 	const atOnce = 4
 	p := w.function("drop", truncateSignature)
-	limit, x, masks := p.broadcastParam("limit"), p.one(), p.take(atOnce*w.parts)
+	limit := p.broadcastParam("limit")
+	x := p.one()
+	masks := p.take(atOnce * w.parts)
 	first, end := span("rows", rowBytes)
 	norms, over := pointer("norms"), pointer("over")
 	count(steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
@@ -91,16 +95,24 @@ func (w width) drop() {
 // diagonal, ends in a triangle.
 func (w width) products() {
 	w.function("products", "func(sums, a, b []byte)")
-	sums, a, left := base("sums"), base("a"), length("a")
+	sums := base("sums")
+	a := base("a")
+	left := length("a")
 	b, end := span("b", rowBytes)
 	diagonal := clone(a) // zero on the diagonal
 	SUBQ(b, diagonal)
 	for height := w.block; height > 0; height-- {
-		band, columns, edge, next, shorter := newLabel("band"), newLabel("columns"), newLabel("edge"), newLabel("next"), newLabel("shorter")
+		band := newLabel("band")
+		columns := newLabel("columns")
+		edge := newLabel("edge")
+		next := newLabel("next")
+		shorter := newLabel("shorter")
 		Label(band)
 		CMPQ(left, U8(height))
 		JLT(LabelRef(shorter))
-		out, column, ahead := clone(sums), clone(b), GP64()
+		out := clone(sums)
+		column := clone(b)
+		ahead := GP64()
 		LEAQ(mem(a, height*rowBytes), ahead)
 		TESTQ(diagonal, diagonal)
 		CMOVQEQ(a, end)
