@@ -51,9 +51,11 @@ func TestFusedEulerAgreesWithTheGeneralPath(t *testing.T) {
 			for i, estimates := range run(t, fused, b) {
 				for j, got := range estimates {
 					want := wanted[i][j]
-					same := mat.EqualApprox(got.Cov, want.Cov, 1e-11)
-					got.Cov = want.Cov
-					if !same || got != want {
+					if !mat.EqualApprox(got.Cov, want.Cov, 1e-11) {
+						t.Errorf("n = %d, replicate %d, threshold %d: the covariances differ", n, i+1, j)
+					}
+					got.Cov = want.Cov // to compare the other fields
+					if got != want {
 						t.Errorf("n = %d, replicate %d, threshold %d: got %+v, want %+v", n, i+1, j, got, want)
 					}
 					missed += want.Missed
