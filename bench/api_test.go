@@ -93,7 +93,7 @@ func load(text, flags string) (*study.Plan, error) {
 		key, value, _ := strings.Cut(flag, "=")
 		c.Override(key, value, strings.Split(key, ".")...)
 	}
-	if c.Kind(jumpsem.Kind, currentstatus.Kind) == currentstatus.Kind {
+	if c.Root().Get("kind").Text("") == "current-status" {
 		s, err := currentstatus.Load(c)
 		if err != nil {
 			return nil, err

@@ -91,7 +91,7 @@ func TestNoFreeParameters(t *testing.T) {
 
 func TestInfeasible(t *testing.T) {
 	m := compile(t, "x1 ~~ 1*x1 + 2*x2\nx2 ~~ 1*x2", Options{})
-	if r := coldFit(t, m, oneFactor(1, 1), 100); r.Status != Infeasible || !math.IsNaN(r.QAIC()) {
+	if r := coldFit(t, m, oneFactor(1, 1), 100); r.Status != Infeasible || !math.IsNaN(r.H) {
 		t.Errorf("got %+v", r)
 	}
 	if _, err := m.Population(oneFactor(1, 1)); !errors.As(err, new(*ConvergenceError)) {

@@ -110,8 +110,8 @@ func TestLavaanCases(t *testing.T) {
 				near(t, "chi-square", r.ChiSq, want.ChiSq, 1e-6)
 				near(t, "-2H", -2*r.H, -2*want.Logl-c.N*float64(m.p)*math.Log(2*math.Pi), 1e-6)
 				if c.Paper != nil {
-					near(t, "QAIC", r.QAIC(), c.Paper.QAIC, 1e-6)
-					near(t, "QBIC", r.QBIC(c.Paper.N), c.Paper.QBIC, 1e-6)
+					near(t, "QAIC", -2*r.H+2*float64(len(r.Estimates)), c.Paper.QAIC, 1e-6)
+					near(t, "QBIC", -2*r.H+float64(len(r.Estimates))*math.Log(c.Paper.N), c.Paper.QBIC, 1e-6)
 				}
 				checkAnalysis(t, m.NewFitter().Analyze(sampleOf(t, m, cov, c.N), r), want)
 			}

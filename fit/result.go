@@ -57,12 +57,6 @@ type Result struct {
 	Iterations int
 }
 
-// QAIC returns -2H + 2q.
-func (r *Result) QAIC() float64 { return -2*r.H + 2*float64(len(r.Estimates)) }
-
-// QBIC returns -2H + q log n. Here n counts all increments, kept or not.
-func (r *Result) QBIC(n float64) float64 { return -2*r.H + float64(len(r.Estimates))*math.Log(n) }
-
 // reset makes r a failure of the model m.
 func (r *Result) reset(m *Model, status Status) {
 	nan := math.NaN()

@@ -35,7 +35,7 @@ func TestSingularCovariances(t *testing.T) {
 		}
 		var r Result
 		f.Fit(s, &r)
-		if r.Status != Singular || !math.IsNaN(r.QBIC(n)) || len(r.SE) != m.Q() {
+		if r.Status != Singular || !math.IsNaN(r.H) || len(r.SE) != m.Q() {
 			t.Fatalf("got %+v", r)
 		}
 	}

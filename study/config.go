@@ -1,28 +1,17 @@
 package study
 
 import (
-	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
-	"mcstudy/internal/config"
+	"mcstudy/study/config"
+	"mcstudy/study/design"
 	"mcstudy/study/report"
 )
-
-// maxConfig is more bytes than the config reader accepts, so that it is the
-// one to refuse a file that is too long.
-const maxConfig = 32 << 20
-
-// A Value is a place in a config. Its methods decode it, and record the first
-// error with its file, line and column.
-type Value = config.Value
-
-// A ConfigError says where and why a config is wrong.
-type ConfigError = config.Error
 
 // A Config is a TOML file that describes a study. This package decodes the
 // keys that all kinds share, and each kind decodes the rest.
@@ -30,8 +19,7 @@ type Config struct {
 	Path   string
 	Source []byte // the file as it was read
 
-	file  *config.File
-	typed *config.File // without overrides
+	file *config.File
 }
 
 // ReadConfig reads the config file at path.
@@ -41,21 +29,20 @@ func ReadConfig(path string) (*Config, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxConfig))
+	data, err := io.ReadAll(io.LimitReader(f, config.MaxSize+1)) // The parser refuses a longer file.
 	if err != nil {
 		return nil, err
 	}
 	return ParseConfig(path, data)
 }
 
-// ParseConfig parses a config. Errors name it by path.
+// ParseConfig parses a config. path is used in error messages.
 func ParseConfig(path string, data []byte) (*Config, error) {
 	file, err := config.Parse(path, data)
 	if err != nil {
 		return nil, err
 	}
-	typed, err := config.Parse(path, data)
-	return &Config{Path: path, Source: data, file: file, typed: typed}, err
+	return &Config{Path: path, Source: data, file: file}, nil
 }
 
 // Name returns the file's name without its folder and extension.
@@ -68,9 +55,10 @@ func (c *Config) Name() string {
 // Errors about it name the flag instead of a line.
 func (c *Config) Override(flag, list string, path ...string) { c.file.Override(flag, list, path...) }
 
-// OverrideAxis is Override for an axis of the design, or one of its factors.
+// OverrideAxis is Override for a key of [design], or of [design.factors] if that
+// has it.
 func (c *Config) OverrideAxis(flag, list, axis string) {
-	if c.typed.Root().Get("design").Get("factors").Get(axis).Present() {
+	if c.Root().Original().Get("design").Get("factors").Get(axis).Present() {
 		c.Override(flag, list, "design", "factors", axis)
 	} else {
 		c.Override(flag, list, "design", axis)
@@ -89,72 +77,64 @@ func (c *Config) Kind(kinds ...string) string {
 	return c.Root().Get("kind").Choice(kinds[0], kinds...)
 }
 
+// Heading decodes the title and the note. The top-level table may have no keys
+// but the given ones and those that all kinds share.
+func (c *Config) Heading(keys ...string) (title, note string) {
+	root := c.Root().Only(slices.Concat([]string{"title", "note", "kind", "seed", "replicates"}, keys)...)
+	return root.Get("title").Text(c.Name()), root.Get("note").Text("")
+}
+
 // NewPlan decodes the keys that all kinds share. The top-level table may have
 // no others but the given ones.
 func (c *Config) NewPlan(keys ...string) *Plan {
-	root := c.Root().Only(slices.Concat([]string{"title", "note", "kind", "seed", "replicates"}, keys)...)
-	return &Plan{
-		Title:      root.Get("title").Text(c.Name()),
-		Note:       root.Get("note").Text(""),
-		Seed:       uint64(DecodeInt(root.Get("seed"), 1, 0, 1<<63-1)),
-		Replicates: int(DecodeInt(root.Get("replicates"), 1000, 1, MaxReplicates)),
-	}
+	p := &Plan{}
+	p.Title, p.Note = c.Heading(keys...)
+	p.Seed = uint64(c.Root().Get("seed").IntBetween(1, 0, math.MaxInt64))
+	p.Replicates = int(c.Root().Get("replicates").IntBetween(1000, 1, design.MaxReplicates))
+	return p
 }
 
-// DecodeInt decodes a whole number from lo to hi, or returns def.
-func DecodeInt(v Value, def, lo, hi int64) int64 {
-	n := v.Int(def)
-	if n < lo || n > hi {
-		_ = v.Errorf("must be from %s to %s, not %s", report.Count(lo), report.Count(hi), report.Count(n))
-		return def
-	}
-	return n
+// An axisSource is where in a config an axis came from, and how to read a level.
+type axisSource struct {
+	value Value
+	level func(Value) Level
 }
 
-// DecodeChoice decodes the name of one of the options. The first is the default.
-func DecodeChoice[T fmt.Stringer](v Value, options ...T) T {
-	names := make([]string, len(options))
-	for i, o := range options {
-		names[i] = o.String()
+// AddAxis decodes one value or a list as a further axis of the grid, and returns
+// its index. If v is absent, level is called once with it, to give the default
+// or to record an error.
+func (p *Plan) AddAxis(name string, v Value, level func(Value) Level) int {
+	p.Grid = append(p.Grid, Axis{Name: name, Levels: DecodeLevels(v, level, p.Grid.Size())})
+	if p.axisSources == nil {
+		p.axisSources = map[string]axisSource{}
 	}
-	return options[slices.Index(names, v.Choice(names[0], names...))]
+	p.axisSources[name] = axisSource{v, level}
+	return len(p.Grid) - 1
 }
 
-// DecodeName decodes a name that will appear in tables and is not yet taken.
-func DecodeName(v Value, taken []string) string {
-	name := v.Required().Text("")
-	switch {
-	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl):
-		_ = v.Errorf("must be one line of text")
-	case name == Undecided:
-		_ = v.Errorf("%q is kept for the replicates that select no model", name)
-	case slices.Contains(taken, name):
-		_ = v.Errorf("%q is used twice", name)
-	}
-	return name
-}
-
-// AddAxis decodes one value or a list as a further axis of the grid. If v is
-// absent, level is called once with it, to give the default or complain.
-func (p *Plan) AddAxis(name string, v Value, level func(Value) Level) {
+// DecodeLevels decodes the levels of an axis as [Plan.AddAxis] does, for a grid
+// that has the given number of points without it.
+func DecodeLevels(v Value, level func(Value) Level, points float64) []Level {
 	items := v.List()
 	if len(items) == 0 {
 		items = []Value{v}
 	}
-	if cells := p.Grid.Size() * float64(len(items)); cells > MaxCells {
-		_ = v.Errorf("makes a grid of %s cells or more; the limit is %s", report.Count(int64(cells)), report.Count(MaxCells))
+	if cells := points * float64(len(items)); cells > design.MaxCells {
+		v.Failf("makes a grid of %s cells or more; the limit is %s",
+			report.Count(int64(cells)), report.Count(design.MaxCells))
 		items = items[:1]
 	}
-	axis, seen := Axis{Name: name}, map[Level]bool{}
+	var levels []Level
+	seen := map[Level]bool{}
 	for _, item := range items {
 		l := level(item)
 		if seen[l] {
-			_ = item.Errorf("%v is listed twice", l)
+			item.Failf("%v is listed twice", l)
 		}
 		seen[l] = true
-		axis.Levels = append(axis.Levels, l)
+		levels = append(levels, l)
 	}
-	p.Grid = append(p.Grid, axis)
+	return levels
 }
 
 // PositiveLevel returns a decoder of positive numbers for AddAxis. If def is
@@ -164,15 +144,11 @@ func PositiveLevel(def float64) func(Value) Level {
 		if def == 0 {
 			v.Required()
 		}
-		x := v.Float(def)
-		if x <= 0 {
-			_ = v.Errorf("must be positive, not %v", x)
-		}
-		return Level{Number: x}
+		return Level{Number: v.Positive(def)}
 	}
 }
 
 // CountLevel returns a decoder of required whole numbers for AddAxis.
 func CountLevel(lo, hi int64) func(Value) Level {
-	return func(v Value) Level { return Level{Number: float64(DecodeInt(v.Required(), lo, lo, hi))} }
+	return func(v Value) Level { return Level{Number: float64(v.Required().IntBetween(lo, lo, hi))} }
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"mcstudy/study/design"
 )
 
 const (
@@ -16,16 +18,17 @@ const (
 
 // Forecast returns a sentence on how long a run would take with the given
 // number of workers. It times a moment of work on a few scenarios, spread from
-// the cheapest to the dearest, and scales the others by their Cost.
+// the quickest to the slowest, and scales the others by their Cost.
 func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
-	if err := p.validate(); err != nil {
+	d, err := p.design()
+	if err != nil {
 		return "", err
 	}
 	order := p.byCost()
 	var total, longest float64
 	for group := range slices.Chunk(order, (len(order)+pilots-1)/pilots) {
 		pilot := group[len(group)/2]
-		seconds, err := p.time(ctx, pilot)
+		seconds, err := timeReplicate(ctx, d, pilot)
 		if err != nil {
 			return "", err
 		}
@@ -37,23 +40,27 @@ func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
 		}
 	}
 	workers = defaultWorkers(workers)
-	return fmt.Sprintf("A run from the start would take about %s with -workers %d on this machine, or %s of processor time.",
+	return fmt.Sprintf(
+		"A run from the start would take about %s with -workers %d on this machine, or %s of processor time.",
 		roughly(max(total/float64(workers), longest)), workers, roughly(total)), nil
 }
 
-// time returns the seconds that a replicate of the scenario takes.
-func (p *Plan) time(ctx context.Context, s *Scenario) (float64, error) {
+// timeReplicate returns the seconds that a replicate of the scenario takes.
+func timeReplicate(ctx context.Context, d *design.Design, s *Scenario) (float64, error) {
 	worker, err := s.NewWorker()
 	if err != nil {
 		return 0, err
 	}
 	pilot, stop := context.WithCancel(ctx)
 	defer stop()
-	width, done, started := max(s.Width, 1), 0.0, time.Now()
+	width := max(s.Width, 1)
+	done := 0.0 // replicates
+	started := time.Now()
 	for first := 1; time.Since(started) < pilotTime; first += width {
-		b := p.NewBatch(s, first, first+width-1)
+		b := newBatch(d, s, first, first+width-1)
 		b.Progress = func(replicates float64) {
-			if done += replicates; time.Since(started) > pilotTime && done > 0 {
+			done += replicates
+			if time.Since(started) > pilotTime && done > 0 {
 				stop()
 			}
 		}

@@ -6,46 +6,60 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"mcstudy/study/design"
+	"mcstudy/study/record"
 )
 
-// MaxReplicates is the most replicates that a cell may have.
-const MaxReplicates = 1_000_000_000
-
-// A Plan is a study ready to run.
+// A Plan is a study ready to run. It needs Replicates, Grid and Scenarios, and
+// the rest is optional.
 type Plan struct {
-	Title, Note string
-	Remarks     []string // what a reader should know about the design
-	Seed        uint64
-	Replicates  int // of each cell
-	Grid        Grid
+	Seed       uint64
+	Replicates int // of each cell
+	Grid       Grid
+	Scenarios  []Scenario
 
-	// Kind names the study in its stored files. The two versions change
-	// whenever the same definition would give other data or other fits.
-	Kind                         string
-	StreamVersion, FitterVersion int
+	// Kind names the study in its stored files.
+	Kind string
 
-	// Criteria names the criteria that choose among each cell's models, by
-	// the least value. It is empty if the study selects nothing.
-	Criteria  []string
-	Measures  Measures
-	Scenarios []Scenario
+	// Statistics names the numbers that describe a fit, such as its likelihood.
+	Statistics []string
+	// Criteria names the criteria that choose among each cell's models, by the
+	// least value.
+	Criteria []string
+	Measures Measures
 
-	// Tags names the words that say how each cell was made. They are the
-	// last columns of the summaries' CSV files.
+	// Evaluate, if set, fills in the criteria of a record's successful fits from
+	// the rest of the record. The criteria are then not stored, so adding one
+	// needs no new fits. It is called from several goroutines at once.
+	Evaluate func(*Cell, *Record)
+	// Equivalent, if set, reports whether two fits are the same apart from
+	// rounding. Criteria that nearly tie on such fits count as tied.
+	Equivalent func(a, b *Fit) bool
+
+	// Tags names the words that say how each cell was made. They are the last
+	// columns of the summaries' CSV files.
 	Tags []string
 
-	// The rest is optional, and is for the report.
-	Method  string                  // a paragraph on what a replicate is
-	Figures func(*Summary) []Figure // the kind's own
-	Typical Point                   // shown where not all cells can be; the default is the first
-	Mapped  []int                   // the axes that the kind's own figures cover
+	Presentation
+
+	axisSources map[string]axisSource // of the axes that came from a config
 }
 
-// Measures names the values that a replicate yields besides its fits. Their
-// means go into the file File.csv and a table with the given caption.
-type Measures struct {
-	File, Caption string
-	Names         []string
+// A Presentation says how a study's report describes and arranges its results.
+type Presentation struct {
+	Title, Note string
+	Remarks     []string // what a reader should know about the design
+	Method      string   // a paragraph on what a replicate is
+
+	// MainAxis is the index of the axis along which figures show estimates and
+	// published counts are listed. It is usually the sample size.
+	MainAxis int
+	// Layout groups the tables of estimates. The default is by model if the study
+	// has criteria, and otherwise by parameter.
+	Layout design.Layout
+	// Figures returns the kind's own figures.
+	Figures func(*Summary) []Figure
 }
 
 // A Scenario is one way of generating data, with the cells that analyse those
@@ -53,64 +67,52 @@ type Measures struct {
 type Scenario struct {
 	Cells []*Cell
 
-	// Cost is roughly how long a replicate takes. It sizes the jobs and
-	// weights the progress; it never affects a result.
+	// Cost is roughly how long a replicate takes. It sizes the batches and
+	// weights the progress, and never affects a result.
 	Cost time.Duration
 
-	// Width, if above 1, is a number of replicates that cost no more
-	// together than one does alone.
+	// Width, if above 1, is a number of replicates that cost no more together
+	// than one does alone.
 	Width int
+
+	// DataSize, if positive, is the length of a record's Data. They are stored,
+	// so that a model added later can be fitted without simulating again.
+	DataSize int
 
 	NewWorker func() (Worker, error)
 }
 
 // A Worker fills in the records of a batch. It returns an error only if the
 // study cannot go on, as when ctx is done.
+//
+// Fits that have a status already, and data that are marked by HasData, came from
+// the store. A worker may use them to save work, or may compute them again.
 type Worker func(ctx context.Context, b *Batch) error
 
-// A Cell is one point of the grid. All cells of a plan have models and
-// parameters of the same names, in the same order.
-type Cell struct {
-	Point     Point
-	Models    []Model // cells may share the slice
-	Published []Published
-	Tags      []string // by Plan.Tags
+// A Batch is some replicates of one scenario, for a Worker to compute.
+type Batch struct {
+	Replicates []int // in increasing order
 
-	// Definition holds texts from [Define] of all that determines the cell's
-	// data, besides the seed. A stored replicate is reused exactly when this
-	// and its model's Definition are unchanged.
-	Definition []string
+	// Records[c][i] is for the scenario's cell c and Replicates[i]. Its slices
+	// have their final lengths, and numbers that are not stored start as NaN.
+	// Its Data is nil unless the scenario has a DataSize and the run has a folder.
+	Records [][]Record
+
+	// Progress takes the work done since the last call, in replicates. Workers
+	// whose batches are quick need not call it.
+	Progress func(replicates float64)
 }
 
-// A Model is one analysis of a cell's data: a candidate or an estimator.
-type Model struct {
-	Name       string
-	Parameters []Parameter
-
-	// Definition is like a cell's, for all that determines the model's fits
-	// and the order of its parameters. If it is empty, their names serve.
-	Definition []string
-
-	// DF is the degrees of freedom of the test of fit, if Tested.
-	DF     int
-	Tested bool
-
-	Misspecified bool      // its parameters' Truth is pseudo-true
-	Optimal      bool      // it is the one that a criterion should select
-	NestsOptimal bool      // its likelihood ratio to that one is chi-square in the limit
-	Limit        []float64 // by criterion, its selection rate as the sample grows, if known
-}
-
-// A Parameter is something that a model estimates.
-type Parameter struct {
-	Name  string
-	Truth float64
-}
-
-// Published is a count from elsewhere, to compare with a cell's own.
-type Published struct {
-	Criterion, Model  int // indices
-	Count, Replicates int
+// newBatch returns a blank batch of the replicates from first to last.
+func newBatch(d *design.Design, s *Scenario, first, last int) *Batch {
+	b := &Batch{Replicates: make([]int, last-first+1), Progress: func(float64) {}}
+	for i := range b.Replicates {
+		b.Replicates[i] = first + i
+	}
+	for range s.Cells {
+		b.Records = append(b.Records, record.New(d, len(b.Replicates)))
+	}
+	return b
 }
 
 // Cells returns the cells of all scenarios in the order of the grid.
@@ -128,32 +130,52 @@ func (p *Plan) HasPublished() bool {
 	return slices.ContainsFunc(p.Cells(), func(c *Cell) bool { return len(c.Published) > 0 })
 }
 
-func (p *Plan) validate() error {
-	if p.Replicates < 1 || p.Replicates > MaxReplicates {
-		return fmt.Errorf("study: %d replicates is outside 1 to %d", p.Replicates, MaxReplicates)
-	}
+// Describe gives in a sentence the size of the study and the settings that its
+// cells share.
+func (p *Plan) Describe() string {
+	d := design.Design{Seed: p.Seed, Replicates: p.Replicates, Grid: p.Grid}
+	return d.Describe()
+}
+
+// design checks the plan, and returns the part of it that describes the results.
+func (p *Plan) design() (*design.Design, error) {
 	for _, s := range p.Scenarios {
 		if s.NewWorker == nil || len(s.Cells) == 0 {
-			return errors.New("study: a scenario needs cells and a worker")
+			return nil, errors.New("study: a scenario needs cells and a worker")
 		}
 	}
-	cells := p.Cells()
-	if len(cells) == 0 || float64(len(cells)) != p.Grid.Size() {
-		return fmt.Errorf("study: %d cells for a grid of %g points", len(cells), p.Grid.Size())
+	d := &design.Design{
+		Seed:            p.Seed,
+		Replicates:      p.Replicates,
+		Grid:            p.Grid,
+		MainAxis:        p.MainAxis,
+		Cells:           p.Cells(),
+		Statistics:      p.Statistics,
+		Criteria:        p.Criteria,
+		Measures:        p.Measures,
+		Tags:            p.Tags,
+		Layout:          p.Layout,
+		CriteriaDerived: p.Evaluate != nil,
 	}
-	alike := func(a, b Model) bool { return a.Name == b.Name && len(a.Parameters) == len(b.Parameters) }
-	i := 0
-	for point := range p.Grid.Points() {
-		if !slices.Equal(cells[i].Point, point) {
-			return fmt.Errorf("study: no cell at %s", p.Grid.Describe(point))
-		}
-		if len(cells[i].Tags) != len(p.Tags) {
-			return fmt.Errorf("study: the cell at %s needs a word for each tag", p.Grid.Describe(point))
-		}
-		if len(cells[i].Models) == 0 || !slices.EqualFunc(cells[i].Models, cells[0].Models, alike) {
-			return fmt.Errorf("study: the cell at %s needs the same models as the others, and at least one", p.Grid.Describe(point))
-		}
-		i++
+	switch {
+	case d.Layout != 0:
+	case len(d.Criteria) > 0:
+		d.Layout = design.ByModel
+	default:
+		d.Layout = design.ByParameter
 	}
-	return nil
+	if err := d.Validate(); err != nil {
+		return nil, fmt.Errorf("study: %w", err)
+	}
+	return d, nil
+}
+
+// evaluate derives the criteria of a cell's records, if the plan has such.
+func (p *Plan) evaluate(c *Cell, records []Record) {
+	if p.Evaluate == nil {
+		return
+	}
+	for i := range records {
+		p.Evaluate(c, &records[i])
+	}
 }

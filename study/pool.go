@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mcstudy/study/record"
 	"mcstudy/study/store"
 )
 
@@ -32,15 +33,20 @@ type job struct {
 func (s *Scenario) cost() float64 { return max(s.Cost, time.Microsecond).Seconds() }
 
 // jobs cuts each scenario's span into jobs for the given number of workers. The
-// dearest scenarios come first, so that quick jobs fill the gaps at the end.
-func (p *Plan) jobs(spans map[*Scenario]store.Span, workers int) iter.Seq[job] {
+// slowest scenarios come first, so that quick jobs fill the gaps at the end.
+func (r *runner) jobs(workers int) iter.Seq[job] {
 	return func(yield func(job) bool) {
-		for _, s := range p.byCost() {
-			span, width := spans[s], max(s.Width, 1)
+		for _, s := range r.plan.byCost() {
+			span := r.spans[s]
+			width := max(s.Width, 1)
+			seconds := s.cost()
+			if r.purpose == reading || len(r.stored[s].Missing(span)) == 0 {
+				seconds = time.Microsecond.Seconds() // There is nothing to compute.
+			}
 			size := min(
-				int(jobTime.Seconds()/s.cost()),
-				jobNumbers/(len(s.Cells)*(p.recordSize(s.Cells[0])+16)),
-				(span.Last-span.First+1)*len(spans)/workers,
+				int(jobTime.Seconds()/seconds),
+				jobNumbers/(len(s.Cells)*(record.Size(r.design)+s.DataSize+16)),
+				(span.Last-span.First+1)*len(r.spans)/workers,
 			)
 			size = max(size/width, 1) * width
 			for first := span.First; first <= span.Last; first += size {
@@ -61,27 +67,29 @@ func defaultWorkers(n int) int {
 	return runtime.GOMAXPROCS(0)
 }
 
-// A hand is one goroutine of the pool. It keeps the Worker of the scenario that
-// it served last.
-type hand struct {
+// A workerCache holds a goroutine's Worker, so that consecutive jobs of one
+// scenario reuse its buffers.
+type workerCache struct {
 	scenario *Scenario
 	worker   Worker
 }
 
-func (h *hand) compute(ctx context.Context, s *Scenario, b *Batch) error {
-	if h.scenario != s {
+func (c *workerCache) workerFor(s *Scenario) (Worker, error) {
+	if c.scenario != s {
 		worker, err := s.NewWorker()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		h.scenario, h.worker = s, worker
+		c.scenario, c.worker = s, worker
 	}
-	return h.worker(ctx, b)
+	return c.worker, nil
 }
 
-// inParallel calls do for each job on the given number of goroutines, and stops
-// at the first error. If ctx is cancelled, it may return while calls still run.
-func inParallel(ctx context.Context, workers int, jobs iter.Seq[job], do func(context.Context, *hand, job) error) error {
+// runJobs calls do for each job on the given number of goroutines, and stops at
+// the first error. If ctx is cancelled, it may return while calls still run.
+func runJobs(
+	ctx context.Context, workers int, jobs iter.Seq[job], do func(context.Context, *workerCache, job) error,
+) error {
 	g, running := errgroup.WithContext(ctx)
 	queue := make(chan job, workers)
 	g.Go(func() error {
@@ -97,12 +105,12 @@ func inParallel(ctx context.Context, workers int, jobs iter.Seq[job], do func(co
 	})
 	for range workers {
 		g.Go(func() error {
-			var h hand
+			var cache workerCache
 			for j := range queue {
 				if err := running.Err(); err != nil {
 					return err
 				}
-				if err := do(running, &h, j); err != nil {
+				if err := do(running, &cache, j); err != nil {
 					return err
 				}
 			}

@@ -1,12 +1,14 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
 
+	"mcstudy/study/design"
+	"mcstudy/study/internal/archive"
+	"mcstudy/study/montecarlo"
 	"mcstudy/study/store"
 )
 
@@ -24,10 +26,15 @@ type Options struct {
 	// is weighted by Scenario.Cost. Calls do not overlap.
 	Progress func(share float64)
 
-	// Warn, if set, is told of each damaged file.
+	// Warn, if set, is told of damaged files, and of results that an earlier
+	// version of the code made.
 	Warn func(message string)
+}
 
-	readOnly bool // leave damaged files where they are
+func (o Options) warn(message string) {
+	if o.Warn != nil && message != "" {
+		o.Warn(message)
+	}
 }
 
 // A Tally counts replicates over all cells.
@@ -39,76 +46,108 @@ type Tally struct {
 // Run computes the plan's replicates that are not stored, and summarises all of
 // them. If ctx is cancelled it stores what is finished and returns promptly.
 func Run(ctx context.Context, p *Plan, o Options) (*Summary, error) {
-	r, err := newRunner(ctx, p, o, whole)
+	r, err := newRunner(ctx, p, o, whole, computing)
 	if err != nil {
 		return nil, err
 	}
-	return r.summarise(ctx, true)
+	return r.summarise(ctx)
 }
 
 // RunShard computes and stores the replicates of one shard that are not stored.
 func RunShard(ctx context.Context, p *Plan, o Options, shard Shard) (Tally, error) {
-	r, err := newRunner(ctx, p, o, shard)
+	r, err := newRunner(ctx, p, o, shard, computing)
 	if err != nil {
 		return Tally{}, err
 	}
-	return r.tally(true), r.run(ctx, true)
+	return r.tally(), r.run(ctx)
 }
 
 // Report summarises the stored replicates, and computes none. Unless partial
 // is set, any that are missing give a *[MissingError].
+//
+// If an earlier version of the code made more of the replicates than this one
+// has, it summarises those, and says so.
 func Report(ctx context.Context, p *Plan, o Options, partial bool) (*Summary, error) {
-	r, err := newRunner(ctx, p, o, whole)
+	r, err := newRunner(ctx, p, o, whole, reading)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.missing(); err != nil && (!partial || r.tally(false).Reused == 0) {
+	if err := r.missing(); err != nil && (!partial || r.tally().Reused == 0) {
 		return nil, err
 	}
 	for s := range r.spans {
-		r.spans[s] = store.Span{First: 1, Last: r.last(s.Cells...)}
+		r.spans[s] = store.Span{First: 1, Last: r.archive.Last(s.Cells...)}
 	}
-	return r.summarise(ctx, false)
+	return r.summarise(ctx)
 }
+
+// A purpose says what a runner is for.
+type purpose int
+
+const (
+	computing  purpose = iota // what is not stored
+	reading                   // what is stored
+	inspecting                // what a run would compute, without changing the folder
+)
 
 // A runner takes a shard's jobs through the store, the workers and the summary.
 type runner struct {
-	*archive
+	plan    *Plan
+	design  *design.Design
 	options Options
+	purpose purpose
+	archive *archive.Archive
 	spans   map[*Scenario]store.Span
-	held    map[*Scenario]store.Spans
+	stored  map[*Scenario]store.Spans
 
 	mu          sync.Mutex // guards the rest
-	writer      *store.Writer
-	summary     *sequencer
+	writer      *archive.Writer
+	summary     *reorderBuffer
 	done, total float64 // seconds of work, by Scenario.Cost
 	over        bool    // run has returned, though a worker may not have
 }
 
-func newRunner(ctx context.Context, p *Plan, o Options, shard Shard) (*runner, error) {
-	if err := cmp.Or(p.validate(), shard.Validate()); err != nil {
+func newRunner(ctx context.Context, p *Plan, o Options, shard Shard, why purpose) (*runner, error) {
+	d, err := p.design()
+	if err != nil {
 		return nil, err
 	}
-	r := &runner{options: o, spans: p.spans(shard), held: map[*Scenario]store.Spans{}}
-	var err error
-	if r.archive, err = openArchive(ctx, p, o, r.spans); err != nil {
+	if err := shard.Validate(); err != nil {
+		return nil, err
+	}
+	r := &runner{
+		plan: p, design: d, options: o, purpose: why,
+		spans: p.spans(shard), stored: map[*Scenario]store.Spans{},
+	}
+	var parts []archive.Part
+	for s, span := range r.spans {
+		for _, c := range s.Cells {
+			parts = append(parts, archive.Part{Cell: c, Span: span, DataSize: s.DataSize})
+		}
+	}
+	r.archive, err = archive.Open(ctx, d, parts, archive.Options{
+		Dir: o.Dir, Kind: p.Kind, Release: Release, Reading: why == reading, ReadOnly: why == inspecting, Warn: o.Warn,
+	})
+	if err != nil {
 		return nil, err
 	}
 	for s, span := range r.spans {
-		r.held[s] = r.archive.held(s.Cells...)
-		r.total += float64(r.held[s].Missing(span).Len()) * s.cost()
+		r.stored[s] = r.archive.Stored(s.Cells...)
+		if why == computing {
+			r.total += float64(r.stored[s].Missing(span).Len()) * s.cost()
+		}
 	}
 	return r, nil
 }
 
-// tally counts what is stored, and what a run that computes would add.
-func (r *runner) tally(compute bool) Tally {
+// tally counts what is stored, and what the run will add.
+func (r *runner) tally() Tally {
 	var t Tally
 	for s, span := range r.spans {
 		for _, c := range s.Cells {
-			missing := r.archive.held(c).Missing(span).Len()
+			missing := r.archive.Stored(c).Missing(span).Len()
 			t.Reused += span.Last - span.First + 1 - missing
-			if compute {
+			if r.purpose == computing {
 				t.Computed += missing
 			}
 		}
@@ -116,29 +155,39 @@ func (r *runner) tally(compute bool) Tally {
 	return t
 }
 
-func (r *runner) summarise(ctx context.Context, compute bool) (*Summary, error) {
-	s := newSummary(r.plan)
-	s.Tally, s.series, r.summary = r.tally(compute), r.series, newSequencer(s)
-	if err := r.run(ctx, compute); err != nil {
+// summarise runs the whole study, and then tidies its store.
+func (r *runner) summarise(ctx context.Context) (*Summary, error) {
+	s := &Summary{
+		Results: montecarlo.New(r.design, r.plan.Equivalent),
+		Plan:    r.plan,
+		Tally:   r.tally(),
+		archive: r.archive,
+	}
+	s.provenance = r.archive.Provenance(s.Computed > 0)
+	r.options.warn(s.provenance.Notice())
+	r.summary = newReorderBuffer(s.Results)
+	if err := r.run(ctx); err != nil {
 		return nil, err
+	}
+	if err := r.archive.Compact(ctx); err != nil && ctx.Err() == nil {
+		r.options.warn(fmt.Sprintf("the store is complete, but its small files were not merged: %v", err))
 	}
 	return s, nil
 }
 
-func (r *runner) run(ctx context.Context, compute bool) (err error) {
-	if compute && r.total > 0 && r.dir != "" {
-		if r.writer, err = store.NewWriter(r.dir, r.plan.header()); err != nil {
+func (r *runner) run(ctx context.Context) error {
+	if r.total > 0 && r.archive.Dir() != "" {
+		if err := r.archive.OpenData(ctx); err != nil {
 			return err
 		}
+		writer, err := r.archive.NewWriter()
+		if err != nil {
+			return err
+		}
+		r.writer = writer
 	}
 	workers := defaultWorkers(r.options.Workers)
-	err = inParallel(ctx, workers, r.plan.jobs(r.spans, workers), func(ctx context.Context, h *hand, j job) error {
-		var missing store.Spans
-		if compute {
-			missing = r.held[j.scenario].Missing(j.Span)
-		}
-		return r.do(ctx, h, j, missing)
-	})
+	err := runJobs(ctx, workers, r.jobs(workers), r.do)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.over = true
@@ -150,56 +199,86 @@ func (r *runner) run(ctx context.Context, compute bool) (err error) {
 	return err
 }
 
-// do computes a job's missing replicates, and adds the job to the summary.
-func (r *runner) do(ctx context.Context, h *hand, j job, missing store.Spans) error {
+// do loads a job's stored fits, computes the rest, and adds all to the summary.
+func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
+	s := j.scenario
+	var missing store.Spans
+	if r.purpose == computing {
+		missing = r.stored[s].Missing(j.Span)
+	}
 	if len(missing) == 0 && r.summary == nil {
 		return nil
 	}
-	b := r.plan.NewBatch(j.scenario, j.First, j.Last)
+	b := newBatch(r.design, s, j.First, j.Last)
+	for c, cell := range s.Cells {
+		if err := r.archive.Load(cell, j.Span, b.Records[c]); err != nil {
+			return err
+		}
+		if len(missing) == 0 {
+			continue
+		}
+		if err := r.archive.LoadData(cell, j.Span, b.Records[c]); err != nil {
+			return err
+		}
+	}
 	if len(missing) > 0 {
-		if err := r.compute(ctx, h, j.scenario, b.part(missing)); err != nil {
+		if err := r.compute(ctx, cache, s, b.part(missing)); err != nil {
 			return err
 		}
 	}
 	if r.summary == nil {
 		return nil
 	}
-	for c, cell := range j.scenario.Cells {
-		if err := r.load(cell, j.Span, b.Records[c]); err != nil {
-			return err
-		}
+	for c, cell := range s.Cells {
+		r.plan.evaluate(cell, b.Records[c])
 	}
 	return r.locked(func() error {
-		r.summary.add(j.scenario, b)
+		r.summary.add(s, b)
 		return nil
 	})
 }
 
-func (r *runner) compute(ctx context.Context, h *hand, s *Scenario, b *Batch) error {
+// compute hands a batch to a worker, and stores what it made.
+func (r *runner) compute(ctx context.Context, cache *workerCache, s *Scenario, b *Batch) error {
 	left := float64(len(b.Replicates))
 	b.Progress = func(replicates float64) {
 		replicates = min(replicates, left)
 		left -= replicates
-		_ = r.locked(func() error {
-			if r.done += replicates * s.cost(); r.options.Progress != nil {
+		_ = r.locked(func() error { // After the run is over, nobody is listening.
+			r.done += replicates * s.cost()
+			if r.options.Progress != nil {
 				r.options.Progress(min(r.done/r.total, 1))
 			}
 			return nil
 		})
 	}
-	if err := h.compute(ctx, s, b); err != nil {
+	worker, err := cache.workerFor(s)
+	if err != nil {
+		return err
+	}
+	if err := worker(ctx, b); err != nil {
 		return err
 	}
 	for _, records := range b.Records {
-		if i := slices.IndexFunc(records, func(r Record) bool { return !r.complete() }); i >= 0 {
+		if i := slices.IndexFunc(records, func(r Record) bool { return !r.Complete() }); i >= 0 {
 			return fmt.Errorf("study: the worker gave a fit of replicate %d no status", b.Replicates[i])
 		}
 	}
 	b.Progress(left)
-	return r.locked(func() error { return r.save(r.writer, s, b) })
+	if r.writer == nil {
+		return nil
+	}
+	return r.locked(func() error {
+		for c, cell := range s.Cells {
+			if err := r.writer.Save(cell, b.Replicates, b.Records[c]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-// locked calls f alone, unless the run is over.
+// locked calls f with the lock held, unless the run is over.
 func (r *runner) locked(f func() error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -209,12 +288,14 @@ func (r *runner) locked(f func() error) error {
 	return f()
 }
 
-// part returns some replicates of a batch of consecutive ones, sharing their records.
+// part returns some replicates of a batch of consecutive ones. Their fits and
+// measures are shared with b.
 func (b *Batch) part(replicates store.Spans) *Batch {
 	part := &Batch{Replicates: slices.Collect(replicates.All()), Records: make([][]Record, len(b.Records))}
+	first := b.Replicates[0]
 	for c, records := range b.Records {
 		for _, span := range replicates {
-			part.Records[c] = append(part.Records[c], records[span.First-b.Replicates[0]:span.Last-b.Replicates[0]+1]...)
+			part.Records[c] = append(part.Records[c], records[span.First-first:span.Last-first+1]...)
 		}
 	}
 	return part

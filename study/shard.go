@@ -26,7 +26,7 @@ func (s Shard) Validate() error {
 	return nil
 }
 
-// byCost returns the scenarios from the dearest to the cheapest.
+// byCost returns the scenarios from the slowest to the quickest.
 func (p *Plan) byCost() []*Scenario {
 	order := make([]*Scenario, len(p.Scenarios))
 	for i := range order {
@@ -40,11 +40,11 @@ func (p *Plan) byCost() []*Scenario {
 // that each of n shards takes.
 //
 // Every shard takes an equal part of every scenario, so that the balance does
-// not rest on the estimates of cost. What does not divide is dealt round, a
-// Width at a time and the dearest first, which leaves no two shards further
-// apart than one Width of the dearest scenario.
+// not rest on the estimates of cost. The leftover replicates go to the shards in
+// round-robin order, a Width at a time and the slowest scenario first. So no two
+// shards differ by more than one Width of the slowest scenario.
 func (p *Plan) cut(n int, visit func(s *Scenario, part func(i int) store.Span)) {
-	next := 0 // the shard, from 0, to be dealt to next
+	next := 0 // the shard, from 0, that gets the next leftover
 	for _, s := range p.byCost() {
 		width := max(s.Width, 1)
 		units := (p.Replicates + width - 1) / width
@@ -67,15 +67,14 @@ func (p *Plan) spans(shard Shard) map[*Scenario]store.Span {
 // MissingShards returns in order those of n shards that still have work to do
 // in the folder o.Dir, which it does not change.
 func MissingShards(ctx context.Context, p *Plan, o Options, n int) ([]int, error) {
-	o.readOnly = true
-	r, err := newRunner(ctx, p, o, whole)
-	if err = cmp.Or(err, Shard{1, n}.Validate()); err != nil {
+	r, err := newRunner(ctx, p, o, whole, inspecting)
+	if err := cmp.Or(err, Shard{1, n}.Validate()); err != nil {
 		return nil, err
 	}
 	needed := make([]bool, n+1)
 	p.cut(n, func(s *Scenario, part func(int) store.Span) {
 		for i := 1; i <= n; i++ {
-			needed[i] = needed[i] || len(r.held[s].Missing(part(i))) > 0
+			needed[i] = needed[i] || len(r.stored[s].Missing(part(i))) > 0
 		}
 	})
 	var shards []int

@@ -12,7 +12,8 @@ func TestShardsPartitionTheWorkEvenly(t *testing.T) {
 	for range 200 {
 		p, n := &Plan{Replicates: 1 + rng.IntN(100)}, 1+rng.IntN(30)
 		for range 1 + rng.IntN(40) {
-			p.Scenarios = append(p.Scenarios, Scenario{Cost: time.Duration(1+rng.IntN(1000)) * time.Millisecond, Width: 8})
+			cost := time.Duration(1+rng.IntN(1000)) * time.Millisecond
+			p.Scenarios = append(p.Scenarios, Scenario{Cost: cost, Width: 8})
 		}
 		taken, costs := map[*Scenario][]int{}, make([]time.Duration, n)
 		for i := range costs {
@@ -24,7 +25,9 @@ func TestShardsPartitionTheWorkEvenly(t *testing.T) {
 			}
 		}
 		for _, s := range p.byCost() {
-			if slices.Sort(taken[s]); len(taken[s]) != p.Replicates || len(slices.Compact(taken[s])) != p.Replicates || slices.Max(taken[s]) != p.Replicates {
+			slices.Sort(taken[s])
+			if len(taken[s]) != p.Replicates || len(slices.Compact(taken[s])) != p.Replicates ||
+				slices.Max(taken[s]) != p.Replicates {
 				t.Fatalf("%d shards take %v of %d replicates", n, taken[s], p.Replicates)
 			}
 		}

@@ -9,18 +9,21 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mcstudy/study/design"
+	"mcstudy/study/internal/csvfile"
 )
 
 // toyPlan selects between two models at random, and fails in every tenth replicate.
 func toyPlan(replicates int) *Plan {
 	p := &Plan{
-		Title: "toy", Seed: 1, Replicates: replicates, Criteria: []string{"IC"},
+		Statistics: []string{"H", "chisq"}, Seed: 1, Replicates: replicates, Criteria: []string{"IC"},
 		Grid:     Grid{Numbers("n", 10, 20), Numbers("D", 1, 2, 3)},
 		Measures: Measures{File: "extra", Caption: "Extra.", Names: []string{"u"}},
 	}
 	models := []Model{
-		{Name: "A", Parameters: []Parameter{{"a", 0}}, DF: 2, Tested: true, Optimal: true},
-		{Name: "B", Parameters: []Parameter{{"a", 0}, {"b", 0}}, Tested: true},
+		{Name: "A", Parameters: []Parameter{{Name: "a"}}, Test: &design.ChiSquareTest{Statistic: 1, DF: 2}, Optimal: true},
+		{Name: "B", Parameters: []Parameter{{Name: "a"}, {Name: "b"}}, Test: &design.ChiSquareTest{Statistic: 1}},
 	}
 	for point := range p.Grid.Points() {
 		var work Worker = func(_ context.Context, b *Batch) error {
@@ -30,7 +33,10 @@ func toyPlan(replicates int) *Plan {
 				r.Measures[0] = rng.Float64()
 				for m := range r.Fits {
 					f := &r.Fits[m]
-					f.Status, f.H, f.ChiSq, f.Criteria[0] = Converged, rng.Float64(), 2*rng.ExpFloat64(), rng.Float64()
+					f.Status = Converged
+					f.Statistics[0] = rng.Float64()
+					f.Statistics[1] = 2 * rng.ExpFloat64()
+					f.Criteria[0] = rng.Float64()
 					for j := range f.Estimates {
 						f.Estimates[j], f.SE[j] = rng.NormFloat64(), 1
 					}
@@ -62,8 +68,10 @@ func mustRun(t *testing.T, p *Plan, o Options) *Summary {
 func allCSV(t *testing.T, s *Summary) string {
 	t.Helper()
 	var b bytes.Buffer
-	if err := errors.Join(s.WriteSelection(&b), s.WriteEstimates(&b), s.WriteFits(&b), s.WriteMeasures(&b)); err != nil {
-		t.Fatal(err)
+	for _, file := range csvfile.Summaries(s.Results) {
+		if err := file.Write(&b); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return b.String()
 }
@@ -84,8 +92,9 @@ func TestFailuresAreCountedAndShown(t *testing.T) {
 		if sel.Undecided != 10 || sel.Counts[0]+sel.Counts[1] != 90 {
 			t.Errorf("selection %+v, want 10 undecided and 90 decided", sel)
 		}
-		if a, b := c.Fits[0], c.Fits[1]; a.Parameters[0].Bias.N != 100 || b.Parameters[0].Bias.N != 90 || b.Failed != 10 {
-			t.Errorf("summaries cover %d and %d fits, want 100 and 90", a.Parameters[0].Bias.N, b.Parameters[0].Bias.N)
+		a, b := c.Fits[0].Parameters[0].Bias.N, c.Fits[1].Parameters[0].Bias.N
+		if a != 100 || b != 90 || c.Fits[1].Failed != 10 {
+			t.Errorf("summaries cover %d and %d fits, want 100 and 90", a, b)
 		}
 	}
 	want := "B failed in 60 of 600 fits (60 stalled), first in replicate 10 at n = 10, D = 1."
@@ -125,7 +134,8 @@ func TestErrorsStopTheRun(t *testing.T) {
 		t.Errorf("got %v, want the worker's error", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := Run(ctx, toyPlan(1000), Options{Progress: func(float64) { cancel() }}); !errors.Is(err, context.Canceled) {
+	_, err := Run(ctx, toyPlan(1000), Options{Progress: func(float64) { cancel() }})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want cancellation", err)
 	}
 	p = toyPlan(1)
@@ -135,33 +145,82 @@ func TestErrorsStopTheRun(t *testing.T) {
 	}
 }
 
-func TestEquivalentModelsTie(t *testing.T) {
-	fit := func(h, criterion float64) Fit { return Fit{Status: Converged, H: h, Criteria: []float64{criterion}} }
-	if _, tied := Choose([]Fit{fit(-5, 20), fit(-5+1e-9, 20-2e-9), fit(-9, 30)}, 0); !tied {
-		t.Error("rounding chose between equivalent models")
+// Each cell's statistic is exactly chi-square on its own degrees of freedom.
+func TestEachCellHasItsOwnCriticalValue(t *testing.T) {
+	const replicates = 4000
+	p := &Plan{Seed: 1, Replicates: replicates, Grid: Grid{Numbers("df", 2, 10)}, Statistics: []string{"chisq"}}
+	for point := range p.Grid.Points() {
+		df := int(p.Grid.At(point, 0).Number)
+		work := func(_ context.Context, b *Batch) error {
+			for i, replicate := range b.Replicates {
+				rng := rand.New(rand.NewPCG(uint64(df), uint64(replicate)))
+				f := &b.Records[0][i].Fits[0]
+				f.Status, f.Statistics[0] = Converged, 0
+				for range df / 2 {
+					f.Statistics[0] += 2 * rng.ExpFloat64()
+				}
+			}
+			return nil
+		}
+		cell := &Cell{Point: point, Models: []Model{{Name: "A", Test: &design.ChiSquareTest{DF: df}}}}
+		newWorker := func() (Worker, error) { return work, nil }
+		p.Scenarios = append(p.Scenarios, Scenario{Cells: []*Cell{cell}, NewWorker: newWorker})
 	}
-	if best, tied := Choose([]Fit{fit(-5, 20), fit(-4, 20-2e-9)}, 0); tied || best != 1 {
-		t.Errorf("a close call between models of different sizes gave %d, tied %v", best, tied)
+	s := mustRun(t, p, Options{})
+	for _, c := range s.Cells {
+		if got := c.Fits[0].Rejection.Value(); math.Abs(got-0.05) > 4*math.Sqrt(0.05*0.95/replicates) {
+			t.Errorf("on %d degrees of freedom the test rejects %v, want 0.05", c.Models[0].DF(), got)
+		}
+	}
+	var text strings.Builder
+	if err := s.Document().WriteText(&text); err != nil || strings.Contains(text.String(), "(df 2)") {
+		t.Errorf("the table gives both cells the first one's df (%v):\n%s", err, &text)
 	}
 }
 
-func TestPerformanceByHand(t *testing.T) {
-	var p Performance
-	for i, se := range []float64{1, 1, math.NaN(), 0.1, 2} {
-		p.Add(float64(i+1), se, 3)
+func TestNaNAndTiesLeaveAReplicateUndecided(t *testing.T) {
+	nan := math.NaN()
+	criteria := [][2]float64{{nan, 1}, {1, nan}, {nan, nan}, {1, 1}, {2, 1}}
+	work := func(_ context.Context, b *Batch) error {
+		for i, replicate := range b.Replicates {
+			for m, x := range criteria[replicate-1] {
+				f := &b.Records[0][i].Fits[m]
+				f.Status, f.Criteria[0] = Converged, x
+			}
+		}
+		return nil
 	}
-	emp, _ := p.EmpSE()
-	rmse, _ := p.RMSE()
-	for _, c := range []struct {
-		name      string
-		got, want float64
-	}{
-		{"bias", p.Bias.Value(), 0}, {"its MCSE", p.Bias.MCSE(), math.Sqrt(0.5)}, {"its rows", float64(p.Bias.N), 5},
-		{"coverage", p.Coverage.Value(), 0.5}, {"its MCSE", p.Coverage.MCSE(), 0.25}, {"its rows", float64(p.Coverage.N), 4},
-		{"empirical SE", emp, math.Sqrt(2.5)}, {"model SE", p.SE.Value(), 4.1 / 4}, {"its root mean square", p.RMSSE(), math.Sqrt(6.01 / 4)}, {"RMSE", rmse, math.Sqrt2},
-	} {
-		if math.Abs(c.got-c.want) > 1e-14 {
-			t.Errorf("%s = %v, want %v", c.name, c.got, c.want)
+	p := &Plan{Replicates: len(criteria), Criteria: []string{"IC"}, Scenarios: []Scenario{{
+		Cells:     []*Cell{{Point: Point{}, Models: []Model{{Name: "A"}, {Name: "B"}}}},
+		NewWorker: func() (Worker, error) { return work, nil },
+	}}}
+	got := mustRun(t, p, Options{}).Cells[0].Selections[0]
+	if got.Counts[0] != 0 || got.Counts[1] != 1 || got.Undecided != 4 || got.Tied != 1 || got.Undefined != 3 {
+		t.Errorf("got %+v, want B once, one tie and three undefined", got)
+	}
+}
+
+func TestPublishedCountsGoToOneLevelOfAWord(t *testing.T) {
+	for published, want := range map[string]string{"": "normal", `law = "t"`: "t"} {
+		c, err := ParseConfig("s.toml", []byte("n = 10\nlaw = ['normal', 't']\n"+
+			"[published]\nreplicates = 9\nn = 10\nIC.A = 5\n"+published))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Override("law", "t,normal", "law")
+		p := c.NewPlan("n", "law", "published")
+		p.Criteria = []string{"IC"}
+		p.AddAxis("n", c.Root().Get("n"), CountLevel(1, 100))
+		p.AddAxis("law", c.Root().Get("law"), func(v Value) Level { return Level{Word: v.Text("")} })
+		for point := range p.Grid.Points() {
+			p.Scenarios = append(p.Scenarios, Scenario{Cells: []*Cell{{Point: point, Models: []Model{{Name: "A"}}}}})
+		}
+		c.DecodePublished(p)
+		for _, cell := range p.Cells() {
+			law := p.Grid.At(cell.Point, 1).Word
+			if (len(cell.Published) > 0) != (law == want) || c.Err() != nil {
+				t.Errorf("with %q, law = %s has the counts %v (%v)", published, law, cell.Published, c.Err())
+			}
 		}
 	}
 }

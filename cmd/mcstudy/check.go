@@ -12,12 +12,12 @@ func checkCommand(flags *flag.FlagSet) action {
 	f.declareWorkers(flags)
 
 	return func(ctx context.Context, _ []string, std streams) error {
-		_, k, err := f.readKind()
+		c, kind, err := f.readKind()
 		if err != nil {
 			return err
 		}
-		plan, account, refusal := k.check()
-		if account == nil {
+		plan, checkReport, refusal := kind.Check(c)
+		if checkReport == nil {
 			return refusal
 		}
 		if refusal == nil {
@@ -25,8 +25,8 @@ func checkCommand(flags *flag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			account.Findings = append(account.Findings, forecast)
+			checkReport.Findings = append(checkReport.Findings, forecast)
 		}
-		return cmp.Or(account.WriteText(std.out), refusal)
+		return cmp.Or(checkReport.WriteText(std.out), refusal)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 
 	"mcstudy/internal/datafile"
@@ -37,16 +38,19 @@ func fitCommand(flags *flag.FlagSet) action {
 		if _, err := os.Stat(filepath.Join(f.out, "run.json")); f.out != "" && err == nil {
 			return usagef("-out: %s holds the results of a study, whose report this would replace; choose another folder", f.out)
 		}
-		c, k, err := f.readKind()
+		c, kind, err := f.readKind()
 		if err != nil {
 			return err
 		}
+		// A large file leaves much garbage beside few pointers, so collecting early is cheap.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		name, file, err := datafile.Open(cmp.Or(*data, *cov), std.in)
 		if err != nil {
 			return badInput(err)
 		}
 		defer file.Close()
-		result, err := k.fit(ctx, dataInput{name, file, int64(*nobs)})
+		in := study.Input{Name: name, Reader: file, Covariance: *cov != "", Observations: int64(*nobs)}
+		result, err := kind.Fit(ctx, c, in)
 		if err != nil {
 			return badInput(err)
 		}
@@ -61,7 +65,9 @@ func fitCommand(flags *flag.FlagSet) action {
 				command = []string{"fit", "-cov", filepath.Base(*cov), "-nobs", strconv.FormatFloat(*nobs, 'f', 0, 64)}
 			}
 			var undrawn []string
-			if undrawn, err = result.WriteResults(f.out, study.RunInfo{Version: version(), Command: f.commandLine(command...), Config: c}); err == nil {
+			info := study.RunInfo{Version: version(), Command: f.commandLine(command...), Config: c}
+			undrawn, err = study.WriteFit(f.out, result, info)
+			if err == nil {
 				std.sayAll(append(undrawn, "the report is "+filepath.Join(f.out, "report.html")))
 			}
 		}

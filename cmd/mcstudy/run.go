@@ -23,7 +23,8 @@ func (f *resultFlags) declare(flags *flag.FlagSet) {
 	f.studyFlags.declare(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
-	flags.BoolVar(&f.verify, "verify", false, "exit with 3 if the counts disagree with the config's [published] beyond chance")
+	flags.BoolVar(&f.verify, "verify", false,
+		"exit with 3 if the counts disagree with the config's [published] beyond chance")
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress")
 }
 
@@ -75,7 +76,8 @@ func runCommand(flags *flag.FlagSet) action {
 		case err != nil:
 			return err
 		case shard.N > 0:
-			std.say(`shard %d/%d %s; "mcstudy report" makes the tables once all shards are done`, shard.I, shard.N, account(tally, started))
+			std.say(`shard %d/%d %s; "mcstudy report" makes the tables once all shards are done`,
+				shard.I, shard.N, progressLine(tally, started))
 			return nil
 		}
 		return f.finish(summary, c, started, std)
@@ -119,17 +121,18 @@ func exportCommand(flags *flag.FlagSet) action {
 	}
 }
 
-// finish writes the results and prints the tables. Neither waits on the other's success.
+// finish writes the results and prints the tables. Each is tried even if the other fails.
 func (f *resultFlags) finish(summary *study.Summary, c *study.Config, started time.Time, std streams) error {
 	undrawn, err := summary.WriteResults(f.dir(c), study.RunInfo{
-		Version: version(), Command: f.commandLine(), Config: c, Kernel: f.kernel.String(), Workers: f.workers, Started: started,
+		Version: version(), Command: f.commandLine(), Config: c,
+		Kernel: f.kernel.String(), Workers: f.workers, Started: started,
 	})
 	if err := errors.Join(err, summary.Document().WriteText(std.out)); err != nil {
 		return err
 	}
 	std.sayAll(undrawn)
 	if !f.quiet || summary.Reused > 0 {
-		std.say("%s; the results are in %s", account(summary.Tally, started), f.dir(c))
+		std.say("%s; the results are in %s", progressLine(summary.Tally, started), f.dir(c))
 	}
 	if f.verify && !summary.Agrees() {
 		return exitError{exitDisagree, errors.New("the counts disagree with the published ones beyond chance")}
@@ -137,7 +140,7 @@ func (f *resultFlags) finish(summary *study.Summary, c *study.Config, started ti
 	return nil
 }
 
-func account(t study.Tally, started time.Time) string {
+func progressLine(t study.Tally, started time.Time) string {
 	return fmt.Sprintf("reused %s and computed %s in %v",
 		report.Plural(t.Reused, "replicate"), report.Count(t.Computed), time.Since(started).Round(10*time.Millisecond))
 }

@@ -14,11 +14,11 @@ func simulateCommand(flags *flag.FlagSet) action {
 		if *replicate < 1 {
 			return usagef("-replicate counts from 1")
 		}
-		_, k, err := f.readKind()
+		c, kind, err := f.readKind()
 		if err != nil {
 			return err
 		}
-		chosen, err := k.simulate(ctx, std.out, *replicate)
+		chosen, err := kind.Simulate(ctx, std.out, c, *replicate)
 		if err == nil && chosen != "" {
 			std.say("these data are for %s, the first of the design; -n and -set choose others", chosen)
 		}

@@ -36,8 +36,9 @@ func wantAsOneRun(t *testing.T, dir string, flags []string, more ...string) {
 	}
 }
 
+// storeFiles returns the files that hold fits. Their names start with the year.
 func storeFiles(dir string) []string {
-	paths, _ := filepath.Glob(filepath.Join(dir, "replicates", "*.parquet"))
+	paths, _ := filepath.Glob(filepath.Join(dir, "replicates", "2*.parquet"))
 	return paths
 }
 
@@ -139,7 +140,7 @@ func TestDamagedFileIsSetAsideAndRecomputed(t *testing.T) {
 	dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-replicates", "16", "-n", "500"}
 	must(t, in(dir, "run", flags, "-shard", "1/2")...)
 	path := storeFiles(dir)[0]
-	must(t, in(dir, "run", flags)...)
+	must(t, in(dir, "run", flags, "-shard", "2/2")...)
 	data := []byte(read(t, path))
 	data[len(data)/3]++
 	write(t, path, string(data))

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"mcstudy/simulate"
+	"mcstudy/study"
 )
 
 func versionCommand(*flag.FlagSet) action {
@@ -20,12 +21,11 @@ func versionCommand(*flag.FlagSet) action {
 
 // version returns the release, and the commit if the build recorded it.
 func version() string {
-	const release = "0.1.0"
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
-		return release
+		return study.Release
 	}
-	v := release
+	v := study.Release
 	for _, s := range info.Settings {
 		if s.Key == "vcs.revision" {
 			v += fmt.Sprintf("+%.12s", s.Value)

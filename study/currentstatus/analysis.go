@@ -11,7 +11,7 @@ import (
 
 	"mcstudy/fit/propodds"
 	"mcstudy/internal/datafile"
-	"mcstudy/study"
+	"mcstudy/study/montecarlo"
 	"mcstudy/study/report"
 )
 
@@ -37,10 +37,15 @@ func (l *layout) analyse(fitter *propodds.Fitter, data *propodds.Data, table *da
 		names = append([]string{xName}, names...)
 		used = []propodds.Estimator{propodds.ConditionalScore, propodds.RegressionCalibration, propodds.Naive}
 	}
-	a := &Analysis{Subjects: len(table.Lines), Margins: l.statuses, Coefficients: coefficientNames(names, len(l.statuses), l.options.Specific)}
+	a := &Analysis{
+		Subjects:     len(table.Lines),
+		Margins:      l.statuses,
+		Coefficients: coefficientNames(names, len(l.statuses), l.options.Specific),
+	}
 	for _, e := range used {
 		f := Fit{Estimator: e}
-		if fitter.Fit(e, &f.Result); !f.Status.OK() {
+		fitter.Fit(e, &f.Result)
+		if !f.Status.OK() {
 			f.Err = fmt.Errorf("%v failed with %v: %s", e, f.Status, explain(f.Status, data, table))
 		}
 		a.Fits = append(a.Fits, f)
@@ -102,7 +107,7 @@ func (a *Analysis) coefficients(f *Fit) []coefficient {
 	}
 	for j, name := range a.Coefficients {
 		b, se := f.Beta[j], f.SE[j]
-		lower, upper := b-study.Z95*se, b+study.Z95*se
+		lower, upper := b-montecarlo.Z95*se, b+montecarlo.Z95*se
 		all = append(all, coefficient{
 			name, report.Float(b), report.Float(se), report.Float(lower), report.Float(upper),
 			report.Float(2 * distuv.UnitNormal.CDF(-math.Abs(b/se))),
@@ -126,12 +131,14 @@ func (a *Analysis) Document() *report.Document {
 		report.Plural(a.Subjects*len(a.Margins), "examination"), report.Count(a.Subjects*len(a.Margins)-last.Rows))
 	d := &report.Document{
 		Title: a.Title,
-		Findings: []string{fmt.Sprintf("%s, and %s lie before a margin's first event or after its last non-event, where they say nothing about the coefficients.",
-			read, report.Count(last.Rows-last.Retained))},
-		Notes: []string{"A positive coefficient, or an odds ratio above 1, means earlier events. The intervals are 95% Wald intervals from sandwich standard errors."},
+		Findings: []string{fmt.Sprintf("%s, and %s lie before a margin's first event or after its last "+
+			"non-event, where they say nothing about the coefficients.", read, report.Count(last.Rows-last.Retained))},
+		Notes: []string{"A positive coefficient, or an odds ratio above 1, means earlier events. " +
+			"The intervals are 95% Wald intervals from sandwich standard errors."},
 	}
 	if cs := a.Fits[0]; cs.Sigma2SE > 0 {
-		d.Findings = append(d.Findings, fmt.Sprintf("The error variance of one measurement is estimated as %v.", report.Estimate(cs.Sigma2, cs.Sigma2SE)))
+		d.Findings = append(d.Findings, fmt.Sprintf("The error variance of one measurement is estimated as %v.",
+			report.Estimate(cs.Sigma2, cs.Sigma2SE)))
 	}
 	number := func(x report.Float) report.Cell { return report.Number(float64(x), 4) }
 	for i := range a.Fits {

@@ -1,13 +1,11 @@
 package currentstatus
 
 import (
-	"cmp"
 	"io"
 	"math"
-	"path/filepath"
 
-	"mcstudy/internal/atomicfile"
 	"mcstudy/study"
+	"mcstudy/study/publish"
 	"mcstudy/study/report"
 )
 
@@ -52,7 +50,8 @@ func (a *Analysis) WriteJSON(w io.Writer) error {
 		for k, b := range f.Baselines {
 			baseline := baselineJSON{Margin: a.Margins[k], Times: b.Times}
 			for _, h := range b.H {
-				baseline.H, baseline.Probability = append(baseline.H, report.Float(h)), append(baseline.Probability, expit(h))
+				baseline.H = append(baseline.H, report.Float(h))
+				baseline.Probability = append(baseline.Probability, expit(h))
 			}
 			j.Baselines = append(j.Baselines, baseline)
 		}
@@ -63,10 +62,5 @@ func (a *Analysis) WriteJSON(w io.Writer) error {
 
 func expit(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-// WriteResults writes the tables, a report and the JSON into dir.
-func (a *Analysis) WriteResults(dir string, info study.RunInfo) (undrawn []string, err error) {
-	d := a.Document()
-	d.Repeat = info.Listings()
-	undrawn, err = study.Publish(dir, d, nil)
-	return undrawn, cmp.Or(err, atomicfile.Write(filepath.Join(dir, "fit.json"), a.WriteJSON))
-}
+// Attachments implements [study.FitResult]. An analysis has none.
+func (*Analysis) Attachments() ([]study.Figure, []publish.File) { return nil, nil }

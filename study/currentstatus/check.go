@@ -7,29 +7,36 @@ import (
 
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
+	"mcstudy/study/internal/tables"
+	"mcstudy/study/montecarlo"
 	"mcstudy/study/report"
 )
 
-// pilotSubjects is the size of the sample from which Account takes its figures.
+// pilotSubjects is the size of the sample from which the check takes its figures.
 const pilotSubjects = 20_000
 
-// Account says how the config was read.
-func (s *Study) Account() *report.Document {
+// checkReport says how the config was read.
+func (s *Study) checkReport() *report.Document {
 	t := &s.truth
 	variance := "estimated from the replicated measurements"
 	if s.options.KnownVariance {
 		variance = "known"
 	}
-	coefficients := report.Table{Caption: "The coefficients.", Head: report.Texts("", "true value"), Stubs: 1, Groups: make([][]report.Row, 1)}
+	var rows []report.Row
 	for _, p := range s.parameters() {
-		coefficients.Groups[0] = append(coefficients.Groups[0], report.Row{report.Text(p.Name), report.Number(p.Truth, -1)})
+		rows = append(rows, report.Row{report.Text(p.Name), report.Number(p.Truth, -1)})
+	}
+	coefficients := report.Table{
+		Caption: "The coefficients.", Head: report.Texts("", "true value"), Stubs: 1, Groups: [][]report.Row{rows},
 	}
 	return &report.Document{
 		Title: s.plan.Title,
 		Findings: []string{
-			s.plan.Scope(),
-			fmt.Sprintf("The truth has %s, with Kendall's tau %.2f between them, and %s besides x. The error variance is %s. The baselines are fitted by %v.",
-				report.Plural(len(t.Margins), "margin"), t.Clayton/(t.Clayton+2), report.Plural(len(t.Covariates), "covariate"), variance, s.options.Baseline),
+			s.plan.Describe(),
+			fmt.Sprintf("The truth has %s, with Kendall's tau %.2f between them, and %s besides x. "+
+				"The error variance is %s. The baselines are fitted by %v.",
+				report.Plural(len(t.Margins), "margin"), t.Clayton/(t.Clayton+2),
+				report.Plural(len(t.Covariates), "covariate"), variance, s.options.Baseline),
 		},
 		Tables: []report.Table{coefficients, s.pilotTable()},
 	}
@@ -42,15 +49,15 @@ func (s *Study) pilotTable() report.Table {
 		labels = append(labels, fmt.Sprintf("share of events in margin %d", k+1))
 	}
 	type pilot struct {
-		x, noise study.Mean
-		events   []study.Mean
+		x, noise montecarlo.Mean
+		events   []montecarlo.Mean
 	}
 	pilots := map[int]*pilot{} // by the law of X
-	t := s.plan.Table("What the data are like.", labels, func(c *study.Cell, label int) report.Cell {
-		sc, p := s.scenarioAt(c.Point), pilots[c.Point[axisX]]
+	t := tables.ByPoint(s.plan.Grid, "What the data are like.", labels, func(point study.Point, label int) report.Cell {
+		sc, p := s.scenarioAt(point), pilots[point[axisX]]
 		if p == nil {
-			p = &pilot{events: make([]study.Mean, len(s.truth.Margins))}
-			pilots[c.Point[axisX]] = p
+			p = &pilot{events: make([]montecarlo.Mean, len(s.truth.Margins))}
+			pilots[point[axisX]] = p
 			var sample survival.Sample
 			sc.truth.Draw(&sample, pilotSubjects, sc.seed, 1)
 			for i, x := range sample.X {
@@ -69,7 +76,8 @@ func (s *Study) pilotTable() report.Table {
 		signal := p.x.SD() * p.x.SD()
 		return report.Fixed(signal/(signal+sc.truth.Sigma2*p.noise.Value()), 2)
 	})
-	t.Notes = append(t.Notes, fmt.Sprintf("From a sample of %s subjects. Reliability is the share of the measurement's variance that is due to x.", report.Count(pilotSubjects)))
+	t.Notes = append(t.Notes, fmt.Sprintf("From a sample of %s subjects. Reliability is the share of the "+
+		"measurement's variance that is due to x.", report.Count(pilotSubjects)))
 	return t
 }
 

@@ -28,45 +28,50 @@ func decodeLayout(v study.Value) *layout {
 		}
 		first := len(taken)
 		for _, item := range columns(list) {
-			taken = append(taken, study.DecodeName(item, taken))
+			taken = append(taken, item.Name(taken))
 		}
 		return slices.Clone(taken[first:])
 	}
 	v.Get("statuses").Required().List()
-	l.statuses, l.measurements, l.covariates = names("statuses"), names("measurements"), names("covariates")
+	l.statuses = names("statuses")
+	l.measurements = names("measurements")
+	l.covariates = names("covariates")
 	for _, item := range columns(v.Get("times").Required()) {
-		l.times = append(l.times, study.DecodeName(item, taken)) // Margins may share a time.
+		l.times = append(l.times, item.Name(taken)) // Margins may share a time.
 	}
 	if len(l.times) == 1 && len(l.statuses) > 0 {
 		l.times = slices.Repeat(l.times, len(l.statuses))
 	} else if len(l.times) != len(l.statuses) {
-		_ = v.Get("times").Errorf("names %d columns, but needs one for each of the %d statuses, or one for all", len(l.times), len(l.statuses))
+		v.Get("times").Failf("names %d columns, but needs one for each of the %d statuses, or one for all",
+			len(l.times), len(l.statuses))
 	}
 	if len(l.measurements)+len(l.covariates) == 0 {
-		_ = v.Errorf("needs measurements or covariates, or there is nothing to estimate")
+		v.Failf("needs measurements or covariates, or there is nothing to estimate")
 	} else if len(l.measurements) > 0 && slices.Contains(l.covariates, xName) {
-		_ = v.Get("covariates").Errorf("%q names the coefficient of the measurements; rename that column", xName)
+		v.Get("covariates").Failf("%q names the coefficient of the measurements; rename that column", xName)
 	}
 	if sigma2 := v.Get("sigma2"); sigma2.Present() {
-		l.options.KnownVariance, l.options.Sigma2 = true, between(sigma2, 0, 0, math.Inf(1))
+		l.options.KnownVariance, l.options.Sigma2 = true, sigma2.FloatBetween(0, 0, math.Inf(1))
 		if len(l.measurements) == 0 {
-			_ = sigma2.Errorf("applies only with measurements")
+			sigma2.Failf("applies only with measurements")
 		}
 	}
 	return l
 }
 
 // FitData applies the estimators to a CSV file with a row for each subject,
-// whose columns the config's [data] table names. Messages call the file name.
+// whose columns the config's [data] table names. name is used in error messages.
 // Its errors are faults of the config or of the file.
 func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
-	plan := newPlan(c)
+	title := decodeHeading(c)
 	c.Root().Get("design").Only(designKeys...)
 	l := decodeLayout(c.Root().Get("data"))
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	wanted := slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.times, l.statuses, l.measurements, l.covariates))))
+	wanted := slices.Concat(l.times, l.statuses, l.measurements, l.covariates)
+	slices.Sort(wanted)
+	wanted = slices.Compact(wanted)
 	r, err := datafile.NewReader(name, file, wanted...)
 	if err != nil {
 		return nil, err
@@ -81,13 +86,18 @@ func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 		}
 		return columns
 	}
-	data := &propodds.Data{Times: pick(l.times), Statuses: pick(l.statuses), Measurements: pick(l.measurements), Covariates: pick(l.covariates)}
+	data := &propodds.Data{
+		Times:        pick(l.times),
+		Statuses:     pick(l.statuses),
+		Measurements: pick(l.measurements),
+		Covariates:   pick(l.covariates),
+	}
 	var fitter propodds.Fitter
 	if err := fitter.Set(data, l.options); err != nil {
 		return nil, l.locate(table, err)
 	}
 	a := l.analyse(&fitter, data, table)
-	a.Title = plan.Title
+	a.Title = title
 	return a, nil
 }
 

@@ -21,7 +21,7 @@ const (
 // figures shows the first replicates' baselines. They are not stored, so it
 // fits them again, at the largest n or on fewer subjects if that would take long.
 func (s *Study) figures(*study.Summary) []study.Figure {
-	g, point := s.plan.Grid, s.plan.Focus()
+	g, point := s.plan.Grid, s.plan.Grid.FigurePoint()
 	sizes := g[axisN].Ordered(2)
 	point[axisN] = sizes[len(sizes)-1]
 	w := &worker{scenario: s.scenarioAt(point)}
@@ -29,8 +29,9 @@ func (s *Study) figures(*study.Summary) []study.Figure {
 	replicates := min(s.plan.Replicates, baselineReplicates)
 	return []study.Figure{{
 		Name: "baselines",
-		Caption: fmt.Sprintf("The true baselines, as the chance of an event by each time when all covariates are zero, "+
-			"and their estimates by the conditional score in up to %d replicates of %d subjects.%s", replicates, w.n, g.Elsewhere(point, axisN)),
+		Caption: fmt.Sprintf("The true baselines, as the chance of an event by each time when all covariates "+
+			"are zero, and their estimates by the conditional score in up to %d replicates of %d subjects.%s",
+			replicates, w.n, g.FixedLevelsNote(point, axisN)),
 		Draw: func() (figure.Drawing, error) { return w.baselines(replicates) },
 	}}
 }
@@ -54,7 +55,8 @@ func (w *worker) baselines(replicates int) (*figure.Chart, error) {
 				if n := len(steps.X); n > 0 && b.H[i] == b.H[i-1] {
 					steps.X[n-1] = end
 				} else {
-					steps.X, steps.Y = append(steps.X, t, end), append(steps.Y, expit(b.H[i]), expit(b.H[i]))
+					steps.X = append(steps.X, t, end)
+					steps.Y = append(steps.Y, expit(b.H[i]), expit(b.H[i]))
 				}
 			}
 			chart.Panels[k].Series = append(chart.Panels[k].Series, steps)
@@ -73,8 +75,9 @@ func (w *worker) baselines(replicates int) (*figure.Chart, error) {
 }
 
 // method describes the study for its report.
-const method = "Each replicate is a sample of n subjects with several event times, which follow proportional odds models joined by a Clayton copula. " +
-	"Only an examination time and the status at that time are seen, and the covariate x only through measurements with normal errors of variance sigma2. " +
-	"The estimator cs solves the conditional score of Wen and Chen under working independence, with the monotone baselines profiled out. " +
-	"It is compared with the same fit on the true x (oracle), on the mean measurement (naive) and on x's best linear predictor (rc). " +
-	"Standard errors are sandwich ones."
+const method = "Each replicate is a sample of n subjects with several event times, which follow proportional odds " +
+	"models joined by a Clayton copula. Only an examination time and the status at that time are seen, " +
+	"and the covariate x only through measurements with normal errors of variance sigma2. The estimator " +
+	"cs solves the conditional score of Wen and Chen under working independence, with the monotone " +
+	"baselines profiled out. It is compared with the same fit on the true x (oracle), on the mean " +
+	"measurement (naive) and on x's best linear predictor (rc). Standard errors are sandwich ones."

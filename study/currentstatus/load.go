@@ -8,11 +8,9 @@ import (
 	"mcstudy/fit/propodds"
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
+	"mcstudy/study/config"
 	"mcstudy/study/report"
 )
-
-// Kind is the config's name for this study.
-const Kind = "current-status"
 
 // Limits on a design.
 const (
@@ -45,22 +43,24 @@ func (s *Study) Plan() *study.Plan { return s.plan }
 
 // Load decodes a config. Its errors are of type *[study.ConfigError].
 func Load(c *study.Config) (*Study, error) {
-	s := &Study{plan: newPlan(c)}
+	decodeHeading(c)
+	s := &Study{plan: c.NewPlan(keys...)}
 	root := c.Root()
 	design := root.Get("design").Required().Only(designKeys...)
 	s.plan.AddAxis("n", design.Get("n"), study.CountLevel(2, maxSubjects))
 	s.plan.AddAxis("sigma2", design.Get("sigma2"), func(v study.Value) study.Level {
-		return study.Level{Number: between(v.Required(), 0, 0, math.Inf(1))}
+		return study.Level{Number: v.Required().FloatBetween(0, 0, math.Inf(1))}
 	})
 	s.plan.AddAxis("x", design.Get("x"), func(v study.Value) study.Level {
-		return study.Level{Word: study.DecodeChoice(v, lawsOfX...).String()}
+		return study.Level{Word: config.Choose(v, lawsOfX...).String()}
 	})
-	if s.decodeTruth(root.Get("truth")); c.Err() != nil {
-		return nil, c.Err()
+	s.decodeTruth(root.Get("truth"))
+	if err := c.Err(); err != nil {
+		return nil, err
 	}
 	s.decodeAnalysis(root.Get("analysis"))
 	if root.Get("data").Present() {
-		decodeLayout(root.Get("data")) // Only a fit uses it, but a slip should show early.
+		decodeLayout(root.Get("data")) // Only a fit uses it, but a mistake should show early.
 	}
 	s.checkSize(design.Get("n"))
 	if err := c.Err(); err != nil {
@@ -70,32 +70,27 @@ func Load(c *study.Config) (*Study, error) {
 	return s, nil
 }
 
-var designKeys = []string{"n", "sigma2", "x"}
+// The keys of a config, besides those that all kinds share, and of its [design].
+var (
+	keys       = []string{"design", "truth", "analysis", "data"}
+	designKeys = []string{"n", "sigma2", "x"}
+)
 
 var lawsOfX = []survival.Law{survival.Normal, survival.Skew, survival.Uniform}
 
-func newPlan(c *study.Config) *study.Plan {
+// decodeHeading checks the kind and the top-level keys, and returns the title.
+func decodeHeading(c *study.Config) string {
 	c.Root().Get("kind").Required()
-	c.Kind(Kind)
-	return c.NewPlan("design", "truth", "analysis", "data")
-}
-
-// between decodes a number from lo to hi.
-func between(v study.Value, def, lo, hi float64) float64 {
-	x := v.Float(def)
-	if x < lo {
-		_ = v.Errorf("must be at least %v, not %v", lo, x)
-	} else if x > hi {
-		_ = v.Errorf("must be at most %v, not %v", hi, x)
-	}
-	return x
+	c.Kind(kindName)
+	title, _ := c.Heading(keys...)
+	return title
 }
 
 // columns decodes a list that gives a column of the data for each item.
 func columns(v study.Value) []study.Value {
 	items := v.List()
 	if len(items) > maxColumns {
-		_ = v.Errorf("has %d items; the limit is %d", len(items), maxColumns)
+		v.Failf("has %d items; the limit is %d", len(items), maxColumns)
 		return nil
 	}
 	return items
@@ -108,8 +103,8 @@ func (s *Study) decodeTruth(v study.Value) {
 		margin.Only("intercept", "slope", "missing")
 		m.Margins = append(m.Margins, survival.Margin{
 			Intercept: margin.Get("intercept").Float(0),
-			Slope:     between(margin.Get("slope"), 1, 0, math.Inf(1)),
-			Missing:   between(margin.Get("missing"), 0, 0, 0.99),
+			Slope:     margin.Get("slope").FloatBetween(1, 0, math.Inf(1)),
+			Missing:   margin.Get("missing").FloatBetween(0, 0, 0.99),
 		})
 	}
 	x := v.Get("x").Required().Only("effect", "mean", "variance")
@@ -117,45 +112,49 @@ func (s *Study) decodeTruth(v study.Value) {
 	s.decodeEffect(x.Get("effect"))
 	for _, z := range columns(v.Get("covariate")) {
 		z.Only("name", "law", "mean", "variance", "effect", "shift")
-		name := study.DecodeName(z.Get("name"), s.covariates)
+		name := z.Get("name").Name(s.covariates)
 		if slices.Contains(s.columnNames(maxColumns), name) {
-			_ = z.Get("name").Errorf("names such as x, w1, time1 and status1 are kept for the other columns of a sample")
+			z.Get("name").Failf("names such as x, w1, time1 and status1 are kept for the other columns of a sample")
 		}
 		s.covariates = append(s.covariates, name)
-		law := study.DecodeChoice(z.Get("law"), slices.Concat(lawsOfX, []survival.Law{survival.Bernoulli})...)
-		m.Covariates = append(m.Covariates, survival.Covariate{Variable: decodeVariable(z, law), Shift: z.Get("shift").Float(0)})
+		law := config.Choose(z.Get("law"), slices.Concat(lawsOfX, []survival.Law{survival.Bernoulli})...)
+		covariate := survival.Covariate{Variable: decodeVariable(z, law), Shift: z.Get("shift").Float(0)}
+		m.Covariates = append(m.Covariates, covariate)
 		s.decodeEffect(z.Get("effect"))
 	}
-	m.Clayton = between(v.Get("clayton"), 0, 0, 1000)
+	m.Clayton = v.Get("clayton").FloatBetween(0, 0, 1000)
 
 	e := v.Get("examination").Required().Only("from", "to", "visits", "separate")
 	m.Examination = survival.Examination{
-		From: between(e.Get("from").Required(), 0, 0, math.Inf(1)), To: e.Get("to").Required().Float(0),
-		Visits: int(study.DecodeInt(e.Get("visits"), 0, 0, maxSubjects)), Separate: e.Get("separate").Bool(false),
+		From:     e.Get("from").Required().FloatBetween(0, 0, math.Inf(1)),
+		To:       e.Get("to").Required().Float(0),
+		Visits:   int(e.Get("visits").IntBetween(0, 0, maxSubjects)),
+		Separate: e.Get("separate").Bool(false),
 	}
 	if m.Examination.To <= m.Examination.From {
-		_ = e.Get("to").Errorf("must be later than from")
+		e.Get("to").Failf("must be later than from")
 	}
 	for _, count := range columns(v.Get("measurements").Required()) {
-		m.Measurements = append(m.Measurements, int(study.DecodeInt(count, 1, 1, maxColumns)))
+		m.Measurements = append(m.Measurements, int(count.IntBetween(1, 1, maxColumns)))
 	}
 }
 
 func decodeVariable(v study.Value, law survival.Law) survival.Variable {
 	if law == survival.Bernoulli {
 		if v.Get("variance").Present() {
-			_ = v.Get("variance").Errorf("follows from the mean, which is the chance of a 1")
+			v.Get("variance").Failf("follows from the mean, which is the chance of a 1")
 		}
-		return survival.Variable{Law: law, Mean: between(v.Get("mean"), 0.5, 0.001, 0.999)}
+		return survival.Variable{Law: law, Mean: v.Get("mean").FloatBetween(0.5, 0.001, 0.999)}
 	}
-	return survival.Variable{Law: law, Mean: v.Get("mean").Float(0), SD: math.Sqrt(study.PositiveLevel(1)(v.Get("variance")).Number)}
+	return survival.Variable{Law: law, Mean: v.Get("mean").Float(0), SD: math.Sqrt(v.Get("variance").Positive(1))}
 }
 
 // decodeEffect appends one effect for all margins, or a list's for each.
 func (s *Study) decodeEffect(v study.Value) {
 	items, margins := v.Required().List(), s.truth.Margins
 	if len(items) == 0 || v.IsList() && len(items) != len(margins) {
-		_ = v.Errorf("has %d values, but needs one for each of the %d margins, or a single number for all", len(items), len(margins))
+		v.Failf("has %d values, but needs one for each of the %d margins, or a single number for all",
+			len(items), len(margins))
 		return
 	}
 	for k := range margins {
@@ -168,14 +167,15 @@ func (s *Study) decodeAnalysis(v study.Value) {
 	s.options = decodeOptions(v)
 	s.options.KnownVariance = v.Get("known_sigma2").Bool(false)
 	margins := s.truth.Margins
-	if slices.ContainsFunc(margins, func(m survival.Margin) bool { return !slices.Equal(m.Effects, margins[0].Effects) }) {
+	differs := func(m survival.Margin) bool { return !slices.Equal(m.Effects, margins[0].Effects) }
+	if slices.ContainsFunc(margins, differs) {
 		if v.Get("effects").Present() && !s.options.Specific {
-			_ = v.Get("effects").Errorf("the true effects differ between the margins, so shared ones have no true value")
+			v.Get("effects").Failf("the true effects differ between the margins, so shared ones have no true value")
 		}
 		s.options.Specific = true
 	}
 	if !s.options.KnownVariance && slices.Max(s.truth.Measurements) == 1 {
-		_ = v.Get("known_sigma2").Errorf("must be true, since one measurement a subject cannot estimate the error variance")
+		v.Get("known_sigma2").Failf("must be true, since one measurement a subject cannot estimate the error variance")
 	}
 }
 
@@ -183,18 +183,18 @@ func (s *Study) decodeAnalysis(v study.Value) {
 func decodeOptions(v study.Value) propodds.Options {
 	return propodds.Options{
 		Specific: v.Get("effects").Choice("shared", "shared", "specific") == "specific",
-		Baseline: study.DecodeChoice(v.Get("algorithm"), propodds.PAVA, propodds.SelfConsistency),
+		Baseline: config.Choose(v.Get("algorithm"), propodds.PAVA, propodds.SelfConsistency),
 	}
 }
 
 func (s *Study) checkSize(n study.Value) {
 	if q := len(s.parameters()); q > maxCoefficients {
-		_ = n.Errorf("the model has %d coefficients; the limit is %d", q, maxCoefficients)
+		n.Failf("the model has %d coefficients; the limit is %d", q, maxCoefficients)
 	}
 	perSubject := len(s.truth.Margins)*(3+len(s.covariates)) + slices.Max(s.truth.Measurements) + len(s.parameters())
 	for _, l := range s.plan.Grid[axisN].Levels {
 		if int(l.Number)*perSubject > maxNumbers {
-			_ = n.Errorf("%v subjects need over %s numbers in memory with this truth", l, report.Count(maxNumbers))
+			n.Failf("%v subjects need over %s numbers in memory with this truth", l, report.Count(maxNumbers))
 		}
 	}
 }

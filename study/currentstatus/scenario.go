@@ -8,17 +8,25 @@ import (
 	"mcstudy/fit/propodds"
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
+	"mcstudy/study/design"
 )
 
 // estimators are the models of a study, in the order of its tables.
-var estimators = []propodds.Estimator{propodds.Oracle, propodds.Naive, propodds.RegressionCalibration, propodds.ConditionalScore}
+var estimators = []propodds.Estimator{
+	propodds.Oracle, propodds.Naive, propodds.RegressionCalibration, propodds.ConditionalScore,
+}
+
+// statistics names the numbers of a fit. H is its log-likelihood. There is no test
+// of fit, so chisq is always empty, and keeps the columns of both kinds alike.
+var statistics = []string{"H", "chisq"}
 
 // parameters returns the coefficients with their true values.
 func (s *Study) parameters() []study.Parameter {
 	names := append([]string{xName}, s.covariates...)
 	var all []study.Parameter
 	for j, name := range coefficientNames(names, len(s.truth.Margins), s.options.Specific) {
-		all = append(all, study.Parameter{Name: name, Truth: s.truth.Margins[j/len(names)].Effects[j%len(names)]})
+		margin := s.truth.Margins[j/len(names)]
+		all = append(all, study.Parameter{Name: name, Truth: margin.Effects[j%len(names)]})
 	}
 	return all
 }
@@ -35,7 +43,8 @@ func (s *Study) scenarioAt(p study.Point) *scenario {
 	grid := s.plan.Grid
 	sc := &scenario{seed: s.plan.Seed, n: int(grid.At(p, axisN).Number), truth: s.truth, options: s.options}
 	sc.truth.Sigma2 = grid.At(p, axisSigma2).Number
-	sc.truth.X.Law = lawsOfX[slices.IndexFunc(lawsOfX, func(l survival.Law) bool { return l.String() == grid.At(p, axisX).Word })]
+	named := func(l survival.Law) bool { return l.String() == grid.At(p, axisX).Word }
+	sc.truth.X.Law = lawsOfX[slices.IndexFunc(lawsOfX, named)]
 	if sc.options.KnownVariance {
 		sc.options.Sigma2 = sc.truth.Sigma2
 	}
@@ -45,14 +54,22 @@ func (s *Study) scenarioAt(p study.Point) *scenario {
 func (s *Study) addScenarios() {
 	var models []study.Model
 	for _, e := range estimators {
-		models = append(models, study.Model{Name: e.String(), Parameters: s.parameters(), Definition: []string{study.Define(e.String())}})
+		models = append(models, study.Model{
+			Name:       e.String(),
+			Parameters: s.parameters(),
+			Definition: []string{study.Define(e.String())},
+			Versions:   []design.Version{{Name: "fitter", Number: propodds.Version}},
+		})
 	}
-	s.plan.Kind, s.plan.StreamVersion, s.plan.FitterVersion = Kind, survival.StreamVersion, propodds.Version
+	versions := []design.Version{{Name: "stream", Number: survival.StreamVersion}}
+	s.plan.Kind = kindName
+	s.plan.Statistics = statistics
 	s.plan.Method, s.plan.Figures = method, s.figures
 	for point := range s.plan.Grid.Points() {
 		sc := s.scenarioAt(point)
+		cell := &study.Cell{Point: point, Models: models, Definition: []string{sc.define()}, Versions: versions}
 		s.plan.Scenarios = append(s.plan.Scenarios, study.Scenario{
-			Cells:     []*study.Cell{{Point: point, Models: models, Definition: []string{sc.define()}}},
+			Cells:     []*study.Cell{cell},
 			Cost:      time.Duration(sc.n*len(s.truth.Margins)) * 2 * time.Microsecond,
 			NewWorker: func() (study.Worker, error) { return (&worker{scenario: sc}).run, sc.truth.Validate() },
 		})
@@ -81,7 +98,10 @@ type worker struct {
 func (w *worker) draw(replicate int) error {
 	w.truth.Draw(&w.sample, w.n, w.seed, replicate)
 	s := &w.sample
-	return w.fitter.Set(&propodds.Data{Times: s.Times, Statuses: s.Statuses, Measurements: s.Measurements, Covariates: s.Covariates, X: s.X}, w.options)
+	data := propodds.Data{
+		Times: s.Times, Statuses: s.Statuses, Measurements: s.Measurements, Covariates: s.Covariates, X: s.X,
+	}
+	return w.fitter.Set(&data, w.options)
 }
 
 func (w *worker) run(ctx context.Context, b *study.Batch) error {
@@ -95,8 +115,10 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 			}
 			w.fitter.Fit(e, &w.result)
 			f := &b.Records[0][i].Fits[m]
-			if f.Status = study.Status(w.result.Status.String()); f.Status.OK() {
-				f.H = w.result.LogLik
+			f.Status = study.Status(w.result.Status.String())
+			if w.result.Status.OK() {
+				f.Status = study.Converged
+				f.Statistics[0] = w.result.LogLik
 				copy(f.Estimates, w.result.Beta)
 				copy(f.SE, w.result.SE)
 			}

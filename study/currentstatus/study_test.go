@@ -12,11 +12,12 @@ import (
 
 	"mcstudy/configs"
 	"mcstudy/study"
+	"mcstudy/study/montecarlo"
 )
 
 func load(t *testing.T, replacements ...string) (*Study, error) {
 	t.Helper()
-	text, _ := configs.Get(Kind)
+	text, _ := configs.Get(kindName)
 	c, err := study.ParseConfig("s.toml", []byte(strings.NewReplacer(replacements...).Replace(string(text))))
 	if err != nil {
 		t.Fatal(err)
@@ -44,7 +45,7 @@ func TestShippedStudyAgreesWithAnIndependentImplementation(t *testing.T) {
 		t.Skip("it runs the whole study")
 	}
 	summary := run(t)
-	ours := map[string]*study.Performance{}
+	ours := map[string]*montecarlo.Performance{}
 	for _, c := range summary.Cells {
 		g := summary.Plan.Grid
 		for m, model := range c.Models {

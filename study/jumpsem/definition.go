@@ -1,114 +1,37 @@
 package jumpsem
 
-import (
-	"gonum.org/v1/gonum/mat"
-
-	"mcstudy/simulate"
-	"mcstudy/study"
-)
+import "mcstudy/study"
 
 // The definitions here decide which stored replicates are reused, so they hold
 // everything that determines a replicate and nothing else. They are part of the
 // stored format: a change to their text orphans users' results.
 
-type truthDefinition struct {
-	Observed  []string          `json:"observed"`
-	Paths     []entry[string]   `json:"paths"` // from the column's variable to the row's
-	Processes []blockDefinition `json:"processes"`
-}
-
-type blockDefinition struct {
-	Of    []string        `json:"of"`
-	Kappa []entry[int]    `json:"kappa"`
-	Sigma []entry[int]    `json:"sigma"`
-	Noise int             `json:"brownian_motions"`
-	Mean  []float64       `json:"mean"`
-	Start []float64       `json:"start"`
-	Jumps *jumpDefinition `json:"jumps"`
-}
-
-type jumpDefinition struct {
-	Rate     []float64 `json:"rate"`
-	Mean     []float64 `json:"mean"`
-	SD       []float64 `json:"sd"`
-	Law      string    `json:"law"`
-	DF       float64   `json:"df"`
-	Together bool      `json:"together"`
-}
-
-// An entry is one element of a sparse matrix.
-type entry[T any] struct {
-	Row    T       `json:"row"`
-	Column T       `json:"column"`
-	Value  float64 `json:"value"`
-}
-
-// define spells out the defaults, so that typing one changes nothing.
-func (t *truthSource) define(m *simulate.Model) string {
-	d := truthDefinition{Observed: t.model.Observed}
-	for _, p := range m.Paths {
-		d.Paths = append(d.Paths, entry[string]{t.names[p.To], t.names[p.From], p.Weight})
-	}
-	names := t.names
-	for _, b := range m.Blocks {
-		k, noise := b.Diffusion.Dims()
-		or := func(x, def []float64) []float64 {
-			if x == nil {
-				return def
-			}
-			return x
-		}
-		zeros := make([]float64, k)
-		block := blockDefinition{Of: names[:k], Kappa: entries(b.Drift), Sigma: entries(b.Diffusion), Noise: noise, Mean: or(b.Mean, zeros)}
-		block.Start = or(b.Start, block.Mean)
-		if j := b.Jumps; j.Rate != nil {
-			block.Jumps = &jumpDefinition{j.Rate, or(j.Mean, zeros), j.SD, j.Law.String(), j.DF, j.Together}
-		}
-		d.Processes, names = append(d.Processes, block), names[k:]
-	}
-	return study.Define(struct {
-		Truth truthDefinition `json:"truth"`
-	}{d})
-}
-
-// entries lists the elements that are not zero, counting from 1.
-func entries(m *mat.Dense) []entry[int] {
-	var all []entry[int]
-	for i := 0; m != nil && i < m.RawMatrix().Rows; i++ {
-		for j, x := range m.RawRowView(i) {
-			if x != 0 {
-				all = append(all, entry[int]{i + 1, j + 1, x})
-			}
-		}
-	}
-	return all
-}
-
 func (s *Study) defineCell(p study.Point, by sampler) string {
-	at := func(axis int) float64 { return s.plan.Grid.At(p, axis).Number }
+	grid, threshold := s.axes.timeGrid(p), s.axes.threshold(p)
 	return study.Define(struct {
 		N       float64 `json:"n"`
 		T, D    float64
 		Rho     float64 `json:"rho"`
 		Sampler string  `json:"sampler"`
-	}{at(axisN), at(axisT), at(axisD), at(axisRho), by.String()})
+	}{float64(grid.N), grid.T, threshold.D, threshold.Rho, by.String()})
 }
 
-// define fills in the definitions. A candidate's has its own model, and then
-// those nested in it, whose solutions can be its starts.
-func (l *lineup) define() {
-	own := make([]string, len(l.candidates))
-	for m, c := range l.candidates {
+// defineCandidates returns each candidate's definition. It has its own model, and
+// then those nested in it, whose solutions can be its starts.
+func (s *Study) defineCandidates() [][]string {
+	own := make([]string, len(s.candidates))
+	for m, c := range s.candidates {
 		own[m] = study.Define(struct {
 			Model             string `json:"model"`
 			NegativeVariances bool   `json:"negative_variances"`
-		}{c.parsed.String(), c.negativeVariances})
+		}{c.Syntax.String(), c.NegativeVariances})
 	}
-	l.definitions = make([][]string, len(own))
+	definitions := make([][]string, len(own))
 	for m := range own {
-		l.definitions[m] = []string{own[m]}
-		for _, small := range l.inside[m] {
-			l.definitions[m] = append(l.definitions[m], own[small])
+		definitions[m] = []string{own[m]}
+		for _, small := range s.set.Inside(m) {
+			definitions[m] = append(definitions[m], own[small])
 		}
 	}
+	return definitions
 }

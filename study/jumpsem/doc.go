@@ -1,10 +1,14 @@
 // Package jumpsem is the study of model selection for structural equation
 // models of jump-diffusions, after Kusano and Uchida (arXiv 2604.12093).
 //
-// It joins package simulate to package fit. A replicate is one path of the
-// truth; each threshold leaves a truncated covariance of it, to which each
-// candidate is fitted. [Load] decodes and checks a config, which
-// docs/config.md describes, and [Study.Plan] hands the work to package study.
+// It turns a config, which docs/config.md describes, into a plan for package study.
+// A replicate takes three steps:
+//
+//  1. Generate a path of the truth (package simulate).
+//  2. Estimate its covariance, once for each cell (package covest).
+//  3. Fit each candidate to that, for the criteria to select among (package selection).
+//
+// A setting is one combination of the design's factors, and so one truth.
 //
 // A Study does not change once loaded, and is safe for concurrent use.
 package jumpsem

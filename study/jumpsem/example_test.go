@@ -29,7 +29,8 @@ func Example() {
 	}
 	cell := summary.Cells[0]
 	for m, model := range cell.Models {
-		fmt.Printf("%s: df %d, QAIC's limit %.4f, QBIC chose it %d times\n", model.Name, model.DF, model.Limit[0], cell.Selections[1].Counts[m])
+		fmt.Printf("%s: df %d, QAIC's limit %.4f, QBIC chose it %d times\n",
+			model.Name, model.DF(), model.Limit(0), cell.Selections[1].Counts[m])
 	}
 	// Output:
 	// Model 1: df 88, QAIC's limit 0.8427, QBIC chose it 16 times

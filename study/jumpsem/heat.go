@@ -3,71 +3,73 @@ package jumpsem
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"mcstudy/study"
 	"mcstudy/study/figure"
+	"mcstudy/study/montecarlo"
+	"mcstudy/study/publish"
 )
 
-// mostHeatLevels bounds the rows and the columns of a heat map.
-const mostHeatLevels = 40
+const (
+	maxHeatLevels = 40 // rows, and columns, of a heat map
+	maxHeatPanels = 6
+)
 
 // heatMaps show what the thresholds do, if both D and rho vary.
-func heatMaps(s *study.Summary) []study.Figure {
-	g, focus := s.Plan.Grid, s.Plan.Focus()
-	if len(g[axisD].Levels) == 1 || len(g[axisRho].Levels) == 1 {
+func (s *Study) heatMaps(summary *study.Summary) []study.Figure {
+	a := s.axes
+	if len(a.Grid[a.D].Levels) == 1 || len(a.Grid[a.rho].Levels) == 1 {
 		return nil
 	}
-	categories := func(axis int) figure.Axis {
-		var names []string
-		for _, level := range g[axis].Ordered(mostHeatLevels) {
-			names = append(names, g[axis].Levels[level].String())
-		}
-		return figure.Categories(g[axis].Name, names)
-	}
+	point := a.FigurePoint()
 	var figures []study.Figure
-	add := func(name, quantity, caption string, counts bool, value func(*study.CellSummary) float64) {
-		m := &figure.HeatMap{Quantity: quantity, X: categories(axisRho), Y: categories(axisD), Counts: counts}
-		for _, size := range s.Along(focus, axisN, 6) {
-			panel := figure.HeatPanel{Title: g.DescribeAxes(size.Point, axisN)}
-			for _, row := range s.Along(size.Point, axisD, mostHeatLevels) {
-				var values []float64
-				for _, c := range s.Along(row.Point, axisRho, mostHeatLevels) {
-					values = append(values, value(c))
-				}
-				panel.Values = append(panel.Values, values)
-			}
-			m.Panels = append(m.Panels, panel)
-		}
-		figures = append(figures, study.Ready(name, caption+g.Elsewhere(focus, axisN, axisD, axisRho), m))
+	add := func(name, caption string, m *figure.HeatMap) {
+		figures = append(figures, publish.NewFigure(name, caption+a.FixedLevelsNote(point, a.n, a.D, a.rho), m))
 	}
 
-	models := s.At(focus).Models
-	if optimal := slices.IndexFunc(models, func(m study.Model) bool { return m.Optimal }); optimal >= 0 && len(models) > 1 {
-		for k, criterion := range criteria {
-			add("heat-"+criterion, "% of replicates in which "+criterion+" is right",
-				fmt.Sprintf("How often %s selected the optimal model, %s, under each threshold D h^rho. Monte Carlo standard errors are up to %.1f points.",
-					criterion, models[optimal].Name, 50/math.Sqrt(float64(s.At(focus).Replicates))), false,
-				func(c *study.CellSummary) float64 {
-					return 100 * study.Share{Count: c.Selections[k].Counts[optimal], N: c.Replicates}.Value()
-				})
+	cell := summary.At(point)
+	if optimal := cell.OptimalModel(); optimal >= 0 && len(cell.Models) > 1 {
+		for k, criterion := range s.plan.Criteria {
+			caption := fmt.Sprintf("How often %s selected the optimal model, %s, under each threshold D h^rho. "+
+				"Monte Carlo standard errors are up to %.1f points.",
+				criterion, cell.Models[optimal].Name, 50/math.Sqrt(float64(cell.Replicates)))
+			percent := func(c *montecarlo.CellSummary) float64 { return 100 * c.Selected(k, optimal).Value() }
+			add("heat-"+criterion, caption, a.heatMap(summary, "% of replicates in which "+criterion+" is right", percent))
 		}
 	}
-	mean := func(measure int) func(*study.CellSummary) float64 {
-		return func(c *study.CellSummary) float64 { return c.Means[measure].Value() }
+	means := func(quantity string, measure int) *figure.HeatMap {
+		m := a.heatMap(summary, quantity, func(c *montecarlo.CellSummary) float64 { return c.Means[measure].Value() })
+		m.Counts = true
+		return m
 	}
-	add("heat-missed", "missed jumps per replicate", "Increments that hold a jump and were kept, under each threshold D h^rho.", true, mean(missed))
-	add("heat-false-alarms", "false alarms per replicate", "Increments that hold no jump and were dropped, under each threshold D h^rho.", true, mean(falseAlarms))
+	add("heat-missed", "Increments that hold a jump and were kept, under each threshold D h^rho.",
+		means("missed jumps per replicate", measureMissed))
+	add("heat-false-alarms", "Increments that hold no jump and were dropped, under each threshold D h^rho.",
+		means("false alarms per replicate", measureFalseAlarms))
 	return figures
 }
 
-// typical returns the point that figures show where they cannot show all: the
-// first level of each axis, but the threshold nearest to the middle of its grid.
-func typical(g study.Grid) study.Point {
-	p := make(study.Point, len(g))
-	for _, axis := range []int{axisD, axisRho} {
-		levels := g[axis].Ordered(math.MaxInt)
-		p[axis] = levels[len(levels)/2]
+// heatMap shows a quantity against D and rho, in a panel for each n.
+func (a axes) heatMap(s *study.Summary, quantity string, value func(*montecarlo.CellSummary) float64) *figure.HeatMap {
+	m := &figure.HeatMap{Quantity: quantity, X: categories(a.Grid[a.rho]), Y: categories(a.Grid[a.D])}
+	for _, size := range s.Along(a.FigurePoint(), a.n, maxHeatPanels) {
+		panel := figure.HeatPanel{Title: a.DescribeAxes(size.Point, a.n)}
+		for _, row := range s.Along(size.Point, a.D, maxHeatLevels) {
+			var values []float64
+			for _, c := range s.Along(row.Point, a.rho, maxHeatLevels) {
+				values = append(values, value(c))
+			}
+			panel.Values = append(panel.Values, values)
+		}
+		m.Panels = append(m.Panels, panel)
 	}
-	return p
+	return m
+}
+
+func categories(axis study.Axis) figure.Axis {
+	var names []string
+	for _, level := range axis.Ordered(maxHeatLevels) {
+		names = append(names, axis.Levels[level].String())
+	}
+	return figure.Categories(axis.Name, names)
 }

@@ -4,11 +4,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"mcstudy/configs"
 	"mcstudy/simulate"
 	"mcstudy/study"
+	"mcstudy/study/montecarlo"
 )
 
 // edited returns a built-in config with each old text replaced by the new one
@@ -70,13 +72,14 @@ func TestPaperTruth(t *testing.T) {
 	s := mustLoad(t, edited(t, "paper"))
 	models := s.plan.Cells()[0].Models
 	for name, want := range map[string]float64{ // The paper's section 4.3.
-		"xi=~x4": 0.1, "eta1=~y4": 1.2, "eta2=~y5": 0, "eta2~xi": -0.5, "xi~~xi": 0.49, "x1~~x1": 0.81, "y10~~y10": 0.09, "eta2~~eta2": 0.64,
+		"xi=~x4": 0.1, "eta1=~y4": 1.2, "eta2=~y5": 0, "eta2~xi": -0.5,
+		"xi~~xi": 0.49, "x1~~x1": 0.81, "y10~~y10": 0.09, "eta2~~eta2": 0.64,
 	} {
 		if got := truthOf(t, models[1], name); math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s = %v, want %v", name, got, want)
 		}
 	}
-	if got := s.settings[0].populations[2].Discrepancy; math.Abs(got-1.702942) > 1e-6 {
+	if got := s.settings[0].theory.Populations[2].Discrepancy; math.Abs(got-1.702942) > 1e-6 {
 		t.Errorf("Model 3 has discrepancy %v, want its better optimum, 1.702942", got)
 	}
 	if !models[0].Optimal || models[1].Optimal || models[1].Misspecified || !models[2].Misspecified {
@@ -88,30 +91,26 @@ func TestPaperAtItsSmallestN(t *testing.T) {
 	// The figures are means of 100,000 replicates of an independent simulator.
 	for name, want := range map[string][2]float64{"paper": {18.63, 96.0}, "paper-as-written": {18.19, 88.3}} {
 		c := run(t, edited(t, name), "design.n=5e4", "replicates=320").Cells[0]
-		for i, got := range []study.Mean{c.Means[1], c.Fits[0].ChiSq} {
+		for i, got := range []montecarlo.Mean{c.Means[1], c.Fits[0].ChiSq} {
 			if math.Abs(got.Value()-want[i]) > 4*got.MCSE() {
-				t.Errorf("%s: %s is %.2f (%.2f), want %v", name, []string{"dropped", "chi-square"}[i], got.Value(), got.MCSE(), want[i])
+				t.Errorf("%s: %s is %.2f (%.2f), want %v",
+					name, []string{"dropped", "chi-square"}[i], got.Value(), got.MCSE(), want[i])
 			}
 		}
 	}
 }
 
 func TestNestingModelNeverFitsWorse(t *testing.T) {
-	s := mustLoad(t, edited(t, "paper"), "design.n=40,300,5000")
-	for _, sc := range s.plan.Scenarios {
-		work, err := sc.NewWorker()
-		if err != nil {
-			t.Fatal(err)
+	s := mustLoad(t, edited(t, "paper"), "design.n=40,300,5000", "replicates=40")
+	var records atomic.Int64
+	s.plan.Evaluate = func(_ *study.Cell, r *study.Record) {
+		records.Add(1)
+		if small, big := r.Fits[0].Statistics[statH], r.Fits[1].Statistics[statH]; big < small-1e-7 {
+			t.Errorf("H is %v for Model 2 and %v for Model 1", big, small)
 		}
-		b := s.plan.NewBatch(&sc, 1, 40)
-		if err := work(t.Context(), b); err != nil {
-			t.Fatal(err)
-		}
-		for i, r := range b.Records[0] {
-			if r.Fits[1].H < r.Fits[0].H-1e-7 {
-				t.Errorf("replicate %d: H is %v for Model 2 and %v for Model 1", i+1, r.Fits[1].H, r.Fits[0].H)
-			}
-		}
+	}
+	if _, err := study.Run(t.Context(), s.plan, study.Options{}); err != nil || records.Load() != 120 {
+		t.Errorf("saw %d records, with the error %v", records.Load(), err)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"mcstudy/configs"
-	"mcstudy/fit"
 	"mcstudy/simulate"
 	"mcstudy/study"
 )
@@ -112,7 +111,7 @@ candidate = [{name = "Loop", model = "`+paths+`"}]`, "0.5*", "1*", "-0.4*", "2*"
 
 func TestRhoOutsideTheTheory(t *testing.T) {
 	p := mustLoad(t, edited(t, "quick"), "design.rho=0.4,0.5").plan
-	if cells := p.Cells(); len(p.Remarks) != 1 || cells[0].Models[0].Limit == nil || cells[1].Models[0].Limit != nil {
+	if cells := p.Cells(); len(p.Remarks) != 1 || cells[0].Models[0].Limits == nil || cells[1].Models[0].Limits != nil {
 		t.Errorf("remarks %q; only rho = 0.5 should get one, and lose its limits", p.Remarks)
 	}
 }
@@ -125,32 +124,10 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := study.ParseConfig("s.toml", []byte(text))
 		if err == nil {
-			_, _, err = Check(c, simulate.Auto)
+			_, _, err = Kind{}.Check(c)
 		}
 		if _, ok := errors.AsType[*study.ConfigError](err); err != nil && !ok {
 			t.Errorf("an error without a position: %v", err)
 		}
 	})
-}
-
-func TestProbesRuleOutOnlyPairsThatAreNotNested(t *testing.T) {
-	text := edited(t, "quick")
-	for i, extra := range []string{"x1~~x2", "x1~~y1", "x2~~y2", "x3~~y3", "x1~~y1; x2~~y2", "x1~~y1; x3~~y3", "g ~~ 0.3*g", "f =~ y2", "x1 ~~ 0.7*x1"} {
-		text += fmt.Sprintf("[[candidate]]\nname = 'M%d'\nmodel = 'f =~ x1+x2+x3; g =~ y1+y2+y3; g ~ f; %s'\n", i, extra)
-	}
-	s := mustLoad(t, text)
-	l, may, ruledOut := s.lineup, s.settings[0].mayNest(s.lineup), 0
-	for small, a := range l.candidates {
-		for big, b := range l.candidates {
-			if small == big || l.q(small) > l.q(big) || may(small, big) {
-				continue
-			}
-			if ruledOut++; fit.Nested(a.model, b.model) {
-				t.Errorf("%s is nested in %s", a.name, b.name)
-			}
-		}
-	}
-	if ruledOut < 20 {
-		t.Errorf("only %d pairs were ruled out", ruledOut)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
+	"mcstudy/study/design"
 	"mcstudy/study/figure"
 )
 
@@ -22,32 +23,37 @@ const (
 // pathFigure shows replicate 1 at the smallest n. Paths are not stored, so it
 // draws this one again, on fewer steps if that would take long.
 func (s *Study) pathFigure() study.Figure {
-	g, point := s.plan.Grid, s.plan.Focus()
-	point[axisN] = g[axisN].Ordered(math.MaxInt)[0]
-	grid := s.gridAt(point)
-	names := s.lineup.variables
-	truth, which := s.settingAt(point).truth, "The path of replicate 1"
+	a := s.axes
+	point := a.FigurePoint()
+	point[a.n] = a.Grid[a.n].Ordered(design.AllLevels)[0]
+	grid := a.timeGrid(point)
+	names := s.truth.Syntax.Observed
+	truth := s.settingAt(point).truth
+	which := "The path of replicate 1"
 	if s.sampler == collapsed {
 		which = "A path by the Euler scheme"
 	}
-	if most := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names)))))); grid.N > 2*most {
-		grid.N, which = most, "A path with fewer steps than the study's,"
+	affordable := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names))))))
+	if grid.N > 2*affordable {
+		grid.N = affordable
+		which = "A path with fewer steps than the study's,"
 	}
-	cutoff := covest.Threshold{D: g.At(point, axisD).Number, Rho: g.At(point, axisRho).Number}.Cutoff(grid.Step())
+	cutoff := a.threshold(point).Cutoff(grid.Step())
 	return study.Figure{
 		Name: "path",
-		Caption: fmt.Sprintf("%s at n = %v: some of its observables, and the lengths of its increments against the threshold.%s",
-			which, study.Level{Number: float64(grid.N)}, g.Elsewhere(point, axisN)),
+		Caption: fmt.Sprintf(
+			"%s at n = %v: some of its observables, and the lengths of its increments against the threshold.%s",
+			which, study.Level{Number: float64(grid.N)}, a.FixedLevelsNote(point, a.n)),
 		Draw: func() (figure.Drawing, error) {
 			if err := truth.CheckStep(grid); err != nil {
 				return nil, err
 			}
-			euler, err := simulate.NewEuler(truth, grid, s.kernel)
+			scheme, err := simulate.NewEuler(truth, grid, s.kernel)
 			if err != nil {
 				return nil, err
 			}
 			t := newTrace(names, grid, cutoff)
-			err = euler.Path(context.Background(), s.plan.Seed, 1, t.add)
+			err = scheme.Path(context.Background(), s.plan.Seed, 1, t.add)
 			return t.chart(), err
 		},
 	}
@@ -77,7 +83,8 @@ func newTrace(names []string, grid simulate.Grid, cutoff float64) *trace {
 	count := min(len(names), pathVariables)
 	for i := range count {
 		t.shown = append(t.shown, i*len(names)/count)
-		t.levels = append(t.levels, extremes{Series: figure.Series{Name: names[t.shown[i]], Style: figure.Solid, Group: []int{3, 5, 4}[i]}})
+		line := figure.Series{Name: names[t.shown[i]], Style: figure.Solid, Group: []int{3, 5, 4}[i]}
+		t.levels = append(t.levels, extremes{Series: line})
 	}
 	t.kinds[ordinary].Series = figure.Series{Name: "kept, no jump", Style: figure.Faint}
 	t.kinds[detectedJump].Series = figure.Series{Name: "detected jump", Style: figure.Points}
@@ -92,13 +99,15 @@ func (t *trace) add(step int64, x []float64, jumped bool) error {
 		t.levels[i].add(slice, time, x[v])
 	}
 	if step > 0 {
-		kind, length := ordinary, floats.Distance(x, t.last, 2)
+		increment := floats.SubTo(t.last, x, t.last)
+		kind := ordinary
 		if jumped {
 			kind = missedJump
 		}
-		if length > t.cutoff {
+		if !covest.Keeps(increment, t.cutoff) {
 			kind++
 		}
+		length := floats.Norm(increment, 2)
 		t.kinds[kind].add(slice, time, length)
 	}
 	copy(t.last, x)
@@ -120,7 +129,8 @@ func (t *trace) chart() *figure.Chart {
 			lengths.Series = append(lengths.Series, k.Series)
 		}
 	}
-	lengths.Series = append(lengths.Series, figure.Series{Name: "threshold", Style: figure.Level, Y: []float64{t.cutoff}})
+	threshold := figure.Series{Name: "threshold", Style: figure.Level, Y: []float64{t.cutoff}}
+	lengths.Series = append(lengths.Series, threshold)
 	return &figure.Chart{Panels: []figure.Panel{levels, lengths}, Columns: 1}
 }
 
@@ -134,7 +144,9 @@ type extremes struct {
 func (e *extremes) add(slice int64, time, y float64) {
 	n := len(e.X)
 	if n == 0 || slice != e.slice {
-		e.slice, e.X, e.Y = slice, append(e.X, time, time), append(e.Y, y, y)
+		e.slice = slice
+		e.X = append(e.X, time, time)
+		e.Y = append(e.Y, y, y)
 		return
 	}
 	a, b := e.Y[n-2], e.Y[n-1]

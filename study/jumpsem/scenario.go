@@ -1,80 +1,71 @@
 package jumpsem
 
 import (
-	"cmp"
-	"context"
-	"iter"
 	"math"
-	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
-	"mcstudy/fit"
 	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
+	"mcstudy/study/design"
+	"mcstudy/study/internal/semconfig"
 )
 
-// The measures, in the order of a record.
-const (
-	threshold = iota
-	dropped
-	missed
-	falseAlarms
-)
+// A covariance is stored if simulating it again would take more than this many
+// nanoseconds for each of its numbers, which is about 30 times the cost of reading.
+const worthStoring = 300
 
-var jumpMeasures = study.Measures{
-	File:    "jumps",
-	Caption: "Increments dropped as jumps, jumps missed and false alarms, as means per replicate.",
-	Names:   []string{threshold: "threshold", dropped: "dropped", missed: "missed", falseAlarms: "false_alarms"},
-}
-
-// maxCutoffs bounds the thresholds of one pass over a path, and so its memory.
-const maxCutoffs = 256
-
-// A scenario is the cells that share their draws: one setting, n, T and
-// sampler, under several thresholds.
+// A scenario is the cells that share their draws: one setting, n, T and sampler,
+// under several estimators.
 type scenario struct {
-	*Study
-	*setting
+	study   *Study
+	setting *setting
 	grid    simulate.Grid
 	sampler sampler
-	cells   []*study.Cell
-	cutoffs []float64
 
-	sampling float64 // rough nanoseconds for a replicate's draws
+	cells      []*study.Cell
+	estimators []covest.Estimator // by cell
+	cutoffs    []float64          // by cell
+
+	samplingWork float64 // rough nanoseconds for a replicate's draws
 }
 
 func (s *Study) addScenarios() error {
 	p := s.plan
-	p.Criteria, p.Measures, p.Tags = criteria, jumpMeasures, []string{"sampler"}
-	p.Kind, p.StreamVersion, p.FitterVersion = Kind, simulate.StreamVersion, fit.Version
-	p.Method, p.Figures, p.Typical, p.Mapped = s.method(), s.figures, typical(p.Grid), []int{axisD, axisRho}
+	p.Kind = semconfig.Kind
+	p.Statistics = semconfig.Statistics
+	p.Measures = measures
+	p.Evaluate = s.evaluator()
+	p.Equivalent = equivalent
+	p.Tags = []string{"sampler"}
+	p.Method = s.method()
+	p.Figures = s.figures
+
 	var refused []refusal
 	for _, set := range s.settings {
-		truth := s.source.define(set.truth)
-		for points := range s.sharingPaths(set) {
-			verdicts, err := s.verdicts(set, points, s.sampler)
+		truth := s.truth.Define(set.truth)
+		for points := range s.axes.sharingPaths(set.point) {
+			feasible, err := s.collapsible(set, points, s.sampler)
 			if err != nil {
-				return s.source.table.Errorf("%v%s", err, set.where)
+				return s.truth.Value.Errorf("%v%s", err, set.where)
 			}
-			grid := s.gridAt(points[0])
-			bySampler := [...]scenario{euler: {sampling: s.eulerWork(grid)}, collapsed: {sampler: collapsed}}
+			grid := s.axes.timeGrid(points[0])
+			byEuler := &scenario{study: s, setting: set, grid: grid, sampler: euler, samplingWork: s.eulerWork(grid)}
+			byCollapsed := &scenario{study: s, setting: set, grid: grid, sampler: collapsed}
 			for i, point := range points {
-				sc := &bySampler[euler]
-				if verdicts[i].OK {
-					sc = &bySampler[collapsed]
-					sc.sampling = max(sc.sampling, verdicts[i].Work)
-				} else if s.sampler == collapsed {
-					refused = append(refused, refusal{point, verdicts[i].Reason})
+				if feasible[i].OK {
+					byCollapsed.samplingWork = max(byCollapsed.samplingWork, feasible[i].Work)
+					byCollapsed.addCell(point, truth)
+					continue
 				}
-				sc.Study, sc.setting, sc.grid = s, set, grid
-				sc.addCell(point, truth)
+				byEuler.addCell(point, truth)
+				if s.sampler == collapsed {
+					refused = append(refused, refusal{point, feasible[i].Reason})
+				}
 			}
-			for _, sc := range bySampler {
+			for _, sc := range []*scenario{byEuler, byCollapsed} {
 				if sc.cells != nil {
-					p.Scenarios = append(p.Scenarios, sc.scenario())
+					p.Scenarios = append(p.Scenarios, sc.forPlan())
 				}
 			}
 		}
@@ -85,103 +76,56 @@ func (s *Study) addScenarios() error {
 	return nil
 }
 
-// sharingPaths yields a setting's points in groups that differ only in their
-// thresholds.
-func (s *Study) sharingPaths(set *setting) iter.Seq[[]study.Point] {
-	return func(yield func([]study.Point) bool) {
-		for path := range s.plan.Grid[:axisD].Points() {
-			var points []study.Point
-			for threshold := range s.plan.Grid[axisD:axisFactors].Points() {
-				points = append(points, slices.Concat(path, threshold, set.point))
-			}
-			for chunk := range slices.Chunk(points, maxCutoffs) {
-				if !yield(chunk) {
-					return
-				}
-			}
-		}
-	}
-}
-
 func (sc *scenario) addCell(point study.Point, truth string) {
+	threshold := sc.study.axes.threshold(point)
 	cell := &study.Cell{
-		Point: point, Models: sc.unlimited, Tags: []string{sc.sampler.String()},
-		Definition: []string{truth, sc.defineCell(point, sc.sampler)},
+		Point:      point,
+		Models:     sc.setting.modelsWithoutLimits,
+		Tags:       []string{sc.sampler.String()},
+		Definition: []string{truth, sc.study.defineCell(point, sc.sampler)},
+		Versions: []design.Version{
+			{Name: "stream", Number: simulate.StreamVersion},
+			{Name: threshold.Name(), Number: threshold.Version()},
+		},
 	}
-	if inTheory(sc.plan.Grid.At(point, axisRho).Number) {
-		cell.Models = sc.models
+	if rhoInTheory(threshold.Rho) {
+		cell.Models = sc.setting.models
 	}
-	sc.cells, sc.cutoffs = append(sc.cells, cell), append(sc.cutoffs, sc.cutoffAt(point))
+	sc.cells = append(sc.cells, cell)
+	sc.estimators = append(sc.estimators, threshold)
+	sc.cutoffs = append(sc.cutoffs, threshold.Cutoff(sc.grid.Step()))
 }
 
-func (sc *scenario) scenario() study.Scenario {
-	return study.Scenario{
-		Cells: sc.cells, Width: simulate.Lanes, NewWorker: sc.newWorker,
-		Cost: time.Duration(min(sc.sampling+sc.fitWork(len(sc.cutoffs)), 1e18)),
+func (sc *scenario) forPlan() study.Scenario {
+	s := study.Scenario{
+		Cells:     sc.cells,
+		Width:     simulate.Lanes,
+		NewWorker: sc.newWorker,
+		Cost:      time.Duration(min(sc.samplingWork+sc.study.fitWork(len(sc.cells)), 1e18)),
 	}
+	if size := dataSize(sc.study.observed()); sc.samplingWork > worthStoring*float64(size*len(sc.cells)) {
+		s.DataSize = size
+	}
+	return s
 }
 
-func (s *Study) gridAt(p study.Point) simulate.Grid {
-	return simulate.Grid{N: int64(s.plan.Grid.At(p, axisN).Number), T: s.plan.Grid.At(p, axisT).Number}
-}
+// observed returns the number of observed variables.
+func (s *Study) observed() int { return len(s.truth.Syntax.Observed) }
 
-func (s *Study) cutoffAt(p study.Point) float64 {
-	t := covest.Threshold{D: s.plan.Grid.At(p, axisD).Number, Rho: s.plan.Grid.At(p, axisRho).Number}
-	return t.Cutoff(s.gridAt(p).Step())
+// eulerWork returns rough nanoseconds for a replicate's steps.
+func (s *Study) eulerWork(g simulate.Grid) float64 {
+	p := float64(s.observed())
+	return float64(g.N) * (1.1*p + 0.03*p*p)
 }
 
 // fitWork returns rough nanoseconds for fitting all candidates under some
 // thresholds, which often share their fits.
 func (s *Study) fitWork(thresholds int) float64 {
-	p, work := float64(len(s.lineup.variables)), 0.0
-	for _, c := range s.lineup.candidates {
-		q := float64(c.model.Q())
+	p := float64(s.observed())
+	work := 0.0
+	for _, c := range s.set.Candidates {
+		q := float64(c.Model.Q())
 		work += 5000 + 30*q*q + (p*p*p+q*q*q)/8
 	}
 	return work * math.Sqrt(float64(thresholds))
-}
-
-// A worker holds one goroutine's buffers for a scenario.
-type worker struct {
-	*scenario
-	source source
-	bench  *bench
-}
-
-func (sc *scenario) newWorker() (study.Worker, error) {
-	source, err := sc.sampler.new(sc.truth, sc.grid, sc.kernel)
-	w := &worker{sc, source, sc.lineup.newBench()}
-	return w.run, err
-}
-
-func (w *worker) run(ctx context.Context, b *study.Batch) error {
-	sampling := w.sampling / (w.sampling + w.fitWork(len(w.cutoffs))) // its share of the work
-	perStep := sampling / float64(w.grid.N)
-	batch := simulate.Batch{
-		Seed: w.plan.Seed, Replicates: b.Replicates, Cutoffs: w.cutoffs,
-		Progress: func(steps int64) { b.Progress(float64(steps) * perStep) },
-	}
-	err := w.source.Run(ctx, batch, func(i int, byCutoff []simulate.Truncated) {
-		for c, t := range byCutoff {
-			if ctx.Err() != nil {
-				return
-			}
-			r := &b.Records[c][i]
-			copy(r.Measures, []float64{w.cutoffs[c], float64(w.grid.N - t.Kept), float64(t.Missed), float64(t.FalseAlarms)})
-
-			// Thresholds that keep the same increments share their fits.
-			twin := slices.IndexFunc(byCutoff[:c], func(u simulate.Truncated) bool { return u.Kept == t.Kept && mat.Equal(u.Cov, t.Cov) })
-			if twin < 0 {
-				_ = w.bench.sample.Set(t.Cov, float64(t.Kept)) // Fits to a bad sample get the status Singular.
-				w.bench.fit(w.populations)
-				w.bench.record(r.Fits, float64(w.grid.N))
-				continue
-			}
-			for m := range r.Fits {
-				r.Fits[m].Set(&b.Records[twin][i].Fits[m])
-			}
-		}
-		b.Progress(1 - sampling)
-	})
-	return cmp.Or(err, ctx.Err())
 }

@@ -1,68 +1,56 @@
 package jumpsem
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"iter"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/selection"
 	"mcstudy/simulate"
 	"mcstudy/study"
+	"mcstudy/study/design"
 )
 
 // A setting is the truth at one combination of the design's factors.
 type setting struct {
-	point study.Point // of the factors' axes
-	where string      // " at cross = 0.01", for messages; empty without factors
-	truth *simulate.Model
-	*theory
+	point  study.Point // of the factors' axes
+	where  string      // " at cross = 0.01", for messages; empty without factors
+	truth  *simulate.Model
+	theory *selection.Theory // shared by neighbours with the same covariance
+
+	// The candidates as the study sees them. They are nil if any cannot be estimated.
+	models, modelsWithoutLimits []study.Model
 }
 
-// resolve builds the truth at the given settings of the factors.
-func (s *Study) resolve(c *study.Config, points iter.Seq[study.Point]) error {
-	grid := s.plan.Grid[axisFactors:]
-	f := &factors{values: make([]float64, len(grid)), used: make([]bool, len(grid))}
-	var axes []int
-	for a := range grid {
-		f.names, axes = append(f.names, grid[a].Name), append(axes, a)
+// settingAt returns the setting at a point of the study's grid.
+func (s *Study) settingAt(p study.Point) *setting {
+	return s.settings[s.axes.factors.Grid.Index(s.axes.factors.Part(p))]
+}
+
+// newSetting builds the truth at a point of the factors' grid.
+func (s *Study) newSetting(point study.Point) (*setting, error) {
+	values := s.axes.factors.At(point)
+	set := &setting{point: point, where: values.Where(), truth: s.truth.Resolve(values)}
+	values.RequireUsed()
+	if err := s.config.Err(); err != nil {
+		return nil, err
 	}
-	for point := range points {
-		for a := range grid {
-			f.values[a] = grid.At(point, a).Number
-		}
-		set := &setting{point: point, truth: s.source.resolve(f)}
-		if len(grid) > 0 {
-			set.where = " at " + grid.DescribeAxes(point, axes...)
-		}
-		if i := slices.Index(f.used, false); i >= 0 {
-			_ = c.Root().Get("design").Get("factors").Get(f.names[i]).Errorf("[truth] never uses this factor")
-		}
-		if err := c.Err(); err != nil {
-			return err
-		}
-		if err := s.checkSteps(set); err != nil {
-			return err
-		}
-		s.settings = append(s.settings, set)
-	}
-	return nil
+	return set, s.checkSteps(set)
 }
 
 // checkSteps refuses a truth that the Euler scheme cannot follow. The fewest
 // steps are the hardest.
 func (s *Study) checkSteps(set *setting) error {
-	byNumber := func(a, b study.Level) int { return cmp.Compare(a.Number, b.Number) }
-	n := slices.MinFunc(s.plan.Grid[axisN].Levels, byNumber)
-	for _, T := range s.plan.Grid[axisT].Levels {
+	sizes := s.axes.Grid[s.axes.n]
+	n := sizes.Levels[sizes.Ordered(design.AllLevels)[0]]
+	for _, T := range s.axes.Grid[s.axes.T].Levels {
 		err := set.truth.CheckStep(simulate.Grid{N: int64(n.Number), T: T.Number})
 		if err == nil {
 			continue
 		}
-		place := s.source.table
+		place := s.truth.Value
 		if e, ok := errors.AsType[*simulate.StepError](err); ok && e.Block >= 0 {
 			place = place.Get("process").List()[e.Block]
 		}
@@ -71,61 +59,79 @@ func (s *Study) checkSteps(set *setting) error {
 	return nil
 }
 
-// findCovariances gives each setting a theory that holds its true covariance.
-// Neighbours with the same covariance share one.
-func (s *Study) findCovariances() error {
-	sample := fit.NewSample(s.source.model.Observed)
-	var last *theory
-	for _, set := range s.settings {
+// fitTruths fits each candidate to each true covariance, and finds their nesting.
+func (s *Study) fitTruths() error {
+	sample := fit.NewSample(s.set.Variables())
+	var distinct []*mat.SymDense
+	index := make([]int, len(s.settings)) // into distinct
+	for i, set := range s.settings {
 		cov, err := set.truth.Covariance()
 		if err != nil {
-			return s.source.table.Get("model").Errorf("%v%s", err, set.where)
+			return s.truth.Value.Get("model").Errorf("%v%s", err, set.where)
 		}
-		if last == nil || !mat.Equal(cov, last.cov) {
+		if i == 0 || !mat.Equal(cov, distinct[len(distinct)-1]) {
 			if err := sample.Set(cov, maxSteps); err != nil {
-				return s.source.table.Errorf("no model can be fitted to the true covariance%s: %v", set.where, err)
+				return s.truth.Value.Errorf("no model can be fitted to the true covariance%s: %v", set.where, err)
 			}
-			last = &theory{cov: cov}
+			distinct = append(distinct, cov)
 		}
-		set.theory = last
+		index[i] = len(distinct) - 1
 	}
+	theories := s.set.Theories(distinct...)
+	for i, set := range s.settings {
+		set.theory = theories[index[i]]
+	}
+	s.set.FindNesting(theories[0])
 	return nil
 }
 
-// fitTruths fits each candidate to each true covariance. Its error names every
-// candidate that cannot be estimated.
-func (s *Study) fitTruths() error {
-	distinct := slices.CompactFunc(slices.Clone(s.settings), func(a, b *setting) bool { return a.theory == b.theory })
-	candidates := s.lineup.candidates
-	for _, set := range distinct {
-		set.populations, set.errs = make([]*fit.Population, len(candidates)), make([]error, len(candidates))
-	}
-	parallel(len(distinct)*len(candidates), func(i int) {
-		t, m := distinct[i/len(candidates)], i%len(candidates)
-		t.populations[m], t.errs[m] = candidates[m].model.Population(t.cov)
-	})
-	s.lineup.findNesting(distinct[0].mayNest(s.lineup))
-
+// refuseCandidates returns an error for every candidate that cannot be estimated.
+func (s *Study) refuseCandidates() error {
 	var refusals []error
-	for m, c := range candidates {
-		if i := slices.IndexFunc(distinct, func(set *setting) bool { return set.errs[m] != nil }); i >= 0 {
-			refusals = append(refusals, c.refuse(distinct[i].where, distinct[i].errs[m]))
+	for m, c := range s.candidates {
+		if i := slices.IndexFunc(s.settings, func(set *setting) bool { return set.theory.Errs[m] != nil }); i >= 0 {
+			refusals = append(refusals, c.Refuse(s.settings[i].where, s.settings[i].theory.Errs[m]))
 		}
 	}
-	if len(refusals) > 0 {
-		return errors.Join(refusals...)
-	}
-	for _, set := range distinct {
-		set.describe(s.lineup)
-	}
-	return nil
+	return errors.Join(refusals...)
 }
 
-// refuse places the reason why the candidate cannot be estimated.
-func (c *candidate) refuse(where string, err error) error {
-	message := fmt.Sprintf("%q cannot be estimated%s: %v", c.name, where, err)
-	if e, ok := errors.AsType[*fit.MarkerError](err); ok {
-		return c.errorAt(e.Marker, "%s", message)
+// describeModels fills in each setting's models.
+func (s *Study) describeModels() {
+	definitions := s.defineCandidates()
+	for i, set := range s.settings {
+		if i > 0 && set.theory == s.settings[i-1].theory {
+			set.models = s.settings[i-1].models
+			set.modelsWithoutLimits = s.settings[i-1].modelsWithoutLimits
+			continue
+		}
+		for m := range s.candidates {
+			set.modelsWithoutLimits = append(set.modelsWithoutLimits, s.describeModel(set.theory, m, definitions[m]))
+		}
+		set.models = slices.Clone(set.modelsWithoutLimits)
+		for _, criterion := range s.criteria {
+			for m, limit := range set.theory.Limits(criterion) {
+				set.models[m].Limits = append(set.models[m].Limits, limit)
+			}
+		}
 	}
-	return c.text.Errorf("%s", message)
+}
+
+func (s *Study) describeModel(t *selection.Theory, m int, definition []string) study.Model {
+	c := s.set.Candidates[m]
+	population := t.Populations[m]
+	model := study.Model{
+		Name:         c.Name,
+		Definition:   definition,
+		Versions:     []design.Version{{Name: "fitter", Number: fit.Version}},
+		Test:         &design.ChiSquareTest{Statistic: statChiSq, DF: c.Model.DF()},
+		Misspecified: !population.Correct,
+		Optimal:      m == t.Optimal(),
+		NestsOptimal: t.ChiSquareRatio(m),
+	}
+	truths := slices.Concat(population.Theta, population.Defined)
+	for j, name := range slices.Concat(c.Model.Names(), c.Model.Defined()) {
+		model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: truths[j]})
+	}
+	return model
 }

@@ -1,12 +1,23 @@
-// Package store keeps replicates in a folder of immutable Parquet files, whose
-// format docs/store.md describes.
+// Package store keeps replicates in a folder of Parquet files, whose format
+// docs/store-format.md describes.
 //
-// The unit is a [Series]: one model's fits in one cell, under a key that stands
-// for everything that determines them. Each file is written in one step under a
-// name of its own, and lists what it holds. So any number of processes can add
-// to a folder without a lock, and files copied into it simply count. A
-// replicate that is stored twice is read once.
+// A [Row] is one replicate of a [Series], which is either one model's fits in
+// one cell or the data that they were fitted to. A series has an [ID], which
+// stands for what is computed, and [Versions], which say what code computed it.
+// Rows are interchangeable if both agree. A replicate that is stored twice is
+// read once.
 //
-// A [Store] is the folder as [Open] found it, and is safe for concurrent use. A
-// [Writer] adds files, and serves one goroutine at a time.
+// A [Writer] adds files, and is for one goroutine at a time. [Open] finds the
+// rows of a folder, and the [Store] that it returns is safe for concurrent use.
+// [Compact] merges small files.
+//
+// Any number of processes can do all three in one folder without a lock, and
+// can be killed at any time, because of three rules:
+//
+//   - A file appears in one step, lists what it holds, and never changes.
+//   - A file is removed only after a new file with all its rows is on the disk.
+//   - A reader that finds a file gone lists the folder again.
+//
+// Within the package, a row group is the part of a file that is decoded at
+// once, and a run is consecutive replicates of one series in one row group.
 package store

@@ -4,157 +4,273 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+
+	"mcstudy/study/design"
 )
 
-// An entry is a row that waits to be written.
-type entry struct {
+// Sizes are those of rows in memory. In a file they are a little smaller.
+const (
+	groupBytes  = 1 << 20 // A row group is what a reader holds in memory,
+	fileBytes   = 8 << 20 // and a file is what a writer does.
+	rowOverhead = 64
+)
+
+// A seriesRow is a row that waits to be written.
+type seriesRow struct {
 	series *Series
 	Row
 }
 
-// An encoder turns groups of entries into one file.
-type encoder struct {
-	contents
-	series      map[*Series]int
-	definitions map[string]int
-	parameters  map[string]int // by the names, joined
+func (r *Row) bytes() int { return 8*len(r.Numbers) + rowOverhead }
 
-	w      *parquet.GenericWriter[any] // The columns are known only at run time.
+// An encoder turns rows into files. It keeps its buffers between files.
+type encoder struct {
+	out    bytes.Buffer
 	values []parquet.Value
 }
 
-// encode writes a file with a row group for each group, which it sorts.
-func encode(out *bytes.Buffer, h *Header, groups [][]entry) error {
-	schema, err := h.schema(groups[0][0].series.Levels)
-	if err != nil {
-		return err
+// An indexedRow is a row with the index of its series in the file's contents.
+type indexedRow struct {
+	series int
+	*Row
+}
+
+// encode returns a file that holds the rows, valid until the next call, and its
+// columns. Rows that are close together in the slice share a row group.
+func (e *encoder) encode(h fileHeader, rows []seriesRow) ([]byte, []column, error) {
+	series, indexed := indexSeries(rows)
+	c := listSeries(h, series)
+	columns := h.columns(series)
+	appenders := columnAppenders(c, columns, series)
+
+	e.out.Reset()
+	options := []parquet.WriterOption{rowSchema(h, columns), parquet.DataPageStatistics(false)}
+	for _, name := range h.listColumns() {
+		options = append(options, parquet.SkipPageBounds(name, "list", "element"))
 	}
-	e := &encoder{
-		contents: contents{Header: *h},
-		series:   map[*Series]int{}, definitions: map[string]int{}, parameters: map[string]int{},
-		w: parquet.NewGenericWriter[any](out, schema, parquet.DataPageStatistics(false),
-			parquet.SkipPageBounds(estimatesColumn, "list", "element"), parquet.SkipPageBounds(seColumn, "list", "element")),
+	w := parquet.NewGenericWriter[any](&e.out, options...) // The columns are known only at run time.
+	for len(indexed) > 0 {
+		group := firstGroup(indexed)
+		indexed = indexed[len(group):]
+		slices.SortFunc(group, func(a, b indexedRow) int { return cmp.Or(a.series-b.series, a.Replicate-b.Replicate) })
+		c.Runs = append(c.Runs, runsOf(group))
+		for i, columnWriter := range w.ColumnWriters() {
+			if err := e.writeColumn(columnWriter, appenders[i], group); err != nil {
+				return nil, nil, err
+			}
+		}
+		if err := w.Flush(); err != nil {
+			return nil, nil, err
+		}
 	}
-	for _, group := range groups {
-		e.index(group)
-		if err := cmp.Or(e.columns(group), e.w.Flush()); err != nil {
+	err := writeFooter(w, &e.out, c)
+	return e.out.Bytes(), columns, err
+}
+
+// indexSeries numbers the series of the rows in order of appearance.
+func indexSeries(rows []seriesRow) ([]*Series, []indexedRow) {
+	var series []*Series
+	index := map[*Series]int{}
+	indexed := make([]indexedRow, len(rows))
+	for i := range rows {
+		s := rows[i].series
+		indexed[i] = indexedRow{intern(index, s, &series, s), &rows[i].Row}
+	}
+	return series, indexed
+}
+
+// listSeries returns the contents of a file, apart from its runs.
+func listSeries(h fileHeader, series []*Series) *contents {
+	c := &contents{fileHeader: h}
+	var texts []string
+	definitions := map[string]int{}
+	parameters := map[string]int{}
+	for _, s := range series {
+		listed := listedSeries{Key: s.Key(), ID: s.ID, DataSize: s.DataSize}
+		listed.Parameters = intern(parameters, strings.Join(s.Parameters, "\n"), &c.Parameters, s.Parameters)
+		listed.Versions = slices.IndexFunc(c.Versions, s.Versions.Equal)
+		if listed.Versions < 0 {
+			listed.Versions = len(c.Versions)
+			c.Versions = append(c.Versions, s.Versions)
+		}
+		for _, text := range s.Definition {
+			listed.Definition = append(listed.Definition, intern(definitions, text, &texts, text))
+		}
+		c.Series = append(c.Series, listed)
+	}
+	for _, text := range texts {
+		c.Definitions = append(c.Definitions, json.RawMessage(text))
+	}
+	return c
+}
+
+// intern returns the index in list of the item with the given key, and appends
+// the item if the key is new.
+func intern[K comparable, T any](index map[K]int, key K, list *[]T, item T) int {
+	i, ok := index[key]
+	if !ok {
+		i = len(*list)
+		index[key] = i
+		*list = append(*list, item)
+	}
+	return i
+}
+
+// firstGroup returns as many of the first rows as fill a row group.
+func firstGroup(rows []indexedRow) []indexedRow {
+	size := 0
+	for i, r := range rows {
+		if size >= groupBytes {
+			return rows[:i]
+		}
+		size += r.bytes()
+	}
+	return rows
+}
+
+// runsOf returns the runs of a sorted row group, as the contents list them.
+func runsOf(group []indexedRow) [][3]int {
+	var runs [][3]int
+	for i, r := range group {
+		if i > 0 && group[i-1].series == r.series && group[i-1].Replicate+1 == r.Replicate {
+			runs[len(runs)-1][2]++
+		} else {
+			runs = append(runs, [3]int{r.series, r.Replicate, r.Replicate})
+		}
+	}
+	return runs
+}
+
+// rowSchema returns the schema of a file of rows.
+func rowSchema(h fileHeader, columns []column) *parquet.Schema {
+	return newSchema(columns, func(i int) parquet.Node {
+		node := columns[i].typ.node()
+		switch {
+		case i < len(h.Axes):
+			return parquet.Encoded(node, &parquet.RLEDictionary)
+		case columns[i].typ == numberType:
+			return parquet.Optional(node)
+		}
+		return node
+	})
+}
+
+// writeColumn writes one column of a row group, a little at a time so that the
+// values stay in the processor's cache.
+func (e *encoder) writeColumn(w *parquet.ColumnWriter, appendRow appender, group []indexedRow) error {
+	const valuesPerWrite = 512
+	for i, r := range group {
+		e.values = appendRow(e.values, r)
+		if len(e.values) < valuesPerWrite && i < len(group)-1 {
+			continue
+		}
+		_, err := w.WriteRowValues(e.values)
+		e.values = e.values[:0]
+		if err != nil {
 			return err
 		}
 	}
-	text, err := json.Marshal(&e.contents)
-	if err != nil {
-		return err
-	}
-	sum := checksum(text)
-	e.w.SetKeyValueMetadata(formatKey, strconv.Itoa(Format))
-	e.w.SetKeyValueMetadata(contentsKey, string(text))
-	e.w.SetKeyValueMetadata(checksumKey, sum+"-"+unsealed)
-	if err := e.w.Close(); err != nil {
-		return err
-	}
-	field, seal := sealOf(out.Bytes(), sum)
-	copy(field, seal)
 	return nil
 }
 
-// index sorts a group by series and replicate, and adds it to the contents.
-func (e *encoder) index(group []entry) {
-	for _, en := range group {
-		e.describe(en.series)
-	}
-	slices.SortFunc(group, func(a, b entry) int {
-		if a.series != b.series {
-			return e.series[a.series] - e.series[b.series]
-		}
-		return a.Replicate - b.Replicate
-	})
-	var runs [][3]int
-	for i, en := range group {
-		if i > 0 && group[i-1].series == en.series && group[i-1].Replicate+1 == en.Replicate {
-			runs[len(runs)-1][2]++
-		} else {
-			runs = append(runs, [3]int{e.series[en.series], en.Replicate, en.Replicate})
-		}
-	}
-	e.Runs = append(e.Runs, runs)
-}
+// An appender appends what a row has in one column.
+type appender func(dst []parquet.Value, r indexedRow) []parquet.Value
 
-func (e *encoder) describe(s *Series) {
-	if _, ok := e.series[s]; ok {
-		return
-	}
-	e.series[s] = len(e.Series)
-	described := seriesEntry{Key: s.Key, Parameters: intern(e.parameters, strings.Join(s.Parameters, "\n"), &e.Parameters, s.Parameters)}
-	for _, d := range s.Definition {
-		if _, ok := e.definitions[d]; !ok { // Spare the copy of a long text.
-			intern(e.definitions, d, &e.Definitions, json.RawMessage(d))
+// columnAppenders returns an appender for each column, in order.
+func columnAppenders(c *contents, columns []column, series []*Series) []appender {
+	var appenders []appender
+	perSeries := func(value func(s int) parquet.Value) {
+		values := make([]parquet.Value, len(series))
+		for s := range values {
+			values[s] = value(s)
 		}
-		described.Definition = append(described.Definition, e.definitions[d])
-	}
-	e.Series = append(e.Series, described)
-}
-
-// intern returns the index in list of the item with the given name, which it
-// appends if the name is new.
-func intern[T any](index map[string]int, name string, list *[]T, item T) int {
-	if _, ok := index[name]; !ok {
-		index[name], *list = len(*list), append(*list, item)
-	}
-	return index[name]
-}
-
-// columns writes a group, column by column in the order of the schema.
-func (e *encoder) columns(group []entry) error {
-	var err error
-	column := 0
-	write := func(add func(en *entry)) {
-		w := e.w.ColumnWriters()[column]
-		for part := range slices.Chunk(group, 64) { // A few rows stay in the cache.
-			e.values = e.values[:0]
-			for i := range part {
-				add(&part[i])
-			}
-			if _, failed := w.WriteRowValues(e.values); failed != nil {
-				err = failed
-			}
-		}
-		column++
-	}
-	scalar := func(value func(en *entry) parquet.Value) {
-		write(func(en *entry) { e.values = append(e.values, value(en).Level(0, 0, column)) })
-	}
-	text := func(s string) parquet.Value { return parquet.ValueOf(s) }
-
-	for a := range e.Axes {
-		scalar(func(en *entry) parquet.Value {
-			if l := en.series.Levels[a]; l.Word == "" {
-				return parquet.DoubleValue(l.Number)
-			}
-			return text(en.series.Levels[a].Word)
+		appenders = append(appenders, func(dst []parquet.Value, r indexedRow) []parquet.Value {
+			return append(dst, values[r.series])
 		})
 	}
-	scalar(func(en *entry) parquet.Value { return parquet.Int32Value(int32(en.Replicate)) })
-	scalar(func(en *entry) parquet.Value { return text(en.series.Model) })
-	scalar(func(en *entry) parquet.Value { return text(en.Status) })
-	for j := range e.Values {
-		scalar(func(en *entry) parquet.Value { return parquet.DoubleValue(en.Numbers[j]) })
+
+	for a := range c.Axes {
+		perSeries(func(s int) parquet.Value { return levelValue(series[s].Levels[a], columns[a].typ) })
 	}
-	for half := range 2 { // the estimates, then their standard errors
-		write(func(en *entry) {
-			q := len(en.series.Parameters)
-			if q == 0 {
-				e.values = append(e.values, parquet.NullValue().Level(0, 0, column))
-			}
-			for j, x := range en.Numbers[len(e.Values)+half*q:][:q] {
-				e.values = append(e.values, parquet.DoubleValue(x).Level(min(j, 1), 1, column))
-			}
+	appenders = append(appenders, appendReplicate)
+	if !c.Data {
+		perSeries(func(s int) parquet.Value { return textValue(series[s].Model) })
+		appenders = append(appenders, statusAppender())
+	}
+	for j := range c.Values {
+		appenders = append(appenders, func(dst []parquet.Value, r indexedRow) []parquet.Value {
+			dst = append(dst, parquet.Value{})
+			setNumber(&dst[len(dst)-1], r.Numbers[j], 1)
+			return dst
 		})
 	}
-	scalar(func(en *entry) parquet.Value { return text(en.series.Key) })
-	return err
+	for list := range c.listColumns() {
+		appenders = append(appenders, func(dst []parquet.Value, r indexedRow) []parquet.Value {
+			length := series[r.series].listLength()
+			return appendList(dst, r.Numbers[len(c.Values)+list*length:][:length])
+		})
+	}
+	perSeries(func(s int) parquet.Value { return textValue(c.Series[s].Key) })
+	return appenders
 }
+
+func appendReplicate(dst []parquet.Value, r indexedRow) []parquet.Value {
+	return append(dst, parquet.Int32Value(int32(r.Replicate)))
+}
+
+// statusAppender returns an appender that converts a status only when it changes.
+func statusAppender() appender {
+	status := ""
+	value := textValue(status)
+	return func(dst []parquet.Value, r indexedRow) []parquet.Value {
+		if r.Status != status {
+			status = r.Status
+			value = textValue(status)
+		}
+		return append(dst, value)
+	}
+}
+
+// appendList appends a list. Parquet has the repetition level 0 at the start of
+// a list and 1 after it. Its definition levels are 0 for an empty list, 1 for a
+// null element and 2 for a number.
+func appendList(dst []parquet.Value, list []float64) []parquet.Value {
+	if len(list) == 0 {
+		return append(dst, parquet.NullValue())
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, len(list))[:start+len(list)]
+	for j, x := range list {
+		setNumber(&dst[start+j], x, 2)
+		dst[start+j].SetRepetitionLevel(min(j, 1))
+	}
+	return dst
+}
+
+// setNumber makes v the number x with the given definition level, or a null if
+// x is NaN. Setting a level in place is much faster than [parquet.Value.Level].
+func setNumber(v *parquet.Value, x float64, definition int) {
+	if math.IsNaN(x) {
+		definition--
+	}
+	*v = parquet.DoubleValue(x)
+	v.SetDefinitionLevel(definition)
+}
+
+func levelValue(level design.Level, typ columnType) parquet.Value {
+	switch {
+	case typ == numberType:
+		return parquet.DoubleValue(level.Number)
+	case level.Word == "":
+		return textValue(strconv.FormatFloat(level.Number, 'g', -1, 64))
+	}
+	return textValue(level.Word)
+}
+
+func textValue(text string) parquet.Value { return parquet.ByteArrayValue([]byte(text)) }

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -15,23 +14,29 @@ func Example() {
 	check(err)
 	defer func() { check(os.RemoveAll(dir)) }()
 
-	w, err := store.NewWriter(dir, store.Header{Kind: "toy", Values: []string{"H"}})
-	check(err)
-	series := &store.Series{Key: "k", Model: "mean", Parameters: []string{"mu"}}
-	check(errors.Join(
-		w.Add(series, store.Row{Replicate: 3, Status: "converged", Numbers: []float64{-7, 1.2, 0.3}}),
-		w.Add(series, store.Row{Replicate: 1, Status: "converged", Numbers: []float64{-5, 0.9, 0.2}}),
-		w.Close()))
+	header := store.Header{Kind: "toy", Seed: 1, Values: []string{"H"}}
+	series := &store.Series{Definition: []string{`{"n": 10}`}, Model: "mean", Parameters: []string{"mu"}}
+	series.ID = store.NewHasher(header.Kind, header.Seed).ID(series.Definition)
 
-	s, err := store.Open(context.Background(), dir, func(string, store.Span) bool { return true })
+	w, err := store.NewWriter(dir, header)
 	check(err)
+	check(w.Add(series, store.Row{Replicate: 3, Status: "converged", Numbers: []float64{-7, 1.2, 0.3}}))
+	check(w.Add(series, store.Row{Replicate: 1, Status: "converged", Numbers: []float64{-5, 0.9, 0.2}}))
+	check(w.Close())
+
+	// A later study also asks for chisq, which these rows lack.
+	s, err := store.Open(context.Background(), dir, func(store.ID, store.Span) bool { return true })
+	check(err)
+	rows := s.Rows(series.ID, series.Versions, []string{"H", "chisq"})
 	all := store.Span{First: 1, Last: 5}
-	check(s.Read("k", all, func(r store.Row) { fmt.Println(r) }))
-	fmt.Println("missing:", s.Spans("k").Missing(all))
+	check(rows.Read(all, func(r store.Row) { fmt.Println(r) }))
+	fmt.Println("missing:", rows.Spans().Missing(all))
+	fmt.Println("complete:", rows.Complete().Len())
 	// Output:
-	// {1 converged [-5 0.9 0.2]}
-	// {3 converged [-7 1.2 0.3]}
+	// {1 converged [-5 NaN 0.9 0.2]}
+	// {3 converged [-7 NaN 1.2 0.3]}
 	// missing: 2, 4-5
+	// complete: 0
 }
 
 func check(err error) {

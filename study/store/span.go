@@ -10,6 +10,10 @@ import (
 // A Span is the replicates from First to Last, which is none if Last < First.
 type Span struct{ First, Last int }
 
+func (s Span) length() int { return max(s.Last-s.First+1, 0) }
+
+func (s Span) intersect(t Span) Span { return Span{max(s.First, t.First), min(s.Last, t.Last)} }
+
 // Spans are spans in increasing order, none empty, with gaps between them.
 type Spans []Span
 
@@ -17,7 +21,7 @@ type Spans []Span
 func (s Spans) Len() int {
 	n := 0
 	for _, span := range s {
-		n += span.Last - span.First + 1
+		n += span.length()
 	}
 	return n
 }
@@ -63,7 +67,7 @@ func (s Spans) Missing(want Span) Spans {
 func (s Spans) Intersect(t Spans) Spans {
 	var both Spans
 	for len(s) > 0 && len(t) > 0 {
-		both = both.with(Span{max(s[0].First, t[0].First), min(s[0].Last, t[0].Last)})
+		both = both.with(s[0].intersect(t[0]))
 		if s[0].Last < t[0].Last {
 			s = s[1:]
 		} else {
@@ -72,6 +76,9 @@ func (s Spans) Intersect(t Spans) Spans {
 	}
 	return both
 }
+
+// contains reports whether every replicate of t is in s.
+func (s Spans) contains(t Spans) bool { return s.Intersect(t).Len() == t.Len() }
 
 // with appends a span that starts after all of s.
 func (s Spans) with(span Span) Spans {

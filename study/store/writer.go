@@ -1,77 +1,156 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
-	"io"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"mcstudy/internal/atomicfile"
 )
 
 const (
-	// A row group is what a reader holds in memory, and a file what a writer does.
-	groupBytes    = 1 << 20
-	groupsPerFile = 8
-	rowOverhead   = 64
+	// saveInterval bounds the work that a kill can lose. The first save comes
+	// sooner, to show at once if the folder cannot be written.
+	saveInterval  = 8 * time.Second
+	firstInterval = 125 * time.Millisecond
 
-	// The wait between files doubles from the first to the longest, which
-	// bounds the work that a kill can lose. An early file also shows at once
-	// if the folder cannot be written.
-	firstWait   = 125 * time.Millisecond
-	longestWait = 8 * time.Second
+	// A small file of up to this size is replaced at every save.
+	rewriteBytes = 256 << 10
 )
 
-// A Writer adds rows to a folder. It writes a file in the background whenever
-// it has about 8 MB, and at least every 8 seconds if it has anything.
+// A Writer adds rows to a folder, in the background.
+//
+// It keeps rows in memory until they fill a file of about 8 MB. Every 8 seconds
+// it saves the new ones in a small file, which replaces those of its latest
+// small files that are not much larger. So it has at most six small files of
+// fits and six of data at a time, and writes each row a few times at most. A
+// full file, or Close, replaces all the small ones.
 type Writer struct {
-	dir    string
-	header Header
-	full   chan [][]entry // closed by Close
-	done   chan struct{}
+	fits, data *output
+	full       chan *pendingFile // closed by Close
+	done       chan struct{}
+	encoder    encoder // used only in the background
 
-	mu     sync.Mutex // guards the rest against the background
-	groups [][]entry
-	slab   []float64 // the numbers of the last group
-	bytes  int       // of the last group
-	err    error
+	mu  sync.Mutex // guards err, and the pending files that outputs point to
+	err error
+}
+
+// An output is where one sort of rows goes: fits or data.
+type output struct {
+	folder   folder
+	header   fileHeader
+	pending  *pendingFile
+	declared []column // the last that the columns file was made to include
+}
+
+// A pendingFile is the rows that will make one full file.
+type pendingFile struct {
+	output  *output
+	rows    []seriesRow
+	end     position  // of the rows
+	numbers []float64 // holds those of the latest rows
+
+	saved []savedFile // used only in the background
+}
+
+// A position is a number of rows from the start of a pendingFile, and their size.
+type position struct{ rows, bytes int }
+
+// A savedFile is a file that holds some consecutive rows of a pendingFile.
+type savedFile struct {
+	name       string
+	start, end position
 }
 
 // NewWriter creates dir if need be. The caller must call Close.
 func NewWriter(dir string, h Header) (*Writer, error) {
+	return newWriter(realDisk{}, dir, h)
+}
+
+func newWriter(d disk, dir string, h Header) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	w := &Writer{dir: dir, header: h, full: make(chan [][]entry), done: make(chan struct{})}
+	fits := fileHeader{Kind: h.Kind, Seed: h.Seed, Release: h.Release, Axes: h.Axes, Values: h.Values}
+	data := fits
+	data.Data = true
+	data.Values = h.DataValues
+	w := &Writer{
+		fits: newOutput(folder{dir, d}, fits),
+		data: newOutput(folder{filepath.Join(dir, dataFolder), d}, data),
+		full: make(chan *pendingFile),
+		done: make(chan struct{}),
+	}
 	go w.background()
 	return w, nil
 }
 
-// Add queues a copy of a row. The series must not change afterwards. The error
-// is that of any earlier file.
+func newOutput(f folder, h fileHeader) *output {
+	o := &output{folder: f, header: h}
+	o.pending = &pendingFile{output: o}
+	return o
+}
+
+// Add queues a copy of a row. The series must not change afterwards. Unless the
+// row does not fit the series and the header, the error is that of an earlier
+// file.
 func (w *Writer) Add(s *Series, r Row) error {
-	w.mu.Lock()
-	var full [][]entry
-	if len(w.groups) == 0 || w.bytes >= groupBytes {
-		if len(w.groups) == groupsPerFile {
-			full, w.groups = w.groups, nil
-		}
-		w.groups, w.bytes, w.slab = append(w.groups, nil), 0, make([]float64, 0, groupBytes/8+len(r.Numbers))
+	o := w.fits
+	if s.DataSize > 0 {
+		o = w.data
 	}
-	w.slab = append(w.slab, r.Numbers...)
-	r.Numbers = w.slab[len(w.slab)-len(r.Numbers):]
-	last := &w.groups[len(w.groups)-1]
-	*last, w.bytes = append(*last, entry{s, r}), w.bytes+8*len(r.Numbers)+rowOverhead
+	if err := o.header.check(s, r); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	p := o.pending
+	p.add(s, r)
+	full := p.end.bytes >= fileBytes
+	if full {
+		o.pending = &pendingFile{output: o, rows: make([]seriesRow, 0, len(p.rows))}
+	}
 	err := w.err
 	w.mu.Unlock()
-	if full != nil {
-		w.full <- full // This waits if the disk is slower than the work.
+	if full {
+		w.full <- p // This waits if the disk is slower than the work.
 	}
 	return err
+}
+
+// check returns an error if a row cannot be stored under this header.
+func (h *fileHeader) check(s *Series, r Row) error {
+	want := len(h.Values) + 2*len(s.Parameters)
+	if h.Data {
+		want = len(h.Values) + s.DataSize
+	}
+	switch {
+	case s.DataSize < 0:
+		return fmt.Errorf("store: a series has data of size %d", s.DataSize)
+	case len(s.Levels) != len(h.Axes):
+		return fmt.Errorf("store: a series has %d levels for %d axes", len(s.Levels), len(h.Axes))
+	case len(r.Numbers) != want:
+		return fmt.Errorf("store: a row has %d numbers, but its series needs %d", len(r.Numbers), want)
+	case r.Replicate < 1 || r.Replicate > math.MaxInt32:
+		return fmt.Errorf("store: replicate %d is not between 1 and %d", r.Replicate, math.MaxInt32)
+	}
+	return nil
+}
+
+func (p *pendingFile) add(s *Series, r Row) {
+	const numbersPerBlock = 32 << 10
+	if cap(p.numbers)-len(p.numbers) < len(r.Numbers) {
+		p.numbers = make([]float64, 0, max(numbersPerBlock, len(r.Numbers)))
+	}
+	start := len(p.numbers)
+	p.numbers = append(p.numbers, r.Numbers...)
+	r.Numbers = p.numbers[start:]
+	p.rows = append(p.rows, seriesRow{s, r})
+	p.end.rows++
+	p.end.bytes += r.bytes()
 }
 
 // Close writes the remaining rows, and returns the first error.
@@ -83,44 +162,97 @@ func (w *Writer) Close() error {
 
 func (w *Writer) background() {
 	defer close(w.done)
-	wait := firstWait
-	ticker := time.NewTicker(wait)
+	ticker := time.NewTicker(firstInterval)
 	defer ticker.Stop()
-	var buffer bytes.Buffer
-	for open := true; open; {
-		var groups [][]entry
+	for {
 		select {
-		case groups, open = <-w.full:
-		case <-ticker.C:
-			wait = min(2*wait, longestWait)
-			ticker.Reset(wait)
-		}
-		if groups == nil {
-			w.mu.Lock()
-			groups, w.groups = w.groups, nil
-			w.mu.Unlock()
-		}
-		if err := w.write(&buffer, groups); err != nil {
-			w.mu.Lock()
-			if w.err == nil {
-				w.err = err
+		case p, open := <-w.full:
+			if !open {
+				w.savePending(true)
+				return
 			}
-			w.mu.Unlock()
+			w.record(w.save(p, p.rows, p.end, true))
+		case <-ticker.C:
+			if w.savePending(false) {
+				ticker.Reset(saveInterval)
+			}
 		}
 	}
 }
 
-func (w *Writer) write(buffer *bytes.Buffer, groups [][]entry) error {
-	if len(groups) == 0 {
+// savePending saves the pending fits and data, and reports whether there are any.
+func (w *Writer) savePending(final bool) bool {
+	found := false
+	for _, o := range []*output{w.fits, w.data} {
+		w.mu.Lock()
+		p := o.pending
+		rows, end := p.rows, p.end
+		w.mu.Unlock()
+		if len(rows) > 0 {
+			found = true
+			w.record(w.save(p, rows, end, final))
+		}
+	}
+	return found
+}
+
+// record keeps the first error.
+func (w *Writer) record(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// save writes a file with those of p's rows that are in none yet, and with the
+// rows of the files that it replaces. The final file replaces all others.
+func (w *Writer) save(p *pendingFile, rows []seriesRow, end position, final bool) error {
+	kept := len(p.saved)
+	var start position
+	if kept > 0 {
+		start = p.saved[kept-1].end
+	}
+	if start == end && (!final || kept == 1) {
 		return nil
 	}
-	buffer.Reset()
-	if err := encode(buffer, &w.header, groups); err != nil {
+	var replaced []string
+	for _, last := range slices.Backward(p.saved) {
+		if !final && last.end.bytes-last.start.bytes > max(2*(end.bytes-start.bytes), rewriteBytes) {
+			break
+		}
+		replaced = append(replaced, last.name)
+		start = last.start
+		kept--
+	}
+
+	stem := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:13])
+	name := fileName(stem, end.bytes-start.bytes)
+	data, columns, err := w.encoder.encode(p.output.header, rows[start.rows:])
+	if err != nil {
 		return err
 	}
-	name := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:13]) + extension
-	return atomicfile.Write(filepath.Join(w.dir, name), func(f io.Writer) error {
-		_, err := buffer.WriteTo(f)
+	if err := p.output.prepare(columns); err != nil {
 		return err
-	})
+	}
+	if err := p.output.folder.replace(replaced, name, data); err != nil {
+		return err
+	}
+	p.saved = append(p.saved[:kept], savedFile{name, start, end})
+	return nil
+}
+
+// prepare makes the folder ready for a file with the given columns.
+func (o *output) prepare(columns []column) error {
+	if slices.Equal(columns, o.declared) {
+		return nil
+	}
+	if err := os.MkdirAll(o.folder.dir, 0o777); err != nil {
+		return err
+	}
+	if err := o.folder.declareColumns(columns, false); err != nil {
+		return err
+	}
+	o.declared = columns
+	return nil
 }

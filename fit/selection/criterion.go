@@ -1,0 +1,155 @@
+package selection
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcstudy/internal/choice"
+	"mcstudy/internal/formula"
+	"mcstudy/internal/suggest"
+)
+
+// Inputs are what a criterion may use of one fit.
+type Inputs struct {
+	H, ChiSq   float64 // the quasi-log-likelihood, and the statistic of the test of fit
+	DF, Q      float64 // the degrees of freedom of that test, and the free parameters
+	Increments float64 // n: all increments, kept or not
+	Size       float64 // N: the sample size of the covariance
+
+	// These take work, so callers fill them in only if a criterion needs them.
+	Effective float64 // t: the effective number of parameters
+	LogDet    float64 // the log determinant of the whole sample's information
+}
+
+// An Input identifies one field of Inputs.
+type Input int
+
+// The inputs.
+const (
+	H Input = iota
+	ChiSq
+	DF
+	Q
+	Increments
+	Size
+	Effective
+	LogDet
+	inputCount
+)
+
+// inputNames are the inputs' names in a formula.
+var inputNames = []string{
+	H: "H", ChiSq: "chisq", DF: "df", Q: "q", Increments: "n", Size: "N", Effective: "t", LogDet: "logdet",
+}
+
+func (in Inputs) values() [inputCount]float64 {
+	return [...]float64{
+		H: in.H, ChiSq: in.ChiSq, DF: in.DF, Q: in.Q, Increments: in.Increments, Size: in.Size,
+		Effective: in.Effective, LogDet: in.LogDet,
+	}
+}
+
+// A Criterion gives each fit a number. The candidate with the least is selected.
+type Criterion struct {
+	Name    string
+	Formula string // as it was written
+	BuiltIn bool
+
+	compiled *formula.Formula
+}
+
+// The criteria of Kusano and Uchida (arXiv 2604.12093).
+var (
+	QAIC = newBuiltIn("QAIC", "-2*H + 2*q")
+	QBIC = newBuiltIn("QBIC", "-2*H + q*log(n)")
+)
+
+// builtIn lists the criteria that can be asked for by name.
+var builtIn = []*Criterion{QAIC, QBIC}
+
+// Default returns the criteria of a config that names none.
+func Default() []*Criterion { return []*Criterion{QAIC, QBIC} }
+
+// BuiltInNames returns the names that need no formula.
+func BuiltInNames() []string { return Names(builtIn) }
+
+// Names returns the names of the criteria.
+func Names(criteria []*Criterion) []string {
+	names := make([]string, len(criteria))
+	for k, c := range criteria {
+		names[k] = c.Name
+	}
+	return names
+}
+
+func newBuiltIn(name, text string) *Criterion {
+	compiled, err := formula.Parse(text, inputNames)
+	if err != nil {
+		panic(err)
+	}
+	return &Criterion{Name: name, Formula: text, BuiltIn: true, compiled: compiled}
+}
+
+// A SyntaxError is a fault at a byte offset in the text of a criterion.
+type SyntaxError = formula.Error
+
+// A name becomes part of a file's name and a column's, so it is kept simple.
+var validName = regexp.MustCompile(`^\pL[\pL\pN_.-]{0,39}$`)
+
+// ParseCriterion reads a built-in name, or "NAME = formula". Its errors are of
+// type *[SyntaxError].
+func ParseCriterion(text string) (*Criterion, error) {
+	left, right, defined := strings.Cut(text, "=")
+	name := strings.TrimSpace(left)
+	start := strings.Index(left, name)
+	known := slices.IndexFunc(builtIn, func(c *Criterion) bool { return strings.EqualFold(c.Name, name) })
+	switch {
+	case !defined && known >= 0:
+		return builtIn[known], nil
+	case !defined:
+		return nil, formula.Errorf(start, `%.40q is neither one of %s nor of the form "NAME = formula"%s`,
+			name, strings.Join(BuiltInNames(), ", "), suggest.Hint(name, BuiltInNames()))
+	case known >= 0:
+		return nil, formula.Errorf(start, "%s is built in; give this formula another name", builtIn[known].Name)
+	case !validName.MatchString(name):
+		return nil, formula.Errorf(start,
+			`a criterion's name is a letter and then up to 39 letters, digits, "_", "." or "-", not %.40q`, name)
+	}
+	compiled, err := formula.Parse(right, inputNames)
+	if e, ok := errors.AsType[*formula.Error](err); ok {
+		return nil, formula.Errorf(len(left)+len("=")+e.Offset, "%s", e.Msg)
+	}
+	return &Criterion{Name: name, Formula: strings.TrimSpace(right), compiled: compiled}, nil
+}
+
+// Needs reports whether the criterion uses an input.
+func (c *Criterion) Needs(input Input) bool { return c.compiled.Uses(int(input)) }
+
+// AnyNeeds reports whether any of the criteria uses an input.
+func AnyNeeds(criteria []*Criterion, input Input) bool {
+	return slices.ContainsFunc(criteria, func(c *Criterion) bool { return c.Needs(input) })
+}
+
+// Value returns the criterion of a fit.
+func (c *Criterion) Value(in Inputs) float64 {
+	values := in.values()
+	return c.compiled.Eval(values[:])
+}
+
+// None is the index that stands for no candidate.
+const None = choice.None
+
+// Select returns the index of the fit with the least criterion. It returns None
+// if the criterion of any is NaN, or if the best tie, as equivalent models do.
+func (c *Criterion) Select(fits []Inputs) (best int, tied bool) {
+	values := make([]float64, len(fits))
+	for m, in := range fits {
+		values[m] = c.Value(in)
+	}
+	return choice.Least(values, func(i, j int) bool { return SameFit(fits[i].H, fits[j].H) })
+}
+
+// SameFit reports whether two quasi-log-likelihoods differ only by rounding.
+func SameFit(a, b float64) bool { return choice.Close(a, b) }

@@ -1,0 +1,76 @@
+package selection
+
+import "math"
+
+// The theorems on selection concern criteria of the form a(-2H + penalty), where
+// a is positive and the penalty depends on the model's size and on n. The limits
+// then follow from how the gap between two models' penalties behaves as n grows.
+// This file finds that out from a formula, by evaluating it at very large n.
+
+// A gapKind says how the gap between two penalties behaves as n grows.
+type gapKind int
+
+const (
+	gapUnknown   gapKind = iota // or the criterion does not have the form above
+	gapConverges                // as for QAIC
+	gapDiverges                 // to infinity, more slowly than n, as for QBIC
+	gapSublinear                // nothing more is known than that it is o(n)
+)
+
+// A modelSize is what a penalty can know of a model.
+type modelSize struct{ q, df float64 }
+
+// largeSamples are the values of n at which gaps are compared. Each is the square
+// of the one before, so that log log n rises by equal steps.
+var largeSamples = [...]float64{1e75, 1e150, 1e300}
+
+// asymptoticInputs returns the inputs of a fit with the given chi-square, under the
+// paper's assumptions. LogDet lacks a term that does not grow with n.
+func asymptoticInputs(size modelSize, n, saturatedH, chiSq float64) Inputs {
+	return Inputs{
+		H: saturatedH - chiSq/2, ChiSq: chiSq, DF: size.df, Q: size.q,
+		Increments: n, Size: n, Effective: size.q, LogDet: size.q * math.Log(n),
+	}
+}
+
+// penalty returns the criterion's penalty on the scale of the chi-square, and its
+// slopes in H and in the chi-square. ok is false unless it is affine in both, and
+// rises as the fit gets worse.
+func (c *Criterion) penalty(size modelSize, n float64) (penalty float64, slopes [2]float64, ok bool) {
+	var gradient [inputCount]float64
+	for i, at := range [][2]float64{{0, 0}, {-1e3, 3}, {1e7, 1e3}, {-1e12, 1e9}} {
+		values := asymptoticInputs(size, n, at[0], at[1]).values()
+		value := c.compiled.Gradient(values[:], gradient[:])
+		here := [2]float64{gradient[H], gradient[ChiSq]}
+		if i == 0 {
+			penalty, slopes = value, here
+		} else if here != slopes {
+			return 0, slopes, false
+		}
+	}
+	slope := slopes[1] - slopes[0]/2
+	return penalty / slope, slopes, slope > 0
+}
+
+// gap says how the penalty of the second model, less that of the first, behaves as
+// n grows. It also returns the limit, if there is one.
+func (c *Criterion) gap(first, second modelSize) (kind gapKind, limit float64) {
+	var gaps [len(largeSamples)]float64
+	for i, n := range largeSamples {
+		a, slopesA, okA := c.penalty(first, n)
+		b, slopesB, okB := c.penalty(second, n)
+		gaps[i] = b - a
+		if !okA || !okB || slopesA != slopesB || !(math.Abs(gaps[i]) <= 1e-3*n/math.Log(n)) {
+			return gapUnknown, math.NaN()
+		}
+	}
+	earlier, later := gaps[1]-gaps[0], gaps[2]-gaps[1]
+	const tolerance = 1e-9
+	switch {
+	case math.Abs(earlier)+math.Abs(later) <= tolerance && !c.Needs(LogDet):
+		return gapConverges, gaps[2]
+	case earlier > tolerance && later >= earlier*(1-1e-6):
+		return gapDiverges, math.NaN()
+	}
+	return gapSublinear, math.NaN()
+}

@@ -1,0 +1,72 @@
+package selection
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit"
+	"mcstudy/internal/parallel"
+	"mcstudy/internal/stream"
+)
+
+const (
+	maxProbes = 32
+	probeSize = 1e8 // the sample size that a probe stands for
+)
+
+// mayNest returns a quick test that rules out most pairs which are not nested, so
+// that the slow one is not needed for every pair of many candidates.
+//
+// A model fits every covariance at least as well as one nested in it. So the test
+// fits each candidate to the true covariance and to some probes, which are random
+// covariances close by. Among models that fit about equally well, each probe halves
+// the pairs that are left.
+func (t *Theory) mayNest() func(small, big int) bool {
+	candidates := t.set.Candidates
+	probes := newProbes(t.Cov, t.set.Variables(), min(len(candidates)/2, maxProbes))
+	discrepancies := make([][]float64, len(candidates)) // NaN where a fit failed
+	parallel.For(len(candidates), func(m int) {
+		if t.Populations[m] == nil {
+			return
+		}
+		discrepancies[m] = []float64{t.Populations[m].Discrepancy}
+		fitter := candidates[m].Model.NewFitter()
+		var r fit.Result
+		for _, sample := range probes {
+			fitter.FitNear(sample, t.Populations[m], &r)
+			discrepancies[m] = append(discrepancies[m], r.F)
+		}
+	})
+	return func(small, big int) bool {
+		if discrepancies[small] == nil || discrepancies[big] == nil {
+			return false
+		}
+		for i, f := range discrepancies[small] {
+			if discrepancies[big][i] > f*(1+1e-9)+0.01/probeSize {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// newProbes returns samples that differ from cov about as sampling error would make them.
+func newProbes(cov *mat.SymDense, variables []string, count int) []*fit.Sample {
+	var samples []*fit.Sample
+	p := len(variables)
+	for i := range count {
+		rng := stream.New(0, i+1)
+		near := mat.NewSymDense(p, nil)
+		for j := range p {
+			for k := j; k < p; k++ {
+				near.SetSym(j, k, cov.At(j, k)+rng.Normal()*math.Sqrt(cov.At(j, j)*cov.At(k, k)/probeSize))
+			}
+		}
+		s := fit.NewSample(variables)
+		if s.Set(near, probeSize) == nil {
+			samples = append(samples, s)
+		}
+	}
+	return samples
+}

@@ -1,0 +1,158 @@
+package selection
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"mcstudy/fit"
+	"mcstudy/fit/syntax"
+	"mcstudy/internal/parallel"
+)
+
+// A Candidate is one model to fit.
+type Candidate struct {
+	Name   string
+	Syntax *syntax.Model
+	Model  *fit.Model // compiled from Syntax
+}
+
+// A Set is the candidates for one covariance. Methods identify a candidate by its
+// index in Candidates.
+type Set struct {
+	Candidates []Candidate
+
+	bySize []int   // from few parameters to many, whatever the order of Candidates
+	inside [][]int // by candidate: those nested in it, in the order of bySize
+
+	fitters []sync.Pool // by candidate, for LogDet
+}
+
+// NewSet returns the set of one or more candidates, which must be compiled for the
+// same order of variables. None counts as nested until [Set.FindNesting] is called.
+func NewSet(candidates []Candidate) *Set {
+	s := &Set{
+		Candidates: candidates,
+		bySize:     slices.Collect(parallel.Indices(len(candidates))),
+		inside:     make([][]int, len(candidates)),
+		fitters:    make([]sync.Pool, len(candidates)),
+	}
+	slices.SortStableFunc(s.bySize, func(a, b int) int {
+		if order := cmp.Compare(s.q(a), s.q(b)); order != 0 {
+			return order
+		}
+		return cmp.Compare(candidates[a].Syntax.String(), candidates[b].Syntax.String())
+	})
+	return s
+}
+
+// Variables returns the observed variables, in the order of a covariance's rows.
+func (s *Set) Variables() []string { return s.Candidates[0].Model.Variables() }
+
+func (s *Set) q(m int) int { return s.Candidates[m].Model.Q() }
+
+func (s *Set) size(m int) modelSize {
+	return modelSize{q: float64(s.q(m)), df: float64(s.Candidates[m].Model.DF())}
+}
+
+// FindNesting works out which candidates are nested in which. If t is not nil, its
+// fits rule out most pairs quickly, which matters when there are many candidates.
+func (s *Set) FindNesting(t *Theory) {
+	possible := func(_, _ int) bool { return true }
+	if t != nil {
+		possible = t.mayNest()
+	}
+	parallel.For(len(s.Candidates), func(big int) {
+		s.inside[big] = nil
+		for _, small := range s.bySize {
+			if small != big && s.q(small) <= s.q(big) && possible(small, big) &&
+				fit.Nested(s.Candidates[small].Model, s.Candidates[big].Model) {
+				s.inside[big] = append(s.inside[big], small)
+			}
+		}
+	})
+}
+
+// Inside returns the candidates that are nested in m, from small to large. The
+// caller must not change them.
+func (s *Set) Inside(m int) []int { return s.inside[m] }
+
+// Nested reports whether one candidate is nested in another.
+func (s *Set) Nested(small, big int) bool { return slices.Contains(s.inside[big], small) }
+
+// LogDet returns the input LogDet of candidate m, at the estimates of its free
+// parameters from a sample of the given size.
+func (s *Set) LogDet(m int, estimates []float64, size float64) float64 {
+	fitter, ok := s.fitters[m].Get().(*fit.Fitter)
+	if !ok {
+		fitter = s.Candidates[m].Model.NewFitter()
+	}
+	defer s.fitters[m].Put(fitter)
+	return fitter.LogDetInformation(estimates, size)
+}
+
+// A Workspace fits a set of candidates to one sample after another.
+type Workspace struct {
+	Sample  *fit.Sample   // which the caller sets before each Fit
+	Fitters []*fit.Fitter // by candidate
+	Results []fit.Result  // by candidate
+
+	set    *Set
+	needed []bool
+}
+
+// NewWorkspace returns a workspace for one goroutine.
+func (s *Set) NewWorkspace() *Workspace {
+	w := &Workspace{
+		Sample:  fit.NewSample(s.Variables()),
+		Results: make([]fit.Result, len(s.Candidates)),
+		set:     s,
+		needed:  make([]bool, len(s.Candidates)),
+	}
+	for _, c := range s.Candidates {
+		w.Fitters = append(w.Fitters, c.Model.NewFitter())
+	}
+	return w
+}
+
+// Fit fits the candidates to the sample, so that none is worse than one nested in
+// it. If truth is not nil, the sample is drawn from it, which makes fitting faster.
+//
+// If wanted is not nil, only the results of the candidates that it accepts are
+// valid afterwards. They are the same as if all had been fitted.
+func (w *Workspace) Fit(truth *Theory, wanted func(m int) bool) {
+	clear(w.needed)
+	for m := range w.needed {
+		if wanted == nil || wanted(m) {
+			w.need(m)
+		}
+	}
+	for m, fitter := range w.Fitters {
+		switch {
+		case !w.needed[m]:
+		case truth != nil:
+			fitter.FitNear(w.Sample, truth.Populations[m], &w.Results[m])
+		default:
+			fitter.Fit(w.Sample, &w.Results[m])
+		}
+	}
+	for _, big := range w.set.bySize {
+		if !w.needed[big] {
+			continue
+		}
+		for _, small := range w.set.inside[big] {
+			w.Fitters[big].Improve(w.Sample, w.set.Candidates[small].Model, &w.Results[small], &w.Results[big])
+		}
+	}
+}
+
+// need marks a candidate, and those whose solutions can be its starts.
+func (w *Workspace) need(m int) {
+	if w.needed[m] {
+		return
+	}
+	w.needed[m] = true
+	for _, small := range w.set.inside[m] {
+		w.need(small)
+	}
+}

@@ -1,0 +1,196 @@
+// Package datafit fits a jump-SEM config's candidates to a user's data, and ranks
+// them. It is the work of "mcstudy fit", which docs/fit.md describes.
+//
+// It takes the same steps as a replicate of a study, except that the increments
+// come from a file: package prices reads them, package covest estimates their
+// covariance, and package selection fits and compares the candidates.
+package datafit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit"
+	"mcstudy/fit/selection"
+	"mcstudy/internal/datafile"
+	"mcstudy/study"
+	"mcstudy/study/design"
+	"mcstudy/study/internal/semconfig"
+)
+
+// A Ranking is every candidate's fit to one covariance.
+type Ranking struct {
+	Title, Note string
+	N, Kept     int64 // observations in all, and in the covariance
+	Criteria    []*selection.Criterion
+	Models      []Model // in the order of the config
+
+	Data       *DataSummary      // nil for a covariance that was given
+	Thresholds []ThresholdResult // if there are several
+}
+
+// A Model is one candidate's part of a Ranking.
+type Model struct {
+	selection.Candidate
+	Status fit.Status
+	Inputs selection.Inputs // all but Q and DF are NaN after a failure
+
+	Analysis *fit.Analysis // nil after a failure
+	Err      error         // the cause of a failure
+}
+
+// A fitter holds a config's candidates and criteria, ready for a covariance.
+type fitter struct {
+	title, note string
+	candidates  []semconfig.Candidate
+	criteria    []*selection.Criterion
+	set         *selection.Set
+	workspace   *selection.Workspace
+}
+
+// Fit fits the candidates of a config, which needs no truth or design, to a file.
+// Its errors are faults of the config or of the file.
+func Fit(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error) {
+	f, err := newFitter(c, in)
+	if err != nil {
+		return nil, err
+	}
+	if !in.Covariance {
+		return f.fitData(ctx, c, in)
+	}
+	cov, err := datafile.ReadCovariance(in.Name, in, f.set.Variables())
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.rank(cov, in.Observations, in.Observations)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	f.analyze(r, cov, nil)
+	return r, nil
+}
+
+func newFitter(c *study.Config, in study.Input) (*fitter, error) {
+	c.Kind(semconfig.Kind)
+	f := &fitter{}
+	f.title, f.note = c.Heading(semconfig.Keys...)
+	f.criteria = semconfig.Criteria(c.Root().Get("criteria"), func(c *selection.Criterion) string {
+		if in.Covariance && c.Needs(selection.Effective) {
+			return "uses t, which needs the increments and not only their covariance"
+		}
+		return ""
+	})
+	f.candidates = semconfig.Candidates(c.Root().Get("candidate"))
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	first := f.candidates[0]
+	set, err := semconfig.Compile(f.candidates, first.Syntax.Observed, fmt.Sprintf("%q", first.Name))
+	if err != nil {
+		return nil, err
+	}
+	set.FindNesting(nil)
+	f.set = set
+	f.workspace = set.NewWorkspace()
+	return f, nil
+}
+
+// rank fits the candidates to a covariance of kept increments out of n. Its error
+// is a *[fit.SingularError].
+func (f *fitter) rank(cov *mat.SymDense, kept, n int64) (*Ranking, error) {
+	if err := f.workspace.Sample.Set(cov, float64(kept)); err != nil {
+		return nil, err
+	}
+	f.workspace.Fit(nil, nil)
+	r := &Ranking{Title: f.title, Note: f.note, N: n, Kept: kept, Criteria: f.criteria}
+	for m, c := range f.set.Candidates {
+		result := &f.workspace.Results[m]
+		in := selection.Inputs{
+			H: math.NaN(), ChiSq: math.NaN(), DF: float64(c.Model.DF()), Q: float64(c.Model.Q()),
+			Increments: float64(n), Size: float64(kept), Effective: math.NaN(), LogDet: math.NaN(),
+		}
+		if result.Status.OK() {
+			in.H, in.ChiSq = result.H, result.ChiSq
+			if selection.AnyNeeds(f.criteria, selection.LogDet) {
+				in.LogDet = f.set.LogDet(m, result.Estimates, in.Size)
+			}
+		}
+		r.Models = append(r.Models, Model{Candidate: c, Status: result.Status, Inputs: in})
+	}
+	return r, nil
+}
+
+// analyze completes the ranking that was made last. Its standard errors are robust
+// if the increments are given.
+func (f *fitter) analyze(r *Ranking, cov *mat.SymDense, increments fit.Observations) {
+	w := f.workspace
+	for m := range r.Models {
+		model := &r.Models[m]
+		switch {
+		case !model.Status.OK():
+			model.Err = fmt.Errorf("the fit of %q failed: %s", model.Name, model.Status)
+			// A thorough fit names the parameters at fault.
+			if _, err := model.Model.Population(cov); err != nil {
+				model.Err = f.candidates[m].Refuse("", err)
+			}
+		case increments != nil:
+			model.Analysis = w.Fitters[m].AnalyzeRobust(w.Sample, &w.Results[m], increments)
+			model.Inputs.Effective = model.Analysis.Effective
+		default:
+			model.Analysis = w.Fitters[m].Analyze(w.Sample, &w.Results[m])
+		}
+	}
+}
+
+// Value returns the model's value of a criterion, which is NaN after a failure.
+func (m *Model) Value(c *selection.Criterion) float64 {
+	if !m.Status.OK() {
+		return math.NaN()
+	}
+	return c.Value(m.Inputs)
+}
+
+// Selected returns the name of the model that a criterion selects. It is
+// [design.Undecided] if a fit failed, the criterion is NaN or the best models tie.
+func (r *Ranking) Selected(c *selection.Criterion) string {
+	var fits []selection.Inputs
+	for _, m := range r.Models {
+		if !m.Status.OK() {
+			return design.Undecided
+		}
+		fits = append(fits, m.Inputs)
+	}
+	if best, _ := c.Select(fits); best != selection.None {
+		return r.Models[best].Name
+	}
+	return design.Undecided
+}
+
+// mainFirst returns the criteria with the one that ranks the candidates first. That
+// is QBIC if it is among them.
+func mainFirst(criteria []*selection.Criterion) []*selection.Criterion {
+	main := max(slices.Index(criteria, selection.QBIC), 0)
+	return slices.Concat(criteria[main:main+1], criteria[:main], criteria[main+1:])
+}
+
+// sortedBy returns the models from best to worst, with failures last.
+func (r *Ranking) sortedBy(c *selection.Criterion) []Model {
+	return slices.SortedStableFunc(slices.Values(r.Models), func(a, b Model) int {
+		return cmp.Compare(-b.Value(c), -a.Value(c)) // NaN compares as least.
+	})
+}
+
+// Err returns the causes of all failed fits, or nil.
+func (r *Ranking) Err() error {
+	var all []error
+	for _, m := range r.Models {
+		all = append(all, m.Err)
+	}
+	return errors.Join(all...)
+}

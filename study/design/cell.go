@@ -1,0 +1,98 @@
+package design
+
+import (
+	"math"
+	"slices"
+)
+
+// Undecided stands in place of a model's name where none is selected.
+const Undecided = "(undecided)"
+
+// A Cell is one point of the grid. All cells of a study have models and
+// parameters of the same names, in the same order.
+type Cell struct {
+	Point     Point
+	Models    []Model // cells may share the slice
+	Published []Published
+	Tags      []string // by Design.Tags
+
+	// Definition holds JSON texts of all that determines the cell's data,
+	// besides the seed and the code. A stored fit is reused exactly when the
+	// Definition and Versions of its cell and of its model are unchanged.
+	Definition []string
+
+	// Versions lists the code that makes the cell's data.
+	Versions []Version
+}
+
+// A Version numbers a piece of code, such as the random stream or the fitter.
+// It goes up whenever the same definition could give other results. Code that
+// is not listed is at version 1.
+type Version struct {
+	Name   string `json:"name"`
+	Number int    `json:"number"`
+}
+
+// A Model is one analysis of a cell's data: a candidate or an estimator.
+type Model struct {
+	Name       string
+	Parameters []Parameter
+
+	// Definition and Versions are like a cell's, for all that determines the
+	// model's fits and the order of its parameters. Without a Definition, the
+	// names of the model and its parameters are used.
+	Definition []string
+	Versions   []Version
+
+	// Test is the model's test of fit, if it has one.
+	Test *ChiSquareTest
+
+	// The rest is what theory says of the model in this cell.
+	Misspecified bool      // the Truth of its parameters is pseudo-true
+	Optimal      bool      // it is the one that a criterion should select
+	NestsOptimal bool      // its test statistic differs from that one's by a chi-square, in the limit
+	Limits       []float64 // by criterion, its selection rate as the sample grows; NaN or absent if unknown
+}
+
+// A ChiSquareTest compares one of a fit's statistics with a chi-square law.
+type ChiSquareTest struct {
+	Statistic int // an index into Design.Statistics
+	DF        int
+}
+
+// A Parameter is something that a model estimates.
+type Parameter struct {
+	Name  string
+	Truth float64
+}
+
+// Published is a selection count from elsewhere, to compare with a cell's own.
+type Published struct {
+	Criterion, Model  int // indices
+	Count, Replicates int
+}
+
+// Limit returns the model's limiting selection rate by criterion k, or NaN.
+func (m *Model) Limit(k int) float64 {
+	if k >= len(m.Limits) {
+		return math.NaN()
+	}
+	return m.Limits[k]
+}
+
+// DF returns the degrees of freedom of the test of fit, or zero without one.
+func (m *Model) DF() int {
+	if m.Test == nil {
+		return 0
+	}
+	return m.Test.DF
+}
+
+// OptimalModel returns the index of the optimal model, or -1.
+func (c *Cell) OptimalModel() int {
+	return slices.IndexFunc(c.Models, func(m Model) bool { return m.Optimal })
+}
+
+// MainModel returns the index of the model whose estimates the figures show:
+// the optimal one, or else the first.
+func (c *Cell) MainModel() int { return max(c.OptimalModel(), 0) }

@@ -1,0 +1,116 @@
+package design
+
+import (
+	"fmt"
+	"slices"
+
+	"mcstudy/study/report"
+)
+
+// Limits on the size of a study.
+const (
+	MaxCells      = 100_000
+	MaxReplicates = 1_000_000_000
+)
+
+// A Design is the part of a study's plan that its summaries, its stored files
+// and its report need. The plan's fields of the same names say what each means.
+type Design struct {
+	Seed       uint64
+	Replicates int
+	Grid       Grid
+	MainAxis   int
+	Cells      []*Cell // in the order of the grid
+
+	Statistics, Criteria []string
+	Measures             Measures
+	Tags                 []string
+	Layout               Layout
+
+	// CriteriaDerived says that the criteria are computed from the rest of a
+	// record, and so need not be stored.
+	CriteriaDerived bool
+}
+
+// Measures names the values that a replicate yields besides its fits. Their
+// means go into the file File.csv and a table with the given caption.
+type Measures struct {
+	File, Caption string
+	Names         []string
+}
+
+// A Layout says how the tables and figures of estimates are grouped. A study
+// may ask for both.
+type Layout uint8
+
+// The layouts.
+const (
+	ByModel     Layout = 1 << iota // a table for each model, as suits candidates for selection
+	ByParameter                    // a table for each parameter, with rival estimators side by side
+)
+
+// Has reports whether l includes the other layout.
+func (l Layout) Has(other Layout) bool { return l&other != 0 }
+
+// Models returns the models of the first cell, whose names and parameters all
+// cells share.
+func (d *Design) Models() []Model { return d.Cells[0].Models }
+
+// Describe gives in a sentence the size of the study and the settings that its
+// cells share.
+func (d *Design) Describe() string {
+	text := report.Plural(d.Replicates, "replicate")
+	if cells := int(d.Grid.Size()); cells > 1 {
+		text += " in each of " + report.Plural(cells, "cell")
+	}
+	var fixed []int
+	for a, axis := range d.Grid {
+		if len(axis.Levels) == 1 {
+			fixed = append(fixed, a)
+		}
+	}
+	if len(fixed) > 0 {
+		text += ", with " + d.Grid.DescribeAxes(make(Point, len(d.Grid)), fixed...)
+	}
+	return fmt.Sprintf("%s. Seed %d.", text, d.Seed)
+}
+
+// Validate reports a design whose cells do not match its grid or each other.
+func (d *Design) Validate() error {
+	switch {
+	case d.Replicates < 1 || d.Replicates > MaxReplicates:
+		return fmt.Errorf("%d replicates is outside 1 to %d", d.Replicates, MaxReplicates)
+	case len(d.Cells) == 0 || float64(len(d.Cells)) != d.Grid.Size():
+		return fmt.Errorf("%d cells for a grid of %g points", len(d.Cells), d.Grid.Size())
+	case d.MainAxis < 0 || d.MainAxis >= max(len(d.Grid), 1):
+		return fmt.Errorf("the main axis is %d, but the grid has %d", d.MainAxis, len(d.Grid))
+	}
+	i := 0
+	for point := range d.Grid.Points() {
+		if !slices.Equal(d.Cells[i].Point, point) {
+			return fmt.Errorf("no cell at %s", d.Grid.Describe(point))
+		}
+		if need := d.lacks(d.Cells[i]); need != "" {
+			return fmt.Errorf("the cell at %s needs %s", d.Grid.Describe(point), need)
+		}
+		i++
+	}
+	return nil
+}
+
+// lacks returns what is wrong with a cell, or nothing.
+func (d *Design) lacks(c *Cell) string {
+	alike := func(a, b Model) bool { return a.Name == b.Name && len(a.Parameters) == len(b.Parameters) }
+	badTest := func(m Model) bool {
+		return m.Test != nil && (m.Test.Statistic < 0 || m.Test.Statistic >= len(d.Statistics))
+	}
+	switch {
+	case len(c.Tags) != len(d.Tags):
+		return "a word for each tag"
+	case len(c.Models) == 0 || !slices.EqualFunc(c.Models, d.Models(), alike):
+		return "the same models as the others, and at least one"
+	case slices.ContainsFunc(c.Models, badTest):
+		return "one of the plan's statistics for each test of fit"
+	}
+	return ""
+}

@@ -1,0 +1,160 @@
+package design
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+)
+
+// AllLevels, as a limit on the number of levels, leaves none out.
+const AllLevels = math.MaxInt
+
+// An Axis is one setting that a study varies, with the values that it takes.
+type Axis struct {
+	Name   string
+	Levels []Level
+
+	// Math, if set, is the name in LaTeX's math mode.
+	Math string
+
+	// Tuning marks a constant of the analysis, which does not change the data.
+	// A figure that cannot show every axis holds these at their middle level.
+	Tuning bool
+}
+
+// Ordered returns the indices of the levels by increasing number. If there are
+// more than limit, it returns that many, evenly spaced and including both ends.
+func (a Axis) Ordered(limit int) []int {
+	all := make([]int, len(a.Levels))
+	for i := range all {
+		all[i] = i
+	}
+	slices.SortStableFunc(all, func(i, j int) int { return cmp.Compare(a.Levels[i].Number, a.Levels[j].Number) })
+	if len(all) <= limit {
+		return all
+	}
+	spaced := make([]int, limit)
+	for i := range spaced {
+		spaced[i] = all[i*(len(all)-1)/max(limit-1, 1)]
+	}
+	return spaced
+}
+
+// A Point of a grid holds the index of a level for each axis.
+type Point []int
+
+// With returns a copy of the point with another level on one axis.
+func (p Point) With(axis, level int) Point {
+	p = slices.Clone(p)
+	p[axis] = level
+	return p
+}
+
+// A Grid is all combinations of the levels of its axes.
+type Grid []Axis
+
+// Size returns the number of points, as a float64 so that it cannot overflow.
+func (g Grid) Size() float64 {
+	size := 1.0
+	for _, a := range g {
+		size *= float64(len(a.Levels))
+	}
+	return size
+}
+
+// Points yields each point, with the last axis varying fastest.
+func (g Grid) Points() iter.Seq[Point] {
+	return func(yield func(Point) bool) {
+		p := make(Point, len(g))
+		for range int(g.Size()) {
+			if !yield(slices.Clone(p)) {
+				return
+			}
+			for a := len(g) - 1; a >= 0; a-- {
+				p[a]++
+				if p[a] < len(g[a].Levels) {
+					break
+				}
+				p[a] = 0
+			}
+		}
+	}
+}
+
+// Index returns the position of a point in the order of Points.
+func (g Grid) Index(p Point) int {
+	i := 0
+	for a, level := range p {
+		i = i*len(g[a].Levels) + level
+	}
+	return i
+}
+
+// At returns the level of an axis at a point.
+func (g Grid) At(p Point, axis int) Level { return g[axis].Levels[p[axis]] }
+
+// Names returns the names of the axes.
+func (g Grid) Names() []string {
+	names := make([]string, len(g))
+	for a := range g {
+		names[a] = g[a].Name
+	}
+	return names
+}
+
+// Varying returns the indices of the axes that have several levels, apart from
+// the given ones.
+func (g Grid) Varying(except ...int) []int {
+	var axes []int
+	for a := range g {
+		if len(g[a].Levels) > 1 && !slices.Contains(except, a) {
+			axes = append(axes, a)
+		}
+	}
+	return axes
+}
+
+// FigurePoint returns the point that a figure shows where it cannot show all:
+// the middle level of each tuning axis, and the first level of the others.
+func (g Grid) FigurePoint() Point {
+	p := make(Point, len(g))
+	for a, axis := range g {
+		if axis.Tuning {
+			p[a] = axis.Ordered(AllLevels)[len(axis.Levels)/2]
+		}
+	}
+	return p
+}
+
+// Describe names a point by the axes that vary, or by the first axis if none
+// does: "n = 5e4, D = 10".
+func (g Grid) Describe(p Point) string {
+	axes := g.Varying()
+	if len(axes) == 0 && len(g) > 0 {
+		axes = []int{0}
+	}
+	return g.DescribeAxes(p, axes...)
+}
+
+// DescribeAxes names a point by the given axes.
+func (g Grid) DescribeAxes(p Point, axes ...int) string {
+	parts := make([]string, len(axes))
+	for i, a := range axes {
+		parts[i] = g[a].Name + " = " + g.At(p, a).String()
+	}
+	return strings.Join(parts, ", ")
+}
+
+// FixedLevelsNote returns a sentence for a caption, with a leading space, that
+// gives the point's levels on the varying axes that the figure does not show.
+// It is empty if there are none.
+func (g Grid) FixedLevelsNote(p Point, shown ...int) string {
+	axes := g.Varying(shown...)
+	if len(axes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" Here %s.", g.DescribeAxes(p, axes...))
+}

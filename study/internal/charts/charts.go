@@ -1,0 +1,68 @@
+// Package charts draws the figures that any study gets: selection rates, bias
+// and coverage, and Q-Q plots.
+package charts
+
+import (
+	"slices"
+
+	"mcstudy/study/design"
+	"mcstudy/study/figure"
+	"mcstudy/study/montecarlo"
+	"mcstudy/study/publish"
+)
+
+type cell = *montecarlo.CellSummary
+
+// Figures returns those that make sense for the results.
+func Figures(r *montecarlo.Results) []publish.Figure {
+	all := selectionFigure(r)
+	if r.Design.Layout.Has(design.ByModel) {
+		all = append(all, parameterFigures(r)...)
+	}
+	if len(r.Design.Grid) == 0 {
+		return all
+	}
+	if r.Design.Layout.Has(design.ByParameter) {
+		all = append(all, estimatorFigures(r)...)
+	}
+	return slices.Concat(all, estimateQQ(r), testQQ(r))
+}
+
+// figureAxis returns an axis for a chart, which is logarithmic if the levels are
+// spread that way, and the position of each level on it.
+func figureAxis(a design.Axis) (figure.Axis, []float64) {
+	axis := figure.Axis{Label: a.Name}
+	positions := make([]float64, len(a.Levels))
+	for i, l := range a.Levels {
+		positions[i] = l.Number
+		if l.Word != "" {
+			positions[i] = float64(i)
+		}
+		axis.Ticks = append(axis.Ticks, figure.Tick{At: positions[i], Label: l.String()})
+	}
+	sorted := slices.Sorted(slices.Values(positions))
+	lo, hi := sorted[0], sorted[len(sorted)-1]
+	median := sorted[(len(sorted)-1)/2]
+	axis.Log = lo > 0 && hi >= 4*lo && median < (2*lo+hi)/3
+	return axis, positions
+}
+
+// mainLevel names a cell by its level on the main axis.
+func mainLevel(r *montecarlo.Results, c cell) string {
+	if len(c.Point) == 0 {
+		return ""
+	}
+	return r.Design.Grid.DescribeAxes(c.Point, r.Design.MainAxis)
+}
+
+// addPercent appends a share and its 95% interval to a series, as percentages.
+func addPercent(series *figure.Series, x float64, s montecarlo.Share) {
+	lo, hi := s.Interval()
+	series.Add(x, 100*s.Value(), 100*lo, 100*hi)
+}
+
+// addMean appends a mean and its 95% interval to a series, in the given unit.
+func addMean(series *figure.Series, x float64, m montecarlo.Mean, unit float64) {
+	half := montecarlo.Z95 * m.MCSE()
+	series.Add(x, m.Value()/unit, (m.Value()-half)/unit, (m.Value()+half)/unit)
+}

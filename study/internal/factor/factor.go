@@ -1,0 +1,94 @@
+// Package factor decodes [design.factors], whose names may stand for any number
+// of a study's truth.
+package factor
+
+import (
+	"slices"
+
+	"mcstudy/internal/suggest"
+	"mcstudy/study"
+)
+
+// Factors are the axes of a grid that come from [design.factors].
+type Factors struct {
+	Grid study.Grid // of the factors alone
+
+	table study.Value
+	first int // the index of the first in the plan's grid
+}
+
+// Add decodes the table, and appends an axis to the plan's grid for each factor.
+// isColumn reports the names that the results use for something else.
+func Add(p *study.Plan, table study.Value, isColumn func(name string) bool) Factors {
+	first := len(p.Grid)
+	for _, name := range table.Keys() {
+		v := table.Get(name)
+		if name == "" || isColumn(name) || slices.Contains(p.Grid.Names(), name) {
+			v.Failf("the results have a column of this name already; give the factor another")
+		}
+		p.AddAxis(name, v, func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} })
+	}
+	return Factors{Grid: p.Grid[first:], table: table, first: first}
+}
+
+// Part returns the factors' part of a point of the plan's grid.
+func (f Factors) Part(p study.Point) study.Point { return p[f.first:] }
+
+// At returns the factors' values at a point of their own grid.
+func (f Factors) At(p study.Point) *Values {
+	return &Values{factors: f, point: p, names: f.Grid.Names(), used: make([]bool, len(p))}
+}
+
+// Values is one setting of the factors.
+type Values struct {
+	factors Factors
+	point   study.Point
+	names   []string
+	used    []bool
+}
+
+// Where names the setting for a message, as " at cross = 0.01". It is empty if there
+// are no factors.
+func (s *Values) Where() string {
+	if len(s.point) == 0 {
+		return ""
+	}
+	axes := make([]int, len(s.point))
+	for a := range axes {
+		axes[a] = a
+	}
+	return " at " + s.factors.Grid.DescribeAxes(s.point, axes...)
+}
+
+// Names returns the names of the factors.
+func (s *Values) Names() []string { return s.names }
+
+// Lookup returns the value of a factor, and notes that it is used.
+func (s *Values) Lookup(name string) (float64, bool) {
+	a := slices.Index(s.names, name)
+	if a < 0 {
+		return 0, false
+	}
+	s.used[a] = true
+	return s.factors.Grid.At(s.point, a).Number, true
+}
+
+// Number decodes a number or a factor's name, or returns def.
+func (s *Values) Number(v study.Value, def float64) float64 {
+	if !v.IsString() {
+		return v.Float(def)
+	}
+	name := v.Text("")
+	x, ok := s.Lookup(name)
+	if !ok {
+		v.Failf("%q is not a number, nor a name in [design.factors]%s", name, suggest.Hint(name, s.names))
+	}
+	return x
+}
+
+// RequireUsed records an error for a factor that has not been looked up.
+func (s *Values) RequireUsed() {
+	if a := slices.Index(s.used, false); a >= 0 {
+		s.factors.table.Get(s.names[a]).Failf("[truth] never uses this factor")
+	}
+}

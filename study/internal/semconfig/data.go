@@ -1,0 +1,48 @@
+package semconfig
+
+import (
+	"strings"
+	"time"
+
+	"mcstudy/fit/prices"
+	"mcstudy/study"
+	"mcstudy/study/config"
+)
+
+// Data decodes the [data] table, which says how to read a file of prices.
+func Data(v study.Value) prices.Options {
+	v.Only("values", "time", "symbol", "price", "every", "gap", "dates")
+	o := prices.Options{
+		Values: config.Choose(v.Get("values"), prices.Levels, prices.Prices, prices.Increments),
+		Dates:  config.Choose(v.Get("dates"), prices.UnknownOrder, prices.DayFirst, prices.MonthFirst),
+		Symbol: v.Get("symbol").Text(""),
+		Price:  v.Get("price").Text(""),
+		Every:  duration(v.Get("every")),
+		Gap:    duration(v.Get("gap")),
+	}
+	for _, column := range v.Get("time").List() {
+		o.Time = append(o.Time, column.Text(""))
+	}
+	return o
+}
+
+// duration decodes text such as "5m". A bare number is refused, as it could be
+// seconds or minutes.
+func duration(v study.Value) time.Duration {
+	if !v.Present() {
+		return 0
+	}
+	text := ""
+	if v.IsString() {
+		text = durationUnits.Replace(strings.ToLower(v.Text("")))
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		v.Failf(`must be a length of time with its unit, such as "30s", "5m" or "1h"`)
+	}
+	return d
+}
+
+// durationUnits shortens the spellings of pandas and of people.
+var durationUnits = strings.NewReplacer(" ", "", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
+	"seconds", "s", "second", "s", "secs", "s", "sec", "s", "hours", "h", "hour", "h")

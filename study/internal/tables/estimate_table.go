@@ -1,0 +1,90 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+
+	"mcstudy/study/design"
+	"mcstudy/study/montecarlo"
+	"mcstudy/study/report"
+)
+
+// estimateTable shows the bias, spread and coverage of a group's estimates.
+func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.Layout) report.Table {
+	anyEstimand := func(f func(cell, montecarlo.Estimand) bool) bool {
+		return r.Any(func(c cell) bool {
+			return slices.ContainsFunc(group.Estimands, func(e montecarlo.Estimand) bool { return f(c, e) })
+		})
+	}
+	pseudoTrue := anyEstimand(func(c cell, e montecarlo.Estimand) bool { return c.Models[e.Model].Misspecified })
+	withoutSE := anyEstimand(func(c cell, e montecarlo.Estimand) bool {
+		return c.Performance(e).Coverage.N < c.Performance(e).Bias.N
+	})
+	failures := anyEstimand(func(c cell, e montecarlo.Estimand) bool {
+		return c.Performance(e).Bias.N < c.Replicates
+	})
+
+	t := report.Table{
+		Caption: fmt.Sprintf("The estimators of %s.", group.Name),
+		Head:    report.Texts("", "truth", "bias", "empirical SE", "model SE", "RMSE", "% coverage"),
+		Stubs:   1,
+		Detail:  layout == design.ByModel,
+	}
+	note := "Monte Carlo standard errors are in parentheses, where they are not negligible. " +
+		"Coverage is that of 95% Wald intervals."
+	if pseudoTrue {
+		note += " An asterisk marks a pseudo-true value: the limit of a misspecified model's estimates."
+	}
+	if failures {
+		t.Head = append(t.Head, report.Text("fits"))
+		note += " Each row covers its successful fits."
+	}
+	if withoutSE {
+		t.Head = append(t.Head, report.Text("with SE"))
+		note += " The model SE and the coverage cover the fits with a standard error."
+	}
+	t.Notes = []string{note}
+
+	return newPivot(r.Design.Grid, r.Cells, false).table(t, "estimates.csv", func(cells []cell) []report.Row {
+		c := cells[0] // No axis goes across.
+		rows := make([]report.Row, len(group.Estimands))
+		for i, e := range group.Estimands {
+			rows[i] = estimateRow(c, e, layout)
+			if failures {
+				rows[i] = append(rows[i], report.Int(c.Performance(e).Bias.N))
+			}
+			if withoutSE {
+				rows[i] = append(rows[i], report.Int(c.Performance(e).Coverage.N))
+			}
+		}
+		return rows
+	})
+}
+
+func estimateRow(c cell, e montecarlo.Estimand, layout design.Layout) report.Row {
+	model := &c.Models[e.Model]
+	parameter := model.Parameters[e.Parameter]
+	label := model.Name
+	if layout == design.ByModel {
+		label = parameter.Name
+	}
+	truth := report.Number(parameter.Truth, 4)
+	truth.Star = model.Misspecified
+	p := c.Performance(e)
+	return report.Row{
+		report.Text(label), truth, mean(p.Bias),
+		report.Estimate(p.EmpSE()), modelSE(p), report.Estimate(p.RMSE()), percent(p.Coverage),
+	}
+}
+
+// modelSE shows the mean standard error, which is often known far better than
+// the empirical one. It then gets just the digits that their comparison needs.
+func modelSE(p *montecarlo.Performance) report.Cell {
+	_, mcse := p.EmpSE()
+	if !(p.SE.MCSE() < mcse/10) {
+		return mean(p.SE)
+	}
+	entry := report.Estimate(p.SE.Value(), mcse)
+	entry.SE = ""
+	return entry
+}

@@ -1,0 +1,170 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+	"unicode"
+
+	"mcstudy/study/design"
+	"mcstudy/study/report"
+)
+
+const (
+	// maxColumns is the most levels that an axis may spread across a table.
+	maxColumns = 7
+
+	// A table of more than terminalRows rows is a detail, which the terminal
+	// omits. Rows past maxRows are left to the CSV files, as are those past
+	// detailRows in a table that is a detail from the start.
+	terminalRows = 160
+	detailRows   = 500
+	maxRows      = 3000
+)
+
+// A pivot arranges cells in two dimensions: at most one axis goes across the
+// table, and the other varying axes go down it. C is the type of a cell.
+type pivot[C any] struct {
+	grid   design.Grid
+	across int   // an axis, or -1
+	down   []int // axes
+	bands  []band[C]
+}
+
+// A band is the cells that share their rows of a table, from left to right.
+type band[C any] struct {
+	first design.Point
+	cells []C
+}
+
+// newPivot arranges cells that are in the order of the grid. If spread is set,
+// the first varying axis with few enough levels goes across.
+func newPivot[C any](g design.Grid, cells []C, spread bool) *pivot[C] {
+	p := &pivot[C]{grid: g, across: -1}
+	bands := 1
+	for _, a := range g.Varying() {
+		if spread && p.across < 0 && len(g[a].Levels) <= maxColumns {
+			p.across = a
+		} else {
+			p.down = append(p.down, a)
+			bands *= len(g[a].Levels)
+		}
+	}
+	if spread && len(cells) == 1 && len(g) > 0 {
+		p.across = 0
+	}
+	p.bands = make([]band[C], bands)
+	for point := range g.Points() {
+		i := 0
+		for _, a := range p.down {
+			i = i*len(g[a].Levels) + point[a]
+		}
+		b := &p.bands[i]
+		if b.cells == nil {
+			b.first = point
+		}
+		b.cells = append(b.cells, cells[g.Index(point)])
+	}
+	return p
+}
+
+// headings returns those of the cells of a band, or the given one if no axis
+// goes across.
+func (p *pivot[C]) headings(otherwise string) report.Row {
+	if p.across < 0 {
+		return report.Texts(otherwise)
+	}
+	var row report.Row
+	axis := p.grid[p.across]
+	name := axisHeading(axis)
+	for _, l := range axis.Levels {
+		level := l.Entry()
+		heading := report.Text(name.Text + " = " + level.Text)
+		if name.Math != "" && level.Math != "" {
+			heading.Math = name.Math + "=" + level.Math
+		}
+		row = append(row, heading)
+	}
+	return row
+}
+
+// axisHeading returns the name of an axis. A single Latin letter is set as
+// mathematics.
+func axisHeading(a design.Axis) report.Cell {
+	heading := report.Cell{Text: a.Name, Math: a.Math}
+	if a.Math == "" && len(a.Name) == 1 && unicode.IsLetter(rune(a.Name[0])) {
+		heading.Math = a.Name
+	}
+	return heading
+}
+
+// table adds to t the rows that each band gives, and puts the levels of the axes
+// that go down in front of them. t's Head and Stubs describe those rows. If the
+// table would be too long to read, it stops and names the file that has the rest.
+func (p *pivot[C]) table(t report.Table, file string, rows func(cells []C) []report.Row) report.Table {
+	var head report.Row
+	for _, a := range p.down {
+		head = append(head, axisHeading(p.grid[a]))
+	}
+	t.Head = append(head, t.Head...)
+	t.Stubs += len(p.down)
+
+	limit := maxRows
+	if t.Detail {
+		limit = detailRows
+	}
+	total := 0
+	for i, b := range p.bands {
+		group := rows(b.cells)
+		total += len(group)
+		if total > limit && i > 0 {
+			note := fmt.Sprintf("The table stops after %s of %s settings", report.Count(i), report.Count(len(p.bands)))
+			if file != "" {
+				note += "; " + file + " has them all"
+			}
+			t.Notes = append(t.Notes, note+".")
+			break
+		}
+		for r := range group {
+			levels := make(report.Row, len(p.down))
+			if r == 0 {
+				for j, a := range p.down {
+					levels[j] = p.grid.At(b.first, a).Entry()
+				}
+			}
+			group[r] = slices.Concat(levels, group[r])
+		}
+		t.Groups = append(t.Groups, group)
+	}
+	t.Detail = t.Detail || total > terminalRows
+	return t
+}
+
+// labelled returns a table with a row for each label in each band.
+func (p *pivot[C]) labelled(caption, file string, labels []string, entry func(c C, label int) report.Cell) report.Table {
+	t := report.Table{Caption: caption, Head: append(report.Texts(""), p.headings("value")...), Stubs: 1}
+	return p.table(t, file, func(cells []C) []report.Row {
+		rows := make([]report.Row, len(labels))
+		for i, label := range labels {
+			rows[i] = row(report.Texts(label), cells, func(c C) report.Cell { return entry(c, i) })
+		}
+		return rows
+	})
+}
+
+// row returns labels followed by an entry for each cell.
+func row[C any](labels report.Row, cells []C, entry func(C) report.Cell) report.Row {
+	for _, c := range cells {
+		labels = append(labels, entry(c))
+	}
+	return labels
+}
+
+// ByPoint lays out values that are known before a run as the results are laid
+// out, with a row for each label.
+func ByPoint(
+	g design.Grid, caption string, labels []string, entry func(p design.Point, label int) report.Cell,
+) report.Table {
+	t := newPivot(g, slices.Collect(g.Points()), true).labelled(caption, "", labels, entry)
+	t.Detail = false
+	return t
+}

@@ -1,0 +1,138 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcstudy/study/design"
+	"mcstudy/study/montecarlo"
+	"mcstudy/study/report"
+)
+
+type cell = *montecarlo.CellSummary
+
+// Document returns the results as headlines, alerts and tables.
+func Document(r *montecarlo.Results) *report.Document {
+	comparisons := r.Compare()
+	var all []report.Table
+	if r.Partial() {
+		stored := func(c cell, _ int) report.Cell { return report.Int(c.Replicates) }
+		all = append(all, across(r).labelled("The replicates that are stored.", "", []string{"replicates"}, stored))
+	}
+	for k := range r.Design.Criteria {
+		all = append(all, selectionTable(r, k, comparisons))
+	}
+	if t, ok := fitTable(r); ok {
+		all = append(all, t)
+	}
+	if len(r.Design.Measures.Names) > 0 {
+		all = append(all, measureTable(r))
+	}
+	for _, layout := range []design.Layout{design.ByParameter, design.ByModel} {
+		if !r.Design.Layout.Has(layout) {
+			continue
+		}
+		for _, group := range r.Groups(layout) {
+			all = append(all, estimateTable(r, group, layout))
+		}
+	}
+
+	// The details go last, so that the terminal's tables are numbered without gaps.
+	d := &report.Document{Findings: headlines(r, comparisons), Alerts: alerts(r)}
+	for _, detail := range []bool{false, true} {
+		for _, t := range all {
+			if t.Detail == detail {
+				d.Tables = append(d.Tables, t)
+			}
+		}
+	}
+	return d
+}
+
+// across arranges the cells with an axis across the table, if one fits.
+func across(r *montecarlo.Results) *pivot[cell] { return newPivot(r.Design.Grid, r.Cells, true) }
+
+func percent(s montecarlo.Share) report.Cell {
+	if se := s.MCSE(); se > 0 {
+		return report.Estimate(100*s.Value(), 100*se)
+	}
+	return report.Fixed(100*s.Value(), 0)
+}
+
+func mean(m montecarlo.Mean) report.Cell { return report.Estimate(m.Value(), m.MCSE()) }
+
+// A fitRow is one row of fitTable.
+type fitRow struct {
+	model int
+	label string
+	entry func(cell) report.Cell
+}
+
+// fitRows returns the rows that say something about model m.
+func fitRows(r *montecarlo.Results, m int) []fitRow {
+	var rows []fitRow
+	add := func(label string, entry func(cell) report.Cell) { rows = append(rows, fitRow{m, label, entry}) }
+	if r.Any(func(c cell) bool { return c.Models[m].DF() > 0 }) {
+		df := r.Design.Models()[m].DF()
+		label := fmt.Sprintf("mean chi-square (df %d)", df)
+		if r.Any(func(c cell) bool { return c.Models[m].DF() != df }) {
+			label = "mean chi-square"
+			add("df", func(c cell) report.Cell { return report.Int(c.Models[m].DF()) })
+		}
+		add(label, func(c cell) report.Cell { return mean(c.Fits[m].ChiSq) })
+		add("% rejected at 5%", func(c cell) report.Cell { return percent(c.Fits[m].Rejection) })
+	}
+	addCount := func(label string, count func(cell) int) {
+		if r.Any(func(c cell) bool { return count(c) > 0 }) {
+			add(label, func(c cell) report.Cell { return report.Int(count(c)) })
+		}
+	}
+	addCount("fits on a bound", func(c cell) int { return c.Fits[m].Boundary })
+	addCount("failed fits", func(c cell) int { return c.Fits[m].Failed })
+	return rows
+}
+
+// fitTable shows the test of fit, and the fits that did not simply converge.
+// It reports false if there is nothing to show.
+func fitTable(r *montecarlo.Results) (report.Table, bool) {
+	models := r.Design.Models()
+	var shown []fitRow
+	for m := range models {
+		shown = append(shown, fitRows(r, m)...)
+	}
+	p := across(r)
+	t := report.Table{
+		Caption: "How the fits ended.",
+		Head:    append(report.Texts("", ""), p.headings("value")...),
+		Stubs:   2,
+	}
+	if slices.ContainsFunc(models, func(m design.Model) bool { return m.Test != nil }) {
+		t.Caption = "The test of fit, over the successful fits."
+		t.Notes = []string{
+			"The rejection rate is the test's size for a correct model, and its power for a misspecified one.",
+		}
+	}
+	t = p.table(t, "fits.csv", func(cells []cell) []report.Row {
+		rows := make([]report.Row, len(shown))
+		for i, s := range shown {
+			name := ""
+			if i == 0 || shown[i-1].model != s.model {
+				name = models[s.model].Name
+			}
+			rows[i] = row(report.Texts(name, s.label), cells, s.entry)
+		}
+		return rows
+	})
+	return t, len(shown) > 0
+}
+
+func measureTable(r *montecarlo.Results) report.Table {
+	m := r.Design.Measures
+	labels := make([]string, len(m.Names))
+	for i, name := range m.Names {
+		labels[i] = strings.ReplaceAll(name, "_", " ")
+	}
+	entry := func(c cell, i int) report.Cell { return mean(c.Means[i]) }
+	return across(r).labelled(m.Caption, m.File+".csv", labels, entry)
+}

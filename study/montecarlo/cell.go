@@ -1,0 +1,208 @@
+package montecarlo
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"mcstudy/internal/choice"
+	"mcstudy/study/design"
+	"mcstudy/study/record"
+)
+
+// testLevel is the level of the test of fit.
+const testLevel = 0.05
+
+// A CellSummary holds the results of one cell.
+type CellSummary struct {
+	*design.Cell
+	Replicates int
+	Selections []Selection    // by criterion
+	Fits       []ModelSummary // by model
+	Means      []Mean         // by measure
+
+	// Sample is kept only for the few cells that Q-Q plots show.
+	Sample *Sample
+
+	equivalent func(a, b *record.Fit) bool
+	values     []float64 // scratch space for one criterion, by model
+}
+
+// A Selection counts the choices of one criterion. Counts and Undecided add up
+// to the replicates.
+type Selection struct {
+	Counts    []int // by model
+	Undecided int   // a fit failed, or one of the two causes below applies
+	Tied      int   // the best models tied
+	Undefined int   // every fit succeeded, but the criterion was NaN for some
+}
+
+// A ModelSummary holds the results of one model in one cell. All but the
+// counts of statuses cover the successful fits only.
+type ModelSummary struct {
+	Converged, Boundary, Failed int
+	Failures                    []Failure     // in order of first appearance
+	ChiSq                       Mean          // of the statistic of the test of fit
+	Rejection                   Share         // by the test of fit at 5%
+	Parameters                  []Performance // by parameter
+
+	critical float64 // of the test of fit
+}
+
+// A Failure counts the fits that ended with one status.
+type Failure struct {
+	Status record.Status
+	Count  int
+	First  int // the first replicate to fail so
+}
+
+// criticalValues caches the critical values of the test of fit, by degrees of
+// freedom, because a quantile is slow to compute.
+type criticalValues map[int]float64
+
+func (c criticalValues) at(df int) float64 {
+	if df <= 0 {
+		return math.NaN()
+	}
+	if _, ok := c[df]; !ok {
+		c[df] = distuv.ChiSquared{K: float64(df)}.Quantile(1 - testLevel)
+	}
+	return c[df]
+}
+
+func newCellSummary(
+	d *design.Design, c *design.Cell, critical criticalValues, equivalent func(a, b *record.Fit) bool,
+) *CellSummary {
+	s := &CellSummary{
+		Cell:       c,
+		Selections: make([]Selection, len(d.Criteria)),
+		Fits:       make([]ModelSummary, len(c.Models)),
+		Means:      make([]Mean, len(d.Measures.Names)),
+		equivalent: equivalent,
+		values:     make([]float64, len(c.Models)),
+	}
+	for k := range s.Selections {
+		s.Selections[k].Counts = make([]int, len(c.Models))
+	}
+	for m, model := range c.Models {
+		s.Fits[m].Parameters = make([]Performance, len(model.Parameters))
+		s.Fits[m].critical = critical.at(model.DF())
+	}
+	return s
+}
+
+// Selected returns the share of replicates in which criterion k chose model m.
+func (c *CellSummary) Selected(k, m int) Share { return Share{c.Selections[k].Counts[m], c.Replicates} }
+
+// PublishedShare returns the published counterpart of Selected. Where there is
+// none, its N is zero.
+func (c *CellSummary) PublishedShare(k, m int) Share {
+	for _, p := range c.Published {
+		if p.Criterion == k && p.Model == m {
+			return Share{p.Count, p.Replicates}
+		}
+	}
+	return Share{}
+}
+
+// Performance returns the summary of one estimand's estimates.
+func (c *CellSummary) Performance(e Estimand) *Performance {
+	return &c.Fits[e.Model].Parameters[e.Parameter]
+}
+
+// CommonLimit returns the limiting rate at which criterion k selects model m, if
+// all the cells have the same one, and otherwise NaN.
+func CommonLimit(cells []*CellSummary, k, m int) float64 {
+	limit := cells[0].Models[m].Limit(k)
+	for _, c := range cells {
+		if c.Models[m].Limit(k) != limit {
+			return math.NaN()
+		}
+	}
+	return limit
+}
+
+// Add includes a complete record.
+func (c *CellSummary) Add(replicate int, r *record.Record) {
+	c.Replicates++
+	if c.Sample != nil {
+		c.Sample.add(c.Cell, r)
+	}
+	for i, x := range r.Measures {
+		c.Means[i].Add(x)
+	}
+	failed := false
+	for m := range r.Fits {
+		c.Fits[m].add(replicate, &r.Fits[m], &c.Models[m])
+		failed = failed || !r.Fits[m].Status.OK()
+	}
+	for k := range c.Selections {
+		if failed {
+			c.Selections[k].Undecided++
+		} else {
+			c.addChoice(k, r.Fits)
+		}
+	}
+}
+
+// addChoice counts the choice of criterion k among successful fits.
+func (c *CellSummary) addChoice(k int, fits []record.Fit) {
+	for m := range fits {
+		c.values[m] = fits[m].Criteria[k]
+	}
+	best, tied := choice.Least(c.values, func(i, j int) bool {
+		return c.equivalent != nil && c.equivalent(&fits[i], &fits[j])
+	})
+	s := &c.Selections[k]
+	switch {
+	case best != choice.None:
+		s.Counts[best]++
+	case tied:
+		s.Undecided++
+		s.Tied++
+	default:
+		s.Undecided++
+		s.Undefined++
+	}
+}
+
+func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
+	switch f.Status {
+	case record.Converged:
+		s.Converged++
+	case record.Boundary:
+		s.Boundary++
+	default:
+		s.Failed++
+		s.Failures = AddFailure(s.Failures, Failure{Status: f.Status, Count: 1, First: replicate})
+		return
+	}
+	if chiSq := testStatistic(f, m); !math.IsNaN(chiSq) {
+		s.ChiSq.Add(chiSq)
+		if m.DF() > 0 {
+			s.Rejection.Add(chiSq > s.critical)
+		}
+	}
+	for j := range s.Parameters {
+		s.Parameters[j].Add(f.Estimates[j], f.SE[j], m.Parameters[j].Truth)
+	}
+}
+
+// testStatistic returns the statistic of the test of fit, or NaN.
+func testStatistic(f *record.Fit, m *design.Model) float64 {
+	if m.Test == nil {
+		return math.NaN()
+	}
+	return f.Statistics[m.Test.Statistic]
+}
+
+// AddFailure adds f to the entry of its status in a list, or appends it.
+func AddFailure(list []Failure, f Failure) []Failure {
+	i := slices.IndexFunc(list, func(g Failure) bool { return g.Status == f.Status })
+	if i < 0 {
+		return append(list, f)
+	}
+	list[i].Count += f.Count
+	return list
+}

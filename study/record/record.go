@@ -1,0 +1,99 @@
+// Package record holds the outcome of one replicate in one cell: what a worker
+// fills in, the store keeps and the summaries read.
+//
+// NaN stands for a number that does not apply. Package study gives these types
+// under its own name too.
+package record
+
+import (
+	"math"
+	"slices"
+
+	"mcstudy/study/design"
+)
+
+// A Status says how a fit ended. Any but Converged and Boundary names a failure.
+type Status string
+
+// The statuses of fits that count as successful.
+const (
+	Converged Status = "converged"
+	Boundary  Status = "boundary" // converged on the boundary of the parameter space
+)
+
+// OK reports whether the fit succeeded.
+func (s Status) OK() bool { return s == Converged || s == Boundary }
+
+// A Record is the outcome of one replicate in one cell.
+type Record struct {
+	Measures []float64 // by the plan's Measures.Names
+	Fits     []Fit     // by the cell's Models
+
+	// Data is what the models are fitted to, in a scenario that stores it. It
+	// holds the replicate's numbers if HasData is set, and the Measures are then
+	// filled in too.
+	Data    []float64
+	HasData bool
+}
+
+// A Fit is the outcome of one model on one replicate.
+type Fit struct {
+	Status        Status    // empty until the fit is made
+	Statistics    []float64 // by the plan's Statistics
+	Criteria      []float64 // by the plan's Criteria
+	Estimates, SE []float64 // by the model's Parameters
+}
+
+// Complete reports whether every fit has been made.
+func (r *Record) Complete() bool {
+	for m := range r.Fits {
+		if r.Fits[m].Status == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// Set makes f a copy of g, in f's own slices.
+func (f *Fit) Set(g *Fit) {
+	f.Status = g.Status
+	copy(f.Statistics, g.Statistics)
+	copy(f.Criteria, g.Criteria)
+	copy(f.Estimates, g.Estimates)
+	copy(f.SE, g.SE)
+}
+
+// Size returns how many numbers a record of the design holds, without its data.
+func Size(d *design.Design) int {
+	size := len(d.Measures.Names)
+	for _, m := range d.Models() {
+		size += len(d.Statistics) + len(d.Criteria) + 2*len(m.Parameters)
+	}
+	return size
+}
+
+// New returns n records without data, all of whose numbers are NaN.
+func New(d *design.Design, n int) []Record {
+	models := d.Models()
+	numbers := slices.Repeat([]float64{math.NaN()}, n*Size(d)) // one allocation for all
+	take := func(count int) []float64 {
+		part := numbers[:count:count]
+		numbers = numbers[count:]
+		return part
+	}
+	records := make([]Record, n)
+	fits := make([]Fit, n*len(models))
+	for i := range records {
+		r := &records[i]
+		r.Measures = take(len(d.Measures.Names))
+		r.Fits = fits[i*len(models):][:len(models)]
+		for m := range models {
+			f := &r.Fits[m]
+			f.Statistics = take(len(d.Statistics))
+			f.Criteria = take(len(d.Criteria))
+			f.Estimates = take(len(models[m].Parameters))
+			f.SE = take(len(models[m].Parameters))
+		}
+	}
+	return records
+}

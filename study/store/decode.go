@@ -1,0 +1,172 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"math"
+
+	"github.com/parquet-go/parquet-go"
+
+	"mcstudy/study/design"
+)
+
+// A decodedGroup holds the columns of a row group that its file's contents do
+// not determine. Nulls are NaN.
+type decodedGroup struct {
+	statuses []string    // nil for data
+	values   [][]float64 // by value, then row
+	lists    [][]float64 // by column: the rows' lists, end to end
+}
+
+// row returns a replicate of a run in this group, with its numbers appended to
+// dst. They start with the values at the given indices, where -1 gives NaN.
+func (d *decodedGroup) row(dst []float64, r *run, replicate int, values []int) Row {
+	skipped := replicate - r.First
+	row := Row{Replicate: replicate}
+	if d.statuses != nil {
+		row.Status = d.statuses[r.row+skipped]
+	}
+	for _, j := range values {
+		if j < 0 {
+			dst = append(dst, math.NaN())
+		} else {
+			dst = append(dst, d.values[j][r.row+skipped])
+		}
+	}
+	length := r.series.listLength
+	for _, list := range d.lists {
+		dst = append(dst, list[r.element+skipped*length:][:length]...)
+	}
+	row.Numbers = dst
+	return row
+}
+
+// decode reads a row group of the file.
+func (f *parquetFile) decode(g *rowGroup) (*decodedGroup, error) {
+	r := f.groupReader(g)
+	h := &g.file.header
+	values := h.Values
+	if f.format > 1 {
+		_, values = h.columnNames()
+	}
+	d := &decodedGroup{}
+	if !h.Data {
+		d.statuses = r.texts(statusColumn)
+	}
+	for _, name := range values {
+		d.values = append(d.values, r.numbers(g.rows, name))
+	}
+	for _, name := range h.listColumns() {
+		d.lists = append(d.lists, r.numbers(g.elements, name, "list", "element"))
+	}
+	return d, r.err
+}
+
+// A groupReader reads whole columns of a row group. It keeps its first error,
+// and reads nothing after it.
+type groupReader struct {
+	group parquet.RowGroup
+	rows  int
+	err   error
+}
+
+func (f *parquetFile) groupReader(g *rowGroup) *groupReader {
+	if g.index >= len(f.RowGroups()) || f.RowGroups()[g.index].NumRows() != int64(g.rows) {
+		return &groupReader{err: errColumns}
+	}
+	return &groupReader{group: f.RowGroups()[g.index], rows: g.rows}
+}
+
+// require records an error unless ok, and reports whether all is well so far.
+func (r *groupReader) require(ok bool) bool {
+	if !ok && r.err == nil {
+		r.err = errColumns
+	}
+	return r.err == nil
+}
+
+// pages calls visit for each page of a column.
+func (r *groupReader) pages(path []string, visit func(parquet.LeafColumn, parquet.Page)) {
+	if r.err != nil {
+		return
+	}
+	leaf, ok := r.group.Schema().Lookup(path...)
+	if !r.require(ok) {
+		return
+	}
+	pages := r.group.ColumnChunks()[leaf.ColumnIndex].Pages()
+	defer pages.Close()
+	for r.err == nil {
+		page, err := pages.ReadPage()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				r.err = err
+			}
+			return
+		}
+		visit(leaf, page)
+		parquet.Release(page)
+	}
+}
+
+// numbers reads a column of n numbers, or of lists with n elements in all.
+func (r *groupReader) numbers(n int, path ...string) []float64 {
+	numbers := make([]float64, 0, n)
+	r.pages(path, func(leaf parquet.LeafColumn, page parquet.Page) {
+		if !r.require(page.Dictionary() == nil && page.Type().Kind() == parquet.Double) {
+			return
+		}
+		data := page.Data()
+		present := data.Double()
+		if int64(len(present)) == page.NumValues() {
+			numbers = append(numbers, present...)
+			return
+		}
+		for _, level := range page.DefinitionLevels() {
+			switch {
+			case int(level) == leaf.MaxDefinitionLevel:
+				numbers = append(numbers, present[0])
+				present = present[1:]
+			case level > 0 || leaf.MaxRepetitionLevel == 0: // Otherwise it is an empty list.
+				numbers = append(numbers, math.NaN())
+			}
+		}
+	})
+	r.require(len(numbers) == n)
+	return numbers
+}
+
+func (r *groupReader) texts(name string) []string {
+	return readDictionaryColumn(r, name, parquet.Value.String)
+}
+
+func (r *groupReader) levels(name string) []design.Level {
+	return readDictionaryColumn(r, name, func(v parquet.Value) design.Level {
+		if v.Kind() == parquet.Double {
+			return design.Level{Number: v.Double()}
+		}
+		return design.Level{Word: v.String()}
+	})
+}
+
+// readDictionaryColumn reads a column that is stored as indices into a list of
+// its distinct values.
+func readDictionaryColumn[T any](r *groupReader, name string, convert func(parquet.Value) T) []T {
+	column := make([]T, 0, r.rows)
+	r.pages([]string{name}, func(_ parquet.LeafColumn, page parquet.Page) {
+		dictionary := page.Dictionary()
+		if !r.require(dictionary != nil) {
+			return
+		}
+		distinct := make([]T, dictionary.Len())
+		for i := range distinct {
+			distinct[i] = convert(dictionary.Index(int32(i)))
+		}
+		data := page.Data()
+		for _, i := range data.Int32() {
+			column = append(column, distinct[i])
+		}
+	})
+	r.require(len(column) == r.rows)
+	return column
+}
