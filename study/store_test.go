@@ -25,7 +25,7 @@ func storedPlan(fitter int, models ...string) (*Plan, *counter) {
 		cell.Models = append(cell.Models, Model{Name: name, Parameters: []Parameter{{Name: "x"}}, Versions: versions})
 	}
 	count := &counter{}
-	work := func(_ context.Context, b *Batch) error {
+	var work Worker = func(_ context.Context, b *Batch) error {
 		for i, replicate := range b.Replicates {
 			r := &b.Records[0][i]
 			if r.Data == nil {
@@ -48,8 +48,10 @@ func storedPlan(fitter int, models ...string) (*Plan, *counter) {
 	}
 	return &Plan{
 		Kind: "toy", Seed: 1, Replicates: 30, Grid: Grid{Numbers("n", 10)}, Statistics: []string{"H"},
-		Measures:  Measures{File: "extra", Names: []string{"twice"}},
-		Scenarios: []Scenario{{Cells: []*Cell{cell}, DataSize: 1, NewWorker: func() (Worker, error) { return work, nil }}},
+		Measures: Measures{File: "extra", Names: []string{"twice"}},
+		Scenarios: []Scenario{{
+			Cells: []*Cell{cell}, DataSize: 1, NewWorker: func() (Worker, error) { return work, nil },
+		}},
 	}, count
 }
 
@@ -147,7 +149,8 @@ func TestMissingReplicatesAreNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := Report(t.Context(), p, o, false)
-	if e, ok := errors.AsType[*MissingError](err); !ok || e.Missing != 20 || !strings.Contains(e.Error(), "1-10, 21-30") {
+	if e, ok := errors.AsType[*MissingError](err); !ok || e.Missing != 20 ||
+		!strings.Contains(e.Error(), "1-10, 21-30") {
 		t.Errorf("got %v", err)
 	}
 	if _, err := mustRun(t, p, o).WriteResults(o.Dir, RunInfo{}); err != nil {

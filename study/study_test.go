@@ -22,7 +22,8 @@ func toyPlan(replicates int) *Plan {
 		Measures: Measures{File: "extra", Caption: "Extra.", Names: []string{"u"}},
 	}
 	models := []Model{
-		{Name: "A", Parameters: []Parameter{{Name: "a"}}, Test: &design.ChiSquareTest{Statistic: 1, DF: 2}, Optimal: true},
+		{Name: "A", Parameters: []Parameter{{Name: "a"}}, Test: &design.ChiSquareTest{Statistic: 1, DF: 2},
+			Optimal: true},
 		{Name: "B", Parameters: []Parameter{{Name: "a"}, {Name: "b"}}, Test: &design.ChiSquareTest{Statistic: 1}},
 	}
 	for point := range p.Grid.Points() {
@@ -151,7 +152,7 @@ func TestEachCellHasItsOwnCriticalValue(t *testing.T) {
 	p := &Plan{Seed: 1, Replicates: replicates, Grid: Grid{Numbers("df", 2, 10)}, Statistics: []string{"chisq"}}
 	for point := range p.Grid.Points() {
 		df := int(p.Grid.At(point, 0).Number)
-		work := func(_ context.Context, b *Batch) error {
+		var work Worker = func(_ context.Context, b *Batch) error {
 			for i, replicate := range b.Replicates {
 				rng := rand.New(rand.NewPCG(uint64(df), uint64(replicate)))
 				f := &b.Records[0][i].Fits[0]
@@ -181,7 +182,7 @@ func TestEachCellHasItsOwnCriticalValue(t *testing.T) {
 func TestNaNAndTiesLeaveAReplicateUndecided(t *testing.T) {
 	nan := math.NaN()
 	criteria := [][2]float64{{nan, 1}, {1, nan}, {nan, nan}, {1, 1}, {2, 1}}
-	work := func(_ context.Context, b *Batch) error {
+	var work Worker = func(_ context.Context, b *Batch) error {
 		for i, replicate := range b.Replicates {
 			for m, x := range criteria[replicate-1] {
 				f := &b.Records[0][i].Fits[m]

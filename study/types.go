@@ -12,26 +12,49 @@ import (
 // Release is the version of mcstudy. It is stored with every replicate.
 const Release = "0.2.0-dev"
 
-// The types that every kind of study needs, from the packages that document them.
-type (
-	Grid      = design.Grid      // all combinations of the settings
-	Axis      = design.Axis      // one setting, with its values
-	Level     = design.Level     // one value of a setting
-	Point     = design.Point     // one combination
-	Cell      = design.Cell      // a point with its models
-	Model     = design.Model     // one analysis of a cell's data
-	Parameter = design.Parameter // something that a model estimates
-	Measures  = design.Measures  // what a replicate yields besides its fits
+// These are the types that every kind of study needs. Their own packages document them.
 
-	Record = record.Record // the outcome of one replicate in one cell
-	Fit    = record.Fit    // one model's part of a record
-	Status = record.Status // how a fit ended
+// A Grid is all combinations of a study's settings.
+type Grid = design.Grid
 
-	Figure = publish.Figure // a picture with its caption
+// An Axis is one setting, with its values.
+type Axis = design.Axis
 
-	Value       = config.Value // a place in a config, with methods that decode it
-	ConfigError = config.Error // where and why a config is wrong
-)
+// A Level is one value of a setting.
+type Level = design.Level
+
+// A Point is one combination of the settings.
+type Point = design.Point
+
+// A Cell is a point with its models.
+type Cell = design.Cell
+
+// A Model is one analysis of a cell's data.
+type Model = design.Model
+
+// A Parameter is something that a model estimates.
+type Parameter = design.Parameter
+
+// Measures names what a replicate yields besides its fits.
+type Measures = design.Measures
+
+// A Record is the outcome of one replicate in one cell.
+type Record = record.Record
+
+// A Fit is one model's part of a record.
+type Fit = record.Fit
+
+// A Status says how a fit ended.
+type Status = record.Status
+
+// A Figure is a picture with its caption.
+type Figure = publish.Figure
+
+// A Value is a place in a config, with methods that decode it.
+type Value = config.Value
+
+// A ConfigError says where and why a config is wrong.
+type ConfigError = config.Error
 
 // The statuses of fits that count as successful.
 const (

@@ -26,15 +26,51 @@ type command struct {
 type action func(ctx context.Context, operands []string, std streams) error
 
 var commands = []command{
-	{name: "run", arguments: "-config FILE", summary: "Run or resume a study, print its tables and write its results", setup: runCommand},
-	{name: "init", arguments: "[NAME]", summary: "Write the built-in config NAME.toml here, or list them", setup: initCommand, operands: true},
-	{name: "check", arguments: "-config FILE", summary: "Say how a config was read and what its run will cost", setup: checkCommand},
-	{name: "simulate", arguments: "-config FILE [-n N] [-replicate R]", summary: "Print one replicate's data as CSV", setup: simulateCommand},
-	{name: "fit", arguments: "-config FILE (-data FILE | -cov FILE -nobs N) [-json]", summary: "Fit the candidates to your own data", setup: fitCommand},
-	{name: "report", arguments: "-config FILE", summary: "Rebuild the results from the stored replicates", setup: reportCommand},
-	{name: "export", arguments: "-config FILE", summary: "Print the stored fits as CSV", setup: exportCommand},
-	{name: "submit", arguments: "-config FILE -tasks N [-- SBATCH-OPTIONS]", summary: "Run a study as a Slurm job array", setup: submitCommand, operands: true},
-	{name: "version", summary: "Print the version, and the kernel that this processor gets", setup: versionCommand},
+	{
+		name: "run", arguments: "-config FILE",
+		summary: "Run or resume a study, print its tables and write its results",
+		setup:   runCommand,
+	},
+	{
+		name: "init", arguments: "[NAME]",
+		summary: "Write the built-in config NAME.toml here, or list them",
+		setup:   initCommand, operands: true,
+	},
+	{
+		name: "check", arguments: "-config FILE",
+		summary: "Say how a config was read and what its run will cost",
+		setup:   checkCommand,
+	},
+	{
+		name: "simulate", arguments: "-config FILE [-n N] [-replicate R]",
+		summary: "Print one replicate's data as CSV",
+		setup:   simulateCommand,
+	},
+	{
+		name: "fit", arguments: "-config FILE (-data FILE | -cov FILE -nobs N) [-json]",
+		summary: "Fit the candidates to your own data",
+		setup:   fitCommand,
+	},
+	{
+		name: "report", arguments: "-config FILE",
+		summary: "Rebuild the results from the stored replicates",
+		setup:   reportCommand,
+	},
+	{
+		name: "export", arguments: "-config FILE",
+		summary: "Print the stored fits as CSV",
+		setup:   exportCommand,
+	},
+	{
+		name: "submit", arguments: "-config FILE -tasks N [-- SBATCH-OPTIONS]",
+		summary: "Run a study as a Slurm job array",
+		setup:   submitCommand, operands: true,
+	},
+	{
+		name:    "version",
+		summary: "Print the version, and the kernel that this processor gets",
+		setup:   versionCommand,
+	},
 }
 
 func dispatch(ctx context.Context, args []string, std streams) error {

@@ -20,7 +20,8 @@ func fitCommand(flags *flag.FlagSet) action {
 	f.declareThreshold(flags)
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
 	data := flags.String("data", "", "a CSV `file` of data, or - for standard input")
-	cov := flags.String("cov", "", "a CSV `file` of a covariance matrix under a header of names, or - for standard input")
+	cov := flags.String("cov", "",
+		"a CSV `file` of a covariance matrix under a header of names, or - for standard input")
 	nobs := flags.Float64("nobs", 0, "the `number` of observations behind -cov")
 	asJSON := flags.Bool("json", false, "print JSON instead of tables")
 
@@ -36,7 +37,8 @@ func fitCommand(flags *flag.FlagSet) action {
 			return usagef("-cov needs its whole number of observations, as -nobs N")
 		}
 		if _, err := os.Stat(filepath.Join(f.out, "run.json")); f.out != "" && err == nil {
-			return usagef("-out: %s holds the results of a study, whose report this would replace; choose another folder", f.out)
+			return usagef("-out: %s holds the results of a study, whose report this would replace; choose another "+
+				"folder", f.out)
 		}
 		c, kind, err := f.readKind()
 		if err != nil {

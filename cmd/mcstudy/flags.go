@@ -44,7 +44,8 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 	f.declareOverride(flags, "n", true, "a comma-separated `list` of sample sizes")
 	f.declareThreshold(flags)
 	f.declareOverride(flags, "sampler", false, "the `name` euler or collapsed, whose cost does not depend on n")
-	flags.Func("set", "`NAME=LIST` gives any axis or factor of the design other values; may be repeated", func(s string) error {
+	const setUsage = "`NAME=LIST` gives any axis or factor of the design other values; may be repeated"
+	flags.Func("set", setUsage, func(s string) error {
 		name, list, ok := strings.Cut(s, "=")
 		if !ok {
 			return errors.New("it needs the form NAME=LIST, as in T=1,2")
@@ -77,8 +78,10 @@ func (f *studyFlags) declareOut(flags *flag.FlagSet) {
 }
 
 func (f *studyFlags) declareWorkers(flags *flag.FlagSet) {
-	flags.Func("workers", "the `number` of threads (default: the processors that this process may use)", func(s string) (err error) {
-		if f.workers, err = strconv.Atoi(s); err != nil || f.workers < 1 || f.workers > maxWorkers {
+	const usage = "the `number` of threads (default: the processors that this process may use)"
+	flags.Func("workers", usage, func(s string) (err error) {
+		f.workers, err = strconv.Atoi(s)
+		if err != nil || f.workers < 1 || f.workers > maxWorkers {
 			return fmt.Errorf("it must be a whole number from 1 to %d", maxWorkers)
 		}
 		return nil
@@ -119,7 +122,8 @@ func (f *studyFlags) overrideArgs() []string {
 // commandLine returns a command that gives the same results. It names no
 // folder, since a report is sent to other people.
 func (f *studyFlags) commandLine(command ...string) string {
-	return slurm.Quote(slices.Concat([]string{"mcstudy"}, command, []string{"-config", filepath.Base(f.config)}, f.overrideArgs())...)
+	config := []string{"-config", filepath.Base(f.config)}
+	return slurm.Quote(slices.Concat([]string{"mcstudy"}, command, config, f.overrideArgs())...)
 }
 
 // dir returns the results folder.

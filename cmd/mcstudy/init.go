@@ -42,7 +42,8 @@ func listConfigs(std streams) error {
 func writeConfig(name string, std streams) error {
 	text, ok := configs.Get(name)
 	if !ok {
-		return usagef(`no built-in config is named %q%s ("mcstudy init" lists them)`, name, suggest.Hint(name, configs.Names()))
+		return usagef(`no built-in config is named %q%s ("mcstudy init" lists them)`, name,
+			suggest.Hint(name, configs.Names()))
 	}
 	path := name + ".toml"
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -50,7 +50,8 @@ func (p *progress) set(share float64) {
 		p.tenths, p.logged = int(10*share), time.Now()
 		elapsed := time.Since(p.started)
 		left := time.Duration(float64(elapsed) * (1 - share) / share)
-		fmt.Fprintf(p.log, "mcstudy: %.0f%% done in %v, about %v left\n", 100*share, elapsed.Round(time.Second), left.Round(time.Second))
+		fmt.Fprintf(p.log, "mcstudy: %.0f%% done in %v, about %v left\n", 100*share, elapsed.Round(time.Second),
+			left.Round(time.Second))
 	}
 }
 

@@ -31,9 +31,11 @@ func submitCommand(flags *flag.FlagSet) action {
 	f.studyFlags.declare(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
-	flags.Lookup("workers").Usage = "the `number` of processors to ask for and use in each task (default: those allocated)"
+	flags.Lookup("workers").Usage = "the `number` of processors to ask for and use in each task (default: those " +
+		"allocated)"
 	flags.IntVar(&f.tasks, "tasks", 0, "the `number` of shards to divide the study into")
-	flags.BoolVar(&f.verify, "verify", false, "fail the report job if the counts disagree with the config's [published] beyond chance")
+	flags.BoolVar(&f.verify, "verify", false,
+		"fail the report job if the counts disagree with the config's [published] beyond chance")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the scripts and the sbatch commands; submit and write nothing")
 
 	return func(ctx context.Context, operands []string, std streams) error {
@@ -78,7 +80,8 @@ func (f *submitFlags) sbatchOptions(args []string) ([]slurm.Option, error) {
 		return slices.Insert(options, 0, slurm.Option{Name: "cpus-per-task", Value: strconv.Itoa(f.workers)}), nil
 	}
 	if cpus, err := strconv.Atoi(value); err == nil && cpus < f.workers {
-		return nil, fmt.Errorf("-workers %d is more than sbatch's --cpus-per-task=%d: one of the two is enough", f.workers, cpus)
+		return nil, fmt.Errorf("-workers %d is more than sbatch's --cpus-per-task=%d: one of the two is enough",
+			f.workers, cpus)
 	}
 	return options, nil
 }
@@ -126,7 +129,8 @@ func submit(ctx context.Context, s *slurm.Submission, snap snapshot, std streams
 	if err != nil {
 		// The cause is not wrapped: an interruption would then replace this advice.
 		return errors.New(err.Error() + "\nArray job " + r.Array.Job +
-			" is submitted, but has no report job. When it has ended, write the results with\n  " + slurm.Quote(s.Report...))
+			" is submitted, but has no report job. When it has ended, write the results with\n  " +
+			slurm.Quote(s.Report...))
 	}
 	fmt.Fprintf(std.out, "report job %s\n", r.Report.Job)
 	squeue := []string{"squeue", "--jobs=" + jobs}

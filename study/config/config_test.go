@@ -99,8 +99,10 @@ func TestErrors(t *testing.T) {
 		{"n = []", func(v Value) { v.Get("n").List() }, "2:1: d.n: the list is empty"},
 		{"n = 1", func(v Value) { v.Get("n").Get("x") }, "2:5: d.n: expected a table, found 1"},
 		{"", func(v Value) { v.Get("a").Get("b").Required() }, "1:2: d.a.b: is missing"},
-		{"n = ['é', 2]", func(v Value) { v.Get("n").List()[1].Text("") }, "2:11: d.n[2]: expected text in quotes, found 2"},
-		{"n = [[1],\n [2]]", func(v Value) { v.Get("n").List()[1].Int(0) }, "3:3: d.n[2]: expected a whole number, found a list"},
+		{"n = ['é', 2]", func(v Value) { v.Get("n").List()[1].Text("") },
+			"2:11: d.n[2]: expected text in quotes, found 2"},
+		{"n = [[1],\n [2]]", func(v Value) { v.Get("n").List()[1].Int(0) },
+			"3:3: d.n[2]: expected a whole number, found a list"},
 		{"[[d.p]]\n[[d.p]]", func(v Value) { v.Get("p").List()[1].Get("of").Required() }, "3:3: d.p[2].of: is missing"},
 		{"n = 'Normal'", func(v Value) { v.Get("n").Choice("t", "normal", "t") },
 			`2:5: d.n: expected "normal" or "t", found the text "Normal"; did you mean "normal"?`},
@@ -182,7 +184,8 @@ func TestErrorAt(t *testing.T) {
 		for i, form := range savedForms(t, src) {
 			f := mustParse(t, form)
 			m := f.Root().Get("m")
-			if err := m.ErrorAt(strings.Index(m.Text(""), "@"), "here"); err.Error() != want || !errors.Is(f.Err(), err) {
+			if err := m.ErrorAt(strings.Index(m.Text(""), "@"), "here"); err.Error() != want ||
+				!errors.Is(f.Err(), err) {
 				t.Errorf("%q, form %d: got %v, want %s", literal, i, err, want)
 			}
 		}
@@ -195,7 +198,8 @@ func TestOverride(t *testing.T) {
 	f.Override("-D", "2.", "design", "D")
 	f.Override("-seed", "9007199254740993", "seed")
 	f.Override("-law", `a"b`, "x", "y", "law")
-	const want = `{"seed":9007199254740993,"x":{"y":{"law":"a\"b"}},"design":{"n":[10000,100000],"T":2,"D":2,"factors":{"a":1}}}`
+	const want = `{"seed":9007199254740993,"x":{"y":{"law":"a\"b"}},"design":{"n":[10000,100000],"T":2,"D":2,` +
+		`"factors":{"a":1}}}`
 	if got := toJSON(t, f); got != want || f.Err() != nil {
 		t.Errorf("got %s, %v\nwant %s", got, f.Err(), want)
 	}

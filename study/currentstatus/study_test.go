@@ -50,7 +50,8 @@ func TestShippedStudyAgreesWithAnIndependentImplementation(t *testing.T) {
 		g := summary.Plan.Grid
 		for m, model := range c.Models {
 			for j := range model.Parameters {
-				key := fmt.Sprint(g.At(c.Point, axisN), g.At(c.Point, axisX), g.At(c.Point, axisSigma2), " ", model.Name, " beta", j+1)
+				key := fmt.Sprint(g.At(c.Point, axisN), g.At(c.Point, axisX), g.At(c.Point, axisSigma2), " ",
+					model.Name, " beta", j+1)
 				ours[key] = &c.Fits[m].Parameters[j]
 			}
 		}
@@ -75,7 +76,8 @@ func TestShippedStudyAgreesWithAnIndependentImplementation(t *testing.T) {
 		theirs, pooled := number(3), (number(9)+p.Coverage.Value())/2
 		zBias := (p.Bias.Value() - number(6)) / math.Hypot(p.Bias.MCSE(), number(7)/math.Sqrt(theirs))
 		zCoverage := (p.Coverage.Value() - number(9)) / math.Sqrt(max(pooled*(1-pooled), 1/theirs)*2/theirs)
-		if worst = max(worst, math.Abs(zBias), math.Abs(zCoverage)); !(math.Abs(zBias) <= 4 && math.Abs(zCoverage) <= 4) {
+		worst = max(worst, math.Abs(zBias), math.Abs(zCoverage))
+		if !(math.Abs(zBias) <= 4 && math.Abs(zCoverage) <= 4) {
 			t.Errorf("%s: the bias is %.1f and the coverage %.1f standard errors off", key, zBias, zCoverage)
 		}
 	}
@@ -86,12 +88,16 @@ func TestShippedStudyAgreesWithAnIndependentImplementation(t *testing.T) {
 }
 
 func TestSpecificEffectsWithTiesAndMissingMargins(t *testing.T) {
-	c := run(t, "replicates = 1000", "replicates = 100", "[200, 400, 1000]", "2000", "[0.5, 1]", "0.3", `["normal", "skew"]`, `"uniform"`,
-		"effect = 1,", "effect = [1, 0, -0.5],", "slope = 2", "slope = 2, missing = 0.2", "to = 2.5", "to = 2.5, visits = 6, separate = true",
+	c := run(t, "replicates = 1000", "replicates = 100", "[200, 400, 1000]", "2000", "[0.5, 1]", "0.3",
+		`["normal", "skew"]`, `"uniform"`,
+		"effect = 1,", "effect = [1, 0, -0.5],", "slope = 2", "slope = 2, missing = 0.2", "to = 2.5",
+		"to = 2.5, visits = 6, separate = true",
 		"measurements = 2", "measurements = [1, 2, 3]").Cells[0]
 	cs := len(estimators) - 1
-	for j, want := range []study.Parameter{{Name: "x:1", Truth: 1}, {Name: "z1:1", Truth: -0.5}, {Name: "x:2"}, {Name: "z1:2", Truth: -0.5}, {Name: "x:3", Truth: -0.5}} {
-		if got, bias := c.Models[cs].Parameters[j], c.Fits[cs].Parameters[j].Bias; got != want || math.Abs(bias.Value()) > 4*bias.MCSE() {
+	for j, want := range []study.Parameter{{Name: "x:1", Truth: 1}, {Name: "z1:1", Truth: -0.5}, {Name: "x:2"},
+		{Name: "z1:2", Truth: -0.5}, {Name: "x:3", Truth: -0.5}} {
+		got, bias := c.Models[cs].Parameters[j], c.Fits[cs].Parameters[j].Bias
+		if got != want || math.Abs(bias.Value()) > 4*bias.MCSE() {
 			t.Errorf("%v has the bias %v (%v), want %v without bias", got, bias.Value(), bias.MCSE(), want)
 		}
 	}

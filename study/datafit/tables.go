@@ -196,7 +196,8 @@ func (m *Model) modificationsTable() report.Table {
 	var rows []report.Row
 	all := m.Analysis.Modifications
 	for _, mod := range all[:min(len(all), shownModifications)] {
-		rows = append(rows, report.Row{report.Text(mod.Name()), report.Fixed(mod.Index, 2), report.Number(mod.Change, 3)})
+		rows = append(rows,
+			report.Row{report.Text(mod.Name()), report.Fixed(mod.Index, 2), report.Number(mod.Change, 3)})
 	}
 	return report.Table{
 		Caption: fmt.Sprintf("The largest modification indices of %s.", m.Name),

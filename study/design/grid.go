@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// AllLevels, as a limit on the number of levels, leaves none out.
+// AllLevels is a limit on the number of levels that leaves none out.
 const AllLevels = math.MaxInt
 
 // An Axis is one setting that a study varies, with the values that it takes.

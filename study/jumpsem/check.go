@@ -205,7 +205,8 @@ func (s *Study) thresholdTable() report.Table {
 		return shares[0], nil
 	}
 	const caption = "The thresholds, and the share of jump-free increments that each would cut."
-	t := tables.ByPoint(s.axes.Grid, caption, []string{"threshold", "share cut"}, func(p study.Point, row int) report.Cell {
+	labels := []string{"threshold", "share cut"}
+	t := tables.ByPoint(s.axes.Grid, caption, labels, func(p study.Point, row int) report.Cell {
 		if row == 0 {
 			return report.Number(s.axes.cutoff(p), 4)
 		}

@@ -34,7 +34,8 @@ func (s *Study) heatMaps(summary *study.Summary) []study.Figure {
 				"Monte Carlo standard errors are up to %.1f points.",
 				criterion, cell.Models[optimal].Name, 50/math.Sqrt(float64(cell.Replicates)))
 			percent := func(c *montecarlo.CellSummary) float64 { return 100 * c.Selected(k, optimal).Value() }
-			add("heat-"+criterion, caption, a.heatMap(summary, "% of replicates in which "+criterion+" is right", percent))
+			add("heat-"+criterion, caption,
+				a.heatMap(summary, "% of replicates in which "+criterion+" is right", percent))
 		}
 	}
 	means := func(quantity string, measure int) *figure.HeatMap {

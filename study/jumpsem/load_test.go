@@ -52,7 +52,8 @@ func TestBadConfigs(t *testing.T) {
 		{"rho = 0.4", "rho = 0.4\nfactors.spare = 1", "never uses this factor"},
 		{"rho = 0.4", "rho = 0.4\nfactors.model = 1", "column of this name"},
 		{`"Cross-loading"`, `"Simple"`, `"Simple" is used twice`},
-		{"y3 + x3", "y3 + X3", `s.toml:50:21: candidate[2].model: the truth has no observed variable "X3"; did you mean "x3"?`},
+		{"y3 + x3", "y3 + X3",
+			`s.toml:50:21: candidate[2].model: the truth has no observed variable "X3"; did you mean "x3"?`},
 		{"x3 + y1 + y2 + y3", "x3 + y1 + y2", "leaves out y3"},
 		{"f =~ x1 + x2 + x3\n", "f =~ NA*x1 + x2 + x3\n", "f=~x1"},
 		{"f =~ 1*x1", "f =~ 0*x1", "s.toml:41:6: candidate[1].model"},
@@ -70,7 +71,8 @@ func TestBadConfigs(t *testing.T) {
 func TestSavedOnWindows(t *testing.T) {
 	text := edited(t, "matrix")
 	want := run(t, text, "replicates=8", "design.n=1000").Cells[0].Fits[0].ChiSq
-	got := run(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), "replicates=8", "design.n=1000").Cells[0].Fits[0].ChiSq
+	text = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+	got := run(t, text, "replicates=8", "design.n=1000").Cells[0].Fits[0].ChiSq
 	if got != want {
 		t.Errorf("chi-square %v, want %v", got, want)
 	}
@@ -89,12 +91,14 @@ func TestTruthInTheCandidatesOwnScaling(t *testing.T) {
 func TestMatricesAreReadByRows(t *testing.T) {
 	s := mustLoad(t, edited(t, "matrix"))
 	model := s.plan.Cells()[0].Models[0]
-	for name, want := range map[string]float64{"f~~f": 0.64, "f~~g": 0.24, "g~~g": 0.45, "correlation": 0.24 / math.Sqrt(0.64*0.45)} {
+	for name, want := range map[string]float64{"f~~f": 0.64, "f~~g": 0.24, "g~~g": 0.45,
+		"correlation": 0.24 / math.Sqrt(0.64*0.45)} {
 		if got := truthOf(t, model, name); math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s = %v, want %v", name, got, want)
 		}
 	}
-	if b := s.settings[0].truth.Blocks[0]; b.Drift.At(0, 1) != -1.5 || b.Jumps.Law != simulate.StudentT || !b.Jumps.Together {
+	if b := s.settings[0].truth.Blocks[0]; b.Drift.At(0, 1) != -1.5 || b.Jumps.Law != simulate.StudentT ||
+		!b.Jumps.Together {
 		t.Errorf("the first block is %+v", b)
 	}
 }

@@ -56,7 +56,8 @@ func Write(dir string, d *report.Document, figures []Figure, files []File) (undr
 	}
 	files = append(slices.Clone(files),
 		File{"tables.md", d.WriteMarkdown}, File{"tables.tex", d.WriteLaTeX}, File{"report.html", page.WriteHTML})
-	return undrawn, cmp.Or(replaceFiles(dir, files), replaceFiles(filepath.Join(dir, "figures"), slices.Concat(figureFiles...)))
+	err = replaceFiles(dir, files)
+	return undrawn, cmp.Or(err, replaceFiles(filepath.Join(dir, "figures"), slices.Concat(figureFiles...)))
 }
 
 // render returns the figure as the report shows it, and its files.

@@ -122,5 +122,6 @@ func (p Provenance) Notice() string {
 		parts[i] = fmt.Sprintf("version %d of the %s", v.Number, v.Name)
 	}
 	return fmt.Sprintf("These replicates were computed by mcstudy %s, with %s, which this release has replaced. "+
-		"A run computes them anew, and keeps these too.", strings.Join(p.Releases, " and "), strings.Join(parts, " and "))
+		"A run computes them anew, and keeps these too.", strings.Join(p.Releases, " and "),
+		strings.Join(parts, " and "))
 }

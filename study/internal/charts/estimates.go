@@ -36,7 +36,8 @@ func parameterFigures(r *montecarlo.Results) []publish.Figure {
 	var figures []publish.Figure
 	for part := range min(parts, maxFigures) {
 		first, end := part*size, min((part+1)*size, total)
-		caption := fmt.Sprintf("Bias and coverage of the estimators of %s, with 95%% Monte Carlo intervals.", model.Name)
+		caption := fmt.Sprintf("Bias and coverage of the estimators of %s, with 95%% Monte Carlo intervals.",
+			model.Name)
 		if model.Misspecified {
 			caption += " The model is misspecified, so both refer to its pseudo-true values."
 		}

@@ -140,7 +140,9 @@ func (p *pivot[C]) table(t report.Table, file string, rows func(cells []C) []rep
 }
 
 // labelled returns a table with a row for each label in each band.
-func (p *pivot[C]) labelled(caption, file string, labels []string, entry func(c C, label int) report.Cell) report.Table {
+func (p *pivot[C]) labelled(
+	caption, file string, labels []string, entry func(c C, label int) report.Cell,
+) report.Table {
 	t := report.Table{Caption: caption, Head: append(report.Texts(""), p.headings("value")...), Stubs: 1}
 	return p.table(t, file, func(cells []C) []report.Row {
 		rows := make([]report.Row, len(labels))
