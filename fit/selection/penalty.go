@@ -60,7 +60,11 @@ func (c *Criterion) gap(first, second modelSize) (kind gapKind, limit float64) {
 		a, slopesA, okA := c.penalty(first, n)
 		b, slopesB, okB := c.penalty(second, n)
 		gaps[i] = b - a
-		if !okA || !okB || slopesA != slopesB || !(math.Abs(gaps[i]) <= 1e-3*n/math.Log(n)) {
+		if !okA || !okB || slopesA != slopesB || !(math.Abs(gaps[i]) <= math.Pow(n, 0.9)) {
+			return gapUnknown, math.NaN()
+		}
+		// A huge term that both penalties share leaves only rounding error in the gap.
+		if first != second && math.Abs(a) > 1e6*max(math.Abs(gaps[i]), 1) {
 			return gapUnknown, math.NaN()
 		}
 	}
