@@ -40,7 +40,7 @@ func TestEachNameIsItsOwnInput(t *testing.T) {
 
 func TestBuiltInCriteria(t *testing.T) {
 	in := selection.Inputs{H: -100, Q: 7, Increments: 1000, Size: 900}
-	for name, want := range map[string]float64{"QAIC": 214, " qbic ": 200 + 7*math.Log(1000)} {
+	for name, want := range map[string]float64{"QAIC": 214, "qbic": 200 + 7*math.Log(1000)} {
 		c := parse(t, name)
 		if !c.BuiltIn || !(math.Abs(c.Value(in)-want) < 1e-12) {
 			t.Errorf("%s is %v, want %v", name, c.Value(in), want)

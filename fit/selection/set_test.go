@@ -113,6 +113,10 @@ func TestFittingOneCandidateEqualsFittingAll(t *testing.T) {
 				t.Errorf("sample %d, candidate %d: %v alone, but %v with the rest", i, m, got.Estimates, want.Estimates)
 			}
 			for _, small := range set.Inside(m) {
+				// A nested solution seldom improves a fit, so check that it was at hand.
+				if all.Results[small].Status.OK() && one.Results[small].H != all.Results[small].H {
+					t.Errorf("sample %d: candidate %d was fitted without %d, which it nests", i, m, small)
+				}
 				if all.Results[small].H > want.H+1e-6 {
 					t.Errorf("sample %d: candidate %d fits worse than %d, which it nests", i, m, small)
 				}
