@@ -18,6 +18,9 @@ const (
 	jobTime    = 20 * time.Millisecond
 	jobNumbers = 1 << 17
 
+	// storedPerJob is the replicates of a job that has only to read them.
+	storedPerJob = 32
+
 	// grace is how long a cancelled run waits for a worker that is in the
 	// middle of something that cannot be interrupted, such as one huge fit.
 	grace = 500 * time.Millisecond
@@ -39,12 +42,12 @@ func (r *runner) jobs(workers int) iter.Seq[job] {
 		for _, s := range r.plan.byCost() {
 			span := r.spans[s]
 			width := max(s.Width, 1)
-			seconds := s.cost()
+			inTime := int(jobTime.Seconds() / s.cost())
 			if r.purpose == reading || len(r.stored[s].Missing(span)) == 0 {
-				seconds = time.Microsecond.Seconds() // There is nothing to compute.
+				inTime = storedPerJob
 			}
 			size := min(
-				int(jobTime.Seconds()/seconds),
+				inTime,
 				jobNumbers/(len(s.Cells)*(record.Size(r.design)+s.DataSize+16)),
 				(span.Last-span.First+1)*len(r.spans)/workers,
 			)

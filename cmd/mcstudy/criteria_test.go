@@ -219,7 +219,7 @@ func TestAddingACriterionComputesNothing(t *testing.T) {
 
 func TestAddingACandidateEqualsAFreshRun(t *testing.T) {
 	// Covariances are stored at the larger n only.
-	design := []string{"-n", "100,4000", "-D", "3,10", "-replicates", "9"}
+	design := []string{"-n", "100,20000", "-D", "3,10", "-replicates", "9"}
 	for name, model := range map[string]string{
 		"nested in the others": "f =~ x1 + x2 + x3; g =~ y1 + a*y2 + a*y3; g ~ f",
 		"nested in no other":   "f =~ x1 + x2 + x3 + y2; g =~ y1 + y2 + y3; g ~ f",

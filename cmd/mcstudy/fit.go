@@ -14,6 +14,17 @@ import (
 	"mcstudy/study"
 )
 
+// gcPercent returns how far the heap may grow between collections while a file is
+// read. Reading leaves much garbage beside few pointers, so collecting sooner than
+// usual saves memory and costs little.
+func gcPercent(path string) int {
+	const largeFile = 100 << 20 // bytes
+	if info, err := os.Stat(path); err == nil && info.Size() > largeFile {
+		return 25
+	}
+	return 70
+}
+
 func fitCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declareConfig(flags)
@@ -44,8 +55,7 @@ func fitCommand(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		// A large file leaves much garbage beside few pointers, so collecting early is cheap.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent(*data)))
 		name, file, err := datafile.Open(cmp.Or(*data, *cov), std.in)
 		if err != nil {
 			return badInput(err)

@@ -2,9 +2,9 @@ package selection
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mcstudy/internal/choice"
 	"mcstudy/internal/formula"
@@ -95,8 +95,16 @@ func newBuiltIn(name, text string) *Criterion {
 // A SyntaxError is a fault at a byte offset in the text of a criterion.
 type SyntaxError = formula.Error
 
-// A name becomes part of a file's name and a column's, so it is kept simple.
-var validName = regexp.MustCompile(`^\pL[\pL\pN_.-]{0,39}$`)
+// validName reports whether a name is simple enough to be part of a file's name.
+func validName(name string) bool {
+	const maxLength = 40
+	runes := []rune(name)
+	other := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) &&
+			!strings.ContainsRune("_.-", r)
+	}
+	return len(runes) > 0 && len(runes) <= maxLength && unicode.IsLetter(runes[0]) && !slices.ContainsFunc(runes, other)
+}
 
 // ParseCriterion reads a built-in name, or "NAME = formula". Its errors are of
 // type *[SyntaxError].
@@ -113,7 +121,7 @@ func ParseCriterion(text string) (*Criterion, error) {
 			name, strings.Join(BuiltInNames(), ", "), suggest.Hint(name, BuiltInNames()))
 	case known >= 0:
 		return nil, formula.Errorf(start, "%s is built in; give this formula another name", builtIn[known].Name)
-	case !validName.MatchString(name):
+	case !validName(name):
 		return nil, formula.Errorf(start,
 			`a criterion's name is a letter and then up to 39 letters, digits, "_", "." or "-", not %.40q`, name)
 	}

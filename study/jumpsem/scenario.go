@@ -12,8 +12,9 @@ import (
 )
 
 // A covariance is stored if simulating it again would take more than this many
-// nanoseconds for each of its numbers, which is about 30 times the cost of reading.
-const worthStoring = 300
+// nanoseconds for each of its numbers. That is about 100 times the cost of reading
+// one, and 40 times that of writing it, so storing adds little to a run.
+const worthStoring = 1000
 
 // A scenario is the cells that share their draws: one setting, n, T and sampler,
 // under several estimators.

@@ -69,8 +69,7 @@ func listTree(dir string) ([]string, error) {
 
 // A disk changes files. Tests have one that stops as a crashed process would.
 type disk interface {
-	// write creates a file in one step. Once it returns, the file survives a
-	// loss of power.
+	// write creates a file in one step.
 	write(path string, data []byte) error
 	remove(path string) error
 }
@@ -86,15 +85,7 @@ func (realDisk) write(path string, data []byte) error {
 	if isGone(err) { // The process was suspended until its temporary file seemed stale.
 		err = atomicfile.Write(path, write)
 	}
-	if err != nil {
-		return err
-	}
-	// The new name must reach the disk before the removal of what it replaces.
-	// Not every system can sync a folder.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = errors.Join(dir.Sync(), dir.Close())
-	}
-	return nil
+	return err
 }
 
 func (realDisk) remove(path string) error { return os.Remove(path) }
@@ -139,6 +130,14 @@ func isStale(entry fs.DirEntry) bool {
 func (f folder) replace(old []string, name string, data []byte) error {
 	if err := f.disk.write(f.path(name), data); err != nil {
 		return err
+	}
+	if len(old) == 0 {
+		return nil
+	}
+	// The new name must reach the disk before the removal of what it replaces.
+	// Not every system can sync a folder.
+	if dir, err := os.Open(f.dir); err == nil {
+		_ = errors.Join(dir.Sync(), dir.Close())
 	}
 	for _, oldName := range old {
 		if oldName != name {

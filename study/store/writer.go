@@ -33,7 +33,6 @@ type Writer struct {
 	fits, data *output
 	full       chan *pendingFile // closed by Close
 	done       chan struct{}
-	encoder    encoder // used only in the background
 
 	mu  sync.Mutex // guards err, and the pending files that outputs point to
 	err error
@@ -44,6 +43,7 @@ type output struct {
 	folder   folder
 	header   fileHeader
 	pending  *pendingFile
+	encoder  encoder  // used only in the background
 	declared []column // the last that the columns file was made to include
 }
 
@@ -182,6 +182,8 @@ func (w *Writer) background() {
 
 // savePending saves the pending fits and data, and reports whether there are any.
 func (w *Writer) savePending(final bool) bool {
+	var saving sync.WaitGroup
+	defer saving.Wait()
 	found := false
 	for _, o := range []*output{w.fits, w.data} {
 		w.mu.Lock()
@@ -190,7 +192,7 @@ func (w *Writer) savePending(final bool) bool {
 		w.mu.Unlock()
 		if len(rows) > 0 {
 			found = true
-			w.record(w.save(p, rows, end, final))
+			saving.Go(func() { w.record(w.save(p, rows, end, final)) })
 		}
 	}
 	return found
@@ -228,7 +230,7 @@ func (w *Writer) save(p *pendingFile, rows []seriesRow, end position, final bool
 
 	stem := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:13])
 	name := fileName(stem, end.bytes-start.bytes)
-	data, columns, err := w.encoder.encode(p.output.header, rows[start.rows:])
+	data, columns, err := p.output.encoder.encode(p.output.header, rows[start.rows:])
 	if err != nil {
 		return err
 	}
