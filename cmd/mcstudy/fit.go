@@ -15,14 +15,14 @@ import (
 )
 
 // gcPercent returns how far the heap may grow between collections while a file is
-// read. Reading leaves much garbage beside few pointers, so collecting sooner than
-// usual saves memory and costs little.
+// read. A large file leaves much garbage beside few pointers, so collecting sooner
+// than usual saves memory and costs little.
 func gcPercent(path string) int {
 	const largeFile = 100 << 20 // bytes
 	if info, err := os.Stat(path); err == nil && info.Size() > largeFile {
 		return 25
 	}
-	return 70
+	return 100 // Go's default
 }
 
 func fitCommand(flags *flag.FlagSet) action {

@@ -68,15 +68,19 @@ func (l *layout) isComment(cells []string) bool {
 	return strings.HasPrefix(cells[0], "# ") && (filled(cells) == 1 || len(cells) < l.least)
 }
 
-func (l *layout) parse(b block) (*Table, error) {
+func (l *layout) parse(b block, t *Table) error {
 	// Blank lines must not reserve room: a row takes a byte for each field.
 	rows := min(bytes.Count(b.text, []byte{'\n'}), len(b.text)/l.least)
-	t := &Table{
-		Numbers: columns[float64](len(l.numbers), rows),
-		Text:    columns[string](len(l.text), rows),
-		Lines:   make([]int, 0, rows),
-		r:       l.r,
+	if t.r == nil || rows > cap(t.Lines) {
+		rows += rows / 16 // Later blocks have about as many.
+		*t = Table{
+			Numbers: columns[float64](len(l.numbers), rows),
+			Text:    columns[string](len(l.text), rows),
+			Lines:   make([]int, 0, rows),
+			r:       l.r,
+		}
 	}
+	t.empty()
 	var err error
 	b.rows(l.r.sep, func(line int, cells []string) bool {
 		if !l.isComment(cells) {
@@ -84,7 +88,7 @@ func (l *layout) parse(b block) (*Table, error) {
 		}
 		return err == nil
 	})
-	return t, err
+	return err
 }
 
 // add appends one row to t.

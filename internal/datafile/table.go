@@ -32,6 +32,17 @@ func (t *Table) Errorf(row int, column, format string, args ...any) error {
 	return t.r.errorf(t.Lines[row], format, args...)
 }
 
+// empty removes the rows, and keeps their room.
+func (t *Table) empty() {
+	for i := range t.Numbers {
+		t.Numbers[i] = t.Numbers[i][:0]
+	}
+	for i := range t.Text {
+		t.Text[i] = t.Text[i][:0]
+	}
+	t.Lines = t.Lines[:0]
+}
+
 // Columns reads the named columns of all rows as numbers.
 func (r *Reader) Columns(names ...string) (*Table, error) {
 	all := &Table{Numbers: make([][]float64, len(names)), r: r}
@@ -50,8 +61,8 @@ func (r *Reader) Columns(names ...string) (*Table, error) {
 
 // Scan passes the rows to visit in order, a block at a time and on the calling
 // goroutine, while other cores parse the blocks that follow. It holds a few
-// megabytes for each core. visit may keep the table; a string that it keeps
-// holds its whole row in memory unless cloned. Scan stops at the first error,
+// megabytes for each core. The table is valid only during the call, and a string
+// from it holds its whole row in memory unless cloned. Scan stops at the first error,
 // and a file with no rows is one.
 func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
 	return Map(r, sel, func(t *Table) (*Table, error) { return t, nil }, visit)
@@ -83,23 +94,22 @@ func Map[T any](r *Reader, sel Selection, convert func(*Table) (T, error), visit
 		}
 	}
 	type result struct {
-		rows  int
+		table Table // reused for later blocks
 		value T
 	}
 	parse := func(j job, res *result) error {
-		t, err := j.layout.parse(j.block)
-		*res = result{rows: len(t.Lines)}
-		if err == nil && res.rows > 0 {
-			res.value, err = convert(t)
+		err := j.layout.parse(j.block, &res.table)
+		if err == nil && len(res.table.Lines) > 0 {
+			res.value, err = convert(&res.table)
 		}
 		return err
 	}
 	rows := 0
 	err = parallel.Ordered(2*runtime.GOMAXPROCS(0), jobs, parse, func(_ job, res *result) error {
-		if res.rows == 0 {
+		if len(res.table.Lines) == 0 {
 			return nil
 		}
-		rows += res.rows
+		rows += len(res.table.Lines)
 		return visit(res.value)
 	})
 	switch {
