@@ -18,23 +18,60 @@ func (f *Fitter) finish(r *Result, like []float64) {
 		return
 	}
 	copy(r.Estimates, best.theta)
+	r.Gradient = w.sample.n * math.Abs(best.gain)
 	if best.status != Converged {
 		return
 	}
 	r.setDiscrepancy(best.f, w.sample)
-	if best.marker >= 0 || !f.evaluateBest() || f.nullity(w.active[:m.q]) > 0 {
+	usable := f.evaluateBest()
+	determined := usable && f.factorizeBest()
+	for i := range r.Undetermined {
+		r.Undetermined[i] = !usable || f.restrictions.undetermined[i]
+	}
+	switch {
+	case !determined && !f.acceptSingular:
 		r.Status = NotIdentified
 		return
+	case m.isImproper(best.theta, f.restrictions.spectrum.matrix.Data):
+		r.Status = Improper
+	case !determined || f.restrictions.any():
+		r.Status = Boundary
 	}
-	f.rank.InverseDiagonal(r.SE)
-	for i, v := range r.SE {
-		r.SE[i] = math.Sqrt(2 * v / w.sample.n)
-		if w.active[i] {
-			r.Status = Boundary
-			r.SE[i] = math.NaN()
+	if usable {
+		f.setErrors(r)
+		f.define(r)
+	}
+}
+
+// factorizeBest factorises the information at the best optimum, after evaluateBest.
+// It reports whether the optimum determines every parameter.
+func (f *Fitter) factorizeBest() bool {
+	m := f.model
+	f.newton.curvature(&f.information, false)
+	determined := f.restrictions.factorize(m, f.best.theta, &f.information, &f.rank)
+	if f.best.marker < 0 {
+		return determined
+	}
+	// A latent whose marker has no loading has no unit.
+	latent := m.markers[f.best.marker].latent
+	for _, e := range m.entries {
+		if e.param >= 0 && e.param < m.q && (e.row == latent || e.col == latent) {
+			f.restrictions.undetermined[e.param] = true
 		}
 	}
-	f.define(r)
+	return false
+}
+
+// setErrors sets the standard errors, once the information is factorised.
+func (f *Fitter) setErrors(r *Result) {
+	f.rank.InverseDiagonal(r.SE)
+	for i, whole := range r.SE {
+		v := f.restrictions.diagonal(i, whole)
+		if v == 0 || f.restrictions.fixed[i] || r.Undetermined[i] {
+			v = math.NaN()
+		}
+		r.SE[i] = math.Sqrt(2 * v / f.newton.sample.n)
+	}
 }
 
 // define evaluates the definitions, once the information is factorised.
@@ -42,14 +79,15 @@ func (f *Fitter) define(r *Result) {
 	w := &f.newton
 	grad := w.grad[:f.model.q]
 	for k, d := range f.model.parsed.Defined {
-		r.Defined[k] = d.Eval(r.Estimates, grad)
-		for i := range grad {
-			if w.active[i] {
-				grad[i] = 0
-			}
+		value := d.Eval(r.Estimates, grad)
+		if clearMarked(grad, r.Undetermined) {
+			continue
 		}
-		if fmath.IsFinite(r.Defined[k]) {
-			r.DefinedSE[k] = math.Sqrt(2 * f.rank.InverseForm(grad) / w.sample.n)
+		r.Defined[k] = value
+		clearMarked(grad, f.restrictions.fixed)
+		if fmath.IsFinite(value) {
+			v := f.restrictions.variance(grad, f.rank.InverseForm(grad))
+			r.DefinedSE[k] = math.Sqrt(2 * v / w.sample.n)
 		}
 	}
 }
@@ -73,14 +111,15 @@ func (f *Fitter) evaluateBest() bool {
 	return true
 }
 
-// anyOnBound reports whether some parameter of theta is on a bound.
+// anyOnBound reports whether some parameter of theta is on a bound, or some block
+// of S that must be positive semidefinite is singular.
 func (m *Model) anyOnBound(theta []float64) bool {
 	for i, v := range theta {
 		if m.isOnBound(i, v) {
 			return true
 		}
 	}
-	return false
+	return m.anySingular(theta)
 }
 
 // isOnBound reports whether the value v puts parameter i on a bound.

@@ -17,18 +17,23 @@ type Fitter struct {
 	// thorough turns off early stopping, so that the worse optima are found too.
 	thorough bool
 
+	// acceptSingular makes an optimum that leaves parameters undetermined count as a fit.
+	acceptSingular bool
+
 	// atBest says that the objective still holds the inverse of the best optimum's Sigma.
 	atBest bool
 
 	best, current optimum
 	information   dense.Mat
 	rank          dense.Rank
+	restrictions  restrictions
 }
 
 // optimum is where one descent ended.
 type optimum struct {
 	status Status // Converged at any optimum
 	f      float64
+	gain   float64 // the fall in F that one more step predicts
 	theta  []float64
 	marker int // the index of a marker that has no loading, or -1
 }
@@ -36,6 +41,7 @@ type optimum struct {
 func (o *optimum) set(to *optimum) {
 	o.status = to.status
 	o.f = to.f
+	o.gain = to.gain
 	o.marker = to.marker
 	copy(o.theta, to.theta)
 }
@@ -59,6 +65,7 @@ func (m *Model) NewFitter() *Fitter {
 		current: optimum{theta: make([]float64, m.q)},
 		rank:    dense.NewRank(m.q),
 	}
+	f.restrictions = newRestrictions(m)
 	f.information = f.newton.hessian.View(0, 0, m.q, m.q)
 	return f
 }
@@ -201,6 +208,7 @@ func (f *Fitter) descend(first *factoredHessian) {
 		return
 	}
 	o.f = w.f
+	o.gain = w.gain
 	o.marker = -1
 	if o.status == Converged {
 		w.setOmega()

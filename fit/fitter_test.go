@@ -48,7 +48,7 @@ func TestHeywood(t *testing.T) {
 	m := compile(t, "f =~ x1 + x2 + x3", Options{NegativeVariances: true})
 	r := coldFit(t, m, cov, 1000)
 	near(t, "unbounded variance", estimate(m, r, "x1~~x1"), -0.28, 1e-6)
-	if r.Status != Converged || m.DF() != 0 {
+	if r.Status != Improper || m.DF() != 0 {
 		t.Errorf("unbounded: %v on %d degrees of freedom", r.Status, m.DF())
 	}
 	// On the bound the factor is x1, and the others are regressions on it.
@@ -294,7 +294,7 @@ func TestNoMemoryAndNoAllocation(t *testing.T) {
 				}
 				var want Result
 				m.NewFitter().FitNear(sampleOf(t, m, cov, n), p, &want)
-				if fmt.Sprintf("%x", got) != fmt.Sprintf("%x", want) {
+				if fmt.Sprintf("%v", got) != fmt.Sprintf("%v", want) {
 					t.Errorf("N = %g: a used fitter gives %v, a new one %v", n, got, want)
 				}
 			}

@@ -9,8 +9,8 @@ import (
 // How a descent that was stopped early would have ended. These statuses never
 // reach a Result.
 const (
-	sameOptimum  Status = Infeasible + 1 + iota // at the incumbent
-	worseOptimum                                // at an optimum with a higher F
+	sameOptimum  Status = Improper + 1 + iota // at the incumbent
+	worseOptimum                              // at an optimum with a higher F
 )
 
 // The rules for stopping early. The excess is a descent's F less the incumbent's.

@@ -45,20 +45,15 @@ func (f *Fitter) nullity(fixed []bool) int {
 	return f.rank.Factorize(&f.information, identifiedAbove)
 }
 
-// invertInformation returns the upper triangle of F's expected Hessian at theta
-// and its inverse, which is nil if there is none. The parameters on a bound are
-// marked, and isolated from the others. Call it after invert.
-func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.Mat, bound []bool) {
+// invertInformation returns the upper triangle of F's expected Hessian at theta,
+// its inverse under the active constraints, and those. The parameters that they
+// mark as fixed are isolated from the others. Call it after invert.
+func (o *objective) invertInformation(theta []float64) (hessian, inverse *dense.Mat, active *restrictions) {
 	m := o.model
-	bound = make([]bool, m.q)
-	for i, v := range theta {
-		bound[i] = m.isOnBound(i, v)
-	}
-	information, factor := dense.New(m.q, m.q), dense.New(m.q, m.q)
+	information := dense.New(m.q, m.q)
+	rank := dense.NewRank(m.q)
+	r := newRestrictions(m)
 	o.curvature(&information, false)
-	isolate(&information, bound)
-	if factor.Cholesky(&information, 0) {
-		inverse = factor.FactoredInverse()
-	}
-	return &information, inverse, bound
+	r.factorize(m, theta, &information, &rank)
+	return &information, r.inverse(&rank.Factor), &r
 }

@@ -115,10 +115,11 @@ func TestLavaanCases(t *testing.T) {
 				}
 				checkAnalysis(t, m.NewFitter().Analyze(sampleOf(t, m, cov, c.N), r), want)
 			}
-			check(&c.Results, true, Converged)
 			if c.Bounded != nil {
+				check(&c.Results, true, Improper)
 				check(c.Bounded, false, Boundary)
 			} else {
+				check(&c.Results, true, Converged)
 				check(&c.Results, false, Converged)
 			}
 		})

@@ -83,6 +83,9 @@ func (m *Model) restoreMarkers(theta, unit []float64) {
 	for _, g := range m.markers {
 		e := &m.entries[g.entry]
 		unit[g.latent] = theta[e.param] * unit[e.row] / e.value
+		if unit[g.latent] == 0 { // keep the other loadings finite, and so Sigma as it is
+			unit[g.latent] = 1e-30
+		}
 	}
 	for i := range m.entries {
 		switch e := &m.entries[i]; {

@@ -25,7 +25,8 @@ type Options struct {
 	// Variables names the rows of the covariances to be fitted. It must hold
 	// exactly the model's observed variables, whose own order is the default.
 	Variables []string
-	// NegativeVariances lifts the bound of zero on free variances.
+	// NegativeVariances lifts the constraint that the covariance matrices of the
+	// factors and residuals are positive semidefinite, and so the bound on variances.
 	NegativeVariances bool
 }
 
@@ -50,6 +51,11 @@ type Model struct {
 	terms        []term    // ordered by parameter
 	markers      []scaleMarker
 	signGroups   []signGroup
+
+	semidefinite bool // whether S must be positive semidefinite
+	impossible   bool // whether the fixed values are known to rule that out
+	blocks       []block
+	largestBlock int // its number of variables
 
 	parents, children [][]int // the entries of the paths into and out of each variable
 	latents           []int   // each after the latents that measure it
@@ -124,6 +130,8 @@ func Compile(src *syntax.Model, o Options) (*Model, error) {
 	if err := m.addEntries(src.Params, o.NegativeVariances); err != nil {
 		return nil, err
 	}
+	m.semidefinite = !o.NegativeVariances
+	m.findBlocks()
 	m.buildGraph()
 	m.findSignGroups()
 	m.findMarkers()
@@ -174,8 +182,8 @@ func (m *Model) addEntries(params []syntax.Param, negativeVariances bool) error 
 		if i := e.param; i >= 0 {
 			m.names[i] = cmp.Or(m.names[i], p.Name())
 			lower := p.Lower
-			if e.isVariance() && !negativeVariances && math.IsInf(lower, -1) {
-				lower = 0
+			if e.isVariance() && !negativeVariances {
+				lower = max(lower, 0)
 			}
 			m.lower[i] = max(m.lower[i], lower)
 			m.upper[i] = min(m.upper[i], p.Upper)

@@ -71,10 +71,11 @@ func (m *Model) freeable(r roles) []entry {
 func (o *objective) modifications(theta []float64, freeable []entry) []Modification {
 	m := o.model
 	o.gradient(make([]float64, m.q))
-	explainer, ok := newExplainedInformation(o, theta)
-	if !ok {
-		return nil
-	}
+	explainer, active := newExplainedInformation(o, theta)
+	// Such an entry cannot move alone while its block keeps its rank.
+	freeable = slices.DeleteFunc(freeable, func(e entry) bool {
+		return !e.isPath() && active.involved[e.row] > 0 && active.involved[e.row] == active.involved[e.col]
+	})
 	precision := &o.precision.all
 	terms := make([]term, len(freeable))
 	for i, e := range freeable {
@@ -125,15 +126,12 @@ type explainedInformation struct {
 	rows dense.Mat // the precision's row for each a
 }
 
-// newExplainedInformation reports false if the information is singular.
-func newExplainedInformation(o *objective, theta []float64) (*explainedInformation, bool) {
+// newExplainedInformation also returns the active constraints.
+func newExplainedInformation(o *objective, theta []float64) (*explainedInformation, *restrictions) {
 	m := o.model
-	information, inverse, bound := o.invertInformation(theta)
-	if inverse == nil {
-		return nil, false
-	}
+	information, inverse, active := o.invertInformation(theta)
 	v := &explainedInformation{
-		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return bound[t.param] }),
+		terms:     slices.DeleteFunc(slices.Clone(o.terms(m.q)), func(t term) bool { return active.fixed[t.param] }),
 		precision: &o.precision.all,
 		inverse:   *inverse,
 		noise:     1e-9,
@@ -141,7 +139,7 @@ func newExplainedInformation(o *objective, theta []float64) (*explainedInformati
 	for i := range m.q {
 		v.noise = max(v.noise, 1e-13*information.At(i, i)*v.inverse.At(i, i))
 	}
-	return v, true
+	return v, active
 }
 
 // all returns c' V c for each of the new terms. The bits do not depend on how

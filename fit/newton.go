@@ -30,6 +30,7 @@ type newton struct {
 	objective
 	theta, grad, step, trial []float64 // full parameter vectors, markers included
 	f                        float64   // F at theta
+	gain                     float64   // the fall in F that the last Newton step predicted
 	held                     []bool    // parameters that the caller keeps as they are
 	active                   []bool    // those, and the ones that a bound holds
 	hessian                  dense.Mat
@@ -81,6 +82,7 @@ func (w *newton) holdStrongest() {
 // nil. It returns Converged at any optimum, with the objective evaluated there,
 // unless stopEarly ends it first.
 func (w *newton) minimize(first *factoredHessian) Status {
+	w.gain = math.NaN()
 	w.f = w.value(w.theta)
 	if math.IsInf(w.f, 1) {
 		return Infeasible
@@ -215,7 +217,8 @@ func (w *newton) direction() float64 {
 		copy(w.step, downhill)
 		w.factored.factor.Solve(w.step)
 	}
-	return -dense.Dot(w.grad, w.step) / 2
+	w.gain = -dense.Dot(w.grad, w.step) / 2
+	return w.gain
 }
 
 // lineSearch moves theta along the step, projected on the bounds, until F falls.

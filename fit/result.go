@@ -8,21 +8,22 @@ import (
 // Status says how a fit ended. Its values are stable, and may be stored.
 type Status uint8
 
-// The statuses. All but Converged and Boundary are failures.
+// The statuses. All but Converged, Boundary and Improper are failures.
 const (
 	NotFitted      Status = iota // the zero Result
 	Converged                    // at an optimum inside the bounds
-	Boundary                     // at an optimum with a parameter on a bound
+	Boundary                     // at an optimum with a parameter on a bound, or a singular covariance matrix
 	Singular                     // the sample covariance is not positive definite
 	NotIdentified                // at an optimum that does not determine every parameter
 	IterationLimit               // still improving, often because an estimate runs off to infinity
 	Stalled                      // no step improves the fit, though the gradient is not zero
-	Infeasible                   // no start gives a positive definite Sigma
+	Infeasible                   // no start gives a positive definite Sigma, or the constraints cannot be met
+	Improper                     // at an optimum with a covariance matrix that is not positive semidefinite
 )
 
 var statusNames = [...]string{
 	"not fitted", "converged", "boundary", "singular",
-	"not identified", "iteration limit", "stalled", "infeasible",
+	"not identified", "iteration limit", "stalled", "infeasible", "improper",
 }
 
 func (s Status) String() string {
@@ -32,8 +33,8 @@ func (s Status) String() string {
 	return fmt.Sprintf("Status(%d)", s)
 }
 
-// OK reports whether the fit reached an identified optimum.
-func (s Status) OK() bool { return s == Converged || s == Boundary }
+// OK reports whether the fit reached an optimum that counts.
+func (s Status) OK() bool { return s == Converged || s == Boundary || s == Improper }
 
 // Result is one fit. A fitter reuses its slices when they are long enough.
 type Result struct {
@@ -47,21 +48,28 @@ type Result struct {
 	// point where the search stopped, or NaN if there is none.
 	Estimates []float64
 	// SE holds the standard errors from the expected information. It is NaN for
-	// a parameter on a bound, which counts as fixed for the others, and for
-	// every parameter after a failure.
+	// a parameter that is undetermined or that an active constraint fixes, and for
+	// every parameter after a failure. Active constraints stay in force for the others.
 	SE []float64
+	// Undetermined marks the parameters that the optimum does not determine.
+	Undetermined []bool
 	// Defined follows the order of Model.Defined, and DefinedSE holds the
-	// standard errors by the delta method. Both are NaN after a failure.
+	// standard errors by the delta method. Both are NaN after a failure, and
+	// for a definition that depends on an undetermined parameter.
 	Defined, DefinedSE []float64
 	// Iterations counts the steps taken, from all starts together.
 	Iterations int
+	// Gradient is the size of the gradient where the search stopped, as the fall in
+	// -2H that one more Newton step predicts within the constraints. It has no units.
+	// It is NaN if the search had no point to start from.
+	Gradient float64
 }
 
 // reset makes r a failure of the model m.
 func (r *Result) reset(m *Model, status Status) {
 	nan := math.NaN()
 	*r = Result{
-		Status: status, F: nan, ChiSq: nan, H: nan,
+		Status: status, F: nan, ChiSq: nan, H: nan, Gradient: nan, Undetermined: r.Undetermined[:0],
 		Estimates: r.Estimates[:0], SE: r.SE[:0], Defined: r.Defined[:0], DefinedSE: r.DefinedSE[:0],
 	}
 	for range m.parsed.Defined {
@@ -71,6 +79,7 @@ func (r *Result) reset(m *Model, status Status) {
 	for range m.q {
 		r.Estimates = append(r.Estimates, nan)
 		r.SE = append(r.SE, nan)
+		r.Undetermined = append(r.Undetermined, false)
 	}
 }
 

@@ -32,16 +32,13 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	if a == nil {
 		return nil
 	}
-	_, inverse, bound := o.invertInformation(r.Estimates)
-	if inverse == nil {
-		return nil
-	}
+	_, inverse, active := o.invertInformation(r.Estimates)
 	exogenous := f.model.roles().exogenous
 	baseline := baselineRoot(s, exogenous).FactoredInverse()
-	sums := newScorer(o, bound, baseline, exogenous).sum(x)
+	sums := newScorer(o, active.fixed, baseline, exogenous).sum(x)
 	v := newSandwich(inverse, sums.scoreCovariance(), s.n)
-	a.setSandwichErrors(f.model, r.Estimates, bound, v)
-	a.Effective = v.effective(bound)
+	a.setSandwichErrors(f.model, r.Estimates, active.fixed, v)
+	a.Effective = v.effective(active.dimension())
 
 	// With W the weight of the normal theory and G the covariance of x x', the
 	// chi-square's mean is tr(W G) less tr(I^-1 K).
@@ -53,8 +50,9 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 
 // Effective returns the effective number of parameters, t = tr(I^-1 K), where I
 // is the expected information and K the covariance of the score over the rows of
-// x. It tends to q for normal observations and a correct model. A parameter on a
-// bound counts as the average of the others, or as 1 if all are on bounds.
+// x. It tends to q for normal observations and a correct model. A direction that an
+// active constraint closes, or that is undetermined, counts as the average of the
+// others, or as 1 if there are no others.
 //
 // It has the bits of AnalyzeRobust's Effective, and skips the rest of that
 // analysis. It is NaN where AnalyzeRobust returns nil. It allocates, but starts
@@ -65,12 +63,9 @@ func (f *Fitter) Effective(s *Sample, r *Result, x Observations) float64 {
 		return math.NaN()
 	}
 	o.invert()
-	_, inverse, bound := o.invertInformation(r.Estimates)
-	if inverse == nil {
-		return math.NaN()
-	}
-	sums := newScorer(o, bound, nil, nil).sum(x)
-	return newSandwich(inverse, sums.scoreCovariance(), s.n).effective(bound)
+	_, inverse, active := o.invertInformation(r.Estimates)
+	sums := newScorer(o, active.fixed, nil, nil).sum(x)
+	return newSandwich(inverse, sums.scoreCovariance(), s.n).effective(active.dimension())
 }
 
 // squaredTrace returns tr(a b a b).
@@ -100,8 +95,8 @@ func newSandwich(inverse, scores *dense.Mat, n float64) *sandwich {
 	return v
 }
 
-// trace returns tr(I^-1 K) over the parameters that are not on a bound. Fitting
-// them lowers the chi-square's mean by that much.
+// trace returns tr(I^-1 K) over the directions that are free. Fitting
+// those lowers the chi-square's mean by that much.
 func (v *sandwich) trace() float64 {
 	var trace float64
 	for i := range v.half.Rows {
@@ -110,18 +105,13 @@ func (v *sandwich) trace() float64 {
 	return 2 * trace
 }
 
-// effective extends the trace to the parameters on a bound.
-func (v *sandwich) effective(bound []bool) float64 {
-	inside := 0
-	for _, is := range bound {
-		if !is {
-			inside++
-		}
+// effective extends the trace from the given number of free directions to all q.
+func (v *sandwich) effective(free int) float64 {
+	q := float64(v.half.Rows)
+	if free == 0 {
+		return q
 	}
-	if inside == 0 {
-		return float64(len(bound))
-	}
-	return v.trace() * (float64(len(bound)) / float64(inside))
+	return v.trace() * (q / float64(free))
 }
 
 // se returns the standard error of g' theta, given g' V K and g' V.
@@ -130,11 +120,11 @@ func (v *sandwich) se(half, inverse []float64) float64 {
 }
 
 // setSandwichErrors replaces each SE by the sandwich one.
-func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v *sandwich) {
+func (a *Analysis) setSandwichErrors(m *Model, theta []float64, fixed []bool, v *sandwich) {
 	for i := range a.Parameters {
 		p := &a.Parameters[i]
 		p.PlainSE = p.SE
-		if k := p.Free - 1; k >= 0 && !bound[k] {
+		if k := p.Free - 1; k >= 0 && !math.IsNaN(p.SE) {
 			p.SE = v.se(v.half.Row(k), v.inverse.Row(k))
 		}
 	}
@@ -143,15 +133,11 @@ func (a *Analysis) setSandwichErrors(m *Model, theta []float64, bound []bool, v 
 	for i := range a.Defined {
 		d := &a.Defined[i]
 		d.PlainSE = d.SE
-		if math.IsNaN(d.SE) {
+		if !(d.SE > 0) {
 			continue
 		}
 		m.parsed.Defined[i].Eval(theta, grad)
-		for k, is := range bound {
-			if is {
-				grad[k] = 0
-			}
-		}
+		clearMarked(grad, fixed)
 		v.half.Combine(work.Row(0), grad)
 		v.inverse.Combine(work.Row(1), grad)
 		d.SE = v.se(work.Row(0), work.Row(1))

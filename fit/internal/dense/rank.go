@@ -57,10 +57,12 @@ func (r *Rank) Factorize(a *Mat, tol float64) int {
 	return len(r.null)
 }
 
-// Dependent returns the columns that take part in a dependency, in order.
-func (r *Rank) Dependent() []int {
+// FirstRedundant returns the first column that depends on earlier ones. There must be one.
+func (r *Rank) FirstRedundant() int { return r.null[0] }
+
+// MarkDependent marks the columns that take part in a dependency, and leaves other marks as they are.
+func (r *Rank) MarkDependent(involved []bool) {
 	const negligible = 1e-4 // of the largest coefficient
-	involved := make([]bool, len(r.scale))
 	for _, i := range r.null {
 		row := r.Inverse.Row(i)
 		var largest float64
@@ -71,6 +73,12 @@ func (r *Rank) Dependent() []int {
 			involved[j] = involved[j] || math.Abs(v)*r.scale[j] > negligible*largest
 		}
 	}
+}
+
+// Dependent returns the columns that take part in a dependency, in order.
+func (r *Rank) Dependent() []int {
+	involved := make([]bool, len(r.scale))
+	r.MarkDependent(involved)
 	var columns []int
 	for j, is := range involved {
 		if is {
