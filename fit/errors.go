@@ -40,19 +40,24 @@ func (e *SingularError) Error() string {
 	return "the matrix is not a covariance: it gives a negative variance to a combination of " + suggest.List(e.Columns)
 }
 
-// IdentificationError reports a model that fails the rank condition: at the
-// best fit, the derivative of Sigma by the parameters has a rank below q.
+// IdentificationError reports a model that fails the rank condition: wherever it
+// is taken, the derivative of Sigma by the parameters has a rank below q.
 type IdentificationError struct {
 	Q, Rank    int
 	Parameters []string // those that can change together and leave Sigma as it is
+	Defaults   []string // those of them that the defaults added
 }
 
 func (e *IdentificationError) Error() string {
+	added := ""
+	if len(e.Defaults) > 0 {
+		added = " (the defaults added " + suggest.List(e.Defaults) + ")"
+	}
 	return fmt.Sprintf("the model is not identified: q = %d but the rank is %d, "+
-		"and the covariance does not determine %s: "+
+		"and the covariance does not determine %s%s: "+
 		"fix or equate at least %d of these, and check that each factor has a fixed loading or variance, "+
 		"and enough indicators that load on it",
-		e.Q, e.Rank, suggest.List(e.Parameters), e.Q-e.Rank)
+		e.Q, e.Rank, suggest.List(e.Parameters), added, e.Q-e.Rank)
 }
 
 // MarkerError reports a latent variable whose unit is set by an indicator that
@@ -63,7 +68,7 @@ type MarkerError struct {
 
 func (e *MarkerError) Error() string {
 	return fmt.Sprintf("%s=~%s is fixed to set the scale of %[1]s, "+
-		"but is 0 in the fit to the true covariance: "+
+		"but is 0 in the best fit: "+
 		"list first an indicator that loads on %[1]s, or write NA*%[2]s and add %[1]s ~~ 1*%[1]s",
 		e.Latent, e.Marker)
 }
@@ -78,6 +83,6 @@ func (e *ConvergenceError) Error() string {
 	if e.Status == Infeasible {
 		return "no starting values give the model a positive definite covariance: check its fixed values and bounds"
 	}
-	return fmt.Sprintf("the fit to the true covariance did not converge (%v): %s had not settled",
+	return fmt.Sprintf("the fit did not converge (%v): %s had not settled",
 		e.Status, suggest.List(e.Parameters))
 }

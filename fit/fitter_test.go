@@ -122,29 +122,16 @@ func TestIdentification(t *testing.T) {
 		want  IdentificationError
 	}{
 		{"f =~ NA*x1 + x2 + x3 + x4", oneFactor(1, 0.8, 0.6, 0.7), IdentificationError{
-			Q: 9, Rank: 8, Parameters: []string{"f=~x1", "f=~x2", "f=~x3", "f=~x4", "f~~f"},
+			Q: 9, Rank: 8, Parameters: []string{"f=~x1", "f=~x2", "f=~x3", "f=~x4", "f~~f"}, Defaults: []string{"f~~f"},
 		}},
 		{"f =~ x1 + x2", oneFactor(1, 0.8), IdentificationError{
 			Q: 4, Rank: 3, Parameters: []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"},
-		}},
-		// This one is identified unless x3 has no loading.
-		{"f =~ x1 + x2 + x3", oneFactor(1, 0.8, 0), IdentificationError{
-			Q: 6, Rank: 5, Parameters: []string{"f=~x2", "x1~~x1", "x2~~x2", "f~~f"},
+			Defaults: []string{"x1~~x1", "x2~~x2", "f~~f"},
 		}},
 	} {
 		_, err := compile(t, c.model, Options{}).Population(c.cov)
 		if !errors.As(err, new(*IdentificationError)) || err.Error() != c.want.Error() {
 			t.Errorf("%s: got %v, want %v", c.model, err, &c.want)
-		}
-	}
-}
-
-func TestFactorWithoutVarianceIsNotIdentified(t *testing.T) {
-	const text = "f =~ a + b + c + d + e + h\ng =~ d + e + h\nf ~~ 0*g"
-	for _, negative := range []bool{false, true} {
-		_, err := compile(t, text, Options{NegativeVariances: negative}).Population(oneFactor(1, .8, .6, .7, .9, .5))
-		if e, ok := errors.AsType[*IdentificationError](err); !ok || !slices.Contains(e.Parameters, "g=~e") {
-			t.Errorf("got %v", err)
 		}
 	}
 }

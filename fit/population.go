@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -31,8 +32,11 @@ type Population struct {
 	Defined []float64
 	// Correct reports whether the model reproduces the covariance.
 	Correct bool
-	// Boundary reports whether a parameter of Theta is on a bound.
+	// Boundary reports whether Theta is on the boundary of the parameter space.
 	Boundary bool
+	// Singular reports that the model is identified in general but loses rank here,
+	// as one with a spare factor does. Theta is then one of many equally good values.
+	Singular bool
 	// Rivals holds the other local optima that were found, best first.
 	Rivals []Optimum
 
@@ -48,26 +52,49 @@ func (m *Model) Population(cov *mat.SymDense) (*Population, error) {
 	if err := s.Set(cov, populationSize); err != nil {
 		return nil, err
 	}
+	return m.PopulationOf(s)
+}
+
+// PopulationOf is Population for the covariance in a sample, which must have been
+// set without an error. Its errors explain why a fit to that sample failed.
+func (m *Model) PopulationOf(sample *Sample) (*Population, error) {
+	s := *sample // It shares the matrices, which are only read.
+	s.n = populationSize
 	f := m.NewFitter()
 	f.thorough = true
-	f.begin(s)
+	f.begin(&s)
 	found, err := f.findOptima()
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(m.checkIdentified(), err)
 	}
-	m.chooseSigns(f.best.theta, nil, s)
-	if err := f.checkIdentified(); err != nil {
+	singular, err := f.checkRank(found)
+	if err != nil {
 		return nil, err
 	}
 	p := &Population{
 		Optimum:  Optimum{Theta: f.best.theta, Discrepancy: f.best.f},
 		Defined:  m.define(f.best.theta),
-		Correct:  f.best.f < correctBelow,
+		Correct:  f.best.f < correctBelow+roundingDiscrepancy(&s),
 		Boundary: m.anyOnBound(f.best.theta),
+		Singular: singular,
 		model:    m,
 	}
 	f.addWarmStarts(p, found)
 	return p, nil
+}
+
+// roundingDiscrepancy returns how large F can be from the rounding of the sample's
+// covariance alone. That is magnified by the variance inflation factors, which are
+// the diagonal of the inverse correlation matrix.
+func roundingDiscrepancy(s *Sample) float64 {
+	const relativeError = 4 * 0x1p-52
+	precision := make([]float64, len(s.names))
+	s.rank.InverseDiagonal(precision)
+	var inflation float64
+	for i, x := range precision {
+		inflation += x * s.cov.At(i, i)
+	}
+	return math.Pow(relativeError*inflation, 2)
 }
 
 // stillMoving names the parameters that the last step moved the most, in
@@ -86,40 +113,4 @@ func (f *Fitter) stillMoving() []string {
 		}
 	}
 	return names
-}
-
-// checkIdentified tests the rank condition at the best optimum. The information
-// has the rank of Sigma's Jacobian. It leaves the objective there.
-func (f *Fitter) checkIdentified() error {
-	m := f.model
-	if f.best.marker >= 0 {
-		e := m.entries[m.markers[f.best.marker].entry]
-		return &MarkerError{Latent: m.variables[e.col], Marker: m.variables[e.row]}
-	}
-	if !f.evaluateBest() || !f.roundToBounds() {
-		return &ConvergenceError{Status: Stalled, Parameters: m.Names()}
-	}
-	if nullity := f.nullity(nil); nullity > 0 {
-		return &IdentificationError{Q: m.q, Rank: m.q - nullity, Parameters: pick(m.names, f.rank.Dependent())}
-	}
-	return nil
-}
-
-// roundToBounds moves each parameter of the best optimum to a bound, or to zero, if it
-// differs only by rounding. The rank test has no scale, so it would take a
-// factor variance of 1e-17 as enough to identify the factor's loadings. Like
-// evaluateBest, which must precede it, it reports whether Sigma exists.
-func (f *Fitter) roundToBounds() bool {
-	const negligible = 1e-18 // a change in F
-	m := f.model
-	f.newton.curvature(&f.information, false)
-	for i, v := range f.best.theta {
-		for _, to := range []float64{min(max(0, m.lower[i]), m.upper[i]), m.lower[i], m.upper[i]} {
-			if (v-to)*(v-to)*f.information.At(i, i) < negligible {
-				f.best.theta[i] = to
-				break
-			}
-		}
-	}
-	return f.evaluateBest()
 }

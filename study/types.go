@@ -60,6 +60,7 @@ type ConfigError = config.Error
 const (
 	Converged = record.Converged
 	Boundary  = record.Boundary
+	Improper  = record.Improper
 )
 
 // Numbers returns an axis whose levels are numbers.

@@ -31,7 +31,11 @@ func (t *Theory) mayNest() func(small, big int) bool {
 			return
 		}
 		discrepancies[m] = []float64{t.Populations[m].Discrepancy}
+		if t.Populations[m].Correct {
+			discrepancies[m][0] = 0 // What is left is rounding.
+		}
 		fitter := candidates[m].Model.NewFitter()
+		fitter.AcceptSingular(t.Populations[m].Singular)
 		var r fit.Result
 		for _, sample := range probes {
 			fitter.FitNear(sample, t.Populations[m], &r)

@@ -131,9 +131,10 @@ func (w *Workspace) Fit(truth *Theory, wanted func(m int) bool) {
 		switch {
 		case !w.needed[m]:
 		case truth != nil:
+			fitter.AcceptSingular(truth.Populations[m].Singular)
 			fitter.FitNear(w.Sample, truth.Populations[m], &w.Results[m])
 		default:
-			fitter.Fit(w.Sample, &w.Results[m])
+			w.fitCold(m)
 		}
 	}
 	for _, big := range w.set.bySize {
@@ -143,6 +144,21 @@ func (w *Workspace) Fit(truth *Theory, wanted func(m int) bool) {
 		for _, small := range w.set.inside[big] {
 			w.Fitters[big].Improve(w.Sample, w.set.Candidates[small].Model, &w.Results[small], &w.Results[big])
 		}
+	}
+}
+
+// fitCold fits a candidate without knowing the truth. A candidate that loses rank
+// only at this sample, as when a factor is spare, still has a fit to compare.
+func (w *Workspace) fitCold(m int) {
+	fitter, result := w.Fitters[m], &w.Results[m]
+	fitter.AcceptSingular(false)
+	fitter.Fit(w.Sample, result)
+	if result.Status != fit.NotIdentified {
+		return
+	}
+	if _, err := w.set.Candidates[m].Model.PopulationOf(w.Sample); err == nil {
+		fitter.AcceptSingular(true)
+		fitter.Fit(w.Sample, result)
 	}
 }
 

@@ -35,9 +35,22 @@ func (s *Set) Theories(covs ...*mat.SymDense) []*Theory {
 	return theories
 }
 
+// IsCorrect reports whether a candidate reproduces the true covariance. It does if
+// one that is nested in it does, whatever rounding did to its own fit.
+func (t *Theory) IsCorrect(m int) bool {
+	fits := func(m int) bool { return t.Populations[m] != nil && t.Populations[m].Correct }
+	return fits(m) || slices.ContainsFunc(t.set.inside[m], fits)
+}
+
+// IsRegular reports whether the usual asymptotics hold for a candidate's estimates
+// and test: the truth is inside its parameter space, and determines its parameters.
+func (t *Theory) IsRegular(m int) bool {
+	return !t.Populations[m].Boundary && !t.Populations[m].Singular
+}
+
 // Correct lists the correct candidates from small to large.
 func (t *Theory) Correct() []int {
-	return slices.DeleteFunc(slices.Clone(t.set.bySize), func(m int) bool { return !t.Populations[m].Correct })
+	return slices.DeleteFunc(slices.Clone(t.set.bySize), func(m int) bool { return !t.IsCorrect(m) })
 }
 
 // Optimal returns the correct candidate with the fewest parameters, or None if
@@ -51,12 +64,11 @@ func (t *Theory) Optimal() int {
 }
 
 // ChiSquareRatio reports whether the likelihood ratio of candidate m to the optimal
-// one is chi-square in the limit. For that it must be correct, nest the optimal one,
-// and have the truth inside the bounds of both.
+// one is chi-square in the limit. For that it must nest the optimal one, and both
+// must be regular.
 func (t *Theory) ChiSquareRatio(m int) bool {
 	optimal := t.Optimal()
-	return optimal != None && t.Populations[m].Correct && t.set.Nested(optimal, m) &&
-		!t.Populations[optimal].Boundary && !t.Populations[m].Boundary
+	return optimal != None && t.set.Nested(optimal, m) && t.IsRegular(optimal) && t.IsRegular(m)
 }
 
 // Overfit returns the limiting chance that a criterion whose penalty stays bounded
@@ -85,12 +97,12 @@ func (t *Theory) Limits(c *Criterion) []float64 {
 	}
 	best := correct[0]
 	consistent := true // every larger correct candidate loses in the limit
-	for m, population := range t.Populations {
+	for m := range t.Populations {
 		kind, _ := c.gap(t.set.size(best), t.set.size(m))
 		if kind == gapUnknown {
 			return slices.Repeat([]float64{math.NaN()}, len(limits))
 		}
-		if !population.Correct {
+		if !t.IsCorrect(m) {
 			limits[m] = 0 // Its chi-square grows like n, and outruns the gap.
 		} else if m != best && kind != gapDiverges {
 			consistent = false

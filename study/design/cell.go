@@ -49,6 +49,7 @@ type Model struct {
 
 	// The rest is what theory says of the model in this cell.
 	Misspecified bool      // the Truth of its parameters is pseudo-true
+	Irregular    bool      // its test has no chi-square limit, as when the truth is on a boundary
 	Optimal      bool      // it is the one that a criterion should select
 	NestsOptimal bool      // its test statistic differs from that one's by a chi-square, in the limit
 	Limits       []float64 // by criterion, its selection rate as the sample grows; NaN or absent if unknown
@@ -63,7 +64,7 @@ type ChiSquareTest struct {
 // A Parameter is something that a model estimates.
 type Parameter struct {
 	Name  string
-	Truth float64
+	Truth float64 // NaN if it has none
 }
 
 // Published is a selection count from elsewhere, to compare with a cell's own.

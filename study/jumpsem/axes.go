@@ -48,13 +48,19 @@ func decodeAxes(p *study.Plan, v study.Value) axes {
 	}
 	if len(outside) > 0 {
 		p.Remarks = append(p.Remarks, fmt.Sprintf(
-			"rho = %s is outside [1/3, 1/2), the range that the paper's theory covers.", suggest.List(outside)))
+			"rho = %s is outside [1/3, 1/2), the range that the paper's theory covers, so no limits apply there.",
+			suggest.List(outside)))
 	}
 	return a
 }
 
 // rhoInTheory reports whether the paper's theorems cover an exponent.
 func rhoInTheory(rho float64) bool { return 1.0/3 <= rho && rho < 0.5 }
+
+// anyInTheory reports whether the paper's theorems cover any of the design's exponents.
+func (a axes) anyInTheory() bool {
+	return slices.ContainsFunc(a.Grid[a.rho].Levels, func(l study.Level) bool { return rhoInTheory(l.Number) })
+}
 
 // timeGrid returns the steps of a path at a point.
 func (a axes) timeGrid(p study.Point) simulate.Grid {

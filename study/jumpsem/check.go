@@ -79,6 +79,9 @@ func (s *Study) describeOptimal() string {
 			set.where, a.Name, b.Name, report.Plural(a.Model.Q(), "parameter"))
 	}
 	text := fmt.Sprintf("The optimal model%s is %s.", set.where, candidates[optimal].Name)
+	if !s.axes.anyInTheory() {
+		return text
+	}
 	for _, criterion := range s.criteria {
 		for _, m := range correct[1:] {
 			if p := set.theory.Overfit(criterion, m); !math.IsNaN(p) {
@@ -168,18 +171,22 @@ func (s *Study) truthRow(set *setting, m int) report.Row {
 		return report.Texts(c.Name, "NO")
 	}
 	row := report.Texts(c.Name, "yes", "correct", "0", "0")
-	if !population.Correct {
+	if !set.theory.IsCorrect(m) {
 		var rmsea report.Cell
 		if df := c.Model.DF(); df > 0 {
 			rmsea = report.Number(math.Sqrt(population.Discrepancy/float64(df)), 3)
 		}
 		row = append(report.Texts(c.Name, "yes", "misspecified"), report.Number(population.Discrepancy, 7), rmsea)
 	}
-	if population.Boundary {
+	if population.Singular {
+		row[1].Text = "not at the truth"
+	} else if population.Boundary {
 		row[2].Text += ", on a bound"
 	}
 	if set.models != nil {
 		row[0].Star = set.models[m].Optimal
+	}
+	if set.models != nil && s.axes.anyInTheory() {
 		for _, limit := range set.models[m].Limits {
 			row = append(row, report.Fixed(limit, 4))
 		}
@@ -230,13 +237,13 @@ func (s *Study) parameterTable(m int) report.Table {
 		value := math.NaN()
 		if p.Free == 0 {
 			value = p.Value
-		} else if population != nil {
+		} else if population != nil && !population.Singular {
 			value = population.Theta[p.Free-1]
 		}
 		rows = append(rows, append(report.Texts(p.Name(), origin(p, names)), report.Number(value, 5)))
 	}
 	heading := "true value"
-	if population != nil && !population.Correct {
+	if population != nil && !set.theory.IsCorrect(m) {
 		heading = "pseudo-true value"
 	}
 	t := report.Table{

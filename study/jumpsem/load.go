@@ -102,6 +102,7 @@ func (s *Study) completePlan() error {
 		return err
 	}
 	s.describeModels()
+	s.remarkOnIrregular()
 	if err := s.addScenarios(); err != nil {
 		return err
 	}

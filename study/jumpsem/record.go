@@ -16,6 +16,7 @@ const (
 	statChiSq
 	statQAIC
 	statQBIC
+	statGradient // of a failed fit
 )
 
 // The places of a record's measures, in the order of semconfig.Measures.
@@ -72,8 +73,12 @@ func recordFit(f *study.Fit, r *fit.Result, n int64) {
 		f.Status = study.Converged
 	case fit.Boundary:
 		f.Status = study.Boundary
+	case fit.Improper:
+		f.Status = study.Improper
 	default:
 		f.Status = study.Status(r.Status.String())
+		f.Statistics[statGradient] = r.Gradient
+		copy(f.Estimates, r.Estimates) // where the search stopped
 		return
 	}
 	q := len(r.Estimates)

@@ -2,6 +2,8 @@ package jumpsem
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -117,6 +119,27 @@ func (s *Study) describeModels() {
 	}
 }
 
+// remarkOnIrregular says which candidates lose rank at the truth, or have it on
+// their boundary.
+func (s *Study) remarkOnIrregular() {
+	for m, c := range s.candidates {
+		first := func(is func(*selection.Theory) bool) int {
+			return slices.IndexFunc(s.settings, func(set *setting) bool { return is(set.theory) })
+		}
+		singular := first(func(t *selection.Theory) bool { return t.Populations[m].Singular })
+		boundary := first(func(t *selection.Theory) bool { return t.IsCorrect(m) && t.Populations[m].Boundary })
+		switch {
+		case singular >= 0:
+			s.plan.Remarks = append(s.plan.Remarks, fmt.Sprintf("The truth does not determine the parameters of %s%s, "+
+				"as when a factor is spare. Its criteria are well defined, but its parameters have no true values, "+
+				"and its statistics no chi-square limit.", c.Name, s.settings[singular].where))
+		case boundary >= 0:
+			s.plan.Remarks = append(s.plan.Remarks, fmt.Sprintf("The truth lies on the boundary of %s%s, so its "+
+				"statistics have no chi-square limit.", c.Name, s.settings[boundary].where))
+		}
+	}
+}
+
 func (s *Study) describeModel(t *selection.Theory, m int, definition []string) study.Model {
 	c := s.set.Candidates[m]
 	population := t.Populations[m]
@@ -125,11 +148,15 @@ func (s *Study) describeModel(t *selection.Theory, m int, definition []string) s
 		Definition:   definition,
 		Versions:     []design.Version{{Name: "fitter", Number: fit.Version}},
 		Test:         &design.ChiSquareTest{Statistic: statChiSq, DF: c.Model.DF()},
-		Misspecified: !population.Correct,
+		Misspecified: !t.IsCorrect(m),
+		Irregular:    !t.IsRegular(m),
 		Optimal:      m == t.Optimal(),
 		NestsOptimal: t.ChiSquareRatio(m),
 	}
 	truths := slices.Concat(population.Theta, population.Defined)
+	if population.Singular {
+		truths = slices.Repeat([]float64{math.NaN()}, len(truths))
+	}
 	for j, name := range slices.Concat(c.Model.Names(), c.Model.Defined()) {
 		model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: truths[j]})
 	}

@@ -41,11 +41,11 @@ type Selection struct {
 // A ModelSummary holds the results of one model in one cell. All but the
 // counts of statuses cover the successful fits only.
 type ModelSummary struct {
-	Converged, Boundary, Failed int
-	Failures                    []Failure     // in order of first appearance
-	ChiSq                       Mean          // of the statistic of the test of fit
-	Rejection                   Share         // by the test of fit at 5%
-	Parameters                  []Performance // by parameter
+	Converged, Boundary, Improper, Failed int
+	Failures                              []Failure     // in order of first appearance
+	ChiSq                                 Mean          // of the statistic of the test of fit
+	Rejection                             Share         // by the test of fit at 5%
+	Parameters                            []Performance // by parameter
 
 	critical float64 // of the test of fit
 }
@@ -173,6 +173,8 @@ func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
 		s.Converged++
 	case record.Boundary:
 		s.Boundary++
+	case record.Improper:
+		s.Improper++
 	default:
 		s.Failed++
 		s.Failures = AddFailure(s.Failures, Failure{Status: f.Status, Count: 1, First: replicate})

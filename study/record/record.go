@@ -12,17 +12,18 @@ import (
 	"mcstudy/study/design"
 )
 
-// A Status says how a fit ended. Any but Converged and Boundary names a failure.
+// A Status says how a fit ended. Any but those below names a failure.
 type Status string
 
 // The statuses of fits that count as successful.
 const (
 	Converged Status = "converged"
 	Boundary  Status = "boundary" // converged on the boundary of the parameter space
+	Improper  Status = "improper" // converged at values that no model can have, such as a negative variance
 )
 
 // OK reports whether the fit succeeded.
-func (s Status) OK() bool { return s == Converged || s == Boundary }
+func (s Status) OK() bool { return s == Converged || s == Boundary || s == Improper }
 
 // A Record is the outcome of one replicate in one cell.
 type Record struct {

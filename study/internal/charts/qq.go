@@ -145,7 +145,7 @@ func testQQ(r *montecarlo.Results) []publish.Figure {
 	}
 	optimal := first.MainModel()
 	for m, model := range first.Models {
-		if !model.Misspecified {
+		if !model.Misspecified && !model.Irregular {
 			add("Test of "+model.Name,
 				func(c cell) int { return c.Models[m].DF() },
 				func(s *montecarlo.Sample) []float64 { return s.ChiSq[m] })

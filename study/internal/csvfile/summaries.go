@@ -24,7 +24,7 @@ var (
 	}
 	fitColumns = []string{
 		"model", "converged", "boundary", "failed", "df", "chisq_mean", "rejection", "chisq_mean_mcse",
-		"rejection_mcse",
+		"rejection_mcse", "improper",
 	}
 )
 
@@ -150,6 +150,7 @@ func fitRows(w cellWriter) {
 		w.Text(model.Name)
 		w.Int(f.Converged, f.Boundary, f.Failed)
 		w.Float(df, f.ChiSq.Value(), f.Rejection.Value(), f.ChiSq.MCSE(), f.Rejection.MCSE())
+		w.Int(f.Improper)
 		w.endRow()
 	}
 }

@@ -24,7 +24,7 @@ var (
 )
 
 // Statistics names the numbers that a study stores of each fit.
-var Statistics = []string{"H", "chisq", selection.QAIC.Name, selection.QBIC.Name}
+var Statistics = []string{"H", "chisq", selection.QAIC.Name, selection.QBIC.Name, "gradient"}
 
 // Measures names the numbers that a study stores of each covariance.
 var Measures = []string{"threshold", "dropped", "missed", "false_alarms"}

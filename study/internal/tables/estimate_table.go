@@ -2,12 +2,22 @@ package tables
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"mcstudy/study/design"
 	"mcstudy/study/montecarlo"
 	"mcstudy/study/report"
 )
+
+// hasTruths reports whether any of a group's estimands has a true value in any cell.
+func hasTruths(r *montecarlo.Results, group montecarlo.Group) bool {
+	return r.Any(func(c cell) bool {
+		return slices.ContainsFunc(group.Estimands, func(e montecarlo.Estimand) bool {
+			return !math.IsNaN(c.Models[e.Model].Parameters[e.Parameter].Truth)
+		})
+	})
+}
 
 // estimateTable shows the bias, spread and coverage of a group's estimates.
 func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.Layout) report.Table {

@@ -76,6 +76,10 @@ func alerts(r *montecarlo.Results) []string {
 		if sentence := failures(r, m); sentence != "" {
 			all = append(all, sentence)
 		}
+		if improper := total(r, func(c cell) int { return c.Fits[m].Improper }); improper > 0 {
+			all = append(all, fmt.Sprintf("%s had %s, with a negative variance or impossible correlations. "+
+				"These count as fits.", r.Design.Models()[m].Name, report.Plural(improper, "improper fit")))
+		}
 	}
 	for k, name := range r.Design.Criteria {
 		if tied := total(r, func(c cell) int { return c.Selections[k].Tied }); tied > 0 {

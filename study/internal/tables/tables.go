@@ -34,7 +34,9 @@ func Document(r *montecarlo.Results) *report.Document {
 			continue
 		}
 		for _, group := range r.Groups(layout) {
-			all = append(all, estimateTable(r, group, layout))
+			if hasTruths(r, group) {
+				all = append(all, estimateTable(r, group, layout))
+			}
 		}
 	}
 
@@ -89,6 +91,7 @@ func fitRows(r *montecarlo.Results, m int) []fitRow {
 		}
 	}
 	addCount("fits on a bound", func(c cell) int { return c.Fits[m].Boundary })
+	addCount("improper fits", func(c cell) int { return c.Fits[m].Improper })
 	addCount("failed fits", func(c cell) int { return c.Fits[m].Failed })
 	return rows
 }
