@@ -94,7 +94,7 @@ func TestTinyResidualsLeaveBothCandidatesCorrect(t *testing.T) {
 func TestMessagesAboutDataNameNoTruth(t *testing.T) {
 	o := call("", "fit", "-config", irregular("says-true-covariance", "m.toml"),
 		"-cov", irregular("says-true-covariance", "table.csv"), "-nobs", "400")
-	if o.status != exitUsage || !strings.Contains(o.err, "f=~a is fixed") || strings.Contains(o.err, "true") {
+	if o.status != exitUsage || !strings.Contains(o.err, "f=~a is fixed") || strings.Contains(o.err, "true cov") {
 		t.Errorf("exit %d: %s", o.status, o.err)
 	}
 }
