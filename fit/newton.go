@@ -24,12 +24,14 @@ const (
 	maxIterations = 200
 )
 
-// newton minimises F within the bounds, by a projected Newton method. It works
-// in the user's units: each step, test and damping term is invariant to them.
+// newton minimises F within the bounds, by a projected Newton method, with a penalty
+// that keeps S positive semidefinite. It works in the user's units: each step, test
+// and damping term is invariant to them.
 type newton struct {
 	objective
+	penalty                  penalty
 	theta, grad, step, trial []float64 // full parameter vectors, markers included
-	f                        float64   // F at theta
+	f                        float64   // F at theta, with the penalty during a descent
 	gain                     float64   // the fall in F that the last Newton step predicted
 	held                     []bool    // parameters that the caller keeps as they are
 	active                   []bool    // those, and the ones that a bound holds
@@ -54,6 +56,7 @@ func newNewton(m *Model) newton {
 	vector := func() []float64 { return make([]float64, n, dense.Pad(n)) }
 	return newton{
 		objective: newObjective(m),
+		penalty:   newPenalty(m),
 		theta:     vector(),
 		grad:      vector(),
 		step:      vector(),
@@ -84,15 +87,101 @@ func (w *newton) holdStrongest() {
 func (w *newton) minimize(first *factoredHessian) Status {
 	w.gain = math.NaN()
 	w.f = w.value(w.theta)
-	if math.IsInf(w.f, 1) {
+	if math.IsInf(w.f, 1) || w.model.impossible {
+		w.f = math.Inf(1)
 		return Infeasible
 	}
+	w.penalty.reset()
+	w.penalty.rescale(&w.objective)
+	w.f += w.penalty.value(w.theta)
+	status := w.iterate(first)
+	if w.penalty.engaged() {
+		status = w.leavePenalty(status)
+	}
+	return status
+}
+
+// rounding returns a fall in F that rounding could hide. The penalty's Hessian changes
+// abruptly, so slow progress is then no sign of rounding, and we use that a small F
+// keeps more decimals.
+func (w *newton) rounding() float64 {
+	if w.penalty.engaged() {
+		return roundingGain * min(1e-7+math.Sqrt(math.Abs(w.f)), 1)
+	}
+	return roundingGain
+}
+
+// penalized returns F plus the penalty.
+func (w *newton) penalized(theta []float64) float64 {
+	f := w.value(theta)
+	if math.IsInf(f, 1) {
+		return f
+	}
+	return f + w.penalty.value(theta)
+}
+
+// leavePenalty ends a descent that the constraint took part in, and returns its status.
+func (w *newton) leavePenalty(status Status) Status {
+	defer w.penalty.reset()
+	residual, _ := w.penalty.residual(w.theta)
+	if w.penalty.weight == greatestWeight && residual > feasibleBelow {
+		if status == Converged || residual > math.Sqrt(feasibleBelow) {
+			w.f = math.Inf(1)
+			return Infeasible
+		}
+	}
+	if status != Converged {
+		return status
+	}
+	w.penalty.roundToZero(w.model, w.theta)
+	w.f = w.value(w.theta)
+	if math.IsInf(w.f, 1) {
+		return Stalled
+	}
+	w.invert()
+	return Converged
+}
+
+// updatePenalty updates the multipliers if theta is near enough to the minimum of
+// the present penalised F, and reports whether it did. gain is the fall that is left,
+// and atMinimum says that no more is to be had.
+func (w *newton) updatePenalty(gain float64, atMinimum bool) bool {
+	p := &w.penalty
+	if !p.engaged() || p.updates == maxUpdates {
+		return false
+	}
+	residual, settled := p.residual(w.theta)
+	// The next step would change the residual by under a tenth, and is too short for
+	// the boundary's curvature to matter at the next weight.
+	near := gain < min(0.005*p.weight*residual*residual, 1e-3/p.weight)
+	if settled || !near && !atMinimum {
+		return false
+	}
+	p.update()
+	w.rescalePenalty()
+	return true
+}
+
+// rescalePenalty renews the penalty's scales at theta, and with them w.f.
+func (w *newton) rescalePenalty() {
+	w.penalty.rescale(&w.objective)
+	w.f = w.penalized(w.theta)
+	w.factored = nil
+}
+
+// iterate takes the steps of minimize.
+func (w *newton) iterate(first *factoredHessian) Status {
 	w.factored = first
 	tolerance := gainTolerance / w.sample.n
 	last := math.Inf(1) // the gain predicted for the previous step
 	damping := 0.0
+	updated := false // whether the multipliers changed since the last step
 	for iteration := range maxIterations {
+		if w.penalty.engaged() && (iteration+1)%rescaleSteps == 0 {
+			w.rescalePenalty()
+		}
 		w.gradient(w.grad)
+		w.penalty.addGradient(w.grad)
 		w.findActive()
 		gain := math.NaN()
 		fresh := false // whether the Hessian is that at theta
@@ -108,8 +197,14 @@ func (w *newton) minimize(first *factoredHessian) Status {
 			gain = w.direction()
 			fresh = true
 		}
-		atRounding := fresh && gain < roundingGain && gain > last/2
-		if gain <= tolerance || atRounding {
+		atRounding := fresh && gain < w.rounding() && gain > last/2
+		atMinimum := !updated && (gain <= tolerance || atRounding)
+		if !updated && damping == 0 && w.updatePenalty(gain, atMinimum) {
+			updated = true
+			continue
+		}
+		updated = false
+		if atMinimum {
 			if damping == 0 {
 				return Converged
 			}
@@ -119,8 +214,10 @@ func (w *newton) minimize(first *factoredHessian) Status {
 			w.incumbent.recent[iteration%paceSteps] = w.f
 			continue
 		}
-		if status, ok := w.stopEarly(iteration, gain, last, damping); ok {
-			return status
+		if w.penalty.updates == 0 { // an update moves w.f, which the rules take to be falling
+			if status, ok := w.stopEarly(iteration, gain, last, damping); ok {
+				return status
+			}
 		}
 		w.iterations++
 		last = gain
@@ -130,8 +227,11 @@ func (w *newton) minimize(first *factoredHessian) Status {
 			if damping < 1e-6 {
 				damping = 0
 			}
-		case length == 0 && fresh && damping == 0 && gain < 1000*roundingGain:
-			return Converged // an ill-conditioned Sigma has coarser rounding
+		case length == 0 && fresh && damping == 0 && gain < 1000*w.rounding():
+			// An ill-conditioned Sigma has coarser rounding.
+			if updated = w.updatePenalty(gain, true); !updated {
+				return Converged
+			}
 		case length == 0 && damping > 1e6:
 			return Stalled
 		case length < 0.2 && fresh:
@@ -184,6 +284,7 @@ func (w *newton) factorize(damping float64) bool {
 	for i := range w.theta {
 		factor.Row(i)[i] *= 1 + damping
 	}
+	w.penalty.addCurvature(factor)
 	isolate(factor, w.active)
 	return factor.Cholesky(factor, leastDamping/10)
 }
@@ -219,51 +320,4 @@ func (w *newton) direction() float64 {
 	}
 	w.gain = -dense.Dot(w.grad, w.step) / 2
 	return w.gain
-}
-
-// lineSearch moves theta along the step, projected on the bounds, until F falls.
-// It returns the fraction of the step taken, or 0 if F would not fall. Either way
-// it leaves the objective evaluated at theta.
-func (w *newton) lineSearch(gain float64) float64 {
-	m := w.model
-	// Past the first bound the projected path need not descend, so the search
-	// tries that point before any shorter step. This lands on the bound
-	// exactly, which backtracking would only approach.
-	toBound := math.Inf(1)
-	for i, d := range w.step {
-		bound := m.upper[i]
-		if d < 0 {
-			bound = m.lower[i]
-		}
-		if math.IsInf(bound, 0) {
-			continue
-		}
-		if reach := (bound - w.theta[i]) / d; reach > 0 {
-			toBound = min(toBound, reach*(1+1e-12))
-		}
-	}
-	length := 1.0
-	for range 30 {
-		for i, d := range w.step {
-			w.trial[i] = min(max(w.theta[i]+length*d, m.lower[i]), m.upper[i])
-		}
-		// This is Armijo's condition, unless rounding could hide the fall.
-		wanted := w.f - 1e-4*min(length, toBound)*gain
-		if min(length, toBound)*gain < roundingGain*(1+w.f) && length >= min(toBound, 1) {
-			wanted = w.f + roundingGain*(1+w.f)
-		}
-		if f := w.value(w.trial); f < wanted {
-			w.theta, w.trial = w.trial, w.theta
-			w.f = f
-			return length
-		}
-		next := length * 0.4
-		if toBound < length && (toBound > next || length < 0.05) {
-			length = toBound
-		} else {
-			length = next
-		}
-	}
-	w.value(w.theta)
-	return 0
 }
