@@ -105,7 +105,7 @@ func (w *newton) minimize(first *factoredHessian) Status {
 // abruptly, so slow progress is then no sign of rounding, and we use that a small F
 // keeps more decimals.
 func (w *newton) rounding() float64 {
-	if w.penalty.engaged() {
+	if w.penalty.met {
 		return roundingGain * min(1e-7+math.Sqrt(math.Abs(w.f)), 1)
 	}
 	return roundingGain

@@ -35,8 +35,9 @@ const (
 type penalty struct {
 	blocks   []blockPenalty
 	weight   float64
-	updates  int // of the shifts, in this descent
-	negative int // the number of negative eigenvalues, at the last call of value
+	updates  int  // of the shifts, in this descent
+	negative int  // the number of negative eigenvalues, at the last call of value
+	met      bool // whether this descent has tried a point that has any
 }
 
 // blockPenalty is one block's part of the penalty.
@@ -167,6 +168,7 @@ func (p *penalty) value(theta []float64) float64 {
 			}
 		}
 		p.negative += b.negative
+		p.met = p.met || b.negative > 0
 	}
 	return p.weight / 2 * sum
 }

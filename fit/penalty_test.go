@@ -61,7 +61,8 @@ func TestImpossibleCorrelations(t *testing.T) {
 	}{
 		{"f =~ x1 + x2; g =~ x3 + x4", clusters(2, .3, .45, .45, .3), 200, 19.4327},
 		{threeFactors, clusters(3, .36, .324, .324, .324, .36, .108, .324, .108, .36), 500, 12.3949},
-		{threeFactors + "; f ~~ start(-5)*g", clusters(3, .36, .324, .324, .324, .36, .108, .324, .108, .36), 500, 12.3949},
+		{threeFactors + "; f ~~ start(-5)*g", clusters(3, .36, .324, .324, .324, .36, .108, .324, .108, .36), 500,
+			12.3949},
 	} {
 		m := compile(t, c.model, Options{})
 		r := coldFit(t, m, c.cov, c.n)
