@@ -16,6 +16,8 @@ type Fitter struct {
 
 	// thorough turns off early stopping, so that the worse optima are found too.
 	thorough bool
+	// observe, unless it is nil, is called at the end of each descent.
+	observe func()
 
 	// acceptSingular makes an optimum that leaves parameters undetermined count as a fit.
 	acceptSingular bool
@@ -24,6 +26,7 @@ type Fitter struct {
 	atBest bool
 
 	best, current optimum
+	explored      explored
 	information   dense.Mat
 	rank          dense.Rank
 	restrictions  restrictions
@@ -58,12 +61,13 @@ func (o *optimum) beats(earlier *optimum, n float64) bool {
 // NewFitter returns a workspace for fitting m.
 func (m *Model) NewFitter() *Fitter {
 	f := &Fitter{
-		newton:  newNewton(m),
-		starter: newStarter(m),
-		model:   m,
-		best:    optimum{theta: make([]float64, m.q)},
-		current: optimum{theta: make([]float64, m.q)},
-		rank:    dense.NewRank(m.q),
+		newton:   newNewton(m),
+		starter:  newStarter(m),
+		model:    m,
+		explored: newExplored(m),
+		best:     optimum{theta: make([]float64, m.q)},
+		current:  optimum{theta: make([]float64, m.q)},
+		rank:     dense.NewRank(m.q),
 	}
 	f.restrictions = newRestrictions(m)
 	f.information = f.newton.hessian.View(0, 0, m.q, m.q)
@@ -73,16 +77,25 @@ func (m *Model) NewFitter() *Fitter {
 // Fit fits the model to s from automatic starts, and stores the best optimum in
 // r. It panics unless s has the model's variables in the model's order.
 func (f *Fitter) Fit(s *Sample, r *Result) {
-	if f.begin(s) {
-		f.searchCold()
+	if !f.begin(s) {
+		f.finish(r, nil)
+		return
 	}
+	f.descendUserStart()
+	f.descendCold(0)
+	f.reverseFactors() // two signs can both fit well
 	f.finish(r, nil)
+	if determined := f.wellDetermined(r); !determined || !f.fitsWell(r) {
+		f.search(determined && r.Status == Converged)
+		f.finish(r, nil)
+	}
 }
 
-// FitNear is Fit for a sample drawn from the covariance that gave p, and much
-// faster. It starts at p.Theta, and at each rival optimum that sampling error
-// could favour. It tries Fit's starts too if that fails or the sample is small.
-// It does not allocate once r has held a result of this model.
+// FitNear is Fit for a sample drawn from the covariance that gave p. It starts at
+// the optima of p, which is much faster. It goes on to Fit's search unless the
+// result is well determined, and either fits well or comes from a sample very
+// close to that covariance. It does not allocate once r has held a result of
+// this model.
 func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	if p.model != f.model {
 		panic("fit: the population belongs to another model")
@@ -91,29 +104,16 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 		f.finish(r, nil)
 		return
 	}
-	w := &f.newton
-	q := float64(f.model.q)
-	failed := false
-	for i, start := range p.warmStarts {
-		// Refitting lowers N F by about q on average. Allow for far more.
-		allowance := (10*q + 100) / s.n
-		couldWin := i == 0 || s.n < start.couldWinBelow || w.discrepancy(start.whiten, &s.root)-allowance < f.best.f
-		if !couldWin {
-			continue
-		}
-		copy(w.theta, start.theta)
-		copy(w.held, start.held)
-		f.descend(start.hessian)
-		if f.current.status != Converged && f.current.status != worseOptimum {
-			failed = true
-		}
-	}
+	converged := f.descendWarm(p)
 	f.finish(r, p.Theta)
-	// A small sample can have optima that the population lacks.
-	if failed || !r.Status.OK() || s.n < 10*q || r.Status == Boundary && s.n < 100*q {
-		f.searchCold()
-		f.finish(r, p.Theta)
+	determined := converged && !p.Singular && f.wellDetermined(r)
+	if determined && (f.fitsWell(r) || f.isCovered(p)) {
+		return
 	}
+	f.descendUserStart()
+	f.descendCold(0)
+	f.search(determined && r.Status == Converged)
+	f.finish(r, p.Theta)
 }
 
 // begin starts a new fit, and reports whether s can be fitted.
@@ -124,45 +124,12 @@ func (f *Fitter) begin(s *Sample) bool {
 	f.newton.sample = s
 	f.newton.iterations = 0
 	f.newton.incumbent.f = math.Inf(1)
+	f.explored.reset()
 	f.best = optimum{status: Infeasible, f: math.Inf(1), theta: f.best.theta, marker: -1}
 	if !s.usable {
 		f.best.status = Singular
 	}
 	return s.usable
-}
-
-// starts returns how many automatic starts a fit always tries, and how many
-// when there are signs of several optima. A descent costs about q^3.
-func (m *Model) starts() (least, most int) {
-	switch {
-	case m.q <= 100:
-		return 3, 12
-	case m.q <= 500:
-		return 2, 4
-	}
-	return 1, 2
-}
-
-// searchCold descends from the user's start and from the automatic ones.
-func (f *Fitter) searchCold() {
-	m := f.model
-	n := f.newton.sample.n
-	f.descendUserStart()
-	least, most := m.starts()
-	doubtful := false // whether there are signs of several optima
-	var first float64 // F after the first automatic start
-	for number := 0; number < least || doubtful && number < most; number++ {
-		f.descendCold(number)
-		if f.best.status == Converged && n*f.best.f < 10*gainTolerance {
-			return // nothing beats a perfect fit
-		}
-		o := &f.current
-		if number == 0 {
-			first = o.f
-		}
-		doubtful = doubtful || o.status != Converged || n*math.Abs(o.f-first) > 1e-3 ||
-			n*o.f > float64(2*m.DF()+20) || m.anyOnBound(o.theta)
-	}
 }
 
 // descendFrom descends from the free parameters theta.
@@ -190,10 +157,16 @@ func (f *Fitter) descendUserStart() bool {
 func (f *Fitter) descendCold(number int) {
 	w := &f.newton
 	f.starter.start(w.sample, number, w.theta, w.held)
+	f.makeFeasible()
+	f.descend(nil)
+}
+
+// makeFeasible moves newton.theta until Sigma is positive definite, if it can.
+func (f *Fitter) makeFeasible() {
+	w := &f.newton
 	for try := 0; try < 40 && !w.moveTo(w.theta); try++ {
 		f.model.inflate(w.theta)
 	}
-	f.descend(nil)
 }
 
 // descend minimises from newton.theta, where first is the Hessian if it is
@@ -202,6 +175,9 @@ func (f *Fitter) descend(first *factoredHessian) {
 	w := &f.newton
 	o, best := &f.current, &f.best
 	o.status = w.minimize(first)
+	if (o.status == IterationLimit || o.status == Stalled) && f.holdAfresh() {
+		o.status = w.minimize(nil)
+	}
 	f.atBest = false
 	if o.status == sameOptimum {
 		o.set(best)
@@ -217,11 +193,23 @@ func (f *Fitter) descend(first *factoredHessian) {
 	copy(w.trial, w.theta)
 	f.model.restoreMarkers(w.trial, f.starter.unit)
 	copy(o.theta, w.trial)
+	f.record()
 	if o.beats(best, w.sample.n) {
 		best.set(o)
+		copy(f.explored.best, w.theta)
+		f.explored.isNew = true
 		f.atBest = o.status == Converged
-		if o.status == Converged && !f.thorough {
+		if o.status == Converged && !f.thorough && !f.explored.patient {
 			w.setIncumbent()
 		}
 	}
+}
+
+// holdAfresh holds the loadings that are now the strongest, and reports whether they
+// are others than before. A factor that has left its held loading runs off to infinity.
+func (f *Fitter) holdAfresh() bool {
+	w := &f.newton
+	copy(w.active, w.held)
+	w.holdStrongest()
+	return !slices.Equal(w.active, w.held)
 }

@@ -33,6 +33,10 @@ const (
 	paceSteps = 10
 	// paceMargin is how much faster than that rate a descent may yet become.
 	paceMargin = 3.0
+	// A rough descent ends after roughSteps, or when a step would gain less than the
+	// fraction roughGain of F.
+	roughSteps = 6
+	roughGain  = 0.01
 )
 
 // incumbent is the best optimum of a fit so far. Most later descents reach this
@@ -41,6 +45,9 @@ type incumbent struct {
 	f      float64   // +Inf if there is none, and then no descent is stopped early
 	root   dense.Mat // the lower Cholesky factor of its Sigma
 	shares []float64 // residualShare of each entry that is a variance
+
+	// rough is set while a start is being prepared, which takes only a few steps.
+	rough bool
 
 	recent [paceSteps]float64 // the current descent's last values of F, as a ring
 }
@@ -103,6 +110,8 @@ func (w *newton) stopEarly(iteration int, gain, last, damping float64) (Status, 
 	earlier := best.recent[iteration%paceSteps]
 	best.recent[iteration%paceSteps] = w.f
 	switch excess := w.f - best.f; {
+	case best.rough:
+		return IterationLimit, iteration >= roughSteps || gain < roughGain*w.f
 	case !(excess > 0):
 	case w.approachesIncumbent(excess, gain):
 		return sameOptimum, true

@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// reproduceStarts is the most automatic starts from which a perfect fit is sought.
+const reproduceStarts = 12
+
 // Nested reports whether big can reproduce the covariances that small implies.
 // Both must have the same variables in the same order. Equivalent models are
 // nested in each other.
@@ -72,7 +75,10 @@ func (f *Fitter) reproduce(other *Model, theta []float64) bool {
 		return false
 	}
 	f.begin(s)
-	f.searchCold()
+	f.descendUserStart()
+	for number := 0; number < reproduceStarts && f.best.f >= correctBelow; number++ {
+		f.descendCold(number)
+	}
 	return f.best.f < correctBelow
 }
 

@@ -17,6 +17,7 @@ import (
 // on the indicator which that axis explains worst, where a factor that spans
 // two clusters has its other optimum. Later starts choose an indicator at
 // random and disturb the paths, from a stream fixed by the start's number.
+// A negative number gives random loadings.
 type starter struct {
 	model  *Model
 	stream rand.PCG
@@ -188,6 +189,10 @@ func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) 
 	switch {
 	case len(loading) == 1:
 		alignWith(0)
+	case number < 0:
+		for a := range loading {
+			loading[a] = largest * (2*uniform(&s.stream) - 1)
+		}
 	case number == 1:
 		alignWith(argmax(func(a int) float64 {
 			var unexplained float64
@@ -239,7 +244,7 @@ func (s *starter) regress(v, number int) {
 	}
 	s.residual[v] = max(1-dense.Dot(slope, with), 0.1)
 	for a, i := range parents {
-		if number > 1 {
+		if number > 1 || number < 0 {
 			slope[a] += uniform(&s.stream) - 0.5
 		}
 		s.standard[i] = slope[a]

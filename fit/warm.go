@@ -14,9 +14,9 @@ type warmStart struct {
 	held    []bool           // as in newton
 	whiten  *dense.Mat       // as in objective
 	hessian *factoredHessian // at theta, or nil
-	// couldWinBelow is the N up to which sampling error could make this optimum
-	// the best.
-	couldWinBelow float64
+	// What the first start says of the population as a whole.
+	truth  *dense.Mat // whitens the true covariance
+	radius float64    // the distance from it within which the population's optima are all that matter
 }
 
 // localOptimum is an optimum that findOptima reached.
@@ -34,7 +34,12 @@ func (f *Fitter) addWarmStarts(p *Population, found []localOptimum) {
 	m, s := f.model, f.newton.sample
 	best := localOptimum{full: make([]float64, len(m.lower)), sigma: f.newton.sigma.Clone()}
 	m.withMarkers(best.full, p.Theta)
-	p.warmStarts = []warmStart{f.newWarmStart(best.full)}
+	first := f.newWarmStart(best.full)
+	first.radius = f.coveredRadius(&first)
+	f.newton.factor.Transpose(&s.root)
+	f.newton.whiten.InvertT(&f.newton.factor)
+	first.truth = f.newton.whiten.Clone()
+	p.warmStarts = []warmStart{first}
 
 	slices.SortStableFunc(found, func(a, b localOptimum) int { return cmp.Compare(a.f, b.f) })
 	distinct := []localOptimum{best}
@@ -48,11 +53,7 @@ func (f *Fitter) addWarmStarts(p *Population, found []localOptimum) {
 			m.chooseSigns(o.theta, p.Theta, s)
 			p.Rivals = append(p.Rivals, Optimum{Theta: o.theta, Discrepancy: o.f})
 		}
-		start := f.newWarmStart(o.full)
-		const deviations = 6 // standard deviations of the gap that sampling error might close
-		gap := o.f - p.Discrepancy
-		start.couldWinBelow = deviations * deviations * gapVariance(best.sigma, o.sigma, &s.cov) / (gap * gap)
-		p.warmStarts = append(p.warmStarts, start)
+		p.warmStarts = append(p.warmStarts, f.newWarmStart(o.full))
 	}
 }
 
@@ -73,19 +74,30 @@ func (f *Fitter) newWarmStart(theta []float64) warmStart {
 	return o
 }
 
-// gapVariance returns N times the variance of the difference between the
-// discrepancies of a and b, for N normal observations with the covariance cov.
-// That is 2 tr(D^2), where D = (a^-1 - b^-1) cov.
-func gapVariance(a, b, cov *dense.Mat) float64 {
-	p := cov.Rows
-	factor := dense.New(p, p)
-	inverse := func(sigma *dense.Mat) *dense.Mat {
-		factor.Cholesky(sigma, 0) // a descent has shown that it succeeds
-		return factor.FactoredInverse()
+// descendWarm descends from the population's best optimum, and from each rival that
+// could win on this sample. It reports whether no descent failed.
+func (f *Fitter) descendWarm(p *Population) bool {
+	w := &f.newton
+	s := w.sample
+	converged := true
+	for i, start := range p.warmStarts {
+		if i > 0 {
+			// Refitting lowers N F by about q on average, and F by about half the squared
+			// distance from the true covariance. Allow for far more. Beyond
+			// largestRadius, a fit is searched unless it is too good to have such a rival.
+			allowance := float64(10*f.model.q+100)/s.n + 2*largestRadius*largestRadius
+			if w.discrepancy(start.whiten, &s.root)-allowance > f.best.f {
+				continue
+			}
+		}
+		copy(w.theta, start.theta)
+		copy(w.held, start.held)
+		f.descend(start.hessian)
+		if f.current.status != Converged && f.current.status != worseOptimum {
+			converged = false
+		}
 	}
-	difference := inverse(a)
-	difference.Sub(difference, inverse(b))
-	return 2 * squaredTrace(difference, cov)
+	return converged
 }
 
 // findOptima descends from many starts and returns the optima that it reached.
@@ -93,7 +105,7 @@ func (f *Fitter) findOptima() ([]localOptimum, error) {
 	var found []localOptimum
 	failed := optimum{status: Infeasible, f: math.Inf(1)} // the failed descent with the lowest F
 	var moving []string
-	record := func() {
+	f.observe = func() {
 		switch o := f.current; {
 		case o.status == Converged:
 			o.theta = slices.Clone(o.theta)
@@ -107,17 +119,18 @@ func (f *Fitter) findOptima() ([]localOptimum, error) {
 			moving = f.stillMoving()
 		}
 	}
-	if f.descendUserStart() {
-		record()
+	f.descendUserStart()
+	// The search ends at a perfect fit, so these starts are what finds its rivals.
+	starts := 9
+	if f.model.p > largeModel {
+		starts = 1
 	}
-	least, most := f.model.starts()
-	for number := range 2 * most {
+	for number := range starts {
 		f.descendCold(number)
-		record()
-		if number+1 >= least*least && f.best.f < correctBelow {
-			break
-		}
 	}
+	f.reverseFactors()
+	f.search(f.model.p > largeModel)
+	f.observe = nil
 	// A descent that failed below every optimum shows that none is the best.
 	if f.best.status != Converged || failed.f < f.best.f-1e-6 {
 		return nil, &ConvergenceError{Status: failed.status, Parameters: moving}
