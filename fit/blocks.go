@@ -37,7 +37,7 @@ func (m *Model) findBlocks() {
 	for _, e := range m.entries {
 		switch {
 		case e.isPath():
-		case m.semidefinite && !(varies[e.row] && varies[e.col]):
+		case m.semidefinite && (!varies[e.row] || !varies[e.col]):
 			m.holdAtZero(e)
 		case e.isVariance():
 			m.impossible = m.impossible || m.semidefinite && e.param < 0 && e.value < 0
