@@ -94,7 +94,8 @@ func roundingDiscrepancy(s *Sample) float64 {
 	for i, x := range precision {
 		inflation += x * s.cov.At(i, i)
 	}
-	return math.Pow(relativeError*inflation, 2)
+	magnified := relativeError * inflation
+	return magnified * magnified
 }
 
 // stillMoving names the parameters that the last step moved the most, in
