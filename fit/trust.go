@@ -63,7 +63,8 @@ func (f *Fitter) wellDetermined(r *Result) bool {
 // explains. Any better fit then has nearly the same Sigma.
 func (f *Fitter) fitsWell(r *Result) bool {
 	df := float64(f.model.DF())
-	return r.Status == Converged && r.ChiSq < df+4*math.Sqrt(2*df)+4
+	bartlett := 1 - float64(2*f.model.p+1)/(6*f.newton.sample.n) // removes the bias of many variables
+	return r.Status == Converged && bartlett*r.ChiSq < df+4*math.Sqrt(2*df)+4
 }
 
 // isCovered reports whether the sample is so close to the true covariance that its best

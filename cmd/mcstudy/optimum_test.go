@@ -43,7 +43,8 @@ func TestStudyFitsAreAsGoodAsColdOnes(t *testing.T) {
 			path := must(t, append([]string{"simulate", "-replicate", strconv.Itoa(r + 1)}, flags...)...)
 			for m, cold := range fitData(t, config, path).Models {
 				if got := number(t, fits[3*r+m]["H"]); !(got > cold.H-1e-3) {
-					t.Errorf("n = %s, replicate %d, %s: H = %.3f, but a cold fit has %.3f", n, r+1, cold.Name, got, cold.H)
+					t.Errorf("n = %s, replicate %d, %s: H = %.3f, but a cold fit has %.3f", n, r+1, cold.Name, got,
+						cold.H)
 				}
 			}
 		}
@@ -52,7 +53,8 @@ func TestStudyFitsAreAsGoodAsColdOnes(t *testing.T) {
 
 // One factor for 60 series has an optimum near each of their 12 sectors.
 func TestWideFitFindsTheBestSector(t *testing.T) {
-	out := must(t, "fit", "-config", optimumInput("wide.toml"), "-cov", optimumInput("wide.csv"), "-nobs", "5000", "-json")
+	out := must(t, "fit", "-config", optimumInput("wide.toml"), "-cov", optimumInput("wide.csv"), "-nobs", "5000",
+		"-json")
 	if got := parseFit(t, out).Models[0].ChiSq; !(got < 99132.745) {
 		t.Errorf("the chi-square is %.2f, want at most 99132.74", got)
 	}
