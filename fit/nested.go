@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// reproduceStarts is the most automatic starts from which a perfect fit is sought.
-const reproduceStarts = 12
-
 // Nested reports whether big can reproduce the covariances that small implies.
 // Both must have the same variables in the same order. Equivalent models are
 // nested in each other.
@@ -76,10 +73,22 @@ func (f *Fitter) reproduce(other *Model, theta []float64) bool {
 	}
 	f.begin(s)
 	f.descendUserStart()
-	for number := 0; number < reproduceStarts && f.best.f >= correctBelow; number++ {
+	for number := 0; number < f.model.reproduceStarts() && f.best.f >= correctBelow; number++ {
 		f.descendCold(number)
 	}
 	return f.best.f < correctBelow
+}
+
+// reproduceStarts returns the most automatic starts from which reproduce seeks a perfect
+// fit. Stored results are found by which candidates are nested, so these must not change.
+func (m *Model) reproduceStarts() int {
+	switch {
+	case m.q <= 100:
+		return 12
+	case m.q <= 500:
+		return 4
+	}
+	return 2
 }
 
 // embedding returns, for each parameter of big, the entry of small that gives
