@@ -140,17 +140,16 @@ func (f *Fitter) descendFrom(theta []float64) {
 }
 
 // descendUserStart descends from the model's start() values, completed by
-// automatic ones, and reports whether there are any.
-func (f *Fitter) descendUserStart() bool {
+// automatic ones, if there are any.
+func (f *Fitter) descendUserStart() {
 	m, w := f.model, &f.newton
 	if !m.applyUserStart(w.theta) {
-		return false
+		return
 	}
 	f.starter.start(w.sample, 0, w.theta, w.held)
 	m.restoreMarkers(w.theta, f.starter.unit)
 	m.applyUserStart(w.theta)
 	f.descendFrom(w.theta)
-	return true
 }
 
 // descendCold descends from an automatic start.
