@@ -20,7 +20,12 @@ type variable struct {
 	covaried   bool // named in a ~~ statement
 	phantom    bool // declared by "=~ 0"
 	sole       bool // the only indicator of some factor
+
+	block *Block // of an exploratory factor
 }
+
+// rotates reports whether v is one of several factors in a block.
+func (v *variable) rotates() bool { return v.block != nil && len(v.block.Factors) > 1 }
 
 func (v *variable) latent() bool { return v.indicators > 0 }
 
@@ -36,11 +41,16 @@ type builder struct {
 	variables map[string]*variable
 	labels    map[string]int // the first parameter with each label
 	equals    []int          // the parameters labelled by equal()
+
+	phantomRows []int // the places among the terms, from 1, of each "=~ 0"
 }
 
 func build(prog *program, defaults bool) (*Model, *formula.Error) {
 	b := builder{program: prog, variables: map[string]*variable{}, labels: map[string]int{}}
 	if err := b.findVariables(); err != nil {
+		return nil, err
+	}
+	if err := b.findBlocks(defaults); err != nil {
 		return nil, err
 	}
 	if err := b.addTerms(defaults); err != nil {
@@ -154,8 +164,9 @@ func newParam(lhs string, op Op, rhs string, offset int) Param {
 // addTerms makes a parameter of each term. With defaults, it fixes the markers.
 func (b *builder) addTerms(defaults bool) *formula.Error {
 	scaled := map[string]bool{} // factors whose first loading has been seen
-	for _, t := range b.terms {
+	for i, t := range b.terms {
 		if t.phantom() {
+			b.phantomRows = append(b.phantomRows, i+1)
 			continue
 		}
 		lhs, rhs := b.variables[t.lhs.Text], b.variables[t.rhs.Text]
@@ -170,10 +181,13 @@ func (b *builder) addTerms(defaults bool) *formula.Error {
 		if t.value.set {
 			p.fix(t.value.x)
 		}
+		if lhs.block != nil && lhs.block.isZero(p) {
+			p.fix(0)
+		}
 		if t.op == Loading && !scaled[lhs.name] {
 			scaled[lhs.name] = true
 			rhs.sole = rhs.sole || lhs.indicators == 1
-			if defaults && !t.value.set && !t.free {
+			if defaults && !t.value.set && !t.free && lhs.block == nil {
 				p.fix(t.start.or(1))
 				p.Marker = true
 			}
@@ -211,8 +225,11 @@ func (b *builder) addDefaults() *formula.Error {
 		}
 		p := newParam(lhs.name, Covariance, rhs.name, rhs.offset)
 		p.Default = true
-		if lhs == rhs && lhs.sole && lhs.factors == 1 {
-			p.Free = 0
+		switch {
+		case lhs == rhs && lhs.block != nil:
+			p.fix(1)
+		case lhs == rhs && lhs.sole && lhs.factors == 1, lhs.block != nil && lhs.block == rhs.block:
+			p.fix(0)
 		}
 		free += p.Free
 		b.Params = append(b.Params, p)

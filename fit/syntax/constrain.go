@@ -3,7 +3,9 @@ package syntax
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcstudy/internal/formula"
@@ -119,8 +121,12 @@ func (b *builder) joinByName(classes partition) *formula.Error {
 		i, ok := named[strings.ReplaceAll(label, " ", "")]
 		return i, ok
 	}
-	for label, first := range b.labels {
+	for _, label := range b.labelNames() {
 		if i, ok := find(label); ok {
+			first := b.labels[label]
+			if err := b.refuseRotating(b.Params[i], b.Params[first].Offset); err != nil {
+				return err
+			}
 			classes.join(first, i)
 		}
 	}
@@ -155,7 +161,7 @@ func (b *builder) apply(c constraint, classes partition) *formula.Error {
 		p.Upper = min(p.Upper, c.number)
 	case p.Free == 0 && p.Value != c.number:
 		return formula.Errorf(c.label.Offset, "%q cannot equal %v: %s is fixed at %v",
-			p.Label, c.number, p.Name(), p.Value)
+			c.label.Text, c.number, p.Name(), p.Value)
 	default:
 		p.fix(c.number)
 	}
@@ -167,11 +173,30 @@ func (b *builder) labelled(label formula.Token) (int, *formula.Error) {
 	if i, ok := b.labels[label.Text]; ok {
 		return i, nil
 	}
+	if i, ok := b.numbered(label.Text); ok {
+		return i, b.refuseRotating(b.Params[i], label.Offset)
+	}
 	if slices.ContainsFunc(b.definitions, func(d definition) bool { return d.name.Text == label.Text }) {
 		return 0, formula.Errorf(label.Offset, "constraints on a definition (:=) are not supported")
 	}
 	return 0, formula.Errorf(label.Offset, "no parameter has the label %q%s",
 		label.Text, suggest.Hint(label.Text, b.labelNames()))
+}
+
+var rowLabel = regexp.MustCompile(`^\.p([1-9]\d*)\.$`)
+
+// numbered returns the index of the parameter with one of lavaan's automatic
+// labels, such as .p2. for the second row of its table.
+func (b *builder) numbered(label string) (int, bool) {
+	match := rowLabel.FindStringSubmatch(label)
+	if match == nil {
+		return 0, false
+	}
+	row, err := strconv.Atoi(match[1])
+	// "h =~ 0" has a row in that table, but is no parameter.
+	before, isPhantom := slices.BinarySearch(b.phantomRows, row)
+	i := row - 1 - before
+	return i, err == nil && !isPhantom && i < len(b.Params)
 }
 
 func (b *builder) labelNames() []string { return slices.Sorted(maps.Keys(b.labels)) }

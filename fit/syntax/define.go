@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"math"
+
 	"mcstudy/internal/formula"
 	"mcstudy/internal/suggest"
 )
@@ -25,42 +27,77 @@ func (d Definition) Eval(theta, grad []float64) float64 {
 	return d.formula.Gradient(theta, grad)
 }
 
-// define compiles the definitions. One that uses an earlier definition gets a
-// copy of its program, and so can be evaluated alone.
+// A definer compiles definitions in the order in which they need each other. One
+// that uses another gets a copy of its program, and so can be evaluated alone.
+type definer struct {
+	*builder
+	index   map[string]int // into Defined and definitions
+	started []bool
+	size    int // operands and operators so far
+}
+
+// define compiles the definitions.
 func (b *builder) define() *formula.Error {
-	earlier := map[string]*formula.Formula{}
-	resolve := func(name formula.Token) (*formula.Formula, *formula.Error) {
-		if i, ok := b.labels[name.Text]; ok {
-			return b.Params[i].formula(), nil
+	d := definer{builder: b, index: map[string]int{}, started: make([]bool, len(b.definitions))}
+	for i, def := range b.definitions {
+		_, isLabel := b.labels[def.name.Text]
+		_, isDefined := d.index[def.name.Text]
+		if isLabel || isDefined {
+			return formula.Errorf(def.name.Offset, "%q already names a parameter or a definition", def.name.Text)
 		}
-		if f, ok := earlier[name.Text]; ok {
-			return f, nil
-		}
-		known := b.labelNames()
-		for _, d := range b.Defined {
-			known = append(known, d.Name)
-		}
-		return nil, formula.Errorf(name.Offset, "%q is neither a label nor an earlier definition%s",
-			name.Text, suggest.Hint(name.Text, known))
+		d.index[def.name.Text] = i
+		b.Defined = append(b.Defined, Definition{Name: def.name.Text, Offset: def.name.Offset})
 	}
-	size := 0
-	for _, d := range b.definitions {
-		_, isLabel := b.labels[d.name.Text]
-		if isLabel || earlier[d.name.Text] != nil {
-			return formula.Errorf(d.name.Offset, "%q already names a parameter or a definition", d.name.Text)
-		}
-		f, err := d.expr.Compile(resolve)
-		if err != nil {
+	for _, def := range b.definitions {
+		if _, err := d.resolve(def.name); err != nil {
 			return err
 		}
-		size += len(f.Program())
-		if size > formula.MaxSize {
-			return formula.Errorf(d.name.Offset, tooManyNodes, formula.MaxSize)
-		}
-		earlier[d.name.Text] = f
-		b.Defined = append(b.Defined, Definition{Name: d.name.Text, Offset: d.name.Offset, formula: f})
 	}
 	return nil
+}
+
+// resolve returns what a name stands for in a definition.
+func (d *definer) resolve(name formula.Token) (*formula.Formula, *formula.Error) {
+	if i, ok := d.labels[name.Text]; ok {
+		return d.Params[i].formula(), nil
+	}
+	if i, ok := d.index[name.Text]; ok {
+		return d.compile(i, name)
+	}
+	if i, ok := d.numbered(name.Text); ok {
+		return d.Params[i].formula(), d.refuseRotating(d.Params[i], name.Offset)
+	}
+	if name.IsKeyword("pi") {
+		return formula.Constant(math.Pi), nil
+	}
+	known := d.labelNames()
+	for _, def := range d.Defined {
+		known = append(known, def.Name)
+	}
+	return nil, formula.Errorf(name.Offset, "%q is neither a label nor a definition%s",
+		name.Text, suggest.Hint(name.Text, known))
+}
+
+// compile returns the formula of definition i, which use asks for.
+func (d *definer) compile(i int, use formula.Token) (*formula.Formula, *formula.Error) {
+	def := &d.Defined[i]
+	if def.formula != nil {
+		return def.formula, nil
+	}
+	if d.started[i] {
+		return nil, formula.Errorf(use.Offset, "%q is defined in terms of itself", def.Name)
+	}
+	d.started[i] = true
+	f, err := d.definitions[i].expr.Compile(d.resolve)
+	if err != nil {
+		return nil, err
+	}
+	d.size += len(f.Program())
+	if d.size > formula.MaxSize {
+		return nil, formula.Errorf(def.Offset, tooManyNodes, formula.MaxSize)
+	}
+	def.formula = f
+	return f, nil
 }
 
 // formula returns what the label of p stands for in a definition.

@@ -18,7 +18,11 @@ func (prog *program) String() string {
 		for ; len(rest) > 0 && rest[0].lhs.Text == head.lhs.Text && rest[0].op == head.op; rest = rest[1:] {
 			run = append(run, rest[0].rightSide())
 		}
-		lines = append(lines, formula.FormatName(head.lhs.Text)+" "+head.op.String()+" "+strings.Join(run, " + "))
+		lhs := formula.FormatName(head.lhs.Text)
+		if head.block != "" {
+			lhs = "efa(" + quote(head.block) + ")*" + lhs
+		}
+		lines = append(lines, lhs+" "+head.op.String()+" "+strings.Join(run, " + "))
 	}
 	for _, c := range prog.constraints {
 		rhs := formula.FormatNumber(c.number)

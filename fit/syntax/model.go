@@ -30,6 +30,8 @@ type Model struct {
 	Free int
 	// Defined holds the := statements in order.
 	Defined []Definition
+	// Blocks holds the exploratory blocks in order of appearance.
+	Blocks []Block
 
 	text string
 }

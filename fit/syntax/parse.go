@@ -10,6 +10,8 @@ import (
 
 const unsupported = " are not supported: only covariance models of one group are"
 
+const misplacedEFA = `efa() goes before every name on the left of =~, as in efa("a")*f + efa("a")*g =~ x1 + x2`
+
 // dialect holds what lavaan's language adds to the tokens of a formula.
 var dialect = formula.Dialect{
 	Noun:     "model",
@@ -18,14 +20,14 @@ var dialect = formula.Dialect{
 	// As in lavaan, "= ~" and "~ ~" may hold spaces.
 	Symbols: regexp.MustCompile(`^([=~][ \t]*~|~\*~|<~|:=|==|[=?;:<>|~])`),
 	Refusals: map[string]string{
-		"=": `"=" is not an operator; use =~, ~, ~~, :=, ==, < or >`,
+		"=":   `"=" is not an operator; use =~, ~, ~~, :=, ==, < or >`,
+		"efa": misplacedEFA,
 
 		// These are valid in lavaan, but have no meaning for one covariance matrix.
 		"|":     "thresholds (|)" + unsupported,
 		"~*~":   "scaling factors (~*~)" + unsupported,
 		"<~":    "composites (<~)" + unsupported,
 		":":     "interactions (x1:x2) and blocks (group:, level:)" + unsupported,
-		"efa":   "exploratory blocks (efa())" + unsupported,
 		"rv":    "random slopes (rv())" + unsupported,
 		"prior": "priors (prior())" + unsupported,
 	},
@@ -34,7 +36,9 @@ var dialect = formula.Dialect{
 // The parser follows this grammar, where expr is a formula:
 //
 //	statement = expr ("=~" | "~" | "~~") term {"+" term}
+//	          | factor {"+" factor} "=~" term {"+" term}
 //	          | expr ("==" | "<" | ">" | ":=") expr
+//	factor    = "efa" "(" (string | name) ")" "*" name
 //	term      = {modifier "*" | constant "?"} name
 //	modifier  = constant | "NA" | name | string | name "(" modifier ")"
 //
@@ -64,6 +68,10 @@ func parseProgram(src string) (*program, *formula.Error) {
 var operators = map[string]Op{"=~": Loading, "~": Regression, "~~": Covariance}
 
 func (p *parser) statement() {
+	if p.startsExploratory() {
+		p.exploratory()
+		return
+	}
 	start := p.Token.Offset
 	lhs := p.Expr()
 	op, isOperator := operators[p.Token.Text]
@@ -90,19 +98,25 @@ func (p *parser) endStatement() {
 
 // relation reads the terms on the right of op, and adds them for each name of lhs.
 func (p *parser) relation(lhs formula.Expr, op Op) {
-	var names []formula.Token
+	var left []term
 	for _, n := range lhs {
 		if n.Op == formula.Load {
-			names = append(names, n.Token)
+			left = append(left, term{lhs: n.Token})
 		} else if n.Op != formula.Add {
 			p.Fail(n.Token.Offset, `only names joined by "+" may stand on the left of %v, found %q`, op, n.Token.Text)
 		}
 	}
+	p.rightSide(left, op)
+}
+
+// rightSide reads the terms on the right of op, and adds them for each of left,
+// which holds only left sides.
+func (p *parser) rightSide(left []term, op Op) {
 	var terms []term
 	dangling := -1 // the last "+" that ended a line
 	for p.Err == nil {
 		t := p.term(op)
-		p.grow(t.offset, len(names))
+		p.grow(t.offset, len(left))
 		terms = append(terms, t)
 		plus := p.Token
 		if !p.Accept("+") {
@@ -125,12 +139,12 @@ func (p *parser) relation(lhs formula.Expr, op Op) {
 			`terms are joined by "+": write a negative value as "+ -1*x", and a name that holds "-" in backticks`)
 	}
 	p.endStatement()
-	for _, name := range names {
+	for _, l := range left {
 		for _, t := range terms {
 			if p.Err != nil {
 				return
 			}
-			t.lhs = name
+			t.lhs, t.block = l.lhs, l.block
 			p.add(t)
 		}
 	}
@@ -160,6 +174,8 @@ func (p *parser) add(t term) {
 	switch old := &p.terms[i]; {
 	case old.op != t.op:
 		p.Fail(t.offset, "%s is the same path as %s", t.name(), old.name())
+	case old.block != t.block:
+		p.Fail(t.offset, "%s is typed twice", old.name())
 	case old.lhs.Text != t.lhs.Text && old.modifiers == t.modifiers:
 		// "a + b ~~ a + b" names a covariance from both sides.
 	case old.lhs.Text != t.lhs.Text || t.modifiers == modifiers{}:

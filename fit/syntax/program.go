@@ -13,6 +13,7 @@ type program struct {
 type term struct {
 	lhs, rhs formula.Token // rhs has no text in "h =~ 0"
 	op       Op
+	block    string // from efa() before lhs
 	modifiers
 	offset int
 }

@@ -55,6 +55,10 @@ func TestParameters(t *testing.T) {
 		{"y ~ 1/4*u + -(1/2)*v + c(2)*w", "y~u=0.25 y~v=-0.5 y~w=2"},
 		{`y ~ u + equal("y ~ u")*v + a*w + equal("a")*z`, "y~u#1 y~v#1 y~w#2 y~z#2"},
 		{`f =~ x + y + z; z ~~ equal("x~~x")*z`, "f=~x=1(marker) f=~y#1 f=~z#2 z~~z#3"},
+		{"f =~ x + y + z; .p2. == .p3.", "f=~x=1(marker) f=~y#1 f=~z#1"},
+		{"h =~ 0; y ~ u + pi*v; .p2. == 2; pi > 0", "y~u=2 y~v#1[0,+Inf]"},
+		{`efa("e")*f + efa(e)*g =~ x + y; efa('o')*h =~ z + w`, "f=~x#1 f=~y#2 g=~x=0 g=~y#3 h=~z#4 h=~w#5"},
+		{"efa =~ x + y", "efa=~x=1(marker) efa=~y#1"},
 		{"a + b ~~ a + b", "a~~a#1 a~~b#2 b~~b#3"},
 		{"f =~ `BRK-B` + `7203.T` + `NA` + `a # b`", "f=~BRK-B=1(marker) f=~7203.T#1 f=~NA#2 f=~a # b#3"},
 		{"η₁\u00a0=~ c + start + .x", "η₁=~c=1(marker) η₁=~start#1 η₁=~.x#2"},
@@ -122,7 +126,10 @@ func TestErrors(t *testing.T) {
 		{`f =~ x + y + @equal("f=~yy")*z`, `did you mean "f=~y"?`},
 		{"y ~ a*u + b*v; @a + b == 1", "not supported"},
 		{"y ~ a*u; r := 2*a; @r > 0", "constraints on a definition"},
-		{"y ~ a*u; r := @r + a", "earlier definition"},
+		{"y ~ a*u; r := @r + a", "in terms of itself"},
+		{"y ~ a*u; r := s + a; s := 2*@r", "in terms of itself"},
+		{"y ~ a*u; r := @.p4.", "neither a label nor a definition"},
+		{"h =~ 0; y ~ u; @.p1. == 1", "no parameter has the label"},
 		{"y ~ a*u; @a := 2", "already names"},
 		{"y ~ a*u; r := @pnorm(a)", "pnorm() is not supported"},
 		{"y ~ x + @1\nz ~ y", "intercepts"},
@@ -131,7 +138,17 @@ func TestErrors(t *testing.T) {
 		{"f @<~ x1 + x2", "composites"},
 		{"group@: 1\nf =~ x", "blocks"},
 		{"f =~ x\nlevel@: 2", "blocks"},
-		{`@efa("e")*f1 + efa("e")*f2 =~ x`, "exploratory"},
+		{`efa("e")*f + efa("e")*@g =~ x`, "more factors"},
+		{`efa("e")*f + @g =~ x`, "before every name"},
+		{`f + @efa("e")*g =~ x`, "before every name"},
+		{`efa("e")*f @~ x`, "before every name"},
+		{`efa("e")*f =~ x; @f =~ y`, "the same efa()"},
+		{`efa("e")*f =~ x + y; efa("e")*g =~ x + y + @z`, "needs f=~z too"},
+		{`efa("e")*f + efa("e")*g =~ x + @1*y`, "takes no value"},
+		{`efa("e")*f + efa("e")*g =~ x + y; f ~ @z`, "needs g~z too"},
+		{`efa("e")*f + efa("e")*g =~ x + y; f ~~ @g`, "within the block"},
+		{`efa("e")*f + efa("e")*g =~ x + y; @.p1. == 2`, "takes no value"},
+		{`efa("e")*f + efa("e")*g =~ x + y; u ~ @equal("f=~x")*v`, "takes no value"},
 		{`y ~ @rv("s")*x`, "random slopes"},
 	} {
 		before, after, _ := strings.Cut(c.src, "@")
@@ -154,6 +171,8 @@ func TestDefinitions(t *testing.T) {
 	for src, want := range map[string]float64{
 		"a*b - a/b":                   a*b - a/b,
 		"a - (b - 2) - 1":             a - b + 1,
+		"later*a; later := 2*first":   2 * (a + b) * a,
+		"pi*.p2.":                     math.Pi * b,
 		"-a^2":                        -a * a,
 		"b^2 + (-b)^-a":               b*b + math.Pow(-b, -a),
 		"2^a^2 + (2^a)^2":             math.Pow(2, a*a) + math.Pow(4, a),
@@ -180,6 +199,22 @@ func TestDefinitions(t *testing.T) {
 			if !(math.Abs(grad[i]-slope) < 1e-6) {
 				t.Errorf("%s: derivative %d is %v, want %v", src, i, grad[i], slope)
 			}
+		}
+	}
+}
+
+func TestScaleRemarks(t *testing.T) {
+	for src, want := range map[string]int{
+		"f =~ x + y; f ~~ 1*f":     1,
+		"f =~ 1*x + y; f ~~ 2*f":   1,
+		"f =~ NA*x + y; f ~~ 1*f":  0,
+		"f =~ x + y; f ~~ 0*f":     0,
+		"f =~ 1*x + 1*y; f ~~ 1*f": 0,
+		"f =~ x + y; x ~~ 1*x":     0,
+		`efa("a")*f =~ x + y + z`:  0,
+	} {
+		if got := mustParse(t, src).Remarks(); len(got) != want || want == 1 && !strings.Contains(got[0], "NA*x") {
+			t.Errorf("%s: got %q, want %d", src, got, want)
 		}
 	}
 }
