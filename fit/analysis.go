@@ -33,6 +33,7 @@ type Analysis struct {
 	Parameters    []Estimate     // every row of the parameter table, in its order
 	Defined       []Definition   // in the order of Model.Defined
 	Modifications []Modification // the largest index first
+	Rotation      *Rotation      // nil unless an exploratory block has several factors
 }
 
 // Estimate is a row of the parameter table with its fitted value.
@@ -83,6 +84,7 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	a.setMeasures(r.ChiSq, s.n)
 	a.setEstimates(&o.ram, r)
 	a.Modifications = o.modifications(r.Estimates, m.freeable(roles))
+	a.setRotation(o, r.Estimates, r.Undetermined)
 	return a, o
 }
 

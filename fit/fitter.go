@@ -77,7 +77,7 @@ func (m *Model) NewFitter() *Fitter {
 // Fit fits the model to s from automatic starts, and stores the best optimum in
 // r. It panics unless s has the model's variables in the model's order.
 func (f *Fitter) Fit(s *Sample, r *Result) {
-	if !f.begin(s) {
+	if !f.begin(s) || f.searchAnchored() {
 		f.finish(r, nil)
 		return
 	}
@@ -95,7 +95,7 @@ func (f *Fitter) Fit(s *Sample, r *Result) {
 // the optima of p, which is much faster. It goes on to Fit's search unless the
 // result is well determined, and either fits well or comes from a sample very
 // close to that covariance. It does not allocate once r has held a result of
-// this model.
+// this model, unless an exploratory block needs the search.
 func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	if p.model != f.model {
 		panic("fit: the population belongs to another model")
@@ -110,9 +110,11 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	if determined && (f.fitsWell(r) || f.isCovered(p)) {
 		return
 	}
-	f.descendUserStart()
-	f.descendCold(0)
-	f.search(determined && r.Status == Converged)
+	if !f.searchAnchored() {
+		f.descendUserStart()
+		f.descendCold(0)
+		f.search(determined && r.Status == Converged)
+	}
 	f.finish(r, p.Theta)
 }
 

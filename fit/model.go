@@ -38,6 +38,8 @@ type Options struct {
 // the inverse of I - A.
 type Model struct {
 	parsed    *syntax.Model
+	options   Options
+	anchored  bool     // made by Anchored
 	variables []string // observed, then latent
 	p, q      int      // the numbers of observed variables and of free parameters
 	names     []string // of the free parameters
@@ -127,6 +129,8 @@ func Compile(src *syntax.Model, o Options) (*Model, error) {
 		observed = o.Variables
 	}
 	m := &Model{parsed: src, variables: slices.Concat(observed, src.Latent), p: len(observed), q: src.Free}
+	m.options = o
+	m.options.Variables = m.variables[:m.p]
 	if err := m.addEntries(src.Params, o.NegativeVariances); err != nil {
 		return nil, err
 	}

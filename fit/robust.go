@@ -39,6 +39,9 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	v := newSandwich(inverse, sums.scoreCovariance(), s.n)
 	a.setSandwichErrors(f.model, r.Estimates, active.fixed, v)
 	a.Effective = v.effective(active.dimension())
+	if a.Rotation != nil {
+		a.Rotation.setSandwichErrors(a.Parameters, v)
+	}
 
 	// With W the weight of the normal theory and G the covariance of x x', the
 	// chi-square's mean is tr(W G) less tr(I^-1 K).

@@ -155,7 +155,8 @@ func (b *builder) checkBlocks() *formula.Error {
 					twin.rhs.Text = factor
 				}
 				if !written[linkOf(twin.lhs.Text, t.op, twin.rhs.Text)] {
-					return formula.Errorf(t.offset, "%s needs %s too, since a rotation mixes the factors of the block %q",
+					return formula.Errorf(t.offset,
+						"%s needs %s too, since a rotation mixes the factors of the block %q",
 						t.name(), twin.name(), v.block.Name)
 				}
 			}

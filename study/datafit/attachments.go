@@ -30,8 +30,12 @@ func (r *Ranking) Attachments() (figures []publish.Figure, files []publish.File)
 		caption := fmt.Sprintf(
 			"%s, with its standardised estimates. %s Dashed paths were fixed to set a scale or by the model.",
 			m.Name, semdiagram.Key)
-		label := func(i int) string { return report.Fixed(m.Analysis.Parameters[i].Standardized, 2).Text }
-		figures = append(figures, semdiagram.Figure(fmt.Sprint("fitted-", len(figures)+1), caption, m.Syntax, label))
+		if m.Analysis.Rotation != nil {
+			caption += " Exploratory factors are rotated by oblique geomin."
+		}
+		parsed, parameters := m.shown()
+		label := func(i int) string { return report.Fixed(parameters[i].Standardized, 2).Text }
+		figures = append(figures, semdiagram.Figure(fmt.Sprint("fitted-", len(figures)+1), caption, parsed, label))
 	}
 	if r.Data != nil {
 		files = append(files, publish.File{Name: "detected-jumps.csv", Write: r.Data.writeJumps})

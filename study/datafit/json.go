@@ -70,10 +70,11 @@ type robustJSON struct {
 }
 
 type modelJSON struct {
-	Name          string `json:"name"`
-	Status        string `json:"status"`
-	Message       string `json:"message,omitempty"`
-	Q             int    `json:"q"`
+	Name          string   `json:"name"`
+	Status        string   `json:"status"`
+	Message       string   `json:"message,omitempty"`
+	Remarks       []string `json:"remarks"`
+	Q             int      `json:"q"`
 	H, QAIC, QBIC report.Float
 	Criteria      byCriterion[report.Float] `json:"criteria"`
 	ChiSq         report.Float              `json:"chisq"`
@@ -168,7 +169,7 @@ func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
 	value := func(c *selection.Criterion) report.Float { return report.Float(m.Value(c)) }
 	nan := report.Float(math.NaN())
 	j := modelJSON{
-		Name: m.Name, Status: m.Status.String(), Q: m.Model.Q(), DF: m.Model.DF(),
+		Name: m.Name, Status: m.Status.String(), Q: m.Model.Q(), DF: m.Model.DF(), Remarks: m.remarks(),
 		H: report.Float(m.Inputs.H), ChiSq: report.Float(m.Inputs.ChiSq),
 		QAIC: value(selection.QAIC), QBIC: value(selection.QBIC), Criteria: byCriterion[report.Float]{criteria, value},
 		PValue: nan, CFI: nan, TLI: nan, RMSEA: nan, SRMR: nan,

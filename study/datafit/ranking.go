@@ -43,6 +43,8 @@ type Model struct {
 
 	Analysis *fit.Analysis // nil after a failure
 	Err      error         // the cause of a failure
+
+	undetermined []bool // by free parameter
 }
 
 // A fitter holds a config's candidates and criteria, ready for a covariance.
@@ -95,15 +97,35 @@ func newFitter(c *study.Config, in study.Input) (*fitter, error) {
 	if err != nil {
 		return nil, err
 	}
-	set.FindNesting(nil)
 	f.set = set
-	f.workspace = set.NewWorkspace()
 	return f, nil
+}
+
+// prepare makes the workspace. The first covariance chooses the anchors of
+// exploratory blocks, which must be strong for the standard errors to exist.
+func (f *fitter) prepare(cov *mat.SymDense, kept int64) error {
+	sample := fit.NewSample(f.set.Variables())
+	if err := sample.Set(cov, float64(kept)); err != nil {
+		return err
+	}
+	candidates := slices.Clone(f.set.Candidates)
+	for i, c := range candidates {
+		candidates[i].Model = c.Model.Anchored(sample)
+	}
+	f.set = selection.NewSet(candidates)
+	f.set.FindNesting(nil)
+	f.workspace = f.set.NewWorkspace()
+	return nil
 }
 
 // rank fits the candidates to a covariance of kept increments out of n. Its error
 // is a *[fit.SingularError].
 func (f *fitter) rank(cov *mat.SymDense, kept, n int64) (*Ranking, error) {
+	if f.workspace == nil {
+		if err := f.prepare(cov, kept); err != nil {
+			return nil, err
+		}
+	}
 	if err := f.workspace.Sample.Set(cov, float64(kept)); err != nil {
 		return nil, err
 	}
@@ -132,6 +154,7 @@ func (f *fitter) analyze(r *Ranking, cov *mat.SymDense, increments fit.Observati
 	w := f.workspace
 	for m := range r.Models {
 		model := &r.Models[m]
+		model.undetermined = slices.Clone(w.Results[m].Undetermined)
 		switch {
 		case !model.Status.OK():
 			model.Err = fmt.Errorf("the fit of %q failed: %s", model.Name, model.Status)

@@ -31,6 +31,9 @@ func (r *Ranking) Document() *report.Document {
 		d.Tables = append(d.Tables, thresholdsTable(r.Thresholds, criteria))
 	}
 	for _, m := range models {
+		for _, remark := range m.remarks() {
+			d.Findings = append(d.Findings, m.Name+": "+remark)
+		}
 		if m.Err != nil {
 			d.Alerts = append(d.Alerts, fmt.Sprintf("%s could not be fitted: %s.", m.Name, m.Status))
 			continue
@@ -147,16 +150,18 @@ func measuresTable(models []Model, robust bool) report.Table {
 type estimate struct {
 	name, label                      string
 	value, se, plainSE, standardised float64
-	fixed                            bool
+	fixed, onBound                   bool
 }
 
 func (m *Model) estimates() []estimate {
 	var all []estimate
-	for _, p := range m.Analysis.Parameters {
-		all = append(all, estimate{p.Name(), p.Label, p.Estimate, p.SE, p.PlainSE, p.Standardized, p.Free == 0})
+	_, parameters := m.shown()
+	for _, p := range parameters {
+		all = append(all,
+			estimate{p.Name(), p.Label, p.Estimate, p.SE, p.PlainSE, p.Standardized, p.Free == 0, isOnBound(p)})
 	}
 	for _, d := range m.Analysis.Defined {
-		all = append(all, estimate{d.Name, "", d.Estimate, d.SE, d.PlainSE, d.Standardized, false})
+		all = append(all, estimate{d.Name, "", d.Estimate, d.SE, d.PlainSE, d.Standardized, false, false})
 	}
 	for i, e := range all {
 		if math.IsNaN(e.plainSE) { // The analysis is not a robust one.
@@ -176,16 +181,22 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 		se := report.Number(e.se, 3)
 		if e.fixed {
 			se.Text = "fixed"
-		} else if se.Text == "" {
+		} else if se.Text == "" && e.onBound {
 			se.Text = "on bound"
+		} else if se.Text == "" {
+			se.Text = "none"
 		}
 		rows = append(rows, report.Row{
 			report.Text(e.name), report.Number(e.value, 4), se,
 			report.Fixed(e.value/e.se, 2), report.Fixed(e.standardised, 3),
 		})
 	}
+	caption := fmt.Sprintf("The estimates of %s.", m.Name)
+	if m.Analysis.Rotation != nil {
+		caption = fmt.Sprintf("The estimates of %s, rotated by oblique geomin.", m.Name)
+	}
 	return report.Table{
-		Caption: fmt.Sprintf("The estimates of %s.", m.Name),
+		Caption: caption,
 		Head:    report.Texts("", "estimate", heading, "z", "standardised"),
 		Stubs:   1,
 		Groups:  [][]report.Row{rows},

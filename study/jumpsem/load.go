@@ -103,6 +103,11 @@ func (s *Study) completePlan() error {
 	}
 	s.describeModels()
 	s.remarkOnIrregular()
+	for _, c := range s.candidates {
+		for _, remark := range c.Syntax.Remarks() {
+			s.plan.Remarks = append(s.plan.Remarks, c.Name+": "+remark)
+		}
+	}
 	if err := s.addScenarios(); err != nil {
 		return err
 	}
