@@ -179,11 +179,12 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 	var rows []report.Row
 	for _, e := range m.estimates() {
 		se := report.Number(e.se, 3)
-		if e.fixed {
+		switch {
+		case e.fixed:
 			se.Text = "fixed"
-		} else if se.Text == "" && e.onBound {
+		case se.Text == "" && e.onBound:
 			se.Text = "on bound"
-		} else if se.Text == "" {
+		case se.Text == "":
 			se.Text = "none"
 		}
 		rows = append(rows, report.Row{
