@@ -22,8 +22,9 @@ type Analysis struct {
 	BaselineChiSq float64
 	BaselineDF    int
 
-	// Only AnalyzeRobust sets these. ScaledChiSq is Result.ChiSq over Scaling,
-	// and gives PValue; PlainPValue is then that of Result.ChiSq. With no
+	// Only AnalyzeRobust sets these. ScaledChiSq is Result.ChiSq over Scaling, or
+	// the quadratic statistic over Scaling for [Overlapping] rows.
+	// It gives PValue; PlainPValue is then that of Result.ChiSq. With no
 	// degrees of freedom Scaling is NaN, and the others have their plain values.
 	ScaledChiSq, Scaling, PlainPValue float64
 	RobustCFI, RobustTLI, RobustRMSEA float64
@@ -34,6 +35,8 @@ type Analysis struct {
 	Defined       []Definition   // in the order of Model.Defined
 	Modifications []Modification // the largest index first
 	Rotation      *Rotation      // nil unless an exploratory block has several factors
+
+	fitted *fitted // for LikelihoodRatio
 }
 
 // Estimate is a row of the parameter table with its fitted value.
@@ -79,6 +82,7 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 		DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov),
 		PValue: nan, PlainPValue: nan, ScaledChiSq: nan, Scaling: nan,
 		RobustCFI: nan, RobustTLI: nan, RobustRMSEA: nan, Effective: nan,
+		fitted: newFitted(m, s, r),
 	}
 	a.setBaseline(s, roles.exogenous)
 	a.setMeasures(r.ChiSq, s.n)
@@ -92,7 +96,7 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 // be analysed.
 func (f *Fitter) objectiveAt(s *Sample, r *Result) *objective {
 	m := f.model
-	if !r.Status.OK() || len(r.Estimates) != m.q || len(r.Defined) != len(m.parsed.Defined) || !f.begin(s) {
+	if !f.accepts(s, r) {
 		return nil
 	}
 	o := newObjective(m.withSources(m.roles().structural))
@@ -101,6 +105,12 @@ func (f *Fitter) objectiveAt(s *Sample, r *Result) *objective {
 		return nil
 	}
 	return &o
+}
+
+// accepts reports whether r could be a successful fit of the model to s.
+func (f *Fitter) accepts(s *Sample, r *Result) bool {
+	m := f.model
+	return r.Status.OK() && len(r.Estimates) == m.q && len(r.Defined) == len(m.parsed.Defined) && f.begin(s)
 }
 
 // roles marks the variables by the parts that they have in the model as written.

@@ -30,6 +30,7 @@ type Fitter struct {
 	information   dense.Mat
 	rank          dense.Rank
 	restrictions  restrictions
+	block         blockWorkspace // for Sandwich
 }
 
 // optimum is where one descent ended.

@@ -19,10 +19,22 @@ type Observations interface {
 	Block(i int, buf []float64) []float64
 }
 
+// Overlapping is Observations in order of time, whose fourth moments are taken from
+// the changes between adjacent rows, also across blocks. Slow changes in volatility
+// then do not count as sampling error. The sample's N is the effective size, which
+// is R/(1 + 2r^2) for R rows with the overlap r.
+type Overlapping interface {
+	Observations
+	// Overlap returns r, the correlation of adjacent rows, which may be 0. Rows
+	// further apart must be uncorrelated.
+	Overlap() float64
+}
+
 // AnalyzeRobust is Analyze without the assumption of normal observations with a
 // constant covariance, as lavaan's estimator MLM. Every SE is the sandwich one,
 // from the fourth moments of x, and PValue is that of the Satorra-Bentler scaled
-// statistic. CFI, TLI, RMSEA and the modification indices stay plain.
+// statistic. If x is [Overlapping], the statistic that is scaled is the quadratic
+// one, N tr((Sigma^-1 C - I)^2)/2. CFI, TLI, RMSEA and the modification indices stay plain.
 //
 // It reads each block once, on all processors, and takes about q^2/2 + p^2
 // multiplications for a row. The bits depend on the blocks' boundaries, but not
@@ -35,20 +47,48 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	_, inverse, active := o.invertInformation(r.Estimates)
 	exogenous := f.model.roles().exogenous
 	baseline := baselineRoot(s, exogenous).FactoredInverse()
-	sums := newScorer(o, active.fixed, baseline, exogenous).sum(x)
-	v := newSandwich(inverse, sums.scoreCovariance(), s.n)
+	c := newScorer(o, active.fixed, baseline, exogenous, x)
+	sums := c.sum(x)
+	v := newSandwich(inverse, c.scoreCovariance(sums), s.n)
+	a.fitted.setSandwich(o, v, active, c)
 	a.setSandwichErrors(f.model, r.Estimates, active.fixed, v)
 	a.Effective = v.effective(active.dimension())
 	if a.Rotation != nil {
 		a.Rotation.setSandwichErrors(a.Parameters, v)
 	}
 
-	// With W the weight of the normal theory and G the covariance of x x', the
-	// chi-square's mean is tr(W G) less tr(I^-1 K).
-	whole := (sums.distances/sums.rows - squaredTrace(&o.precision.matrix, &s.cov)) / 2
-	baselineMean := sums.pairs/sums.rows - (squaredTrace(baseline, &s.cov)-float64(f.model.p))/2
-	a.setScaledMeasures(r.ChiSq, s.n, whole-v.trace(), baselineMean)
+	baselineMean := sums.pairs / c.divisor(sums.count)
+	if !c.adjacent {
+		baselineMean -= (squaredTrace(baseline, &s.cov) - float64(f.model.p)) / 2
+	}
+	statistic, mean := c.test(o, r, sums, v)
+	a.setScaledMeasures(r.ChiSq, statistic, s.n, mean, baselineMean)
 	return a
+}
+
+// test returns the statistic to scale, and the mean that it has if the model is correct.
+// With W the weight of the normal theory and G the covariance of x x', that is
+// tr(W G) less tr(I^-1 K).
+func (c *scorer) test(o *objective, r *Result, sums *scoreSums, v *sandwich) (statistic, mean float64) {
+	s := o.sample
+	whole := sums.distances / c.divisor(sums.count)
+	if !c.adjacent {
+		return r.ChiSq, (whole-squaredTrace(&o.precision.matrix, &s.cov))/2 - v.trace()
+	}
+	o.work.Sub(&o.sigma, &s.cov)
+	return s.n * squaredTrace(&o.precision.matrix, &o.work) / 2, whole/2 - v.trace()
+}
+
+// scale returns the scaling and the scaled statistic, given what scorer.test returns.
+func scale(chiSq, statistic, mean float64, df int) (scaling, scaled float64) {
+	switch {
+	case df == 0:
+		return math.NaN(), chiSq
+	case !(mean > 0): // the rows' products do not vary, or are not finite
+		return math.NaN(), math.NaN()
+	}
+	scaling = mean / float64(df)
+	return scaling, statistic / scaling
 }
 
 // Effective returns the effective number of parameters, t = tr(I^-1 K), where I
@@ -67,8 +107,47 @@ func (f *Fitter) Effective(s *Sample, r *Result, x Observations) float64 {
 	}
 	o.invert()
 	_, inverse, active := o.invertInformation(r.Estimates)
-	sums := newScorer(o, active.fixed, nil, nil).sum(x)
-	return newSandwich(inverse, sums.scoreCovariance(), s.n).effective(active.dimension())
+	c := newScorer(o, active.fixed, nil, nil, x)
+	return newSandwich(inverse, c.scoreCovariance(c.sum(x)), s.n).effective(active.dimension())
+}
+
+// Robust is what [Fitter.Sandwich] finds besides the standard errors. The fields
+// are those of [Analysis].
+type Robust struct {
+	Effective, Scaling, ScaledChiSq float64
+}
+
+// Sandwich is the part of AnalyzeRobust that a study needs of every replicate. It
+// replaces r.SE and r.DefinedSE by the sandwich ones. Where AnalyzeRobust returns
+// nil, it returns NaNs and leaves r as it is.
+//
+// It starts no goroutine, and keeps its buffers for rows from call to call. It
+// agrees with AnalyzeRobust to rounding.
+func (f *Fitter) Sandwich(s *Sample, r *Result, x Observations) Robust {
+	m, o := f.model, &f.newton.objective
+	if !f.accepts(s, r) || !o.moveTo(r.Estimates) {
+		return Robust{math.NaN(), math.NaN(), math.NaN()}
+	}
+	o.invert()
+	o.curvature(&f.information, false)
+	active := &f.restrictions
+	active.factorize(m, r.Estimates, &f.information, &f.rank)
+	c := newScorer(o, active.fixed, nil, nil, x)
+	sums := c.sumSerially(x, &f.block)
+	v := newSandwich(active.inverse(&f.rank.Factor), c.scoreCovariance(sums), s.n)
+	for k, se := range r.SE {
+		if !math.IsNaN(se) {
+			r.SE[k] = v.se(v.half.Row(k), v.inverse.Row(k))
+		}
+	}
+	for i, se := range r.DefinedSE {
+		if se > 0 {
+			r.DefinedSE[i] = v.definedSE(m, i, r.Estimates, active.fixed)
+		}
+	}
+	statistic, mean := c.test(o, r, sums, v)
+	scaling, scaled := scale(r.ChiSq, statistic, mean, m.DF())
+	return Robust{Effective: v.effective(active.dimension()), Scaling: scaling, ScaledChiSq: scaled}
 }
 
 // squaredTrace returns tr(a b a b).
@@ -88,12 +167,13 @@ func squaredTrace(a, b *dense.Mat) float64 {
 // expected Hessian, and K is the covariance of one row's score.
 type sandwich struct {
 	inverse *dense.Mat // V
+	scores  *dense.Mat // K
 	half    dense.Mat  // V K
 	n       float64
 }
 
 func newSandwich(inverse, scores *dense.Mat, n float64) *sandwich {
-	v := &sandwich{inverse: inverse, half: dense.New(inverse.Rows, inverse.Rows), n: n}
+	v := &sandwich{inverse: inverse, scores: scores, half: dense.New(inverse.Rows, inverse.Rows), n: n}
 	v.half.Mul(inverse, scores)
 	return v
 }
@@ -131,39 +211,38 @@ func (a *Analysis) setSandwichErrors(m *Model, theta []float64, fixed []bool, v 
 			p.SE = v.se(v.half.Row(k), v.inverse.Row(k))
 		}
 	}
-	grad := make([]float64, m.q)
-	work := dense.New(2, m.q)
 	for i := range a.Defined {
 		d := &a.Defined[i]
 		d.PlainSE = d.SE
-		if !(d.SE > 0) {
-			continue
+		if d.SE > 0 {
+			d.SE = v.definedSE(m, i, theta, fixed)
 		}
-		m.parsed.Defined[i].Eval(theta, grad)
-		clearMarked(grad, fixed)
-		v.half.Combine(work.Row(0), grad)
-		v.inverse.Combine(work.Row(1), grad)
-		d.SE = v.se(work.Row(0), work.Row(1))
 	}
+}
+
+// definedSE returns the standard error of definition i, by the delta method.
+func (v *sandwich) definedSE(m *Model, i int, theta []float64, fixed []bool) float64 {
+	work := dense.New(3, m.q)
+	grad := work.Row(2)
+	m.parsed.Defined[i].Eval(theta, grad)
+	clearMarked(grad, fixed)
+	v.half.Combine(work.Row(0), grad)
+	v.inverse.Combine(work.Row(1), grad)
+	return v.se(work.Row(0), work.Row(1))
 }
 
 // setScaledMeasures sets the scaled test and the robust indices, given the means that
 // the chi-squares of the model and of the baseline would have if they were correct.
-func (a *Analysis) setScaledMeasures(chiSq, n, mean, baselineMean float64) {
+func (a *Analysis) setScaledMeasures(chiSq, statistic, n, mean, baselineMean float64) {
 	a.PlainPValue = a.PValue
+	a.PValue = math.NaN()
+	a.Scaling, a.ScaledChiSq = scale(chiSq, statistic, mean, a.DF)
 	if a.DF == 0 {
-		a.ScaledChiSq = chiSq
 		a.RobustCFI = a.CFI
 		a.RobustTLI = a.TLI
 		a.RobustRMSEA = a.RMSEA
-		return
+	} else if a.Scaling > 0 {
+		a.PValue = distuv.ChiSquared{K: float64(a.DF)}.Survival(a.ScaledChiSq)
+		a.RobustCFI, a.RobustTLI, a.RobustRMSEA = a.indices(chiSq-mean, a.BaselineChiSq-baselineMean, n)
 	}
-	a.PValue = math.NaN()
-	if !(mean > 0) { // the rows' products do not vary, or are not finite
-		return
-	}
-	a.Scaling = mean / float64(a.DF)
-	a.ScaledChiSq = chiSq / a.Scaling
-	a.PValue = distuv.ChiSquared{K: float64(a.DF)}.Survival(a.ScaledChiSq)
-	a.RobustCFI, a.RobustTLI, a.RobustRMSEA = a.indices(chiSq-mean, a.BaselineChiSq-baselineMean, n)
 }

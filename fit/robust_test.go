@@ -26,6 +26,13 @@ func split(x *mat.Dense, rows int) blocks {
 	return slices.Collect(slices.Chunk(x.RawMatrix().Data, rows*x.RawMatrix().Cols))
 }
 
+// exported prints the exported fields of a.
+func exported(a *Analysis) string {
+	shown := *a
+	shown.fitted = nil
+	return fmt.Sprint(shown)
+}
+
 // fitRows fits m to the second moments of x.
 func fitRows(t testing.TB, m *Model, x *mat.Dense) (*Sample, *Result) {
 	t.Helper()
@@ -188,7 +195,7 @@ func TestRobustKeepsThePlainAnalysisAndItsBits(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, procs := range []int{1, 3, 8} {
 		runtime.GOMAXPROCS(procs)
-		if got := f.AnalyzeRobust(s, r, rows); fmt.Sprint(got) != fmt.Sprint(want) {
+		if got := f.AnalyzeRobust(s, r, rows); exported(got) != exported(want) {
 			t.Errorf("%d processors give other bits", procs)
 		}
 	}

@@ -3,7 +3,6 @@ package fit
 import (
 	"errors"
 	"runtime"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -29,6 +28,10 @@ type scorer struct {
 	// precision is the baseline's for a variable that it leaves uncorrelated
 	// with all others, and zero for an exogenous one.
 	precision []float64
+
+	// adjacent says to sum over the changes from each row to the next, in place of the rows.
+	adjacent bool
+	overlap  float64
 }
 
 // scoreTerm is the part of a term that the loop over the rows reads.
@@ -37,23 +40,28 @@ type scoreTerm struct {
 	weight      float64
 }
 
-// scoreSums holds sums over rows.
+// scoreSums holds sums over rows, or over the changes between adjacent rows.
 type scoreSums struct {
-	rows      float64
-	distances float64 // of (x' Sigma^-1 x)^2
-	// pairs sums (y_i y_j)^2 over the pairs whose covariance the baseline fixes,
-	// where y is x whitened by the baseline.
+	count     float64
+	distances float64 // of tr((Sigma^-1 P)^2), where P is x x' or its change
+	// pairs sums the square of y_i y_j, or of its change, over the pairs whose
+	// covariance the baseline fixes, where y is x whitened by the baseline.
 	pairs   float64
-	scores  []float64
+	scores  []float64 // zero for changes, which need no centring
 	negGram dense.Mat // minus the sum of the scores' products, in the upper triangle
 }
 
 // newScorer needs o's precision to be extended. The baseline is given by its
 // inverse covariance; if that and exogenous are nil, its sums are left at zero.
-func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool) *scorer {
+func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool, x Observations) *scorer {
 	m := o.model
 	extended := &o.precision.all
 	c := &scorer{q: m.q, precision: make([]float64, min(len(exogenous), m.p))}
+	if x, ok := x.(Overlapping); ok {
+		c.adjacent = true
+		c.overlap = x.Overlap()
+	}
+	c.terms = make([]scoreTerm, 0, len(m.terms))
 	for _, t := range o.terms(m.q) {
 		if !bound[t.param] {
 			c.terms = append(c.terms, scoreTerm{param: int32(t.param), a: int32(t.a), b: int32(t.b), weight: t.weight})
@@ -83,9 +91,9 @@ func newScoreSums(q int) *scoreSums {
 
 // blockWorkspace holds the buffers and the sums for one block of rows.
 type blockWorkspace struct {
-	rows              []float64
-	projected, scores dense.Mat
-	sums              *scoreSums
+	rows                       []float64
+	projected, scores, changes dense.Mat
+	sums                       *scoreSums
 }
 
 // sum sums the blocks in parallel and adds their sums in order, so that the bits
@@ -93,12 +101,11 @@ type blockWorkspace struct {
 func (c *scorer) sum(x Observations) *scoreSums {
 	total := newScoreSums(c.q)
 	blocks := x.Blocks()
+	var last []float64
 	err := parallel.Ordered(min(runtime.GOMAXPROCS(0), blocks), parallel.Indices(blocks),
-		func(i int, w *blockWorkspace) error {
-			w.rows = x.Block(i, w.rows)
-			return c.sumBlock(w)
-		},
+		func(i int, w *blockWorkspace) error { return c.sumBlock(w, x, i) },
 		func(_ int, w *blockWorkspace) error {
+			last = c.join(w, last)
 			total.take(w.sums)
 			return nil
 		})
@@ -108,40 +115,126 @@ func (c *scorer) sum(x Observations) *scoreSums {
 	return total
 }
 
-// sumBlock adds w.rows to w.sums.
-func (c *scorer) sumBlock(w *blockWorkspace) error {
-	p := c.project.Rows
-	if len(w.rows)%p != 0 {
-		return errors.New("fit: a block of observations ends within a row")
+// sumSerially is sum on the caller's goroutine. The result belongs to w.
+func (c *scorer) sumSerially(x Observations, w *blockWorkspace) *scoreSums {
+	c.prepare(w)
+	w.sums.reset()
+	var last []float64
+	for i := range x.Blocks() {
+		if err := c.sumBlock(w, x, i); err != nil {
+			panic(err)
+		}
+		last = c.join(w, last)
 	}
+	return w.sums
+}
+
+// prepare allocates w's buffers, unless it has them.
+func (c *scorer) prepare(w *blockWorkspace) {
 	if w.sums == nil {
 		w.sums = newScoreSums(c.q)
 		w.projected = dense.New(scoreRows, c.project.Cols)
 		w.scores = dense.New(scoreRows, c.q)
+		w.changes = dense.New(scoreRows, c.q)
 	}
-	for rows := range slices.Chunk(w.rows, scoreRows*p) {
-		n := len(rows) / p
-		w.projected.Rows, w.scores.Rows = n, n
-		w.projected.Mul(&dense.Mat{Rows: n, Cols: p, Stride: p, Data: rows}, &c.project)
-		c.add(w.sums, rows, &w.projected, &w.scores)
+}
+
+// sumBlock reads block i into w.rows, and adds it to w.sums.
+func (c *scorer) sumBlock(w *blockWorkspace, x Observations, i int) error {
+	p := c.project.Rows
+	w.rows = x.Block(i, w.rows)
+	if len(w.rows)%p != 0 {
+		return errors.New("fit: a block of observations ends within a row")
+	}
+	c.prepare(w)
+	shared := 0 // by consecutive runs of rows
+	if c.adjacent {
+		shared = p
+	}
+	for from := 0; from+shared < len(w.rows); from += scoreRows*p - shared {
+		c.add(w, w.rows[from:min(from+scoreRows*p, len(w.rows))])
 	}
 	return nil
 }
 
-// add adds some rows to s, given their projections. It overwrites scores.
-func (c *scorer) add(s *scoreSums, rows []float64, projected, scores *dense.Mat) {
+// join adds to w.sums the change from last, the row before the block, if there is
+// one. It returns the last row so far, in the same storage.
+func (c *scorer) join(w *blockWorkspace, last []float64) []float64 {
+	if !c.adjacent || len(w.rows) == 0 {
+		return last
+	}
 	p := c.project.Rows
-	clear(scores.Data)
-	for i := range scores.Rows {
+	if len(last) > 0 {
+		last = append(last, w.rows[:p]...)
+		c.add(w, last)
+	}
+	return append(last[:0], w.rows[len(w.rows)-p:]...)
+}
+
+// add adds up to scoreRows consecutive rows to w.sums.
+func (c *scorer) add(w *blockWorkspace, rows []float64) {
+	p := c.project.Rows
+	n := len(rows) / p
+	w.projected.Rows, w.scores.Rows = n, n
+	w.projected.Mul(&dense.Mat{Rows: n, Cols: p, Stride: p, Data: rows}, &c.project)
+	scores := &w.scores
+	clear(scores.Data[:n*scores.Stride])
+	for i := range n {
+		c.score(scores.Row(i), w.projected.Row(i))
+	}
+	if c.adjacent {
+		c.addChanges(w.sums, rows, &w.projected)
+		w.changes.Rows = n - 1
+		size := (n - 1) * scores.Stride
+		floats.SubTo(w.changes.Data[:size], scores.Data[scores.Stride:][:size], scores.Data[:size])
+		scores = &w.changes
+	} else {
+		c.addRows(w.sums, rows, &w.projected)
+		scores.AddRows(w.sums.scores)
+	}
+	w.sums.count += float64(scores.Rows)
+	w.sums.negGram.SubGram(scores)
+}
+
+// addRows adds to s the distances and pairs of some rows, given their projections.
+func (c *scorer) addRows(s *scoreSums, rows []float64, projected *dense.Mat) {
+	p := c.project.Rows
+	for i := range projected.Rows {
 		x, z := rows[i*p:][:p], projected.Row(i)
 		distance := dense.Dot(x, z)
 		s.distances += distance * distance
-		s.pairs += c.pairs(x, z[len(z)-len(c.exogenous):])
-		c.score(scores.Row(i), z)
+		s.pairs += c.pairs(x, x, z)
 	}
-	s.rows += float64(scores.Rows)
-	scores.AddRows(s.scores)
-	s.negGram.SubGram(scores)
+}
+
+// addChanges is addRows for the changes from each row to the next. The squared
+// length of x x' - y y' is (x'x)^2 + (y'y)^2 - 2 (x'y)^2, in any metric.
+func (c *scorer) addChanges(s *scoreSums, rows []float64, projected *dense.Mat) {
+	p := c.project.Rows
+	y := rows[:p]
+	earlier := dense.Dot(y, projected.Row(0))
+	earlierPairs := c.pairs(y, y, projected.Row(0))
+	for i := 1; i < projected.Rows; i++ {
+		x, z := rows[i*p:][:p], projected.Row(i)
+		distance, cross := dots(x, y, z)
+		s.distances += distance*distance + earlier*earlier - 2*cross*cross
+		if len(c.precision) > 0 {
+			pairs := c.pairs(x, x, z)
+			s.pairs += pairs + earlierPairs - 2*c.pairs(y, x, z)
+			earlierPairs = pairs
+		}
+		y, earlier = x, distance
+	}
+}
+
+// dots returns the inner products of x and of y with the start of z.
+func dots(x, y, z []float64) (xz, yz float64) {
+	y, z = y[:len(x)], z[:len(x)]
+	for i, v := range x {
+		xz += v * z[i]
+		yz += y[i] * z[i]
+	}
+	return xz, yz
 }
 
 // score adds a row's score to dst, given its projection z.
@@ -151,14 +244,17 @@ func (c *scorer) score(dst, z []float64) {
 	}
 }
 
-// pairs returns one row's part of scoreSums.pairs.
-func (c *scorer) pairs(x, exogenous []float64) float64 {
+// pairs returns the sum of x_i x_j y_i y_j over the pairs of scoreSums.pairs, for
+// whitened x and y. z is the projection of y.
+func (c *scorer) pairs(x, y, z []float64) float64 {
 	var sum, earlier float64
+	exogenous := z[len(z)-len(c.exogenous):]
 	for k, v := range c.exogenous {
 		earlier += x[v] * exogenous[k]
 	}
+	x, y = x[:len(c.precision)], y[:len(c.precision)]
 	for v, precision := range c.precision {
-		square := x[v] * precision * x[v]
+		square := x[v] * precision * y[v]
 		sum += earlier * square
 		earlier += square
 	}
@@ -167,21 +263,34 @@ func (c *scorer) pairs(x, exogenous []float64) float64 {
 
 // take adds part to s, and resets part to zero.
 func (s *scoreSums) take(part *scoreSums) {
-	s.rows += part.rows
+	s.count += part.count
 	s.distances += part.distances
 	s.pairs += part.pairs
 	floats.Add(s.scores, part.scores)
 	floats.Add(s.negGram.Data, part.negGram.Data)
-	*part = scoreSums{scores: part.scores, negGram: part.negGram}
-	clear(part.scores)
-	clear(part.negGram.Data)
+	part.reset()
+}
+
+func (s *scoreSums) reset() {
+	*s = scoreSums{scores: s.scores, negGram: s.negGram}
+	clear(s.scores)
+	clear(s.negGram.Data)
+}
+
+// divisor returns what turns a sum of count squares into a variance of one row. A change
+// has twice a row's variance, less twice the covariance of adjacent rows' products.
+func (c *scorer) divisor(count float64) float64 {
+	if c.adjacent {
+		return 2 * count * (1 - c.overlap*c.overlap)
+	}
+	return count
 }
 
 // scoreCovariance returns the covariance of one row's score. It overwrites negGram.
-func (s *scoreSums) scoreCovariance() *dense.Mat {
+func (c *scorer) scoreCovariance(s *scoreSums) *dense.Mat {
 	for i, left := range s.scores {
 		for j := i; j < len(s.scores); j++ {
-			v := -(s.negGram.At(i, j) + left*s.scores[j]/s.rows) / s.rows
+			v := -(s.negGram.At(i, j) + left*s.scores[j]/s.count) / c.divisor(s.count)
 			s.negGram.Set(i, j, v)
 			s.negGram.Set(j, i, v)
 		}

@@ -16,6 +16,7 @@ type Inputs struct {
 	H, ChiSq   float64 // the quasi-log-likelihood, and the statistic of the test of fit
 	DF, Q      float64 // the degrees of freedom of that test, and the free parameters
 	Increments float64 // n: all increments, kept or not
+	Kept       float64 // k: the increments that were kept
 	Size       float64 // N: the sample size of the covariance
 
 	// These take work, so callers fill them in only if a criterion needs them.
@@ -33,6 +34,7 @@ const (
 	DF
 	Q
 	Increments
+	Kept
 	Size
 	Effective
 	LogDet
@@ -41,12 +43,13 @@ const (
 
 // inputNames are the inputs' names in a formula.
 var inputNames = []string{
-	H: "H", ChiSq: "chisq", DF: "df", Q: "q", Increments: "n", Size: "N", Effective: "t", LogDet: "logdet",
+	H: "H", ChiSq: "chisq", DF: "df", Q: "q", Increments: "n", Kept: "k", Size: "N",
+	Effective: "t", LogDet: "logdet",
 }
 
 func (in Inputs) values() [inputCount]float64 {
 	return [...]float64{
-		H: in.H, ChiSq: in.ChiSq, DF: in.DF, Q: in.Q, Increments: in.Increments, Size: in.Size,
+		H: in.H, ChiSq: in.ChiSq, DF: in.DF, Q: in.Q, Increments: in.Increments, Kept: in.Kept, Size: in.Size,
 		Effective: in.Effective, LogDet: in.LogDet,
 	}
 }
@@ -66,8 +69,16 @@ var (
 	QBIC = newBuiltIn("QBIC", "-2*H + q*log(n)")
 )
 
+// The counterparts of QAIC and QBIC that count effective parameters. GBIC's sample size is the
+// effective one, had no increment been dropped. Under the paper's assumptions t tends to q and
+// N is k, so they reduce to those two.
+var (
+	TIC  = newBuiltIn("TIC", "-2*H + 2*t")
+	GBIC = newBuiltIn("GBIC", "-2*H + t*log(N*n/k)")
+)
+
 // builtIn lists the criteria that can be asked for by name.
-var builtIn = []*Criterion{QAIC, QBIC}
+var builtIn = []*Criterion{QAIC, QBIC, TIC, GBIC}
 
 // Default returns the criteria of a config that names none.
 func Default() []*Criterion { return []*Criterion{QAIC, QBIC} }

@@ -19,11 +19,11 @@ func parse(t *testing.T, text string) *selection.Criterion {
 }
 
 func TestEachNameIsItsOwnInput(t *testing.T) {
-	in := selection.Inputs{H: 1, ChiSq: 2, DF: 3, Q: 4, Increments: 5, Size: 6, Effective: 7, LogDet: 8}
-	names := []string{"H", "chisq", "df", "q", "n", "N", "t", "logdet"}
+	in := selection.Inputs{H: 1, ChiSq: 2, DF: 3, Q: 4, Increments: 5, Size: 6, Effective: 7, LogDet: 8, Kept: 9}
+	names := []string{"H", "chisq", "df", "q", "n", "N", "t", "logdet", "k"}
 	inputs := []selection.Input{
 		selection.H, selection.ChiSq, selection.DF, selection.Q,
-		selection.Increments, selection.Size, selection.Effective, selection.LogDet,
+		selection.Increments, selection.Size, selection.Effective, selection.LogDet, selection.Kept,
 	}
 	for i, name := range names {
 		c := parse(t, " mine =  "+name+" ")
@@ -44,6 +44,21 @@ func TestBuiltInCriteria(t *testing.T) {
 		c := parse(t, name)
 		if !c.BuiltIn || !(math.Abs(c.Value(in)-want) < 1e-12) {
 			t.Errorf("%s is %v, want %v", name, c.Value(in), want)
+		}
+	}
+}
+
+func TestTICAndGBIC(t *testing.T) {
+	paper := selection.Inputs{H: -100, Q: 7, Effective: 7, Increments: 1000, Kept: 900, Size: 900}
+	windowed := selection.Inputs{H: -100, Q: 7, Effective: 11, Increments: 1000, Kept: 900, Size: 180}
+	for i, c := range []struct{ got, want float64 }{
+		{parse(t, "TIC").Value(paper), selection.QAIC.Value(paper)},
+		{parse(t, "GBIC").Value(paper), selection.QBIC.Value(paper)},
+		{selection.TIC.Value(windowed), 222},
+		{selection.GBIC.Value(windowed), 200 + 11*math.Log(200)},
+	} {
+		if !(math.Abs(c.got-c.want) < 1e-12) {
+			t.Errorf("case %d gives %v, want %v", i, c.got, c.want)
 		}
 	}
 }

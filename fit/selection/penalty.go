@@ -21,15 +21,16 @@ const (
 type modelSize struct{ q, df float64 }
 
 // largeSamples are the values of n at which gaps are compared. Each is the square
-// of the one before, so that log log n rises by equal steps.
-var largeSamples = [...]float64{1e75, 1e150, 1e300}
+// of the one before, so that log log n rises by equal steps. A product of two of them, as
+// in GBIC, must not overflow.
+var largeSamples = [...]float64{1e37, 1e74, 1e148}
 
 // asymptoticInputs returns the inputs of a fit with the given chi-square, under the
 // paper's assumptions. LogDet lacks a term that does not grow with n.
 func asymptoticInputs(size modelSize, n, saturatedH, chiSq float64) Inputs {
 	return Inputs{
 		H: saturatedH - chiSq/2, ChiSq: chiSq, DF: size.df, Q: size.q,
-		Increments: n, Size: n, Effective: size.q, LogDet: size.q * math.Log(n),
+		Increments: n, Kept: n, Size: n, Effective: size.q, LogDet: size.q * math.Log(n),
 	}
 }
 

@@ -98,6 +98,7 @@ func (s *Study) evaluator() func(*study.Cell, *study.Record) {
 	needsLogDet := selection.AnyNeeds(s.criteria, selection.LogDet)
 	return func(c *study.Cell, r *study.Record) {
 		n := s.axes.At(c.Point, s.axes.n).Number
+		kept := n - r.Measures[measureDropped]
 		for m := range r.Fits {
 			f := &r.Fits[m]
 			if !f.Status.OK() {
@@ -106,7 +107,7 @@ func (s *Study) evaluator() func(*study.Cell, *study.Record) {
 			model := s.set.Candidates[m].Model
 			in := selection.Inputs{
 				H: f.Statistics[statH], ChiSq: f.Statistics[statChiSq], DF: float64(model.DF()), Q: float64(model.Q()),
-				Increments: n, Size: n - r.Measures[measureDropped],
+				Increments: n, Kept: kept, Size: kept,
 			}
 			if needsLogDet {
 				in.LogDet = s.set.LogDet(m, f.Estimates[:model.Q()], in.Size)
