@@ -2,6 +2,7 @@ package prices
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,30 +10,47 @@ import (
 	"mcstudy/internal/datafile"
 )
 
-// A gapTest reports whether a gap lies between two rows that follow each other.
-type gapTest func(from, to int64) bool
+// A span is what lies between two rows that follow each other.
+type span int
 
-const suggestEvery = `set every in [data], such as every = "1m", to sample the latest values on a grid`
+const (
+	dataSpan span = iota
+	gapSpan
+	paddedSpan
+)
 
-// align returns one row for each time of observation, oldest first.
-func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, isGap gapTest, err error) {
-	for _, t := range tracks {
-		if err := f.order(t); err != nil {
-			return nil, nil, err
+// A classifier tells the span between the rows at two times.
+type classifier func(from, to int64) span
+
+// gapsOver takes more than the longest time between rows as a gap.
+func gapsOver(longest int64) classifier {
+	return func(from, to int64) span {
+		if to-from > longest {
+			return gapSpan
 		}
+		return dataSpan
 	}
-	if f.Every > 0 {
-		rows, isGap, err = f.sample(ctx, tracks)
-	} else {
+}
+
+// errNoGrid says that the rows must be sampled, as their times are irregular or
+// differ between the series.
+var errNoGrid = errors.New("the rows lie on no common grid")
+
+// align returns one row for each time of observation, given tracks in time order.
+func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, classify classifier, err error) {
+	if f.Every == 0 {
 		rows, err = f.merge(tracks)
 		if err == nil {
-			isGap, err = f.spacing(rows)
+			classify, err = f.spacing(rows)
 		}
+	}
+	if f.Every > 0 || errors.Is(err, errNoGrid) {
+		rows, classify, err = f.sample(ctx, tracks)
 	}
 	if err == nil && f.axis.timed() {
 		f.summary.First, f.summary.Last = f.axis.label(*rows.stamp(0)), f.axis.label(*rows.stamp(rows.n - 1))
 	}
-	return rows, isGap, err
+	return rows, classify, err
 }
 
 // order puts the rows oldest first. It sorts nothing else: a row out of order
@@ -150,7 +168,7 @@ func (f *file) checkSynchronous(rows *frame) error {
 		}
 	}
 	if f.axis.timed() && f.Values != Increments && changes > 4 && 3*changes > seen {
-		return f.errorf("the series are not observed at the same times; %s", suggestEvery)
+		return errNoGrid
 	}
 	return nil
 }
@@ -165,13 +183,13 @@ func stride(n int) int {
 }
 
 // spacing finds the step of rows that should be equally spaced, and their gaps.
-func (f *file) spacing(rows *frame) (gapTest, error) {
+func (f *file) spacing(rows *frame) (classifier, error) {
 	if !f.axis.timed() {
 		if !f.untimed() {
 			f.summary.remark("No column of times was found, so the rows are taken as equally spaced, oldest first, " +
 				"with no overnight gaps.")
 		}
-		return func(_, _ int64) bool { return false }, nil
+		return gapsOver(never), nil
 	}
 	var steps, runs distribution // between distinct times, and of rows with one time
 	run := int64(1)
@@ -190,11 +208,10 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 	if f.axis.hasDate && !f.axis.hasClock && perTime > 1 {
 		f.summary.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, " +
 			"and each change of date as a gap.")
-		return func(from, to int64) bool { return to != from }, nil
+		return gapsOver(0), nil
 	}
-	if steps.share(1, step-step/3-1) > 0.1 {
-		return nil, f.errorf(`the times are not equally spaced; %s, `+
-			`or time = "none" to take the rows as equally spaced`, suggestEvery)
+	if !steps.regular(step) {
+		return nil, f.noGrid("the times are not equally spaced")
 	}
 	// Rounded times put nearly the same number of rows on each of them.
 	evenShare := max(runs.share(perTime-1, perTime), runs.share(perTime, perTime+1))
@@ -207,16 +224,23 @@ func (f *file) spacing(rows *frame) (gapTest, error) {
 	case rounded:
 		f.summary.remark("About %d rows share each time, as if the times had been rounded to %s. "+
 			"The rows are taken as equally spaced.", perTime, f.axis.length(step))
-		f.summary.Step = f.axis.length(max(1, step/perTime))
+		f.setStep(max(1, step/perTime))
 	default:
-		return nil, f.errorf(`%d rows repeat the time before them; %s, `+
-			`or time = "none" to take the rows as equally spaced`, repeats, suggestEvery)
+		return nil, f.noGrid(fmt.Sprintf("%d rows repeat the time before them", repeats))
 	}
 	if f.summary.Step == "" && step > 0 {
-		f.summary.Step = f.axis.length(step)
+		f.setStep(step)
 	}
-	longest := f.longestStep(step, step+step/2)
-	return func(from, to int64) bool { return to-from > longest }, nil
+	return gapsOver(f.longestStep(step, step+step/2)), nil
+}
+
+// noGrid returns errNoGrid or, for increments, which cannot be sampled, the fault.
+func (f *file) noGrid(fault string) error {
+	if f.Values != Increments {
+		return errNoGrid
+	}
+	return f.errorf(`%s, and increments cannot be sampled; `+
+		`set time = "none" in [data] to take the rows as equally spaced`, fault)
 }
 
 // longestStep returns the longest time between rows that is no gap.
@@ -284,6 +308,9 @@ func (t *distribution) median() int64 {
 	slices.Sort(t.sample)
 	return t.sample[(len(t.sample)-1)/2]
 }
+
+// regular reports whether few of these times between rows are well below the usual one.
+func (t *distribution) regular(usual int64) bool { return t.share(1, usual-usual/3-1) <= 0.1 }
 
 // share returns the share of the numbers that are from low to high.
 func (t *distribution) share(low, high int64) float64 {

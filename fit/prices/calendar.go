@@ -18,7 +18,8 @@ type moment struct {
 	time              int64 // nanoseconds from 1970 in UTC, or from midnight without a date
 	hasDate, hasClock bool
 	zoned             bool
-	ordered           bool // the date depends on the order of day and month
+	offset            int64 // from UTC, in nanoseconds
+	ordered           bool  // the date depends on the order of day and month
 }
 
 // parseMoment reads the usual spellings of dates and times. Package time needs
@@ -45,7 +46,8 @@ func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
 		return m, true
 	}
 	offset, ok := s.zone()
-	m.time, m.zoned = m.time-offset, true
+	m.time -= offset
+	m.zoned, m.offset = true, offset
 	return m, ok && s.rest == ""
 }
 

@@ -107,6 +107,7 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 	}
 	first, last := f.times[0], f.times[len(f.times)-1]
 	f.axis = axis{perUnit: second, hasDate: first.hasDate, hasClock: last.hasClock, zoned: last.zoned}
+	f.axis.offset = last.offset
 	if f.axis.plain() && first.spelling == counted {
 		f.axis.perUnit = first.unit
 	}

@@ -2,8 +2,10 @@
 // docs/data-files.md describes the files and the rules.
 //
 // [Read] takes a wide or a long table, puts its rows in time order, samples them
-// if asked, and leaves out every increment that spans a gap or a missing value or
-// lies in a padded stretch. Package covest estimates a covariance from the rest.
+// if asked or if they are ticks, and leaves out every increment that spans a gap or
+// a missing value or lies in a padded stretch. Package covest estimates a covariance
+// from the rest. [ReadSteps] samples one file at several steps, and [Data.Split]
+// divides the increments into days, weeks or months.
 //
 // A fault in a file names its line and column where it has them. Messages call
 // each field of [Options] by its key in a config's [data] section.

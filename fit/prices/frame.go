@@ -57,6 +57,20 @@ func (f *frame) reverse() {
 	}
 }
 
+// slice returns a copy of the rows from one up to another, to which none may be added.
+func (f *frame) slice(from, until int) *frame {
+	part := &frame{p: f.p, n: until - from}
+	for left := part.n; left > 0; left -= blockRows {
+		part.values = append(part.values, make([]float64, min(left, blockRows)*f.p))
+		part.stamps = append(part.stamps, make([]stamp, min(left, blockRows)))
+	}
+	for i := range part.n {
+		copy(part.row(i), f.row(from+i))
+		*part.stamp(i) = *f.stamp(from + i)
+	}
+	return part
+}
+
 // blocks returns the rows, without copying them.
 func (f *frame) blocks() []series.Block {
 	blocks := make([]series.Block, (f.n+blockRows-1)/blockRows)

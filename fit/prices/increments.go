@@ -1,23 +1,9 @@
 package prices
 
-import (
-	"math"
-	"slices"
-
-	"mcstudy/internal/fmath"
-)
-
-// shortestPadding is the fewest flat increments in a row that may be padding.
-const shortestPadding = 20
-
-// A stretch is increments in which no series moves.
-type stretch struct {
-	first, n int
-	resumes  bool // the next increment starts where this stretch ends
-}
+import "math"
 
 // increments replaces the rows by the increments that count as data.
-func (f *file) increments(rows *frame, isGap gapTest) error {
+func (f *file) increments(rows *frame, classify classifier) error {
 	if err := f.checkPresent(rows); err != nil {
 		return err
 	}
@@ -26,21 +12,8 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 			`Set values = "prices" in [data] to take logarithms first.`)
 	}
 	summary := &f.summary
-	var (
-		long      []stretch // those that may be padding
-		flat      stretch   // the current one
-		stretches int       // of any length
-		out       int       // increments written
-		moves     int       // those in which some series moves
-	)
-	endStretch := func(resumes bool) {
-		flat.resumes = resumes
-		if flat.n >= shortestPadding {
-			long = append(long, flat)
-		}
-		stretches += min(flat.n, 1)
-		flat.n = 0
-	}
+	var flat flatFinder
+	out := 0 // increments written
 	first, from := 1, rows.time(0)
 	if f.Values == Increments {
 		first = 0
@@ -48,10 +21,17 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 	joined := false // to the last increment that was kept
 	for i := first; i < rows.n; i++ {
 		s := *rows.stamp(i)
-		gap := i > 0 && isGap(from, s.time)
+		between := dataSpan
+		if i > 0 {
+			between = classify(from, s.time)
+		}
 		from = s.time
-		if gap {
-			summary.Gaps++
+		if between != dataSpan {
+			if between == gapSpan {
+				summary.Gaps++
+			} else {
+				summary.Padded++
+			}
 			joined = false
 			continue
 		}
@@ -75,23 +55,19 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 			joined = false
 			continue
 		case size > 0:
-			moves++
-			endStretch(joined)
-		case flat.n == 0:
-			flat = stretch{first: out, n: 1}
+			flat.move(int64(out+1), joined)
 		default:
-			flat.n++
+			flat.stay(int64(out), int64(out+1))
 		}
 		*rows.stamp(out) = s
 		out, joined = out+1, true
 	}
-	endStretch(false)
 	rows.n = out
 	switch {
 	case out == 0:
 		return f.errorf("the file gives no increments (rows: %d, increments across gaps: %d, with missing values: %d)",
 			summary.Rows, summary.Gaps, summary.Missing)
-	case moves == 0:
+	case flat.moves == 0:
 		return f.errorf("no series ever moves")
 	}
 	if f.Values == Increments && summary.Gaps > 0 {
@@ -102,39 +78,11 @@ func (f *file) increments(rows *frame, isGap gapTest) error {
 		summary.remark("Many increments span more than one step, and are left out as gaps. " +
 			"To keep those within a day, set gap or every in [data].")
 	}
-	// Thin markets stand still by chance. Padding is a stretch that the chance
-	// of standing still would give in fewer than one file in a hundred.
-	still := float64(stretches) / float64(moves+2)
-	shortest := fmath.Log(100*float64(stretches+1)) / -fmath.Log(still)
-	f.dropPadding(rows, slices.DeleteFunc(long, func(s stretch) bool { return float64(s.n) < shortest }))
+	f.dropPadding(rows, flat.padding())
 	if rows.n == 0 {
 		return f.errorf("the series move only after long stretches in which they are all flat")
 	}
 	return nil
-}
-
-// dropPadding also drops the move that ends a stretch, which spans all of it.
-func (f *file) dropPadding(rows *frame, padding []stretch) {
-	if len(padding) == 0 {
-		return
-	}
-	out := padding[0].first
-	for k, s := range padding {
-		from, until := s.first+s.n, rows.n
-		f.summary.Padded += s.n
-		if s.resumes {
-			f.summary.Gaps++
-			from++
-		}
-		if k+1 < len(padding) {
-			until = padding[k+1].first
-		}
-		for i := from; i < until; i++ {
-			rows.move(out, i)
-			out++
-		}
-	}
-	rows.n = out
 }
 
 // checkPresent names a series that has no values at all.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"mcstudy/internal/datafile"
@@ -65,9 +66,10 @@ type Options struct {
 	// Symbol and Price name the columns of a long file. If empty, they are
 	// found by their usual names.
 	Symbol, Price string
-	// Every is the step of previous-tick sampling, or zero for none. Gap is the
-	// longest time between rows that an increment may span, or zero to choose it
-	// from the step. Times that are plain numbers count as seconds.
+	// Every is the step of previous-tick sampling, or zero for the step of bars
+	// and a step chosen from the data for ticks. Gap is the longest time between
+	// rows that an increment may span, or zero to choose it from the step. Times
+	// that are plain numbers count as seconds.
 	Every, Gap time.Duration
 	Dates      DateOrder
 }
@@ -102,6 +104,11 @@ type Summary struct {
 	// Step is the usual time from one observation to the next, and First and
 	// Last are the times of those at the ends. All are empty without times.
 	Step, First, Last string
+	// StepSeconds is Step in seconds. It is 0 where the file does not show it, as
+	// without times or with times that are plain numbers.
+	StepSeconds float64
+	// AutomaticGrid says that the rows were sampled at a step chosen from the data.
+	AutomaticGrid bool
 	// Gaps, Missing and Padded count the increments left out for each cause.
 	Gaps, Missing, Padded int
 	// Remarks are sentences on what was assumed, or looks wrong.
@@ -116,6 +123,7 @@ func (s *Summary) remark(format string, args ...any) {
 type Data struct {
 	*series.Table
 	Summary Summary
+	Label   string // of a part that [Data.Split] made, such as 2024-03-12, 2024-W11 or 2024-03
 
 	rows *frame // holds the table's values, and the time and the line at which each row ends
 	axis axis
@@ -128,32 +136,84 @@ func (d *Data) Time(row int) string { return d.axis.label(*d.rows.stamp(row)) }
 // Read reads the series with the given names from a wide or a long table, which may
 // be gzipped. fileName is used in error messages.
 func Read(ctx context.Context, fileName string, r io.Reader, names []string, o Options) (*Data, error) {
-	if err := o.Validate(); err != nil {
+	all, err := ReadSteps(ctx, fileName, r, names, o, nil)
+	if err != nil {
 		return nil, err
+	}
+	return all[0], nil
+}
+
+// ReadSteps reads a file once, and returns what [Read] would with each of the steps
+// as o.Every. No steps stand for o.Every alone.
+func ReadSteps(
+	ctx context.Context, fileName string, r io.Reader, names []string, o Options, steps []time.Duration,
+) ([]*Data, error) {
+	if len(steps) == 0 {
+		steps = []time.Duration{o.Every}
+	}
+	for _, o.Every = range steps {
+		if err := o.Validate(); err != nil {
+			return nil, err
+		}
 	}
 	if len(names) == 0 {
 		return nil, errors.New("no series are wanted from the file")
 	}
+	o.Every = slices.Max(steps)
 	f := &file{name: fileName, series: names, Options: o}
 	tracks, err := f.scan(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	rows, isGap, err := f.align(ctx, tracks)
-	if err != nil {
-		return nil, err
+	for _, t := range tracks {
+		if err := f.order(t); err != nil {
+			return nil, err
+		}
 	}
-	if err := f.increments(rows, isGap); err != nil {
-		return nil, err
+	// A step of zero comes last, since it may overwrite the tracks.
+	all := make([]*Data, len(steps))
+	for _, step := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(steps)))) {
+		d, err := f.atStep(ctx, tracks, step)
+		if err != nil {
+			return nil, err
+		}
+		for i := range steps {
+			if steps[i] == step {
+				all[i] = d
+			}
+		}
 	}
-	table, err := series.NewTable(names, rows.blocks()...)
-	if err != nil {
-		return nil, err
-	}
-	return &Data{Table: table, Summary: f.summary, rows: rows, axis: f.axis}, ctx.Err()
+	return all, ctx.Err()
 }
 
-// A file is the state of one call of [Read].
+// atStep returns the increments at one step, and leaves the summary as it found it.
+func (f *file) atStep(ctx context.Context, tracks []*frame, step time.Duration) (*Data, error) {
+	defer func(was Summary) { f.summary = was }(f.summary)
+	f.summary.Remarks = slices.Clone(f.summary.Remarks)
+	f.Every = step
+	rows, classify, err := f.align(ctx, tracks)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.increments(rows, classify); err != nil {
+		return nil, err
+	}
+	table, err := series.NewTable(f.series, rows.blocks()...)
+	if err != nil {
+		return nil, err
+	}
+	return &Data{Table: table, Summary: f.summary, rows: rows, axis: f.axis}, nil
+}
+
+// setStep notes the step of the increments, in ticks.
+func (f *file) setStep(step int64) {
+	f.summary.Step = f.axis.length(step)
+	if !f.axis.plain() {
+		f.summary.StepSeconds = time.Duration(step).Seconds()
+	}
+}
+
+// A file is the state of one call of [ReadSteps].
 type file struct {
 	Options
 	name    string
@@ -163,6 +223,8 @@ type file struct {
 	format datafile.NumberFormat // of times that are numbers
 	times  []timeColumn          // none, one, or dates and clock times
 	axis   axis
+
+	trading *trading // made when the rows are first sampled
 }
 
 // errorf reports a fault of the whole file.

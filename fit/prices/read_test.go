@@ -323,10 +323,6 @@ func TestPreviousTick(t *testing.T) {
 		if d := read(t, text, Options{Every: time.Minute}); !slices.Equal(values(d), want) || d.Summary.Gaps != 1 {
 			t.Errorf("%s: %d increments, want %d; %+v", lines[0], d.Len(), len(want)/3, d.Summary)
 		}
-		_, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{})
-		if err == nil || !strings.Contains(err.Error(), "set every") {
-			t.Errorf("%s: without sampling, got %v", lines[0], err)
-		}
 	}
 }
 

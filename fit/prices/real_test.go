@@ -30,15 +30,23 @@ func TestTenStocks(t *testing.T) {
 	if a.Rows != 78000 || a.Gaps != 199 || a.Padded != 2*180 || d.Len() != 77800-2*180 || a.Step != "1m" {
 		t.Errorf("%d increments, %+v", d.Len(), a)
 	}
+	d, err = readReal(t, "stocks10_1min_wide.csv.gz", series, Options{Values: Prices, Every: 10 * time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The two flat afternoons, of three hours each, end with their sessions.
+	if padded := d.Summary.Padded; padded < 2*17 || padded > 2*18 {
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
+	}
 }
 
 func TestRealTicks(t *testing.T) {
 	series := []string{"ETF", "AAA", "BBB"}
-	_, err := readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices})
-	if err == nil {
-		t.Error("ticks were read without sampling")
+	d, err := readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices})
+	if err != nil || !d.Summary.AutomaticGrid {
+		t.Fatalf("ticks were not sampled: %v", err)
 	}
-	d, err := readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices, Every: time.Minute})
+	d, err = readReal(t, "ticks3_long.csv.gz", series, Options{Values: Prices, Every: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}

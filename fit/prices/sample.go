@@ -3,40 +3,25 @@ package prices
 import (
 	"context"
 	"math"
-	"time"
 )
 
-// longestSilence is the longest that all series may be silent within a session, unless
-// the rows are sparser than that or a gap is set.
-const longestSilence = 30 * time.Minute
-
-// A session is a stretch of time with no gap.
-type session struct{ first, last int64 }
-
-// sample returns the latest value of each series at each multiple of f.Every.
-func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, error) {
+// sample returns the latest value of each series at each multiple of f.Every or,
+// if that is zero, of a step chosen from the data.
+func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, classifier, error) {
+	if f.trading == nil {
+		f.trading = f.survey(tracks)
+	}
+	sessions, longest := f.trading.sessions, f.trading.longest
 	every := f.axis.ticks(f.Every)
-	f.summary.Step = f.axis.length(every)
-	var steps distribution
-	eachStep(tracks, func(from, to int64) { steps.add(to - from) })
-	step := steps.median()
-	longest := f.longestStep(step, max(f.axis.ticks(longestSilence), 5*min(step, maxTicks/5)))
-
-	start := newCursor(tracks).next()
-	sessions := []session{{start, start}}
-	var span int64
-	eachStep(tracks, func(from, to int64) {
-		if to-from > longest {
-			sessions = append(sessions, session{first: to})
-		} else {
-			span += to - from
-		}
-		sessions[len(sessions)-1].last = to
-	})
-	points := span / every
-	if points > 1e6+10*int64(steps.n) {
+	if every == 0 {
+		every = f.chooseStep(tracks)
+		f.summary.AutomaticGrid = true
+	}
+	f.setStep(every)
+	points := f.trading.length / every
+	if points > 1e6+10*int64(f.trading.times) {
 		return nil, nil, f.errorf("every = %q would make %d rows out of %d times; choose a longer step",
-			f.Every, points, steps.n+1)
+			f.summary.Step, points, f.trading.times)
 	}
 
 	rows, c := &frame{p: len(f.series)}, newCursor(tracks)
@@ -71,51 +56,36 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, gapTest, er
 	}
 	if rows.n == len(opens) {
 		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; "+
-			"choose a shorter every, or a longer gap than %s, in [data]", f.axis.length(longest))
+			"choose a shorter every than %s, or a longer gap than %s, in [data]", f.summary.Step, f.axis.length(longest))
 	}
 	if n := len(sessions) - len(opens); n > 0 {
 		f.summary.remark("Sessions left out, as they end before all series have traded at a point of the grid: "+
 			"%d of %d.", n, len(sessions))
 	}
-	return rows, func(_, to int64) bool { return opens[to] }, nil
+	return rows, func(from, to int64) span {
+		if opens[to] {
+			return gapSpan
+		}
+		return overlap(f.trading.padding, from, to)
+	}, nil
 }
 
-// eachStep calls visit with each pair of distinct times that follow each other.
-// Rows with no values, as some files have through the night, do not count.
-func eachStep(tracks []*frame, visit func(from, to int64)) {
-	c := newCursor(tracks)
-	var from int64
-	started := false
-	for now := c.next(); now != never; now = c.next() {
-		if !c.advance(now, nil, nil) {
-			continue
-		}
-		if started {
-			visit(from, now)
-		}
-		from, started = now, true
-	}
-}
-
-// advance passes the rows up to a time, and reports whether any held a value.
-// Unless latest is nil, it notes the last value of each series and its time.
-func (c *cursor) advance(until int64, latest []float64, seen []int64) (traded bool) {
+// advance passes the rows up to a time, and notes the last value of each series and
+// its time. It reports whether any row held a value, and whether any value changed.
+func (c *cursor) advance(until int64, latest []float64, seen []int64) (traded, moved bool) {
 	for k := range c.times {
 		for c.times[k] <= until {
 			row, s := c.take(k)
+			// There is one track of all series, or one for each.
 			for j, x := range row {
-				if math.IsNaN(x) {
-					continue
-				}
-				traded = true
-				if latest != nil {
-					// There is one track of all series, or one for each.
+				if !math.IsNaN(x) {
+					traded, moved = true, moved || x != latest[k+j]
 					latest[k+j], seen[k+j] = x, s.time
 				}
 			}
 		}
 	}
-	return traded
+	return traded, moved
 }
 
 func allSince(times []int64, since int64) bool {

@@ -222,6 +222,7 @@ type axis struct {
 	perUnit           int64 // ticks in a second, or in 1 of plain numbers
 	hasDate, hasClock bool
 	zoned             bool
+	offset            int64 // of the first time from UTC
 }
 
 func (a axis) timed() bool { return a.perUnit > 0 }

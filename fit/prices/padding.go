@@ -1,0 +1,97 @@
+package prices
+
+import (
+	"slices"
+	"sort"
+
+	"mcstudy/internal/fmath"
+)
+
+// shortestPadding is the fewest flat increments in a row that may be padding.
+const shortestPadding = 20
+
+// A stretch is increments in which no series moves. Its places are rows or times.
+type stretch struct {
+	from, to int64
+	n        int
+	// resumed is the end of the move that starts where the stretch ends, and so spans
+	// all of it. Without such a move it equals to.
+	resumed int64
+}
+
+// A flatFinder finds the padding among increments that it is shown in order.
+type flatFinder struct {
+	long      []stretch // those that may be padding
+	current   stretch
+	stretches int // of any length
+	moves     int // increments in which some series moves
+}
+
+// stay notes an increment in which no series moves.
+func (f *flatFinder) stay(from, to int64) {
+	if f.current.n == 0 {
+		f.current.from = from
+	}
+	f.current.to, f.current.resumed = to, to
+	f.current.n++
+}
+
+// move notes an increment in which some series moves. joined says that it starts
+// where the one before it ended.
+func (f *flatFinder) move(to int64, joined bool) {
+	f.moves++
+	if joined {
+		f.current.resumed = to
+	}
+	f.endStretch()
+}
+
+func (f *flatFinder) endStretch() {
+	if f.current.n >= shortestPadding {
+		f.long = append(f.long, f.current)
+	}
+	f.stretches += min(f.current.n, 1)
+	f.current.n = 0
+}
+
+// padding returns the stretches that are padding. Thin markets stand still by
+// chance, so these are the ones that chance would give in under 1% of files.
+func (f *flatFinder) padding() []stretch {
+	f.endStretch()
+	still := float64(f.stretches) / float64(f.moves+2)
+	shortest := fmath.Log(100*float64(f.stretches+1)) / -fmath.Log(still)
+	return slices.DeleteFunc(f.long, func(s stretch) bool { return float64(s.n) < shortest })
+}
+
+// overlap classifies the increment between two times, given the padding in time order.
+func overlap(padding []stretch, from, to int64) span {
+	i := sort.Search(len(padding), func(i int) bool { return padding[i].resumed > from })
+	switch {
+	case i == len(padding) || to <= padding[i].from:
+		return dataSpan
+	case to > padding[i].to && padding[i].resumed > padding[i].to:
+		return gapSpan
+	}
+	return paddedSpan
+}
+
+// dropPadding drops stretches of rows, each with the move that ends it.
+func (f *file) dropPadding(rows *frame, padding []stretch) {
+	if len(padding) == 0 {
+		return
+	}
+	out := int(padding[0].from)
+	for k, s := range padding {
+		f.summary.Padded += s.n
+		f.summary.Gaps += int(s.resumed - s.to)
+		until := rows.n
+		if k+1 < len(padding) {
+			until = int(padding[k+1].from)
+		}
+		for i := int(s.resumed); i < until; i++ {
+			rows.move(out, i)
+			out++
+		}
+	}
+	rows.n = out
+}
