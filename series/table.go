@@ -2,6 +2,7 @@ package series
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -61,4 +62,19 @@ func (t *Table) Copy(sink Sink) error {
 		}
 	}
 	return nil
+}
+
+// Runs yields the values of the rows from, ..., to-1, which the table must have,
+// in as few pieces of whole rows as its blocks allow. It copies nothing.
+func (t *Table) Runs(from, to int) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		width := len(t.names)
+		for b := sort.SearchInts(t.starts, from+1) - 1; from < to && t.starts[b] < to; b++ {
+			first := max(from, t.starts[b]) - t.starts[b]
+			end := min(to, t.starts[b+1]) - t.starts[b]
+			if first < end && !yield(t.blocks[b].Values[first*width:end*width]) {
+				return
+			}
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"mcstudy/internal/fmath"
 	"mcstudy/series"
 )
 
@@ -17,11 +18,9 @@ type Result struct {
 	Cutoff float64
 	// Dropped lists the rows that were dropped as jumps, in time order.
 	Dropped []Drop
-	// Observations is what sandwich standard errors need. It refers to the table,
-	// and is nil if the estimator does not offer it.
-	Observations Observations
 
 	table          *series.Table
+	local          *localThreshold // of the adaptive estimator
 	volatilityOnce sync.Once
 	volatility     []float64
 }
@@ -29,7 +28,7 @@ type Result struct {
 // A Drop is an increment that was dropped as a jump.
 type Drop struct {
 	Row  int     // in the table
-	Size float64 // its norm over the cutoff
+	Size float64 // its norm over the cutoff; for [Adaptive], the largest such ratio of a series
 }
 
 // Observations gives rows x, a block at a time, such that the mean of x x' is the
@@ -99,21 +98,67 @@ func (r *Result) Largest(count int) []Drop {
 }
 
 // MovedMost names the series that moved most in a row of the table, measured in
-// its own bipower volatility.
+// its own volatility: the local one for [Adaptive], and otherwise the bipower one.
 func (r *Result) MovedMost(row int) string {
-	r.volatilityOnce.Do(func() {
-		if r.volatility == nil {
-			r.volatility = bipowerVolatility(r.table)
-		}
-	})
 	var name string
 	var largest float64
-	for k, x := range r.table.Row(row) {
-		move := math.Abs(x) / r.volatility[k]
+	for k, move := range r.relativeMoves(row) {
 		if move > largest {
 			largest = move
 			name = r.table.Names()[k]
 		}
 	}
 	return name
+}
+
+func (r *Result) relativeMoves(row int) []float64 {
+	if r.local != nil {
+		return r.local.excesses(row)
+	}
+	r.volatilityOnce.Do(func() {
+		if r.volatility == nil {
+			r.volatility = bipowerVolatility(r.table)
+		}
+	})
+	moves := slices.Clone(r.table.Row(row))
+	for k, x := range moves {
+		moves[k] = math.Abs(x) / r.volatility[k]
+	}
+	return moves
+}
+
+// checkFinite returns an error that names a series whose covariances overflow.
+func (r *Result) checkFinite(table *series.Table) error {
+	for i, name := range table.Names() {
+		for j := range i + 1 {
+			if !fmath.IsFinite(r.Cov.At(i, j)) {
+				return fmt.Errorf("the increments of %s are too large to square; change its unit", name)
+			}
+		}
+	}
+	return nil
+}
+
+// checkVariances returns an error unless every variance is positive and finite.
+func (r *Result) checkVariances(table *series.Table) error {
+	for k, name := range table.Names() {
+		if r.Cov.At(k, k) != 0 {
+			continue
+		}
+		moves := 0
+		for i := range table.Len() {
+			moves += moved(table.Row(i)[k])
+		}
+		if moves == 0 {
+			return fmt.Errorf("%s never moves; leave it out of the models", name)
+		}
+		for _, d := range r.Dropped {
+			moves -= moved(table.Row(d.Row)[k])
+		}
+		if moves == 0 {
+			return fmt.Errorf("%s moves only in increments that are dropped as jumps; leave it out of the models", name)
+		}
+		return fmt.Errorf("the increments of %s are too small to square; change its unit", name)
+	}
+	return r.checkFinite(table)
 }

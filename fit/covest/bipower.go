@@ -70,7 +70,7 @@ func noVolatilityError(table *series.Table, k int) error {
 // bipowerVolatility returns sqrt(pi/2 sum |dX_i| |dX_i-1|) for each series: an
 // estimate of its volatility over the whole sample that jumps hardly affect.
 func bipowerVolatility(table *series.Table) []float64 {
-	volatility := sumBlocks(table, len(table.Names()), func(b int, sum []float64) {
+	volatility := allCores.sum(len(table.Blocks()), len(table.Names()), func(b int, sum []float64, _ *[]float64) {
 		block := table.Blocks()[b]
 		var before []float64
 		if table.Start(b) > 0 {

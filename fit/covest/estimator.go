@@ -18,23 +18,30 @@ type Estimate struct {
 	// Missed counts the kept increments that hold a jump, and FalseAlarms the
 	// dropped ones that hold none. Both are zero where the jumps are not known.
 	Missed, FalseAlarms int64
+
+	// Window is m, half the length in steps of the windows under which increments
+	// were summed into rows. It is 0 if the rows are the increments themselves.
+	Window int
+	// Rows is R, the number of rows, and Overlap is r, the correlation of adjacent
+	// ones. Size is R / (1 + 2 r^2).
+	Rows    int
+	Overlap float64
+	// Unsettled says that windows were compared and no two agreed, so Cov still
+	// depends on the horizon.
+	Unsettled bool
+	// Observations gives the rows, which sandwich standard errors need. It is nil
+	// if they are not offered, as by the accumulator of a [Threshold].
+	Observations Observations
 }
 
 // SetRealised sets e to the realised covariance of the kept increments: the sum
 // of their outer products, divided by kept times the step h. It stores that in
-// e.Cov, which must have the order of the sum, and sets Kept and Size.
+// e.Cov, which must have the order of the sum, and sets Kept, Rows and Size.
 func (e *Estimate) SetRealised(sum Triangle, kept int64, h float64) {
 	e.Kept = kept
 	e.Size = float64(kept)
-	duration := float64(max(kept, 1)) * h
-	cov := e.Cov.RawSymmetric()
-	for i := range cov.N {
-		for j, x := range sum.Row(i) {
-			x /= duration
-			cov.Data[i*cov.Stride+j] = x
-			cov.Data[j*cov.Stride+i] = x
-		}
-	}
+	e.Rows = int(kept)
+	sum.divideInto(e.Cov, float64(max(kept, 1))*h)
 }
 
 // An Estimator is a method of estimating a covariance, with its settings.
@@ -53,7 +60,7 @@ type Estimator interface {
 type Accumulator interface {
 	series.Sink
 	// Estimate returns the estimate, once the whole sample has been written. Its
-	// Cov is valid until the accumulator is next used.
+	// Cov and Observations are valid until the accumulator is next used.
 	Estimate() Estimate
 	// Reset empties the accumulator for another sample of the same shape.
 	Reset()

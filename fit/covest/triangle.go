@@ -1,5 +1,7 @@
 package covest
 
+import "gonum.org/v1/gonum/mat"
+
 // A Triangle is a symmetric matrix, stored as the rows of its lower triangle one
 // after another. Here it holds sums of outer products x x'.
 //
@@ -44,5 +46,27 @@ func (t Triangle) addFourOuters(x *[4][]float64) {
 			row[j] += (float64(ai*a[j]) + float64(bi*b[j])) + (float64(ci*c[j]) + float64(di*d[j]))
 		}
 		t = t[i+1:]
+	}
+}
+
+// addOuters adds the outer products of rows of p values.
+func (t Triangle) addOuters(rows []float64, p int) {
+	for ; len(rows) >= 4*p; rows = rows[4*p:] {
+		t.addFourOuters(&[4][]float64{rows[:p], rows[p : 2*p], rows[2*p : 3*p], rows[3*p : 4*p]})
+	}
+	for ; len(rows) > 0; rows = rows[p:] {
+		t.AddOuter(rows[:p])
+	}
+}
+
+// divideInto sets both triangles of dst, which has the order of t, to t / divisor.
+func (t Triangle) divideInto(dst *mat.SymDense, divisor float64) {
+	raw := dst.RawSymmetric()
+	for i := range raw.N {
+		for j, x := range t.Row(i) {
+			x /= divisor
+			raw.Data[i*raw.Stride+j] = x
+			raw.Data[j*raw.Stride+i] = x
+		}
 	}
 }
