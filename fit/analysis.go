@@ -65,15 +65,19 @@ type Definition struct {
 // exist at its estimates. It allocates freely. The modification indices take
 // about p^4/2 multiplications, which a large model spreads over the processors.
 func (f *Fitter) Analyze(s *Sample, r *Result) *Analysis {
-	a, _ := f.analyze(s, r)
+	a, _, candidates := f.analyze(s, r)
+	if a != nil {
+		a.Modifications = modificationsOf(candidates)
+	}
 	return a
 }
 
-// analyze also returns the objective at the estimates, with Sigma inverted.
-func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
+// analyze leaves the modifications to its caller. It also returns the objective at
+// the estimates, with Sigma inverted.
+func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective, []candidate) {
 	o := f.objectiveAt(s, r)
 	if o == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	m := f.model
 	roles := m.roles()
@@ -87,9 +91,9 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective) {
 	a.setBaseline(s, roles.exogenous)
 	a.setMeasures(r.ChiSq, s.n)
 	a.setEstimates(&o.ram, r)
-	a.Modifications = o.modifications(r.Estimates, m.freeable(roles))
+	candidates := o.modifications(r.Estimates, m.freeable(roles))
 	a.setRotation(o, r.Estimates, r.Undetermined)
-	return a, o
+	return a, o, candidates
 }
 
 // objectiveAt returns a new objective at the estimates of r, or nil if r cannot

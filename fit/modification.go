@@ -21,6 +21,28 @@ type Modification struct {
 	// Index is the score statistic, which predicts the fall in the chi-square.
 	// Change is the predicted change in the parameter.
 	Index, Change float64
+	// PlainIndex is the Index of normal theory, which AnalyzeRobust scales.
+	PlainIndex float64
+}
+
+// A candidate is a modification with what it takes to scale its index.
+type candidate struct {
+	Modification
+	term     term
+	variance float64 // under normal theory, of one row's efficient score for the term with a weight of 1
+}
+
+// sortCandidates puts the largest index first.
+func sortCandidates(list []candidate) {
+	slices.SortStableFunc(list, func(a, b candidate) int { return cmp.Compare(b.Index, a.Index) })
+}
+
+func modificationsOf(candidates []candidate) []Modification {
+	list := slices.Grow([]Modification(nil), len(candidates))
+	for i := range candidates {
+		list = append(list, candidates[i].Modification)
+	}
+	return list
 }
 
 // Name returns the parameter's name, such as "f=~x2".
@@ -68,7 +90,7 @@ func (m *Model) freeable(r roles) []entry {
 }
 
 // modifications scores the freeable entries at the optimum theta, after moveTo.
-func (o *objective) modifications(theta []float64, freeable []entry) []Modification {
+func (o *objective) modifications(theta []float64, freeable []entry) []candidate {
 	m := o.model
 	o.gradient(make([]float64, m.q))
 	explainer, active := newExplainedInformation(o, theta)
@@ -81,7 +103,7 @@ func (o *objective) modifications(theta []float64, freeable []entry) []Modificat
 	for i, e := range freeable {
 		terms[i] = m.termOf(e)
 	}
-	var list []Modification
+	list := make([]candidate, 0, len(terms))
 	for i, explained := range explainer.all(terms) {
 		e, t := freeable[i], terms[i]
 		ab := precision.At(t.a, t.b)
@@ -99,9 +121,10 @@ func (o *objective) modifications(theta []float64, freeable []entry) []Modificat
 		if e.op == syntax.Loading {
 			mod.Lhs, mod.Rhs = mod.Rhs, mod.Lhs
 		}
-		list = append(list, mod)
+		mod.PlainIndex = mod.Index
+		list = append(list, candidate{Modification: mod, term: t, variance: unexplained / 2})
 	}
-	slices.SortStableFunc(list, func(a, b Modification) int { return cmp.Compare(b.Index, a.Index) })
+	sortCandidates(list)
 	return list
 }
 

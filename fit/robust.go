@@ -34,13 +34,14 @@ type Overlapping interface {
 // constant covariance, as lavaan's estimator MLM. Every SE is the sandwich one,
 // from the fourth moments of x, and PValue is that of the Satorra-Bentler scaled
 // statistic. If x is [Overlapping], the statistic that is scaled is the quadratic
-// one, N tr((Sigma^-1 C - I)^2)/2. CFI, TLI, RMSEA and the modification indices stay plain.
+// one, N tr((Sigma^-1 C - I)^2)/2. The modification indices are scaled too.
+// CFI, TLI and RMSEA stay plain, beside their robust counterparts.
 //
 // It reads each block once, on all processors, and takes about q^2/2 + p^2
 // multiplications for a row. The bits depend on the blocks' boundaries, but not
 // on the processors. It panics if a block ends within a row.
 func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
-	a, o := f.analyze(s, r)
+	a, o, candidates := f.analyze(s, r)
 	if a == nil {
 		return nil
 	}
@@ -48,6 +49,7 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	exogenous := f.model.roles().exogenous
 	baseline := baselineRoot(s, exogenous).FactoredInverse()
 	c := newScorer(o, active.fixed, baseline, exogenous, x)
+	c.efficient = newEfficientScores(o, candidates, inverse, active.fixed)
 	sums := c.sum(x)
 	v := newSandwich(inverse, c.scoreCovariance(sums), s.n)
 	a.fitted.setSandwich(o, v, active, c)
@@ -63,6 +65,7 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 	}
 	statistic, mean := c.test(o, r, sums, v)
 	a.setScaledMeasures(r.ChiSq, statistic, s.n, mean, baselineMean)
+	a.Modifications = c.scaledModifications(candidates, &sums.efficient, a.Scaling)
 	return a
 }
 

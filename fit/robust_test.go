@@ -189,8 +189,14 @@ func TestRobustKeepsThePlainAnalysisAndItsBits(t *testing.T) {
 	plain, want := f.Analyze(s, r), f.AnalyzeRobust(s, r, rows)
 	if want.PlainPValue != plain.PValue || want.CFI != plain.CFI ||
 		want.Parameters[1].PlainSE != plain.Parameters[1].SE ||
-		!slices.Equal(want.Modifications, plain.Modifications) || !math.IsNaN(plain.Scaling) {
+		len(want.Modifications) != len(plain.Modifications) || !math.IsNaN(plain.Scaling) {
 		t.Errorf("plain %+v, robust %+v", plain, want)
+	}
+	for _, mod := range want.Modifications {
+		mod.Index = mod.PlainIndex
+		if !slices.Contains(plain.Modifications, mod) {
+			t.Errorf("the plain analysis lacks %+v", mod)
+		}
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, procs := range []int{1, 3, 8} {
@@ -259,17 +265,31 @@ func TestRobustUnderChangingVolatility(t *testing.T) {
 }
 
 func BenchmarkAnalyzeRobust(b *testing.B) {
-	for _, c := range []struct{ factors, each, rows int }{{3, 5, 5_000_000}, {10, 10, 20_000}} {
-		b.Run(fmt.Sprintf("p=%d/rows=%d", c.factors*c.each, c.rows), func(b *testing.B) {
-			const distinct = 20_000
-			m, cov := simpleStructure(b, c.factors, c.each)
-			x, _ := volatileRows(rand.New(rand.NewPCG(5, 1)), cov, distinct)
-			s, r := fitRows(b, m, x)
-			f, rows := m.NewFitter(), slices.Repeat(split(x, 4000), c.rows/distinct)
-			b.ReportAllocs()
-			for b.Loop() {
-				f.AnalyzeRobust(s, r, rows)
-			}
-		})
+	for _, c := range []struct{ factors, each, rows int }{{3, 5, 5_000_000}, {10, 10, 20_000}, {4, 50, 20_000}} {
+		const distinct = 20_000
+		m, cov := simpleStructure(b, c.factors, c.each)
+		x, _ := volatileRows(rand.New(rand.NewPCG(5, 1)), cov, distinct)
+		s, r := fitRows(b, m, x)
+		s.n = float64(c.rows)
+		f, rows := m.NewFitter(), slices.Repeat(split(x, 4000), c.rows/distinct)
+		for _, x := range []Observations{rows, overlapping{rows, 0}} {
+			b.Run(fmt.Sprintf("p=%d/rows=%d/%T", m.p, c.rows, x), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					f.AnalyzeRobust(s, r, x)
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkSandwich(b *testing.B) {
+	m, cov := simpleStructure(b, 2, 4)
+	x, _ := volatileRows(rand.New(rand.NewPCG(5, 1)), cov, 7800)
+	s, r := fitRows(b, m, x)
+	f, rows := m.NewFitter(), Observations(overlapping{split(x, 4000), 0})
+	b.ReportAllocs()
+	for b.Loop() {
+		f.Sandwich(s, r, rows)
 	}
 }

@@ -32,6 +32,8 @@ type scorer struct {
 	// adjacent says to sum over the changes from each row to the next, in place of the rows.
 	adjacent bool
 	overlap  float64
+
+	efficient efficientScores // empty unless there are modification indices to scale
 }
 
 // scoreTerm is the part of a term that the loop over the rows reads.
@@ -49,6 +51,8 @@ type scoreSums struct {
 	pairs   float64
 	scores  []float64 // zero for changes, which need no centring
 	negGram dense.Mat // minus the sum of the scores' products, in the upper triangle
+
+	efficient efficientSums
 }
 
 // newScorer needs o's precision to be extended. The baseline is given by its
@@ -61,6 +65,7 @@ func newScorer(o *objective, bound []bool, baseline *dense.Mat, exogenous []bool
 		c.adjacent = true
 		c.overlap = x.Overlap()
 	}
+	c.efficient.every = 1
 	c.terms = make([]scoreTerm, 0, len(m.terms))
 	for _, t := range o.terms(m.q) {
 		if !bound[t.param] {
@@ -91,9 +96,9 @@ func newScoreSums(q int) *scoreSums {
 
 // blockWorkspace holds the buffers and the sums for one block of rows.
 type blockWorkspace struct {
-	rows                       []float64
-	projected, scores, changes dense.Mat
-	sums                       *scoreSums
+	rows                                  []float64
+	projected, scores, changes, efficient dense.Mat
+	sums                                  *scoreSums
 }
 
 // sum sums the blocks in parallel and adds their sums in order, so that the bits
@@ -136,6 +141,7 @@ func (c *scorer) prepare(w *blockWorkspace) {
 		w.projected = dense.New(scoreRows, c.project.Cols)
 		w.scores = dense.New(scoreRows, c.q)
 		w.changes = dense.New(scoreRows, c.q)
+		w.efficient = dense.New(scoreRows, len(c.efficient.terms))
 	}
 }
 
@@ -151,8 +157,13 @@ func (c *scorer) sumBlock(w *blockWorkspace, x Observations, i int) error {
 	if c.adjacent {
 		shared = p
 	}
+	run := i // so that thinning does not take the same runs of every block
 	for from := 0; from+shared < len(w.rows); from += scoreRows*p - shared {
 		c.add(w, w.rows[from:min(from+scoreRows*p, len(w.rows))])
+		if run%c.efficient.every == 0 {
+			c.addEfficient(w)
+		}
+		run++
 	}
 	return nil
 }
@@ -167,6 +178,9 @@ func (c *scorer) join(w *blockWorkspace, last []float64) []float64 {
 	if len(last) > 0 {
 		last = append(last, w.rows[:p]...)
 		c.add(w, last)
+		if c.efficient.every == 1 {
+			c.addEfficient(w)
+		}
 	}
 	return append(last[:0], w.rows[len(w.rows)-p:]...)
 }
@@ -268,6 +282,7 @@ func (s *scoreSums) take(part *scoreSums) {
 	s.pairs += part.pairs
 	floats.Add(s.scores, part.scores)
 	floats.Add(s.negGram.Data, part.negGram.Data)
+	s.efficient.add(&part.efficient)
 	part.reset()
 }
 

@@ -1,0 +1,106 @@
+package fit
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mcstudy/fit/internal/dense"
+)
+
+const (
+	// ownScalings is the number of modification indices, from the largest, that get a
+	// scaling of their own. Each costs q multiplications for a row.
+	ownScalings = 32
+	// scalingSize is the least sample size that thinning leaves for those scalings.
+	scalingSize = 100_000
+)
+
+// efficientScores describes the efficient scores of some parameters that a model
+// fixes: the parts of their scores that the free parameters' do not explain.
+// A robust score test divides by the variance that these have in the data.
+type efficientScores struct {
+	terms  []term
+	slopes dense.Mat // of each term's score on the free parameters' scores, as columns
+	every  int       // only one run of rows in this many is used
+}
+
+// efficientSums holds sums of the efficient scores, as scoreSums does of the others.
+type efficientSums struct {
+	count           float64
+	scores, squares [ownScalings]float64
+}
+
+// newEfficientScores describes the first of the candidates. inverse is that of F's
+// expected Hessian, without the parameters that are fixed.
+func newEfficientScores(o *objective, candidates []candidate, inverse *dense.Mat, fixed []bool) efficientScores {
+	q, count := o.model.q, min(len(candidates), ownScalings)
+	e := efficientScores{slopes: dense.New(q, count), every: max(int(o.sample.n/scalingSize), 1)}
+	shared := dense.New(count, q)
+	for j, c := range candidates[:count] {
+		c.term.weight = 1
+		e.terms = append(e.terms, c.term)
+		o.addInformation(shared.Row(j), &c.term, o.terms(q))
+		clearMarked(shared.Row(j), fixed)
+	}
+	if count > 0 {
+		columns := dense.New(q, count)
+		columns.Transpose(&shared)
+		e.slopes.Mul(inverse, &columns)
+	}
+	return e
+}
+
+// addEfficient adds the efficient scores of the rows that scorer.add last had.
+func (c *scorer) addEfficient(w *blockWorkspace) {
+	terms, values, s := c.efficient.terms, &w.efficient, &w.sums.efficient
+	if len(terms) == 0 {
+		return
+	}
+	values.Rows = w.scores.Rows
+	values.Mul(&w.scores, &c.efficient.slopes)
+	for i := range values.Rows {
+		z, row := w.projected.Row(i), values.Row(i)
+		for j := range terms {
+			row[j] = z[terms[j].a]*z[terms[j].b] - row[j]
+		}
+		switch {
+		case !c.adjacent:
+			s.count++
+			for j, v := range row {
+				s.scores[j] += v
+				s.squares[j] += v * v
+			}
+		case i > 0:
+			s.count++
+			for j, earlier := range values.Row(i - 1) {
+				change := row[j] - earlier
+				s.squares[j] += change * change
+			}
+		}
+	}
+}
+
+func (s *efficientSums) add(part *efficientSums) {
+	s.count += part.count
+	floats.Add(s.scores[:], part.scores[:])
+	floats.Add(s.squares[:], part.squares[:])
+}
+
+// scaledModifications divides each index by its own scaling where there is one,
+// and the others by the model's. It changes and reorders the candidates.
+func (c *scorer) scaledModifications(candidates []candidate, s *efficientSums, scaling float64) []Modification {
+	for j := range candidates {
+		own := scaling
+		if j < len(c.efficient.terms) && s.count > 0 {
+			variance := (s.squares[j] - s.scores[j]*s.scores[j]/s.count) / c.divisor(s.count)
+			own = variance / candidates[j].variance
+		}
+		if !(own > 0) {
+			own = math.NaN()
+		}
+		candidates[j].Index /= own
+	}
+	sortCandidates(candidates)
+	return modificationsOf(candidates)
+}
