@@ -152,7 +152,8 @@ func TestRobustMatchesAFormedGamma(t *testing.T) {
 					t.Fatal(test, err)
 				}
 				_, d0 := formedModel(small, nested.Estimates)
-				smallTrace, _ := formedSandwich(t, product(d, inverseOf(t, product(d.T(), w, d)), d.T(), w, d0), w, gamma)
+				smallTrace,
+					_ := formedSandwich(t, product(d, inverseOf(t, product(d.T(), w, d)), d.T(), w, d0), w, gamma)
 				near(t, "ratio", test.ScaledChiSq, (nested.ChiSq-r.ChiSq)/((trace-smallTrace)/2), 1e-5)
 				checkSandwich(t, f, s, r, data)
 			})
@@ -291,5 +292,43 @@ func TestRobustSizeOfIndicesAndRatios(t *testing.T) {
 		if rates[kind+"index over c"] < 0.05+tolerance {
 			t.Error("the design does not need an index's own scaling")
 		}
+	}
+}
+
+// With exogenous variables, the baseline whitens them as a block. So mixing them
+// changes no robust index.
+func TestRobustIndicesWithExogenousVariables(t *testing.T) {
+	m := compile(t, "f =~ x0 + x1 + x2\nf ~ x3 + x4", Options{})
+	cov := oneFactor(1, 0.8, 0.9, 0.7, 0.9)
+	cov.SetSym(0, 4, 0.7)
+	x, _ := volatileRows(rand.New(rand.NewPCG(10, 1)), cov, 500)
+	tli := func() float64 {
+		s, r := fitRows(t, m, x)
+		return m.NewFitter().AnalyzeRobust(s, r, overlapping{split(x, 99), 0}).RobustTLI
+	}
+	want := tli()
+	for i := range 500 {
+		x.Set(i, 4, 3*x.At(i, 4)-2*x.At(i, 3))
+	}
+	near(t, "TLI", tli(), want, 1e-6)
+}
+
+// Thinning keeps a third of the rows. With normal rows, a scaling from 100,000 of them
+// has a standard error of about 0.01.
+func TestRobustIndicesOfALongSample(t *testing.T) {
+	const n = 3 * scalingSize
+	m := compile(t, "f =~ x0 + x1 + x2 + x3", Options{})
+	rng := rand.New(rand.NewPCG(11, 1))
+	x := mat.NewDense(n, 4, nil)
+	for i := range n {
+		common := rng.NormFloat64()
+		for j := range 4 {
+			x.Set(i, j, common+rng.NormFloat64())
+		}
+	}
+	s, r := fitRows(t, m, x)
+	for _, data := range []Observations{split(x, 4000), overlapping{split(x, 4000), 0}} {
+		mod := m.NewFitter().AnalyzeRobust(s, r, data).Modifications[0]
+		near(t, "scaling", mod.PlainIndex/mod.Index, 1, 0.04)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"mcstudy/internal/parallel"
 )
 
-// scoreRows is the number of rows whose scores are held at once.
+// scoreRows is the number of rows whose scores are held at once. It is a multiple of 4.
 const scoreRows = 64
 
 // scorer sums what robust inference needs of the rows' fourth moments.
@@ -192,10 +192,7 @@ func (c *scorer) add(w *blockWorkspace, rows []float64) {
 	w.projected.Rows, w.scores.Rows = n, n
 	w.projected.Mul(&dense.Mat{Rows: n, Cols: p, Stride: p, Data: rows}, &c.project)
 	scores := &w.scores
-	clear(scores.Data[:n*scores.Stride])
-	for i := range n {
-		c.score(scores.Row(i), w.projected.Row(i))
-	}
+	c.score(scores, &w.projected)
 	if c.adjacent {
 		c.addChanges(w.sums, rows, &w.projected)
 		w.changes.Rows = n - 1
@@ -217,7 +214,8 @@ func (c *scorer) addRows(s *scoreSums, rows []float64, projected *dense.Mat) {
 		x, z := rows[i*p:][:p], projected.Row(i)
 		distance := dense.Dot(x, z)
 		s.distances += distance * distance
-		s.pairs += c.pairs(x, x, z)
+		pairs, _ := c.pairs(x, x, z)
+		s.pairs += pairs
 	}
 }
 
@@ -227,14 +225,14 @@ func (c *scorer) addChanges(s *scoreSums, rows []float64, projected *dense.Mat) 
 	p := c.project.Rows
 	y := rows[:p]
 	earlier := dense.Dot(y, projected.Row(0))
-	earlierPairs := c.pairs(y, y, projected.Row(0))
+	earlierPairs, _ := c.pairs(y, y, projected.Row(0))
 	for i := 1; i < projected.Rows; i++ {
 		x, z := rows[i*p:][:p], projected.Row(i)
 		distance, cross := dots(x, y, z)
 		s.distances += distance*distance + earlier*earlier - 2*cross*cross
 		if len(c.precision) > 0 {
-			pairs := c.pairs(x, x, z)
-			s.pairs += pairs + earlierPairs - 2*c.pairs(y, x, z)
+			pairs, crossPairs := c.pairs(x, y, z)
+			s.pairs += pairs + earlierPairs - 2*crossPairs
 			earlierPairs = pairs
 		}
 		y, earlier = x, distance
@@ -251,28 +249,43 @@ func dots(x, y, z []float64) (xz, yz float64) {
 	return xz, yz
 }
 
-// score adds a row's score to dst, given its projection z.
-func (c *scorer) score(dst, z []float64) {
-	for _, t := range c.terms {
-		dst[t.param] += t.weight * z[t.a] * z[t.b]
+// score sets the rows' scores, given their projections. It takes four rows at a time,
+// which share the reading of each term, and so overwrites up to three spare rows.
+func (c *scorer) score(scores, projected *dense.Mat) {
+	for i := 0; i < scores.Rows; i += 4 {
+		clear(scores.Data[i*scores.Stride:][:4*scores.Stride])
+		s0, s1 := scores.Row(i), scores.Row(i+1)
+		s2, s3 := scores.Row(i+2), scores.Row(i+3)
+		z0, z1 := projected.Row(i), projected.Row(i+1)
+		z2, z3 := projected.Row(i+2), projected.Row(i+3)
+		for _, t := range c.terms {
+			s0[t.param] += t.weight * z0[t.a] * z0[t.b]
+			s1[t.param] += t.weight * z1[t.a] * z1[t.b]
+			s2[t.param] += t.weight * z2[t.a] * z2[t.b]
+			s3[t.param] += t.weight * z3[t.a] * z3[t.b]
+		}
 	}
 }
 
-// pairs returns the sum of x_i x_j y_i y_j over the pairs of scoreSums.pairs, for
-// whitened x and y. z is the projection of y.
-func (c *scorer) pairs(x, y, z []float64) float64 {
-	var sum, earlier float64
+// pairs returns the sums of (x_i x_j)^2 and of x_i x_j y_i y_j over the pairs of
+// scoreSums.pairs, for whitened x and y. z is the projection of x.
+func (c *scorer) pairs(x, y, z []float64) (own, cross float64) {
+	var squares, products float64 // of the earlier variables
 	exogenous := z[len(z)-len(c.exogenous):]
 	for k, v := range c.exogenous {
-		earlier += x[v] * exogenous[k]
+		squares += x[v] * exogenous[k]
+		products += y[v] * exogenous[k]
 	}
 	x, y = x[:len(c.precision)], y[:len(c.precision)]
 	for v, precision := range c.precision {
-		square := x[v] * precision * y[v]
-		sum += earlier * square
-		earlier += square
+		weighted := x[v] * precision
+		square, product := weighted*x[v], weighted*y[v]
+		own += squares * square
+		cross += products * product
+		squares += square
+		products += product
 	}
-	return sum
+	return own, cross
 }
 
 // take adds part to s, and resets part to zero.
