@@ -29,6 +29,9 @@ func fitCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declareConfig(flags)
 	f.declareThreshold(flags)
+	f.declareOverride(flags, "estimator", inDesign, "a `list` of adaptive, threshold or realised")
+	f.declareOverride(flags, "window", inDesign, "a `list` of windows of the adaptive estimator, in steps")
+	f.declareOverride(flags, "every", inData, "a `list` of sampling steps, such as 1m,5m")
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
 	data := flags.String("data", "", "a CSV `file` of data, or - for standard input")
 	cov := flags.String("cov", "",
@@ -43,7 +46,7 @@ func fitCommand(flags *flag.FlagSet) action {
 		case *data != "" && *nobs != 0:
 			return usagef("-nobs applies only with -cov")
 		case *cov != "" && len(f.overrides) > 0:
-			return usagef("-D and -rho apply only with -data")
+			return usagef("-%s applies only with -data", f.overrides[0].flag)
 		case *cov != "" && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
 			return usagef("-cov needs its whole number of observations, as -nobs N")
 		}

@@ -26,11 +26,20 @@ type studyFlags struct {
 	workers     int
 }
 
-// An override is a flag that replaces a top-level key or an axis of the design.
+// An override is a flag that replaces a key of the config.
 type override struct {
 	flag, key, value string
-	axis             bool
+	table            keyTable
 }
+
+// A keyTable is the part of a config that holds a key.
+type keyTable int
+
+const (
+	topLevel keyTable = iota
+	inDesign          // an axis or a factor
+	inData
+)
 
 func (f *studyFlags) declareConfig(flags *flag.FlagSet) {
 	flags.StringVar(&f.config, "config", "", "the study's TOML `file`")
@@ -39,18 +48,18 @@ func (f *studyFlags) declareConfig(flags *flag.FlagSet) {
 // declare adds the flags that choose a study and change its design.
 func (f *studyFlags) declare(flags *flag.FlagSet) {
 	f.declareConfig(flags)
-	f.declareOverride(flags, "replicates", false, "the `number` of replicates in each cell")
-	f.declareOverride(flags, "seed", false, "the `seed`")
-	f.declareOverride(flags, "n", true, "a comma-separated `list` of sample sizes")
+	f.declareOverride(flags, "replicates", topLevel, "the `number` of replicates in each cell")
+	f.declareOverride(flags, "seed", topLevel, "the `seed`")
+	f.declareOverride(flags, "n", inDesign, "a comma-separated `list` of sample sizes")
 	f.declareThreshold(flags)
-	f.declareOverride(flags, "sampler", false, "the `name` euler or collapsed, whose cost does not depend on n")
+	f.declareOverride(flags, "sampler", topLevel, "the `name` euler or collapsed, whose cost does not depend on n")
 	const setUsage = "`NAME=LIST` gives any axis or factor of the design other values; may be repeated"
 	flags.Func("set", setUsage, func(s string) error {
 		name, list, ok := strings.Cut(s, "=")
 		if !ok {
 			return errors.New("it needs the form NAME=LIST, as in T=1,2")
 		}
-		f.overrides = append(f.overrides, override{"set", name, list, true})
+		f.overrides = append(f.overrides, override{"set", name, list, inDesign})
 		return nil
 	})
 	f.kernel = simulate.BestKernel()
@@ -62,13 +71,13 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 }
 
 func (f *studyFlags) declareThreshold(flags *flag.FlagSet) {
-	f.declareOverride(flags, "D", true, "a `list` of factors of the threshold D h^rho")
-	f.declareOverride(flags, "rho", true, "a `list` of exponents of the threshold")
+	f.declareOverride(flags, "D", inDesign, "a `list` of factors of the threshold D h^rho")
+	f.declareOverride(flags, "rho", inDesign, "a `list` of exponents of the threshold")
 }
 
-func (f *studyFlags) declareOverride(flags *flag.FlagSet, name string, axis bool, usage string) {
+func (f *studyFlags) declareOverride(flags *flag.FlagSet, name string, table keyTable, usage string) {
 	flags.Func(name, usage+", instead of the config's", func(value string) error {
-		f.overrides = append(f.overrides, override{name, name, value, axis})
+		f.overrides = append(f.overrides, override{name, name, value, table})
 		return nil
 	})
 }
@@ -98,10 +107,13 @@ func (f *studyFlags) readConfig() (*study.Config, error) {
 		return nil, badInput(err)
 	}
 	for _, o := range f.overrides {
-		if o.axis {
-			c.OverrideAxis(o.flag, o.value, o.key)
-		} else {
+		switch o.table {
+		case topLevel:
 			c.Override(o.flag, o.value, o.key)
+		case inDesign:
+			c.OverrideAxis(o.flag, o.value, o.key)
+		case inData:
+			c.Override(o.flag, o.value, "data", o.key)
 		}
 	}
 	return c, nil

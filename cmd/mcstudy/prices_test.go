@@ -58,7 +58,7 @@ func TestPricesWalkThrough(t *testing.T) {
 	prices := must(t, "simulate", "-config", builtIn(t, "market"))
 	o := call(prices, "fit", "-config", builtIn(t, "prices"), "-data", "-", "-out", dir, "-D", "0.1,1e-9")
 	for _, want := range []string{
-		"Read 23,401 rows", "dropped as jumps", "ranked by QBIC", "sandwich SE", "under each threshold",
+		"Read 23,401 rows", "dropped as jumps", "ranked by GBIC", "sandwich SE", "under each threshold",
 		"(undecided)", "detected jumps",
 	} {
 		if o.status != 0 || !strings.Contains(o.out, want) {

@@ -15,16 +15,30 @@ func (r *Ranking) method() string {
 		return "With C the covariance and N = n its number of observations, " + semconfig.Method(r.Criteria) +
 			"Standard errors come from the expected information."
 	}
-	return "An increment is kept if its Euclidean norm is at most the threshold. With N the number kept of n and C " +
-		"the sum of their outer products divided by N h, " + semconfig.Method(r.Criteria) +
-		"Standard errors are sandwich ones, from the kept increments' fourth moments, and the p-value is that of " +
-		"Satorra and Bentler's scaled statistic."
+	return r.Data.method() + semconfig.Method(r.Criteria) +
+		"Standard errors are sandwich ones, and the tests and modification indices are scaled, so that they hold " +
+		"when volatility changes."
 }
 
-// Attachments returns the fitted path diagrams, and a file of any detected jumps.
+// method describes the estimator, and ends in a clause that defines N and C.
+func (d *DataSummary) method() string {
+	switch d.Rule.Estimator {
+	case threshold:
+		return "An increment is kept if its Euclidean norm is at most the threshold. With N the number kept of n " +
+			"and C the sum of their outer products divided by N h, "
+	case realised:
+		return "Every increment is kept. With N = n their number and C the sum of their outer products over T, "
+	}
+	return "An increment is dropped if any series exceeds a threshold set by its own neighbouring increments. With " +
+		"a window of m > 0 steps, the rest are averaged with sine weights over 2m steps, starting every m steps. " +
+		"With C the covariance of these averages (or, for m = 0, of the increments) and N their effective number, "
+}
+
+// Attachments returns the figures, and the estimates, signature and jumps as CSV. A
+// path diagram has its candidate's number in the config.
 func (r *Ranking) Attachments() (figures []publish.Figure, files []publish.File) {
-	for _, m := range r.sortedBy(mainFirst(r.Criteria)[0]) {
-		if m.Analysis == nil || len(figures) == semdiagram.MaxCandidates {
+	for _, m := range r.best(semdiagram.MaxCandidates) {
+		if m.Analysis == nil {
 			continue
 		}
 		caption := fmt.Sprintf(
@@ -35,10 +49,14 @@ func (r *Ranking) Attachments() (figures []publish.Figure, files []publish.File)
 		}
 		parsed, parameters := m.shown()
 		label := func(i int) string { return report.Fixed(parameters[i].Standardized, 2).Text }
-		figures = append(figures, semdiagram.Figure(fmt.Sprint("fitted-", len(figures)+1), caption, parsed, label))
+		figures = append(figures, semdiagram.Figure(fmt.Sprint("fitted-", m.index+1), caption, parsed, label))
 	}
+	files = []publish.File{{Name: "estimates.csv", Write: r.writeEstimates}}
 	if r.Data != nil {
-		files = append(files, publish.File{Name: "detected-jumps.csv", Write: r.Data.writeJumps})
+		figures = append(figures, r.signatureFigure())
+		files = append(files,
+			publish.File{Name: "signature.csv", Write: r.writeSignature},
+			publish.File{Name: "detected-jumps.csv", Write: r.Data.writeJumps})
 	}
 	return figures, files
 }

@@ -1,14 +1,15 @@
 package datafit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"mcstudy/fit/covest"
 	"mcstudy/fit/prices"
 	"mcstudy/fit/selection"
+	"mcstudy/internal/parallel"
 	"mcstudy/study"
 	"mcstudy/study/design"
 	"mcstudy/study/internal/semconfig"
@@ -18,20 +19,14 @@ import (
 type DataSummary struct {
 	Values prices.Values
 	prices.Summary
-	Rule         Rule
-	Cutoff       float64
-	Standardised bool   // the cutoff applies to the series over their volatilities
-	Jumps        []Jump // the largest, in time order
-}
+	Rule     Rule
+	Estimate covest.Estimate
+	Cutoff   float64 // of a threshold
+	Jumps    []Jump  // the largest, in time order
 
-// A Rule is a threshold and the time that the data cover. A D of zero is the bipower rule.
-type Rule struct{ D, Rho, T float64 }
-
-func (r Rule) apply(data *prices.Data) (*covest.Result, error) {
-	if r.D == 0 {
-		return covest.Apply(covest.Bipower{Rho: r.Rho}, data.Table, r.T)
-	}
-	return covest.Apply(covest.Threshold{D: r.D, Rho: r.Rho}, data.Table, r.T)
+	Series []covest.SeriesDiagnostics
+	Broken string   // where the data break the assumptions of an estimator that is not adaptive
+	Unused []string // sentences on settings that were given but do not apply
 }
 
 // maxJumps is the most jumps that a DataSummary lists.
@@ -40,63 +35,77 @@ const maxJumps = 100_000
 // A Jump is an increment that was dropped.
 type Jump struct {
 	Time   string  // of its end, or its line in a file without times
-	Size   float64 // its norm over the cutoff
+	Size   float64 // over the threshold
 	Series string  // the one that moved most, in its own volatilities
 }
 
-// A ThresholdResult is the selection under one of several thresholds.
-type ThresholdResult struct {
-	Rule    Rule
-	Dropped float64  // NaN if it keeps too few increments for a covariance
-	Ranking *Ranking // nil if the covariance is singular
+// A Trial is the selection under one of several estimators, windows or sampling steps.
+type Trial struct {
+	Rule     Rule
+	Step     string           // of the data
+	Estimate *covest.Estimate // nil if too few increments are kept for a covariance
+	Dropped  float64          // NaN without an estimate
+	Ranking  *Ranking         // nil if there is no covariance, or it is singular
+
+	stepSeconds float64
 }
 
 // fitData fits the candidates to a file of prices or levels, which is read as the
-// config's [data] says. If its [design] lists several thresholds, the first gives
-// the ranking, and each gives a ThresholdResult.
+// config's [data] says. If the config lists several estimators or sampling steps,
+// the first gives the ranking, and each gives a Trial.
 func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error) {
-	options := semconfig.Data(c.Root().Get("data"))
-	rules := decodeRules(c.Root().Get("design"))
+	options, steps := semconfig.Data(c.Root().Get("data"))
+	rules, unused := decodeRules(c.Root().Get("design"))
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	data, err := prices.Read(ctx, in.Name, in, f.set.Variables(), options)
+	samples, err := prices.ReadSteps(ctx, in.Name, in, f.set.Variables(), options, steps)
 	if err != nil {
 		return nil, err
 	}
-	n := int64(data.Len())
-	e, err := rules[0].apply(data)
+	data := samples[0]
+	r, e, err := f.rankData(data, rules[0])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
-	r, err := f.rank(e.Cov, e.Kept, n)
-	if err != nil {
-		return nil, fmt.Errorf("%s, with %d of %d increments kept: %w", in.Name, e.Kept, n, err)
-	}
-	f.analyze(r, e.Cov, e.Observations)
-	first := *r // without a summary or thresholds of its own
-	r.Data = summarise(data, options, rules[0], e)
-	if len(rules) == 1 {
-		return r, nil
-	}
+	ranking := *r // without a summary or trials of its own
+	first := newTrial(data, rules[0], e)
+	first.Ranking = &ranking
 
-	r.Thresholds = []ThresholdResult{{r.Data.Rule, float64(n - e.Kept), &first}}
-	for _, rule := range rules[1:] {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		result := f.tryRule(data, rule)
-		result.Rule.D = cmp.Or(rule.D, r.Data.Rule.D)
-		r.Thresholds = append(r.Thresholds, result)
+	r.Tests = r.testNested()
+	r.Data = summarise(data, options, rules[0], e)
+	r.Data.Unused = unused
+	r.Data.Remarks = slices.Concat(r.Data.Remarks, studyKeys(c.Root().Get("design")))
+	if len(rules) > 1 {
+		r.Trials = f.tryRules(ctx, data, rules, first)
 	}
-	return r, nil
+	r.Signature = f.signature(ctx, samples, first)
+	return r, ctx.Err()
+}
+
+// rankData estimates the covariance of some increments by a rule, and fits and
+// analyses the candidates. It is safe for concurrent use.
+func (f *fitter) rankData(data *prices.Data, rule Rule) (*Ranking, *covest.Result, error) {
+	e, err := rule.apply(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	n := int64(data.Len())
+	r, w, err := f.rank(&e.Estimate, n)
+	if err != nil {
+		return nil, nil, fmt.Errorf("with %d of %d increments kept, %w", e.Kept, n, err)
+	}
+	f.analyze(r, w, e.Cov, e.Observations)
+	return r, e, nil
 }
 
 func summarise(data *prices.Data, o prices.Options, rule Rule, e *covest.Result) *DataSummary {
-	s := &DataSummary{Values: o.Values, Summary: data.Summary, Rule: rule, Cutoff: e.Cutoff}
-	if rule.D == 0 {
-		s.Standardised = true
-		s.Rule.D = covest.Bipower{}.Threshold(len(data.Names())).D
+	s := &DataSummary{
+		Values: o.Values, Summary: data.Summary, Rule: rule, Estimate: e.Estimate, Cutoff: e.Cutoff,
+		Series: covest.Diagnose(data.Table),
+	}
+	if rule.Estimator != adaptive {
+		s.Broken = e.BrokenAssumptions()
 	}
 	for _, d := range e.Largest(maxJumps) {
 		s.Jumps = append(s.Jumps, Jump{data.Time(d.Row), d.Size, e.MovedMost(d.Row)})
@@ -104,28 +113,52 @@ func summarise(data *prices.Data, o prices.Options, rule Rule, e *covest.Result)
 	return s
 }
 
-// tryRule selects under a further threshold. One that leaves no covariance to fit
-// is shown as undecided.
-func (f *fitter) tryRule(data *prices.Data, rule Rule) ThresholdResult {
-	result := ThresholdResult{Rule: rule, Dropped: math.NaN()}
+// tryRules returns a trial of each rule. One trial has been made already, and is not repeated.
+func (f *fitter) tryRules(ctx context.Context, data *prices.Data, rules []Rule, made Trial) []Trial {
+	trials := make([]Trial, len(rules))
+	parallel.For(len(rules), func(i int) {
+		if rules[i] == made.Rule {
+			trials[i] = made
+		} else if ctx.Err() == nil {
+			trials[i] = f.try(data, rules[i])
+		}
+	})
+	return trials
+}
+
+// try selects under a rule, with no more analysis than the criteria need. A rule
+// that leaves no covariance to fit is shown as undecided.
+func (f *fitter) try(data *prices.Data, rule Rule) Trial {
 	e, err := rule.apply(data)
 	if err != nil {
-		return result
+		return newTrial(data, rule, nil)
 	}
-	n := int64(data.Len())
-	result.Dropped = float64(n - e.Kept)
-	result.Ranking, err = f.rank(e.Cov, e.Kept, n)
-	if err == nil && selection.AnyNeeds(f.criteria, selection.Effective) {
-		w := f.workspace
-		for m := range result.Ranking.Models {
-			result.Ranking.Models[m].Inputs.Effective = w.Fitters[m].Effective(w.Sample, &w.Results[m], e.Observations)
+	t := newTrial(data, rule, e)
+	r, w, err := f.rank(&e.Estimate, int64(data.Len()))
+	if err != nil {
+		return t
+	}
+	if selection.AnyNeeds(f.criteria, selection.Effective) {
+		for m := range r.Models {
+			r.Models[m].Inputs.Effective = w.Fitters[m].Effective(w.Sample, &w.Results[m], e.Observations)
 		}
 	}
-	return result
+	t.Ranking = r
+	return t
+}
+
+// newTrial returns a trial without its ranking. e is nil if there is no estimate.
+func newTrial(data *prices.Data, rule Rule, e *covest.Result) Trial {
+	t := Trial{Rule: rule, Step: data.Summary.Step, Dropped: math.NaN(), stepSeconds: rule.stepSeconds(data)}
+	if e != nil {
+		t.Estimate = new(e.Estimate) // a copy, so that the result's rows can be freed
+		t.Dropped = float64(int64(data.Len()) - e.Kept)
+	}
+	return t
 }
 
 // selected returns the name of the model that a criterion selects.
-func (t *ThresholdResult) selected(c *selection.Criterion) string {
+func (t *Trial) selected(c *selection.Criterion) string {
 	if t.Ranking == nil {
 		return design.Undecided
 	}
@@ -133,7 +166,7 @@ func (t *ThresholdResult) selected(c *selection.Criterion) string {
 }
 
 // lead returns by how much the selected model's criterion is below the next.
-func (t *ThresholdResult) lead(c *selection.Criterion) float64 {
+func (t *Trial) lead(c *selection.Criterion) float64 {
 	if t.selected(c) == design.Undecided || len(t.Ranking.Models) < 2 {
 		return math.NaN()
 	}
@@ -141,23 +174,21 @@ func (t *ThresholdResult) lead(c *selection.Criterion) float64 {
 	return models[1].Value(c) - models[0].Value(c)
 }
 
-// decodeRules returns the thresholds of a design. A D of zero is the default rule.
-func decodeRules(v study.Value) []Rule {
-	v.Only(semconfig.DesignKeys...)
-	factors := []study.Level{{}}
-	T := 1.0
-	if v.Get("D").Present() {
-		factors = study.DecodeLevels(v.Get("D"), study.PositiveLevel(0), 1)
-		if list := v.Get("T").List(); len(list) > 0 {
-			T = list[0].Positive(1)
-		}
+// window returns the adaptive estimator's window, and NaN for any other estimator.
+func (t *Trial) window() float64 {
+	switch {
+	case t.Rule.FixedWindow:
+		return float64(t.Rule.Window)
+	case t.Rule.Estimator == adaptive && t.Estimate != nil:
+		return float64(t.Estimate.Window)
 	}
-	exponents := study.DecodeLevels(v.Get("rho"), study.PositiveLevel(covest.DefaultRho), float64(len(factors)))
-	var rules []Rule
-	for _, D := range factors {
-		for _, rho := range exponents {
-			rules = append(rules, Rule{D: D.Number, Rho: rho.Number, T: T})
-		}
+	return math.NaN()
+}
+
+// size returns the sample size N, or NaN if there is no estimate.
+func (t *Trial) size() float64 {
+	if t.Estimate == nil {
+		return math.NaN()
 	}
-	return rules
+	return t.Estimate.Size
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"mcstudy/fit/selection"
 	"mcstudy/study/report"
@@ -16,13 +17,17 @@ type rankingJSON struct {
 	Kept     int64               `json:"kept"`
 	Selected byCriterion[string] `json:"selected"`
 	Models   []modelJSON         `json:"models"`
+	Tests    []testJSON          `json:"tests"`
 	*summaryJSON
 }
 
 type summaryJSON struct {
 	Data       dataJSON        `json:"data"`
+	Estimator  estimatorJSON   `json:"estimator"`
 	Threshold  ruleJSON        `json:"threshold"`
-	Thresholds []thresholdJSON `json:"thresholds,omitempty"`
+	Thresholds []trialJSON     `json:"thresholds,omitempty"`
+	Signature  []signatureJSON `json:"signature"`
+	Series     []seriesJSON    `json:"series"`
 	Jumps      []jumpJSON      `json:"jumps"`
 }
 
@@ -37,20 +42,53 @@ type dataJSON struct {
 	Remarks []string `json:"remarks"`
 }
 
-type ruleJSON struct {
-	D, T         float64
-	Rho          float64      `json:"rho"`
-	Cutoff       report.Float `json:"cutoff"`
-	Standardised bool         `json:"standardized"`
+type estimatorJSON struct {
+	Name      string       `json:"name"`
+	Window    report.Float `json:"window"`
+	Size      float64      `json:"size"`
+	Unsettled bool         `json:"unsettled"`
 }
 
-type thresholdJSON struct {
-	D          float64
-	Rho        float64      `json:"rho"`
+type ruleJSON struct {
+	D, T         report.Float
+	Rho          report.Float `json:"rho"`
+	Cutoff       report.Float `json:"cutoff"`
+	Standardised bool         `json:"standardized"` // no threshold is
+}
+
+type trialJSON struct {
+	Estimator  string       `json:"estimator"`
+	Window     report.Float `json:"window"`
+	D          report.Float
+	Rho        report.Float `json:"rho"`
 	Dropped    report.Float `json:"dropped"`
 	QAIC, QBIC string
 	Lead       report.Float        `json:"qbic_lead"`
 	Selected   byCriterion[string] `json:"selected"`
+}
+
+type signatureJSON struct {
+	Step         string              `json:"step"`
+	Window       report.Float        `json:"window"`
+	Size         report.Float        `json:"size"`
+	Variances    []report.Float      `json:"variances"`
+	Correlations []report.Float      `json:"correlations"`
+	Selected     byCriterion[string] `json:"selected"`
+}
+
+type seriesJSON struct {
+	Name            string       `json:"name"`
+	Autocorrelation report.Float `json:"autocorrelation"`
+	ZeroShare       report.Float `json:"zero_share"`
+}
+
+type testJSON struct {
+	Smaller string       `json:"smaller"`
+	Larger  string       `json:"larger"`
+	ChiSq   report.Float `json:"chisq"`
+	Scaled  report.Float `json:"chisq_scaled"`
+	DF      int          `json:"df"`
+	PValue  report.Float `json:"pvalue"`
 }
 
 type jumpJSON struct {
@@ -61,6 +99,7 @@ type jumpJSON struct {
 
 // robustJSON is what a fit to data adds to a model.
 type robustJSON struct {
+	Effective   report.Float `json:"effective"`
 	ScaledChiSq report.Float `json:"chisq_scaled"`
 	Scaling     report.Float `json:"scaling_factor"`
 	PlainPValue report.Float `json:"pvalue_plain"`
@@ -132,6 +171,12 @@ func (r *Ranking) WriteJSON(w io.Writer) error {
 	for _, m := range r.Models {
 		out.Models = append(out.Models, m.json(r.Criteria, r.Data != nil))
 	}
+	out.Tests = []testJSON{}
+	for _, t := range r.Tests {
+		out.Tests = append(out.Tests,
+			testJSON{t.Smaller, t.Larger, report.Float(t.ChiSq), report.Float(t.ScaledChiSq), t.DF,
+				report.Float(t.PValue)})
+	}
 	if r.Data != nil {
 		out.summaryJSON = r.summaryJSON()
 	}
@@ -140,29 +185,66 @@ func (r *Ranking) WriteJSON(w io.Writer) error {
 
 func (r *Ranking) summaryJSON() *summaryJSON {
 	d := r.Data
+	used := Trial{Rule: d.Rule, Estimate: &d.Estimate}
 	j := &summaryJSON{
 		Data: dataJSON{
 			Rows: d.Rows, Step: d.Step, First: d.First, Last: d.Last,
-			Gaps: d.Gaps, Missing: d.Missing, Padded: d.Padded, Remarks: append([]string{}, d.Remarks...),
+			Gaps: d.Gaps, Missing: d.Missing, Padded: d.Padded,
+			Remarks: append([]string{}, slices.Concat(d.alerts(r.N), d.Remarks)...),
 		},
-		Threshold: ruleJSON{d.Rule.D, d.Rule.T, d.Rule.Rho, report.Float(d.Cutoff), d.Standardised},
-		Jumps:     []jumpJSON{},
+		Estimator: estimatorJSON{d.Rule.Estimator, report.Float(used.window()), d.Estimate.Size, d.Estimate.Unsettled},
+		Threshold: ruleJSON{
+			D: d.Rule.ifThreshold(d.Rule.D), T: report.Float(d.Rule.T),
+			Rho: d.Rule.ifThreshold(d.Rule.Rho), Cutoff: d.Rule.ifThreshold(d.Cutoff),
+		},
+		Jumps: []jumpJSON{},
 	}
-	for _, t := range r.Thresholds {
-		j.Thresholds = append(j.Thresholds, thresholdJSON{
-			D:        t.Rule.D,
-			Rho:      t.Rule.Rho,
-			Dropped:  report.Float(t.Dropped),
-			QAIC:     t.selected(selection.QAIC),
-			QBIC:     t.selected(selection.QBIC),
-			Lead:     report.Float(t.lead(selection.QBIC)),
-			Selected: byCriterion[string]{r.Criteria, t.selected},
+	for _, t := range r.Trials {
+		j.Thresholds = append(j.Thresholds, trialJSON{
+			Estimator: t.Rule.Estimator,
+			Window:    report.Float(t.window()),
+			D:         t.Rule.ifThreshold(t.Rule.D),
+			Rho:       t.Rule.ifThreshold(t.Rule.Rho),
+			Dropped:   report.Float(t.Dropped),
+			QAIC:      t.selected(selection.QAIC),
+			QBIC:      t.selected(selection.QBIC),
+			Lead:      report.Float(t.lead(selection.QBIC)),
+			Selected:  byCriterion[string]{r.Criteria, t.selected},
 		})
+	}
+	for _, t := range r.Signature.Trials {
+		j.Signature = append(j.Signature, signatureJSON{
+			Step:         t.Step,
+			Window:       report.Float(t.window()),
+			Size:         report.Float(t.size()),
+			Variances:    jsonFloats(t.variances(len(d.Series))),
+			Correlations: jsonFloats(t.correlations(len(d.Series))),
+			Selected:     byCriterion[string]{r.Criteria, t.selected},
+		})
+	}
+	for _, s := range d.Series {
+		j.Series = append(j.Series, seriesJSON{s.Name, report.Float(s.Lag1), report.Float(s.ZeroShare)})
 	}
 	for _, jump := range d.Jumps {
 		j.Jumps = append(j.Jumps, jumpJSON{jump.Time, report.Float(jump.Size), jump.Series})
 	}
 	return j
+}
+
+// ifThreshold returns x for a threshold, and null for any other estimator.
+func (r Rule) ifThreshold(x float64) report.Float {
+	if r.Estimator != threshold {
+		return report.Float(math.NaN())
+	}
+	return report.Float(x)
+}
+
+func jsonFloats(x []float64) []report.Float {
+	out := make([]report.Float, len(x))
+	for i, v := range x {
+		out[i] = report.Float(v)
+	}
+	return out
 }
 
 func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
@@ -185,6 +267,7 @@ func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
 	j.RMSEA, j.SRMR = report.Float(a.RMSEA), report.Float(a.SRMR)
 	if robust {
 		j.robustJSON = &robustJSON{
+			report.Float(a.Effective),
 			report.Float(a.ScaledChiSq), report.Float(a.Scaling), report.Float(a.PlainPValue),
 			report.Float(a.RobustCFI), report.Float(a.RobustTLI), report.Float(a.RobustRMSEA),
 		}

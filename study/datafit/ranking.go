@@ -13,10 +13,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
+	"mcstudy/fit/covest"
 	"mcstudy/fit/selection"
 	"mcstudy/internal/datafile"
 	"mcstudy/study"
@@ -30,9 +32,14 @@ type Ranking struct {
 	N, Kept     int64 // observations in all, and in the covariance
 	Criteria    []*selection.Criterion
 	Models      []Model // in the order of the config
+	Tests       []Test
 
-	Data       *DataSummary      // nil for a covariance that was given
-	Thresholds []ThresholdResult // if there are several
+	// These are nil for a covariance that was given.
+	Data      *DataSummary
+	Trials    []Trial // if the design lists several estimators, thresholds or windows
+	Signature *Signature
+
+	set *selection.Set // which knows the nesting
 }
 
 // A Model is one candidate's part of a Ranking.
@@ -44,6 +51,7 @@ type Model struct {
 	Analysis *fit.Analysis // nil after a failure
 	Err      error         // the cause of a failure
 
+	index        int    // in the config, from 0
 	undetermined []bool // by free parameter
 }
 
@@ -53,7 +61,9 @@ type fitter struct {
 	candidates  []semconfig.Candidate
 	criteria    []*selection.Criterion
 	set         *selection.Set
-	workspace   *selection.Workspace
+
+	anchorOnce sync.Once
+	anchored   *selection.Set // set, with its anchors and its nesting
 }
 
 // Fit fits the candidates of a config, which needs no truth or design, to a file.
@@ -70,11 +80,13 @@ func Fit(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error)
 	if err != nil {
 		return nil, err
 	}
-	r, err := f.rank(cov, in.Observations, in.Observations)
+	e := covest.Estimate{Cov: cov, Size: float64(in.Observations), Kept: in.Observations}
+	r, w, err := f.rank(&e, in.Observations)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
-	f.analyze(r, cov, nil)
+	f.analyze(r, w, cov, nil)
+	r.Tests = r.testNested()
 	return r, nil
 }
 
@@ -88,6 +100,9 @@ func newFitter(c *study.Config, in study.Input) (*fitter, error) {
 		}
 		return ""
 	})
+	if !in.Covariance && !c.Root().Get("criteria").Present() {
+		f.criteria = slices.Concat(f.criteria, []*selection.Criterion{selection.TIC, selection.GBIC})
+	}
 	f.candidates = semconfig.Candidates(c.Root().Get("candidate"))
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -101,57 +116,50 @@ func newFitter(c *study.Config, in study.Input) (*fitter, error) {
 	return f, nil
 }
 
-// prepare makes the workspace. The first covariance chooses the anchors of
+// anchor prepares the candidates for fitting. The sample chooses the anchors of
 // exploratory blocks, which must be strong for the standard errors to exist.
-func (f *fitter) prepare(cov *mat.SymDense, kept int64) error {
-	sample := fit.NewSample(f.set.Variables())
-	if err := sample.Set(cov, float64(kept)); err != nil {
-		return err
-	}
+func (f *fitter) anchor(sample *fit.Sample) {
 	candidates := slices.Clone(f.set.Candidates)
 	for i, c := range candidates {
 		candidates[i].Model = c.Model.Anchored(sample)
 	}
-	f.set = selection.NewSet(candidates)
-	f.set.FindNesting(nil)
-	f.workspace = f.set.NewWorkspace()
-	return nil
+	f.anchored = selection.NewSet(candidates)
+	f.anchored.FindNesting(nil)
 }
 
-// rank fits the candidates to a covariance of kept increments out of n. Its error
-// is a *[fit.SingularError].
-func (f *fitter) rank(cov *mat.SymDense, kept, n int64) (*Ranking, error) {
-	if f.workspace == nil {
-		if err := f.prepare(cov, kept); err != nil {
-			return nil, err
-		}
+// rank fits the candidates to an estimate from n increments, in a new workspace.
+// Its error is a *[fit.SingularError]. It is safe for concurrent use, but the first
+// estimate chooses the anchors for all, so that call should be made alone.
+func (f *fitter) rank(e *covest.Estimate, n int64) (*Ranking, *selection.Workspace, error) {
+	sample := fit.NewSample(f.set.Variables())
+	if err := sample.Set(e.Cov, e.Size); err != nil {
+		return nil, nil, err
 	}
-	if err := f.workspace.Sample.Set(cov, float64(kept)); err != nil {
-		return nil, err
-	}
-	f.workspace.Fit(nil, nil)
-	r := &Ranking{Title: f.title, Note: f.note, N: n, Kept: kept, Criteria: f.criteria}
-	for m, c := range f.set.Candidates {
-		result := &f.workspace.Results[m]
+	f.anchorOnce.Do(func() { f.anchor(sample) })
+	w := f.anchored.NewWorkspace()
+	w.Sample = sample
+	w.Fit(nil, nil)
+	r := &Ranking{Title: f.title, Note: f.note, N: n, Kept: e.Kept, Criteria: f.criteria, set: f.anchored}
+	for m, c := range f.anchored.Candidates {
+		result := &w.Results[m]
 		in := selection.Inputs{
 			H: math.NaN(), ChiSq: math.NaN(), DF: float64(c.Model.DF()), Q: float64(c.Model.Q()),
-			Increments: float64(n), Size: float64(kept), Effective: math.NaN(), LogDet: math.NaN(),
+			Increments: float64(n), Kept: float64(e.Kept), Size: e.Size, Effective: math.NaN(), LogDet: math.NaN(),
 		}
 		if result.Status.OK() {
 			in.H, in.ChiSq = result.H, result.ChiSq
 			if selection.AnyNeeds(f.criteria, selection.LogDet) {
-				in.LogDet = f.set.LogDet(m, result.Estimates, in.Size)
+				in.LogDet = f.anchored.LogDet(m, result.Estimates, in.Size)
 			}
 		}
-		r.Models = append(r.Models, Model{Candidate: c, Status: result.Status, Inputs: in})
+		r.Models = append(r.Models, Model{Candidate: c, Status: result.Status, Inputs: in, index: m})
 	}
-	return r, nil
+	return r, w, nil
 }
 
-// analyze completes the ranking that was made last. Its standard errors are robust
+// analyze completes a ranking from its workspace. Its standard errors are robust
 // if the increments are given.
-func (f *fitter) analyze(r *Ranking, cov *mat.SymDense, increments fit.Observations) {
-	w := f.workspace
+func (f *fitter) analyze(r *Ranking, w *selection.Workspace, cov *mat.SymDense, increments fit.Observations) {
 	for m := range r.Models {
 		model := &r.Models[m]
 		model.undetermined = slices.Clone(w.Results[m].Undetermined)
@@ -195,10 +203,16 @@ func (r *Ranking) Selected(c *selection.Criterion) string {
 	return design.Undecided
 }
 
+// mainCriterion returns the criterion that ranks the candidates.
+func (r *Ranking) mainCriterion() *selection.Criterion { return mainFirst(r.Criteria)[0] }
+
 // mainFirst returns the criteria with the one that ranks the candidates first. That
-// is QBIC if it is among them.
+// is GBIC if it is among them, and otherwise QBIC if that is.
 func mainFirst(criteria []*selection.Criterion) []*selection.Criterion {
-	main := max(slices.Index(criteria, selection.QBIC), 0)
+	main := slices.Index(criteria, selection.GBIC)
+	if main < 0 {
+		main = max(slices.Index(criteria, selection.QBIC), 0)
+	}
 	return slices.Concat(criteria[main:main+1], criteria[:main], criteria[main+1:])
 }
 
@@ -207,6 +221,14 @@ func (r *Ranking) sortedBy(c *selection.Criterion) []Model {
 	return slices.SortedStableFunc(slices.Values(r.Models), func(a, b Model) int {
 		return cmp.Compare(-b.Value(c), -a.Value(c)) // NaN compares as least.
 	})
+}
+
+// best returns up to count of the best models, in the order of the config.
+func (r *Ranking) best(count int) []Model {
+	models := r.sortedBy(r.mainCriterion())
+	models = models[:min(len(models), count)]
+	slices.SortFunc(models, func(a, b Model) int { return a.index - b.index })
+	return models
 }
 
 // Err returns the causes of all failed fits, or nil.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"mcstudy/fit/prices"
@@ -11,10 +12,10 @@ import (
 )
 
 // shownJumps is how many detected jumps a table lists.
-const shownJumps = 20
+const shownJumps = 10
 
-// headlines says how the file was read, and which increments were kept of n.
-func (r *DataSummary) headlines(n, kept int64) []string {
+// headlines says how the file was read, and what was made of its n increments.
+func (r *DataSummary) headlines(n int64) []string {
 	read := "Read " + report.Plural(r.Rows, "row")
 	if r.Long {
 		read += " in long form"
@@ -35,33 +36,99 @@ func (r *DataSummary) headlines(n, kept int64) []string {
 	read += fmt.Sprintf(" Left out: %s across gaps, %s with a missing value, and %s where the whole market "+
 		"was flat.",
 		report.Plural(r.Gaps, "increment"), report.Count(r.Missing), report.Count(r.Padded))
-
-	rule := fmt.Sprintf("The threshold is D h^rho = %s, with D = %s, rho = %s and h = %s/n",
-		report.Number(r.Cutoff, 4), report.Number(r.Rule.D, 4),
-		report.Number(r.Rule.Rho, -1), report.Number(r.Rule.T, -1))
-	if r.Standardised {
-		rule += ", on series divided by their bipower volatilities"
+	lines := append([]string{read}, r.Remarks...)
+	if r.AutomaticGrid {
+		lines = append(lines, fmt.Sprintf("Grid: the trades are asynchronous, so they were sampled every %s, chosen "+
+			"from how often the slowest series trades. To set the step, use -every.", r.Step))
 	}
-	used := fmt.Sprintf("Used n = %s, of which %s were dropped as jumps and %s kept. %s.",
-		report.Plural(n, "increment"), report.Count(n-kept), report.Count(kept), rule)
-	return append([]string{read, used}, r.Remarks...)
+	lines = append(lines, r.describeJumps(n))
+	if r.Rule.Estimator == adaptive {
+		lines = append(lines, r.describeWindow())
+	}
+	return lines
 }
 
-// alerts warns of a threshold that cuts into ordinary increments.
-func (r *DataSummary) alerts(n, kept int64) []string {
-	if share := 1 - float64(kept)/float64(n); share > 0.05 {
-		return []string{fmt.Sprintf("The threshold drops %.0f%% of the increments, far more than jumps "+
-			"explain, so the variances are biased down. D has the units of the data; without a D, "+
-			"the threshold is free of units.", 100*share)}
+func (r *DataSummary) describeJumps(n int64) string {
+	if r.Rule.Estimator == realised {
+		return fmt.Sprintf("Jumps: the realised covariance keeps all n = %s.", report.Plural(n, "increment"))
 	}
-	return nil
+	kept := r.Estimate.Kept
+	used := fmt.Sprintf("Jumps: of n = %s, %s were dropped as jumps and %s kept.",
+		report.Plural(n, "increment"), report.Count(n-kept), report.Count(kept))
+	if r.Rule.Estimator == adaptive {
+		return used + " Each series' threshold follows its local volatility. For the paper's fixed threshold use " +
+			"-D, and to drop nothing, -estimator realised."
+	}
+	return fmt.Sprintf("%s The threshold is D h^rho = %s, with D = %s, rho = %s and h = %s/n.", used,
+		report.Number(r.Cutoff, 4), report.Number(r.Rule.D, 4),
+		report.Number(r.Rule.Rho, -1), report.Number(r.Rule.T, -1))
+}
+
+func (r *DataSummary) describeWindow() string {
+	e := &r.Estimate
+	window := "Window: " + report.Plural(e.Window, "step")
+	switch {
+	case r.Rule.FixedWindow:
+		window += ", as it was set."
+	case e.Unsettled:
+		window += ", the longest that was tried."
+	case e.Window == 0:
+		window += ", as averaging the increments would not change their covariance."
+	default:
+		window += ", chosen because the covariance changes at shorter horizons, as with noise or lags."
+	}
+	window += fmt.Sprintf(" The effective sample size is N = %s.", report.Count(int64(math.Round(e.Size))))
+	if !r.Rule.FixedWindow {
+		window += " To set the window, use -window."
+	}
+	return window
+}
+
+// alerts warns of settings that were not used, and of an estimator that does not suit the data.
+func (r *DataSummary) alerts(n int64) []string {
+	alerts := slices.Clone(r.Unused)
+	if share := 1 - float64(r.Estimate.Kept)/float64(n); share > 0.05 {
+		alert := fmt.Sprintf("The threshold drops %.0f%% of the increments, far more than jumps explain, so the "+
+			"variances are biased down.", 100*share)
+		if r.Rule.Estimator == threshold {
+			alert += " D has the units of the data; without a D, the threshold is free of units."
+		}
+		alerts = append(alerts, alert)
+	}
+	if r.Estimate.Unsettled {
+		alerts = append(alerts, "The covariance has not settled at the longest window that was tried, so the "+
+			"estimates depend on the horizon. See the signature table, and try a longer step with -every.")
+	}
+	if r.Broken != "" {
+		alerts = append(alerts, fmt.Sprintf("These data do not meet the assumptions of the %s estimator: %s. "+
+			"-estimator adaptive allows for that.", r.Rule.Estimator, r.Broken))
+	}
+	return alerts
+}
+
+// shownSeries is the most series whose table a terminal shows.
+const shownSeries = 30
+
+func (r *DataSummary) seriesTable() report.Table {
+	var rows []report.Row
+	for _, s := range r.Series {
+		rows = append(rows, report.Row{report.Text(s.Name), report.Fixed(s.Lag1, 3), report.Fixed(100*s.ZeroShare, 1)})
+	}
+	return report.Table{
+		Caption: "The increments of each series.",
+		Head:    report.Texts("", "lag-1 autocorrelation", "zero (%)"),
+		Stubs:   1,
+		Groups:  [][]report.Row{rows},
+		Notes:   []string{"Noise makes the autocorrelation negative, and averaged prices make it positive."},
+		Detail:  len(rows) > shownSeries,
+	}
 }
 
 // jumpsTable lists the largest jumps in the order of their times.
 func (r *DataSummary) jumpsTable(dropped int64) report.Table {
 	t := report.Table{
 		Caption: "The detected jumps.",
-		Head:    report.Texts("time", "moved most", "length over threshold"),
+		Head:    report.Texts("time", "moved most", "size over threshold"),
 		Stubs:   2,
 	}
 	order := make([]int, len(r.Jumps))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcstudy/fit/selection"
+	"mcstudy/fit/syntax"
 	"mcstudy/study/design"
 	"mcstudy/study/report"
 )
@@ -20,33 +21,96 @@ func (r *Ranking) Document() *report.Document {
 	d.Findings = []string{fmt.Sprintf("The covariance is of %s.", report.Plural(r.Kept, "observation"))}
 	robust := r.Data != nil
 	if robust {
-		d.Findings = r.Data.headlines(r.N, r.Kept)
-		d.Alerts = r.Data.alerts(r.N, r.Kept)
+		d.Findings = r.Data.headlines(r.N)
+		d.Alerts = r.Data.alerts(r.N)
 	}
 	criteria := mainFirst(r.Criteria)
 	d.Findings = append(d.Findings, r.describeSelection(criteria))
 	models := r.sortedBy(criteria[0])
-	d.Tables = []report.Table{criteriaTable(models, criteria), measuresTable(models, robust)}
-	if r.Thresholds != nil {
-		d.Tables = append(d.Tables, thresholdsTable(r.Thresholds, criteria))
-	}
+	var fitted []Model
 	for _, m := range models {
 		for _, remark := range m.remarks() {
 			d.Findings = append(d.Findings, m.Name+": "+remark)
 		}
 		if m.Err != nil {
 			d.Alerts = append(d.Alerts, fmt.Sprintf("%s could not be fitted: %s.", m.Name, m.Status))
-			continue
+		} else {
+			fitted = append(fitted, m)
 		}
-		d.Tables = append(d.Tables, m.estimatesTable(robust))
-		if len(m.Analysis.Modifications) > 0 {
-			d.Tables = append(d.Tables, m.modificationsTable())
-		}
+	}
+
+	d.Tables = []report.Table{criteriaTable(models, criteria), measuresTable(models, robust)}
+	if r.Tests != nil {
+		d.Tables = append(d.Tables, r.testsTable())
+	}
+	if r.Trials != nil {
+		d.Tables = append(d.Tables, trialsTable(r.Trials, criteria))
+	}
+	if len(criteria) > criteriaInFull {
+		d.Tables = append(d.Tables, valuesTable(models, criteria))
+	}
+	d.Tables = append(d.Tables, modelTables(fitted, robust)...)
+	if robust {
+		d.Tables = append(d.Tables, r.signatureTable(), r.Data.seriesTable())
 	}
 	if robust && len(r.Data.Jumps) > 0 {
 		d.Tables = append(d.Tables, r.Data.jumpsTable(r.N-r.Kept))
 	}
+	d.Tables = detailLast(d.Tables)
 	return d
+}
+
+// modelTables returns the estimates of the fitted models, which come best first.
+// A terminal shows the best few side by side, and only the best in full.
+func modelTables(models []Model, robust bool) []report.Table {
+	var tables []report.Table
+	if len(models) > 1 {
+		for across := range slices.Chunk(models, modelsAcross) {
+			t := sideBySideTable(across)
+			t.Detail = tables != nil
+			tables = append(tables, t)
+		}
+	}
+	for rank, m := range models {
+		for _, t := range []report.Table{m.loadingsTable(), m.estimatesTable(robust), m.modificationsTable(robust)} {
+			t.Detail = rank > 0
+			if len(t.Groups[0]) > 0 {
+				tables = append(tables, t)
+			}
+		}
+	}
+	return tables
+}
+
+// detailLast moves the tables that a terminal leaves out to the end.
+func detailLast(tables []report.Table) []report.Table {
+	var shown, detail []report.Table
+	for _, t := range tables {
+		if t.Detail {
+			detail = append(detail, t)
+		} else {
+			shown = append(shown, t)
+		}
+	}
+	return append(shown, detail...)
+}
+
+// withoutEmptyColumns removes the columns that no row fills, from a table of one group.
+func withoutEmptyColumns(t report.Table) report.Table {
+	rows := t.Groups[0]
+	for j := len(t.Head) - 1; j >= 0; j-- {
+		if slices.ContainsFunc(rows, func(row report.Row) bool { return row[j].Text != "" }) {
+			continue
+		}
+		t.Head = slices.Delete(t.Head, j, j+1)
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], j, j+1)
+		}
+		if j < t.Stubs {
+			t.Stubs--
+		}
+	}
+	return t
 }
 
 // describeSelection says in a sentence what each criterion selects.
@@ -93,26 +157,70 @@ func joinWithAnd(items []string, beforeAnd string) string {
 	return strings.Join(items[:last], ", ") + beforeAnd + "and " + items[last]
 }
 
+// criteriaInFull is the most criteria whose values fit across a page beside their
+// distances from the best.
+const criteriaInFull = 2
+
+// criteriaTable ranks the models. With many criteria it leaves their values to valuesTable.
 func criteriaTable(models []Model, criteria []*selection.Criterion) report.Table {
-	head := report.Texts("", "status", "q", "H")
+	t := report.Table{
+		Caption: fmt.Sprintf("The candidates, ranked by %s.", criteria[0].Name),
+		Head:    report.Texts("", "status", "q"),
+		Stubs:   2,
+	}
 	rows := make([]report.Row, len(models))
 	for i, m := range models {
-		rows[i] = append(report.Texts(m.Name, m.Status.String()), report.Int(m.Model.Q()), report.Fixed(m.Inputs.H, 2))
+		rows[i] = append(report.Texts(m.Name, m.Status.String()), report.Int(m.Model.Q()))
+	}
+	addColumn := func(name string, value func(m *Model) float64) {
+		t.Head = append(t.Head, report.Text(name))
+		for i := range models {
+			rows[i] = append(rows[i], report.Fixed(value(&models[i]), 2))
+		}
+	}
+	if selection.AnyNeeds(criteria, selection.Effective) {
+		addColumn("t", func(m *Model) float64 { return m.Inputs.Effective })
+		t.Notes = []string{"t is the effective number of parameters, which TIC and GBIC count in place of q."}
+	}
+	addColumn("H", func(m *Model) float64 { return m.Inputs.H })
+	brief := len(criteria) > criteriaInFull
+	if brief {
+		t.Caption += " Each criterion is shown as its distance above the best."
 	}
 	for _, c := range criteria {
-		head = append(head, report.Texts(c.Name, "above best")...)
 		least := math.Inf(1)
 		for _, m := range models {
 			if value := m.Value(c); value < least {
 				least = value
 			}
 		}
-		for i, m := range models {
-			rows[i] = append(rows[i], report.Fixed(m.Value(c), 2), report.Fixed(m.Value(c)-least, 2))
+		aboveBest := func(m *Model) float64 { return m.Value(c) - least }
+		if brief {
+			addColumn(c.Name, aboveBest)
+			continue
+		}
+		addColumn(c.Name, func(m *Model) float64 { return m.Value(c) })
+		addColumn("above best", aboveBest)
+	}
+	t.Groups = [][]report.Row{rows}
+	return t
+}
+
+func valuesTable(models []Model, criteria []*selection.Criterion) report.Table {
+	rows := make([]report.Row, len(models))
+	for i, m := range models {
+		rows[i] = report.Texts(m.Name)
+		for _, c := range criteria {
+			rows[i] = append(rows[i], report.Fixed(m.Value(c), 2))
 		}
 	}
-	caption := fmt.Sprintf("The candidates, ranked by %s.", criteria[0].Name)
-	return report.Table{Caption: caption, Head: head, Stubs: 2, Groups: [][]report.Row{rows}}
+	return report.Table{
+		Caption: "The values of the criteria.",
+		Head:    append(report.Texts(""), report.Texts(selection.Names(criteria)...)...),
+		Stubs:   1,
+		Groups:  [][]report.Row{rows},
+		Detail:  true,
+	}
 }
 
 func measuresTable(models []Model, robust bool) report.Table {
@@ -140,8 +248,7 @@ func measuresTable(models []Model, robust bool) report.Table {
 	if robust {
 		t.Head = slices.Insert(t.Head, 2, report.Text("scaled"))
 		t.Notes = []string{"The p-value is that of the scaled statistic, which allows for volatility that is not " +
-			"constant. The criteria and the modification indices do not, so they overstate differences by about the " +
-			"ratio of the two statistics."}
+			"constant."}
 	}
 	return t
 }
@@ -149,19 +256,37 @@ func measuresTable(models []Model, robust bool) report.Table {
 // An estimate is a row of a successful fit's parameter table, or one of its definitions.
 type estimate struct {
 	name, label                      string
+	key                              string // the same for "a~~b" and "b~~a"
+	kind                             int    // its operator, or defined
 	value, se, plainSE, standardised float64
 	fixed, onBound                   bool
 }
+
+// The kinds of estimate are the operators, followed by that of definitions.
+const (
+	defined        = int(syntax.Covariance) + 1
+	parameterKinds = defined + 1
+)
 
 func (m *Model) estimates() []estimate {
 	var all []estimate
 	_, parameters := m.shown()
 	for _, p := range parameters {
-		all = append(all,
-			estimate{p.Name(), p.Label, p.Estimate, p.SE, p.PlainSE, p.Standardized, p.Free == 0, isOnBound(p)})
+		e := estimate{
+			name: p.Name(), label: p.Label, key: p.Name(), kind: int(p.Op),
+			value: p.Estimate, se: p.SE, plainSE: p.PlainSE, standardised: p.Standardized,
+			fixed: p.Free == 0, onBound: isOnBound(p),
+		}
+		if p.Op == syntax.Covariance {
+			e.key = min(p.Lhs, p.Rhs) + p.Op.String() + max(p.Lhs, p.Rhs)
+		}
+		all = append(all, e)
 	}
 	for _, d := range m.Analysis.Defined {
-		all = append(all, estimate{d.Name, "", d.Estimate, d.SE, d.PlainSE, d.Standardized, false, false})
+		all = append(all, estimate{
+			name: d.Name, key: d.Name, kind: defined,
+			value: d.Estimate, se: d.SE, plainSE: d.PlainSE, standardised: d.Standardized,
+		})
 	}
 	for i, e := range all {
 		if math.IsNaN(e.plainSE) { // The analysis is not a robust one.
@@ -171,6 +296,19 @@ func (m *Model) estimates() []estimate {
 	return all
 }
 
+// shownSE returns the standard error, or the reason why there is none.
+func (e *estimate) shownSE(digits int) report.Cell {
+	switch {
+	case e.fixed:
+		return report.Text("fixed")
+	case !math.IsNaN(e.se):
+		return report.Number(e.se, digits)
+	case e.onBound:
+		return report.Text("on bound")
+	}
+	return report.Text("none")
+}
+
 func (m *Model) estimatesTable(robust bool) report.Table {
 	heading := "SE"
 	if robust {
@@ -178,17 +316,8 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 	}
 	var rows []report.Row
 	for _, e := range m.estimates() {
-		se := report.Number(e.se, 3)
-		switch {
-		case e.fixed:
-			se.Text = "fixed"
-		case se.Text == "" && e.onBound:
-			se.Text = "on bound"
-		case se.Text == "":
-			se.Text = "none"
-		}
 		rows = append(rows, report.Row{
-			report.Text(e.name), report.Number(e.value, 4), se,
+			report.Text(e.name), report.Number(e.value, 4), e.shownSE(3),
 			report.Fixed(e.value/e.se, 2), report.Fixed(e.standardised, 3),
 		})
 	}
@@ -204,7 +333,11 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 	}
 }
 
-func (m *Model) modificationsTable() report.Table {
+func (m *Model) modificationsTable(robust bool) report.Table {
+	heading := "fall in chi-square"
+	if robust {
+		heading = "scaled index"
+	}
 	var rows []report.Row
 	all := m.Analysis.Modifications
 	for _, mod := range all[:min(len(all), shownModifications)] {
@@ -213,32 +346,43 @@ func (m *Model) modificationsTable() report.Table {
 	}
 	return report.Table{
 		Caption: fmt.Sprintf("The largest modification indices of %s.", m.Name),
-		Head:    report.Texts("", "fall in chi-square", "expected change"),
+		Head:    report.Texts("", heading, "expected change"),
 		Stubs:   1,
 		Groups:  [][]report.Row{rows},
 	}
 }
 
-func thresholdsTable(results []ThresholdResult, criteria []*selection.Criterion) report.Table {
-	head := report.Texts("D", "rho")
+func trialsTable(trials []Trial, criteria []*selection.Criterion) report.Table {
+	head := report.Texts("estimator", "window", "D", "rho")
 	for _, c := range criteria {
 		head = append(head, report.Text(c.Name+" selects"))
 	}
+	onlyThresholds := !slices.ContainsFunc(trials, func(t Trial) bool { return t.Rule.Estimator != threshold })
 	var rows []report.Row
-	for _, t := range results {
-		row := report.Row{report.Number(t.Rule.D, 4), report.Level(t.Rule.Rho)}
+	for _, t := range trials {
+		row := report.Row{report.Text(t.Rule.Estimator), report.Fixed(t.window(), 0), {}, {}}
+		if onlyThresholds {
+			row[0] = report.Cell{}
+		}
+		if t.Rule.Estimator == threshold {
+			row[2], row[3] = report.Number(t.Rule.D, 4), report.Level(t.Rule.Rho)
+		}
 		for _, c := range criteria {
 			row = append(row, report.Text(t.selected(c)))
 		}
 		rows = append(rows, append(row, report.Fixed(t.lead(criteria[0]), 2), report.Fixed(t.Dropped, 0)))
 	}
-	return report.Table{
-		Caption: "The selection under each threshold. The other tables are for the first.",
+	varied := "estimator"
+	if onlyThresholds {
+		varied = "threshold"
+	}
+	return withoutEmptyColumns(report.Table{
+		Caption: fmt.Sprintf("The selection under each %s. The other tables are for the first.", varied),
 		Head:    append(head, report.Texts(criteria[0].Name+"'s lead", "dropped")...),
-		Stubs:   2 + len(criteria),
+		Stubs:   len(head),
 		Groups:  [][]report.Row{rows},
 		Notes: []string{
 			"A selection is undecided where a fit failed, the best models tied, or too few increments were kept.",
 		},
-	}
+	})
 }

@@ -1,6 +1,7 @@
 package semconfig
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -9,21 +10,38 @@ import (
 	"mcstudy/study/config"
 )
 
-// Data decodes the [data] table, which says how to read a file of prices.
-func Data(v study.Value) prices.Options {
+// maxSteps is more sampling steps than a signature plot has.
+const maxSteps = 50
+
+// Data decodes the [data] table, which says how to read a file of prices. It
+// also returns the sampling steps, of which the options hold the first.
+func Data(v study.Value) (o prices.Options, steps []time.Duration) {
 	v.Only("values", "time", "symbol", "price", "every", "gap", "dates")
-	o := prices.Options{
+	o = prices.Options{
 		Values: config.Choose(v.Get("values"), prices.Levels, prices.Prices, prices.Increments),
 		Dates:  config.Choose(v.Get("dates"), prices.UnknownOrder, prices.DayFirst, prices.MonthFirst),
 		Symbol: v.Get("symbol").Text(""),
 		Price:  v.Get("price").Text(""),
-		Every:  duration(v.Get("every")),
 		Gap:    duration(v.Get("gap")),
 	}
 	for _, column := range v.Get("time").List() {
 		o.Time = append(o.Time, column.Text(""))
 	}
-	return o
+	for _, item := range v.Get("every").List() {
+		step := duration(item)
+		if slices.Contains(steps, step) {
+			item.Failf("%v is listed twice", step)
+		}
+		if len(steps) == maxSteps {
+			item.Failf("there are too many steps; the limit is %d", maxSteps)
+			break
+		}
+		steps = append(steps, step)
+	}
+	if steps != nil {
+		o.Every = steps[0]
+	}
+	return o, steps
 }
 
 // duration decodes text such as "5m". A bare number is refused, as it could be

@@ -1,0 +1,99 @@
+package datafit
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"mcstudy/fit/syntax"
+	"mcstudy/study/report"
+)
+
+// modelsAcross is how many candidates stand side by side in one table.
+const modelsAcross = 4
+
+// sideBySideTable has a row for each parameter that any of the fitted models
+// estimates, and a column for each model.
+func sideBySideTable(models []Model) report.Table {
+	t := report.Table{
+		Caption: "The candidates side by side: estimates, with standard errors in parentheses.",
+		Head:    report.Texts(""),
+		Stubs:   1,
+	}
+	var keys [parameterKinds][]string
+	rows := map[string]report.Row{}
+	for _, m := range models {
+		t.Head = append(t.Head, report.Text(m.Name))
+		for _, e := range m.estimates() {
+			if !e.fixed && rows[e.key] == nil {
+				keys[e.kind] = append(keys[e.kind], e.key)
+				rows[e.key] = append(report.Texts(e.name), make(report.Row, len(models))...)
+			}
+		}
+	}
+	for i, m := range models {
+		for _, e := range m.estimates() {
+			if row := rows[e.key]; row != nil {
+				row[1+i] = report.Number(e.value, 4)
+				row[1+i].SE = e.shownSE(2).Text
+			}
+		}
+	}
+	for _, ofKind := range keys {
+		var group []report.Row
+		for _, key := range ofKind {
+			group = append(group, rows[key])
+		}
+		if group != nil {
+			t.Groups = append(t.Groups, group)
+		}
+	}
+	return t
+}
+
+// loadingsTable is the matrix of a fitted model's standardised loadings. It has no
+// rows if the model has no factor.
+func (m *Model) loadingsTable() report.Table {
+	parsed, parameters := m.shown()
+	t := report.Table{
+		Caption: fmt.Sprintf("The standardised loadings of %s.", m.Name),
+		Head:    append(report.Texts(""), report.Texts(parsed.Latent...)...),
+		Stubs:   1,
+	}
+	byIndicator := map[string]report.Row{}
+	for _, p := range parameters {
+		if p.Op != syntax.Loading || p.Free == 0 && p.Estimate == 0 {
+			continue
+		}
+		if byIndicator[p.Rhs] == nil {
+			byIndicator[p.Rhs] = append(report.Texts(p.Rhs), make(report.Row, len(parsed.Latent))...)
+		}
+		byIndicator[p.Rhs][1+slices.Index(parsed.Latent, p.Lhs)] = report.Fixed(p.Standardized, 3)
+	}
+	var rows []report.Row
+	for _, name := range slices.Concat(parsed.Observed, parsed.Latent) {
+		if row := byIndicator[name]; row != nil {
+			rows = append(rows, row)
+		}
+	}
+	t.Groups = [][]report.Row{rows}
+	return t
+}
+
+// writeEstimates writes the parameters of every fitted model as CSV.
+func (r *Ranking) writeEstimates(w io.Writer) error {
+	out := report.NewCSV(w)
+	out.Text("model", "parameter", "label", "free", "estimate", "se", "se_plain", "standardized")
+	out.End()
+	for _, m := range r.Models {
+		if m.Analysis == nil {
+			continue
+		}
+		for _, e := range m.estimates() {
+			out.Text(m.Name, e.name, e.label, fmt.Sprint(!e.fixed))
+			out.Float(e.value, e.se, e.plainSE, e.standardised)
+			out.End()
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,146 @@
+package datafit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"mcstudy/fit/covest"
+	"mcstudy/fit/prices"
+	"mcstudy/study"
+	"mcstudy/study/internal/semconfig"
+)
+
+// The names of the estimators in a config.
+const (
+	adaptive  = "adaptive"
+	threshold = "threshold"
+	realised  = "realised"
+)
+
+// maxWindow is the longest window that a config may set, in steps.
+const maxWindow = 1_000_000
+
+// A Rule is an estimator with its settings, and the time that the data cover.
+type Rule struct {
+	Estimator   string
+	D, Rho      float64 // of the threshold
+	Window      int     // of the adaptive estimator, if it is fixed
+	FixedWindow bool
+	T           float64
+}
+
+func (r Rule) apply(data *prices.Data) (*covest.Result, error) {
+	var e covest.Estimator
+	switch r.Estimator {
+	case threshold:
+		e = covest.Threshold{D: r.D, Rho: r.Rho}
+	case realised:
+		e = covest.Realised{}
+	default:
+		e = covest.Adaptive{Window: r.Window, FixedWindow: r.FixedWindow, StepSeconds: r.stepSeconds(data)}
+	}
+	return covest.Apply(e, data.Table, r.T)
+}
+
+// stepSeconds returns the time that one increment covers.
+func (r Rule) stepSeconds(data *prices.Data) float64 {
+	return cmp.Or(data.Summary.StepSeconds, covest.TradingDaySeconds*r.T/float64(data.Len()))
+}
+
+// decodeRules returns the estimators of a design, and a sentence on each of its
+// keys that none of them uses. Such a key is no error, because the same config
+// may serve a study, and a flag may choose another estimator.
+func decodeRules(v study.Value) (rules []Rule, unused []string) {
+	v.Only(slices.Concat(semconfig.DesignKeys, []string{"estimator", "window"})...)
+	T := 1.0
+	if list := v.Get("T").List(); len(list) > 0 {
+		T = list[0].Positive(1)
+	}
+	names := estimatorNames(v)
+	for _, name := range names {
+		switch name {
+		case threshold:
+			rules = append(rules, thresholdRules(v, T)...)
+		case adaptive:
+			rules = append(rules, adaptiveRules(v.Get("window"), T)...)
+		default:
+			rules = append(rules, Rule{Estimator: name, T: T})
+		}
+	}
+
+	for _, key := range []struct{ name, estimator, remedy string }{
+		{"D", threshold, `Set estimator = "threshold" to use it.`},
+		{"rho", threshold, "It is the exponent of the paper's threshold, which needs a D."},
+		{"window", adaptive, `Set estimator = "adaptive" to use it.`},
+	} {
+		if v.Get(key.name).Present() && !slices.Contains(names, key.estimator) {
+			unused = append(unused,
+				fmt.Sprintf("%s is not used, because the estimator is %q. %s", key.name, names[0], key.remedy))
+		}
+	}
+	return rules, unused
+}
+
+func estimatorNames(design study.Value) []string {
+	var names []string
+	for _, item := range design.Get("estimator").List() {
+		name := item.Choice(adaptive, adaptive, threshold, realised)
+		switch {
+		case slices.Contains(names, name):
+			item.Failf("%q is listed twice", name)
+			continue
+		case name == threshold && !design.Get("D").Present():
+			item.Failf("the threshold D h^rho needs a D, in [design] or as -D")
+		}
+		names = append(names, name)
+	}
+	switch {
+	case names != nil:
+		return names
+	case design.Get("D").Present():
+		return []string{threshold}
+	}
+	return []string{adaptive}
+}
+
+func thresholdRules(design study.Value, T float64) []Rule {
+	factors := study.DecodeLevels(design.Get("D"), study.PositiveLevel(0), 1)
+	exponents := study.DecodeLevels(design.Get("rho"), study.PositiveLevel(covest.DefaultRho), float64(len(factors)))
+	var rules []Rule
+	for _, D := range factors {
+		for _, rho := range exponents {
+			rules = append(rules, Rule{Estimator: threshold, D: D.Number, Rho: rho.Number, T: T})
+		}
+	}
+	return rules
+}
+
+func adaptiveRules(window study.Value, T float64) []Rule {
+	if !window.Present() {
+		return []Rule{{Estimator: adaptive, T: T}}
+	}
+	var rules []Rule
+	for _, m := range study.DecodeLevels(window, study.CountLevel(0, maxWindow), 1) {
+		rules = append(rules, Rule{Estimator: adaptive, Window: int(m.Number), FixedWindow: true, T: T})
+	}
+	return rules
+}
+
+// studyKeys returns a sentence on the keys of a design that only a study uses, if
+// it has any.
+func studyKeys(design study.Value) []string {
+	var keys []string
+	for _, key := range []string{"n", "factors"} {
+		if design.Get(key).Present() {
+			keys = append(keys, key)
+		}
+	}
+	if len(design.Get("T").List()) > 1 {
+		keys = append(keys, "any T but the first")
+	}
+	if keys == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Of [design], only a study uses %s.", joinWithAnd(keys, " "))}
+}

@@ -1,0 +1,225 @@
+package datafit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"mcstudy/fit/prices"
+	"mcstudy/fit/selection"
+	"mcstudy/study/figure"
+	"mcstudy/study/publish"
+	"mcstudy/study/report"
+)
+
+// A Signature shows how the covariance and the selection depend on the horizon:
+// the adaptive estimator's window, or the sampling step if several are listed.
+type Signature struct {
+	ByStep bool
+	Trials []Trial
+}
+
+// signature tries each sampling step or, if there is only one, a range of windows.
+// first is the trial that gave the ranking.
+func (f *fitter) signature(ctx context.Context, samples []*prices.Data, first Trial) *Signature {
+	if len(samples) > 1 {
+		s := &Signature{ByStep: true, Trials: []Trial{first}}
+		for _, data := range samples[1:] {
+			if ctx.Err() == nil {
+				s.Trials = append(s.Trials, f.try(data, first.Rule))
+			}
+		}
+		return s
+	}
+	if first.Rule.Estimator == adaptive {
+		first.Rule.Window, first.Rule.FixedWindow = first.Estimate.Window, true
+	}
+	var rules []Rule
+	for _, m := range signatureWindows(first.Estimate.Window, first.Estimate.Kept, len(samples[0].Names())) {
+		rules = append(rules, Rule{Estimator: adaptive, Window: m, FixedWindow: true, T: first.Rule.T})
+	}
+	return &Signature{Trials: f.tryRules(ctx, samples[0], rules, first)}
+}
+
+// signatureWindows returns the window in use, and 0, 1, 2, 4 and so on. They go
+// well past the one in use, as long as p series have enough rows for a covariance.
+func signatureWindows(used int, kept int64, p int) []int {
+	longest := min(max(32, 4*used), int(kept)/max(50, 5*p))
+	windows := []int{0, used}
+	for m := 1; m <= longest; m *= 2 {
+		windows = append(windows, m)
+	}
+	slices.Sort(windows)
+	return slices.Compact(windows)
+}
+
+// variances returns the variance of each of p series, or NaNs if there is no estimate.
+func (t *Trial) variances(p int) []float64 {
+	v := slices.Repeat([]float64{math.NaN()}, p)
+	if t.Estimate != nil {
+		for i := range v {
+			v[i] = t.Estimate.Cov.At(i, i)
+		}
+	}
+	return v
+}
+
+// correlations returns each series' mean absolute correlation with the others.
+func (t *Trial) correlations(p int) []float64 {
+	if t.Estimate == nil {
+		return t.variances(p)
+	}
+	cov := t.Estimate.Cov
+	means := make([]float64, p)
+	for i := range p {
+		for j := range p {
+			if j != i {
+				means[i] += math.Abs(cov.At(i, j)) / math.Sqrt(cov.At(i, i)) / math.Sqrt(cov.At(j, j))
+			}
+		}
+		means[i] /= float64(p - 1)
+	}
+	return means
+}
+
+// varianceRatios returns each series' variance in a trial, over that in the ranking.
+func (r *Ranking) varianceRatios(t *Trial) []float64 {
+	ratios := t.variances(len(r.Data.Series))
+	for i := range ratios {
+		ratios[i] /= r.Data.Estimate.Cov.At(i, i)
+	}
+	return ratios
+}
+
+// horizon names what the signature varies.
+func (s *Signature) horizon() string {
+	if s.ByStep {
+		return "sampling step"
+	}
+	return "adaptive estimator's window"
+}
+
+func (r *Ranking) signatureTable() report.Table {
+	s, main := r.Signature, r.mainCriterion()
+	table := report.Table{
+		Caption: fmt.Sprintf("The signature: variances, correlations and selection against the %s.", s.horizon()),
+		Head: report.Texts("step", "window", main.Name+" selects", "lead", "N", "variance", "least", "most",
+			"correlation"),
+		Stubs:  3,
+		Groups: make([][]report.Row, 1),
+		Notes: []string{"Each series' variance is divided by the one behind the other tables, and the columns give " +
+			"the mean, least and most of these ratios. The correlation is the mean absolute one. Without noise, lags " +
+			"or asynchronous trades, neither has a trend."},
+	}
+	for _, t := range s.Trials {
+		ratios := r.varianceRatios(&t)
+		table.Groups[0] = append(table.Groups[0], report.Row{
+			report.Text(t.Step), report.Fixed(t.window(), 0), report.Text(t.selected(main)),
+			report.Fixed(t.lead(main), 2), report.Fixed(t.size(), 0),
+			report.Fixed(stat.Mean(ratios, nil), 2), report.Fixed(floats.Min(ratios), 2),
+			report.Fixed(floats.Max(ratios), 2), report.Fixed(stat.Mean(t.correlations(len(ratios)), nil), 3),
+		})
+	}
+	return withoutEmptyColumns(table)
+}
+
+func (r *Ranking) signatureFigure() publish.Figure {
+	s, main := r.Signature, r.mainCriterion()
+	label := "window, in steps"
+	if s.ByStep {
+		label = "sampling step"
+	}
+	trials := slices.Clone(s.Trials)
+	slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(a.stepSeconds, b.stepSeconds) })
+	var levels []string
+	for _, t := range trials {
+		if s.ByStep {
+			levels = append(levels, t.Step)
+		} else {
+			levels = append(levels, fmt.Sprint(t.Rule.Window))
+		}
+	}
+	x := figure.Categories(label, levels)
+
+	p := len(r.Data.Series)
+	variances := figure.Panel{Title: "Variances", X: x, Y: figure.Axis{Label: "ratio to the variance in use"}}
+	correlations := figure.Panel{Title: "Correlations", X: x, Y: figure.Axis{Label: "mean absolute correlation"}}
+	variances.Series = slices.Repeat([]figure.Series{{Style: figure.Faint}}, p)
+	correlations.Series = slices.Clone(variances.Series)
+	variances.Series = append(variances.Series, figure.Series{Style: figure.Level, X: []float64{0}, Y: []float64{1}})
+	for at, t := range trials {
+		ratios, means := r.varianceRatios(&t), t.correlations(p)
+		for i := range p {
+			addPoint(&variances.Series[i], at, ratios[i])
+			addPoint(&correlations.Series[i], at, means[i])
+		}
+	}
+	chart := &figure.Chart{Panels: []figure.Panel{variances, correlations}, Columns: 2}
+	caption := fmt.Sprintf("The signature, against the %s. Each grey line is a series: its variance over the one "+
+		"behind the tables, and its mean absolute correlation with the others.", s.horizon())
+	if len(r.Models) > 1 {
+		chart.Panels = append(chart.Panels, r.selectionPanel(trials, x, main))
+		chart.Columns = 3
+		caption += fmt.Sprintf(" The candidate at zero is the one that %s selects.", main.Name)
+	}
+	return publish.NewFigure("signature", caption, chart)
+}
+
+// selectionPanel shows how far the best few candidates are above the best of each trial.
+func (r *Ranking) selectionPanel(trials []Trial, x figure.Axis, c *selection.Criterion) figure.Panel {
+	// Differences range from a few units to many thousands, and include zero.
+	y := figure.Axis{Label: c.Name + " above the best", Include: []float64{0}}
+	for difference := 1.0; difference < 1e9; difference *= 10 {
+		y.Ticks = append(y.Ticks, figure.Tick{At: math.Log1p(difference), Label: report.Count(int(difference))})
+	}
+	y.Ticks = slices.Insert(y.Ticks, 0, figure.Tick{Label: "0"})
+	panel := figure.Panel{Title: "Selection", X: x, Y: y}
+	models := r.sortedBy(c)
+	for group, m := range models[:min(len(models), figure.Groups)] {
+		curve := figure.Series{Name: m.Name, Group: group}
+		for at, t := range trials {
+			if t.Ranking != nil {
+				best := t.Ranking.sortedBy(c)[0]
+				addPoint(&curve, at, math.Log1p(t.Ranking.Models[m.index].Value(c)-best.Value(c)))
+			}
+		}
+		panel.Series = append(panel.Series, curve)
+	}
+	return panel
+}
+
+func addPoint(s *figure.Series, x int, y float64) {
+	s.X = append(s.X, float64(x))
+	s.Y = append(s.Y, y)
+}
+
+// writeSignature writes the signature as CSV, with a row for each trial and series.
+func (r *Ranking) writeSignature(w io.Writer) error {
+	out := report.NewCSV(w)
+	out.Text("step", "window", "size", "series", "variance", "correlation")
+	for _, c := range r.Criteria {
+		out.Text("selected_" + c.Name)
+	}
+	out.End()
+	p := len(r.Data.Series)
+	for _, t := range r.Signature.Trials {
+		variances, correlations := t.variances(p), t.correlations(p)
+		for i, s := range r.Data.Series {
+			out.Text(t.Step)
+			out.Float(t.window(), t.size())
+			out.Text(s.Name)
+			out.Float(variances[i], correlations[i])
+			for _, c := range r.Criteria {
+				out.Text(t.selected(c))
+			}
+			out.End()
+		}
+	}
+	return out.Flush()
+}
