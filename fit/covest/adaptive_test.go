@@ -1,0 +1,392 @@
+package covest_test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit"
+	"mcstudy/fit/covest"
+	"mcstudy/fit/syntax"
+	"mcstudy/series"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// tableOf returns the series x1 to xp, in blocks of so many rows.
+func tableOf(values []float64, p, blockRows int) *series.Table {
+	var names []string
+	for a := range p {
+		names = append(names, fmt.Sprint("x", a+1))
+	}
+	var blocks []series.Block
+	for chunk := range slices.Chunk(values, blockRows*p) {
+		blocks = append(blocks, series.Block{Width: p, Values: chunk})
+	}
+	return must(series.NewTable(names, blocks...))
+}
+
+// noisyBars returns the log returns of 20 days of 391 simulated prices of 8 series.
+// The file holds each price's change in cents from the line before.
+func noisyBars() *series.Table {
+	const p = 8
+	file := must(os.Open("testdata/noisy-bars.txt.gz"))
+	defer file.Close()
+	var cents [p]float64
+	var values []float64
+	for i, field := range strings.Fields(string(must(io.ReadAll(must(gzip.NewReader(file)))))) {
+		before := cents[i%p]
+		cents[i%p] += float64(must(strconv.Atoi(field)))
+		if i/p%391 > 0 {
+			values = append(values, math.Log(cents[i%p]/before))
+		}
+	}
+	return tableOf(values, p, 1000)
+}
+
+const underModel = "f1 =~ x1 + x2 + x3 + x4; f2 =~ x5 + x6 + x7 + x8"
+
+func newFitter(text string) *fit.Fitter {
+	return must(fit.Compile(must(syntax.Parse(text)), fit.Options{})).NewFitter()
+}
+
+// The expected values come from a separate implementation in numpy.
+func TestAdaptiveReferenceValues(t *testing.T) {
+	table := noisyBars()
+	r := must(covest.Apply(covest.Adaptive{StepSeconds: 60}, table, 1))
+	if table.Len() != 7800 || r.Kept != 7792 || r.Window != 4 || r.Rows != 1949 || r.Unsettled {
+		t.Fatalf("n = %d, and the estimate is %+v", table.Len(), r.Estimate)
+	}
+	if got := rowsOf(r.Dropped); !slices.Equal(got, []int{1458, 1972, 2473, 3591, 4743, 6096, 6539, 7411}) {
+		t.Errorf("dropped %v", got)
+	}
+	sample := fit.NewSample(table.Names())
+	if err := sample.Set(r.Cov, r.Size); err != nil {
+		t.Fatal(err)
+	}
+	fitter := newFitter(underModel + " + x4")
+	var result fit.Result
+	fitter.Fit(sample, &result)
+	a := fitter.AnalyzeRobust(sample, &result, r.Observations)
+	for name, c := range map[string]struct{ got, want, tolerance float64 }{
+		"N":         {r.Size, 1606.246, 5e-4},
+		"S[1, 1]":   {r.Cov.At(0, 0), 0.002059914430269418, 1e-14},
+		"S[8, 4]":   {r.Cov.At(7, 3), 0.0006372006235455337, 1e-14},
+		"NF":        {result.ChiSq, 45.2536, 5e-5},
+		"t":         {a.Effective, 47.5727, 5e-5},
+		"c":         {a.Scaling, 2.0168, 5e-5},
+		"statistic": {a.ScaledChiSq, 22.9611, 5e-5},
+	} {
+		if !(math.Abs(c.got-c.want) <= c.tolerance) {
+			t.Errorf("%s = %.10g, want %.10g", name, c.got, c.want)
+		}
+	}
+}
+
+// A world says how simulated increments depart from independent normal ones.
+type world struct {
+	noise, smoothing float64 // the weights of a differenced error and of the move before
+	swing            float64 // the amplitude of the log volatility
+	zeros, jumps     float64 // their chances
+}
+
+// simulate returns n increments of p series with one factor.
+func (w world) simulate(seed uint64, n, p int) []float64 {
+	rng := rand.New(rand.NewPCG(seed, 7))
+	values := make([]float64, 0, n*p)
+	errs, moves := make([]float64, p), make([]float64, p)
+	for i := range n {
+		factor := rng.NormFloat64()
+		for a := range p {
+			move := math.Exp(w.swing*math.Sin(float64(i)/50)) * (factor + rng.NormFloat64())
+			err := w.noise * rng.NormFloat64()
+			x := move + w.smoothing*moves[a] + err - errs[a]
+			errs[a], moves[a] = err, move
+			if rng.Float64() < w.zeros {
+				x = 0
+			}
+			if rng.Float64() < w.jumps {
+				x += 15 * rng.NormFloat64()
+			}
+			values = append(values, x/100)
+		}
+	}
+	return values
+}
+
+var rough = world{noise: 0.7, swing: 0.5, zeros: 0.2, jumps: 0.003}
+
+func allRows(o covest.Observations) (rows []float64) {
+	for b := range o.Blocks() {
+		rows = append(rows, o.Block(b, []float64{1, 2, 3})...)
+	}
+	return rows
+}
+
+// plainKeep applies the local threshold by its definition.
+func plainKeep(x []float64, p int) (kept []float64, dropped []int) {
+	n := len(x) / p
+	mean := func(a, from, to int, more ...float64) float64 {
+		for i := max(from, 0); i < min(to, n); i++ {
+			if x[i*p+a] != 0 {
+				more = append(more, math.Abs(x[i*p+a]))
+			}
+		}
+		return floats.Sum(more) / float64(len(more))
+	}
+	var usual []float64
+	for a := range p {
+		usual = append(usual, mean(a, 0, n))
+	}
+	for i := range n {
+		jump := false
+		for a := range p {
+			s := math.Sqrt(math.Pi/2) * max(mean(a, i-20, i, usual[a]), mean(a, i+1, i+21, usual[a]))
+			jump = jump || math.Abs(x[i*p+a]) > 2*math.Pow(float64(n), 0.1)*s
+		}
+		if jump {
+			dropped = append(dropped, i)
+		} else {
+			kept = append(kept, x[i*p:][:p]...)
+		}
+	}
+	return kept, dropped
+}
+
+// plainRows sums the kept increments, of n in all, under windows by their definition.
+func plainRows(kept []float64, p, m, n int, T float64) (rows []float64) {
+	k := len(kept) / p
+	if m == 0 {
+		return floats.ScaleTo(make([]float64, len(kept)), math.Sqrt(float64(n)/T), kept)
+	}
+	for start := -m; start < k; start += m {
+		row := make([]float64, p)
+		for l := range 2 * m {
+			if i := start + l; i >= 0 && i < k {
+				floats.AddScaled(row, math.Sin(math.Pi*(float64(l)+0.5)/float64(2*m)), kept[i*p:][:p])
+			}
+		}
+		rows = append(rows, row...)
+	}
+	floats.Scale(math.Sqrt(float64(len(rows)/p*n)/float64(k)/T), rows)
+	return rows
+}
+
+func TestAdaptiveMatchesPlainLoops(t *testing.T) {
+	const n, p, T = 6500, 3, 2.5
+	values := rough.simulate(1, n, p)
+	for _, i := range []int{0, 2047, 2048, n - 1} { // at the ends of the sample and of a block
+		values[i*p+1] = 3
+	}
+	kept, dropped := plainKeep(values, p)
+	for _, m := range []int{0, 1, 3, 64} {
+		r := must(covest.Apply(covest.Adaptive{Window: m, FixedWindow: true}, tableOf(values, p, 77), T))
+		if !slices.Equal(rowsOf(r.Dropped), dropped) || r.MovedMost(2048) != "x2" {
+			t.Fatalf("m = %d: dropped %v, want %v", m, rowsOf(r.Dropped), dropped)
+		}
+		rows := plainRows(kept, p, m, n, T)
+		var cov mat.SymDense
+		cov.SymOuterK(p/float64(len(rows)), mat.NewDense(len(rows)/p, p, rows).T())
+		if !floats.EqualApprox(allRows(r.Observations), rows, 1e-12) || !mat.EqualApprox(r.Cov, &cov, 1e-12) {
+			t.Errorf("m = %d: the rows or their covariance differ", m)
+		}
+		var overlap float64
+		for l := range m {
+			angle := math.Pi * (float64(l) + 0.5) / float64(2*m)
+			overlap += math.Sin(angle) * math.Cos(angle) / float64(m)
+		}
+		if r.Window != m || r.Rows != len(rows)/p || math.Abs(r.Overlap-overlap) > 1e-14 ||
+			r.Observations.(fit.Overlapping).Overlap() != r.Overlap {
+			t.Errorf("m = %d: got %+v, want the overlap %g", m, r.Estimate, overlap)
+		}
+	}
+}
+
+func TestAdaptiveIsFreeOfUnitsAndSigns(t *testing.T) {
+	const n, p = 3000, 4
+	windows := map[int]bool{}
+	for seed := range uint64(20) {
+		w := world{noise: 0.05 * float64(seed), swing: 0.5, zeros: 0.1, jumps: 0.002}
+		values := w.simulate(seed, n, p)
+		want := must(covest.Apply(covest.Adaptive{}, tableOf(values, p, n), 1))
+		windows[want.Window] = true
+		rng := rand.New(rand.NewPCG(seed, 8))
+		var units [p]float64
+		for a := range units {
+			units[a] = math.Copysign(math.Exp(10*rng.NormFloat64()), rng.NormFloat64())
+		}
+		for i := range values {
+			values[i] *= units[i%p]
+		}
+		got := must(covest.Apply(covest.Adaptive{}, tableOf(values, p, n), 1))
+		if got.Window != want.Window || !slices.Equal(rowsOf(got.Dropped), rowsOf(want.Dropped)) {
+			t.Fatalf("seed %d: the window or the jumps depend on the units", seed)
+		}
+		for i := range p * p {
+			a, b := i/p, i%p
+			if math.Abs(got.Cov.At(a, b)/(units[a]*units[b]*want.Cov.At(a, b))-1) > 1e-11 {
+				t.Errorf("seed %d: covariance %d, %d does not scale", seed, a, b)
+			}
+		}
+	}
+	if len(windows) < 3 {
+		t.Errorf("only the windows %v were tried", windows)
+	}
+}
+
+func TestAdaptiveSaysWhenNoWindowsAgree(t *testing.T) {
+	for _, c := range []struct {
+		n, window int
+		seconds   float64
+		unsettled bool
+	}{{20_000, 16, 300, true}, {20_000, 32, 30, true}, {500, 4, 1, true}, {99, 0, 1, false}} {
+		table := tableOf(world{noise: 100}.simulate(1, c.n, 2), 2, c.n)
+		r := must(covest.Apply(covest.Adaptive{StepSeconds: c.seconds}, table, 1))
+		if r.Window != c.window || r.Unsettled != c.unsettled {
+			t.Errorf("%+v: got the window %d and unsettled = %t", c, r.Window, r.Unsettled)
+		}
+	}
+}
+
+func TestAccumulatorsWithRowsHaveTheBitsOfApply(t *testing.T) {
+	const n, p = 9000, 3
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	for _, e := range []covest.Estimator{
+		covest.Adaptive{},
+		covest.Adaptive{FixedWindow: true},
+		covest.Realised{},
+		covest.ThresholdWithRows{Threshold: covest.Threshold{D: 0.1}},
+	} {
+		a := must(e.NewAccumulator(series.Shape{Width: p, N: n, T: 2}))
+		for seed := range uint64(2) {
+			values := rough.simulate(seed, n, p)
+			want := must(covest.Apply(e, tableOf(values, p, n), 2))
+			a.Reset()
+			if err := tableOf(values, p, 13).Copy(a); err != nil {
+				t.Fatal(err)
+			}
+			got := a.Estimate()
+			if got.Size != want.Size || !mat.Equal(got.Cov, want.Cov) ||
+				!slices.Equal(allRows(got.Observations), allRows(want.Observations)) {
+				t.Errorf("%s: the accumulator differs from Apply", e.Name())
+			}
+		}
+		if a.Write(series.Block{Width: p, Values: make([]float64, p)}) == nil {
+			t.Errorf("%s takes more rows than its shape has", e.Name())
+		}
+		if _, err := e.NewAccumulator(series.Shape{Width: p, N: 1 << 40, T: 1}); err == nil {
+			t.Errorf("%s would hold any sample", e.Name())
+		}
+	}
+}
+
+func TestAdaptiveCountsMistakes(t *testing.T) {
+	b := series.Block{Width: 1, Values: slices.Repeat([]float64{1, -1}, 50), Jumped: make([]bool, 100)}
+	b.Values[10], b.Values[50] = 30, 30
+	b.Jumped[10], b.Jumped[70], b.Jumped[80] = true, true, true
+	a := must(covest.Adaptive{}.NewAccumulator(series.Shape{Width: 1, N: 200, T: 1}))
+	for range 2 {
+		if err := a.Write(b); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if e := a.Estimate(); e.Kept != 196 || e.Missed != 4 || e.FalseAlarms != 2 {
+		t.Errorf("got %+v", e)
+	}
+}
+
+func TestRealisedDropsNothing(t *testing.T) {
+	got := apply(t, covest.Realised{}, increments(), 2)
+	want := apply(t, covest.Threshold{D: math.Inf(1)}, increments(), 2)
+	_, overlapping := got.Observations.(fit.Overlapping)
+	if got.Kept != rows || got.Rows != rows || overlapping || !mat.EqualApprox(got.Cov, want.Cov, 1e-14) {
+		t.Errorf("got %+v", got.Estimate)
+	}
+}
+
+func TestAdaptiveErrors(t *testing.T) {
+	second := func(value func(i int) float64) []float64 {
+		values := world{}.simulate(1, 200, 2)
+		for i := range 200 {
+			values[2*i+1] = value(i)
+		}
+		return values
+	}
+	ordinary := world{}.simulate(1, 200, 2)
+	once := second(func(int) float64 { return 0 })
+	once[100], once[101] = 10, 1
+	for want, c := range map[string]struct {
+		estimator covest.Adaptive
+		values    []float64
+	}{
+		"x2 never moves":               {values: second(func(int) float64 { return 0 })},
+		"x2 moves only in increments":  {values: once},
+		"x2 are too large to square":   {values: second(func(int) float64 { return 1e200 })},
+		"x2 are too small to square":   {values: second(func(int) float64 { return 1e-200 })},
+		"more increments than series":  {values: ordinary[:4]},
+		"of 2 series allow at most 50": {covest.Adaptive{Window: 51, FixedWindow: true}, ordinary},
+		"the window is -1":             {covest.Adaptive{Window: -1, FixedWindow: true}, ordinary},
+		"a step lasts NaN seconds":     {covest.Adaptive{StepSeconds: math.NaN()}, ordinary},
+	} {
+		_, err := covest.Apply(c.estimator, tableOf(c.values, 2, 50), 1)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// BenchmarkAdaptiveReplicate estimates as a study does, and fits three models with
+// their effective numbers of parameters.
+func BenchmarkAdaptiveReplicate(b *testing.B) {
+	table := noisyBars()
+	a := must(covest.Adaptive{StepSeconds: 60}.NewAccumulator(table.Shape(1)))
+	sample := fit.NewSample(table.Names())
+	fitters := []*fit.Fitter{
+		newFitter(underModel), newFitter(underModel + " + x4"), newFitter(underModel + " + x4; f1 =~ x8"),
+	}
+	var result fit.Result
+	for b.Loop() {
+		a.Reset()
+		if err := table.Copy(a); err != nil {
+			b.Fatal(err)
+		}
+		e := a.Estimate()
+		if err := sample.Set(e.Cov, e.Size); err != nil {
+			b.Fatal(err)
+		}
+		for _, fitter := range fitters {
+			fitter.Fit(sample, &result)
+			fitter.Effective(sample, &result, e.Observations)
+		}
+	}
+}
+
+func BenchmarkAdaptiveApply(b *testing.B) {
+	for _, p := range []int{10, 50, 200} {
+		b.Run(fmt.Sprint("p=", p), func(b *testing.B) {
+			const n = 50_000
+			table := tableOf(world{noise: 0.5}.simulate(1, n, p), p, 4096)
+			b.SetBytes(int64(8 * n * p))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(covest.Apply(covest.Adaptive{StepSeconds: 60}, table, 1))
+			}
+		})
+	}
+}
