@@ -1,6 +1,12 @@
 package covest
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/fit/internal/dense"
+)
 
 // A Triangle is a symmetric matrix, stored as the rows of its lower triangle one
 // after another. Here it holds sums of outer products x x'.
@@ -51,11 +57,24 @@ func (t Triangle) addFourOuters(x *[4][]float64) {
 
 // addOuters adds the outer products of rows of p values.
 func (t Triangle) addOuters(rows []float64, p int) {
-	for ; len(rows) >= 4*p; rows = rows[4*p:] {
-		t.addFourOuters(&[4][]float64{rows[:p], rows[p : 2*p], rows[2*p : 3*p], rows[3*p : 4*p]})
+	const atOnce = 64 // rows, which stay in the cache
+	stride := dense.Pad(p)
+	scratch := scratchPool.Get().(*[]float64)
+	defer scratchPool.Put(scratch)
+	*scratch = append((*scratch)[:0], make([]float64, (p+atOnce)*stride)...)
+	negated := dense.Mat{Rows: p, Cols: p, Stride: stride, Data: (*scratch)[:p*stride]}
+	padded := dense.Mat{Cols: p, Stride: stride, Data: (*scratch)[p*stride:]}
+	for some := range slices.Chunk(rows, atOnce*p) {
+		padded.Rows = len(some) / p
+		for i := range padded.Rows {
+			copy(padded.Row(i), some[i*p:][:p])
+		}
+		negated.SubGram(&padded)
 	}
-	for ; len(rows) > 0; rows = rows[p:] {
-		t.AddOuter(rows[:p])
+	for i := range p {
+		for j := range i + 1 {
+			t.Row(i)[j] -= negated.At(j, i)
+		}
 	}
 }
 
