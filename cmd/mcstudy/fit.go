@@ -32,6 +32,7 @@ func fitCommand(flags *flag.FlagSet) action {
 	f.declareOverride(flags, "estimator", inDesign, "a `list` of adaptive, threshold or realised")
 	f.declareOverride(flags, "window", inDesign, "a `list` of windows of the adaptive estimator, in steps")
 	f.declareOverride(flags, "every", inData, "a `list` of sampling steps, such as 1m,5m")
+	f.declareOverride(flags, "by", inData, "also fit each `period`: day, week or month")
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
 	data := flags.String("data", "", "a CSV `file` of data, or - for standard input")
 	cov := flags.String("cov", "",

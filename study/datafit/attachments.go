@@ -58,5 +58,6 @@ func (r *Ranking) Attachments() (figures []publish.Figure, files []publish.File)
 			publish.File{Name: "signature.csv", Write: r.writeSignature},
 			publish.File{Name: "detected-jumps.csv", Write: r.Data.writeJumps})
 	}
-	return figures, files
+	periodFigures, periodFiles := r.periodAttachments()
+	return append(figures, periodFigures...), append(files, periodFiles...)
 }

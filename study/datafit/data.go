@@ -11,6 +11,7 @@ import (
 	"mcstudy/fit/selection"
 	"mcstudy/internal/parallel"
 	"mcstudy/study"
+	"mcstudy/study/config"
 	"mcstudy/study/design"
 	"mcstudy/study/internal/semconfig"
 )
@@ -55,6 +56,7 @@ type Trial struct {
 // the first gives the ranking, and each gives a Trial.
 func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error) {
 	options, steps := semconfig.Data(c.Root().Get("data"))
+	by := config.Choose(c.Root().Get("data").Get("by"), prices.NoPeriod, prices.Day, prices.Week, prices.Month)
 	rules, unused := decodeRules(c.Root().Get("design"))
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -80,6 +82,10 @@ func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (
 		r.Trials = f.tryRules(ctx, data, rules, first)
 	}
 	r.Signature = f.signature(ctx, samples, first)
+	r.Periods, err = f.fitPeriods(ctx, data, by, rules[0])
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
 	return r, ctx.Err()
 }
 

@@ -28,6 +28,7 @@ type summaryJSON struct {
 	Thresholds []trialJSON     `json:"thresholds,omitempty"`
 	Signature  []signatureJSON `json:"signature"`
 	Series     []seriesJSON    `json:"series"`
+	Periods    []periodJSON    `json:"periods,omitempty"`
 	Jumps      []jumpJSON      `json:"jumps"`
 }
 
@@ -197,7 +198,8 @@ func (r *Ranking) summaryJSON() *summaryJSON {
 			D: d.Rule.ifThreshold(d.Rule.D), T: report.Float(d.Rule.T),
 			Rho: d.Rule.ifThreshold(d.Rule.Rho), Cutoff: d.Rule.ifThreshold(d.Cutoff),
 		},
-		Jumps: []jumpJSON{},
+		Periods: r.periodsJSON(),
+		Jumps:   []jumpJSON{},
 	}
 	for _, t := range r.Trials {
 		j.Thresholds = append(j.Thresholds, trialJSON{

@@ -38,6 +38,7 @@ type Ranking struct {
 	Data      *DataSummary
 	Trials    []Trial // if the design lists several estimators, thresholds or windows
 	Signature *Signature
+	Periods   *Periods // if [data] has by
 
 	set *selection.Set // which knows the nesting
 }

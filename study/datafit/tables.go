@@ -49,6 +49,7 @@ func (r *Ranking) Document() *report.Document {
 	if len(criteria) > criteriaInFull {
 		d.Tables = append(d.Tables, valuesTable(models, criteria))
 	}
+	r.addPeriods(d, criteria)
 	d.Tables = append(d.Tables, modelTables(fitted, robust)...)
 	if robust {
 		d.Tables = append(d.Tables, r.signatureTable(), r.Data.seriesTable())

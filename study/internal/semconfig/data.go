@@ -16,7 +16,7 @@ const maxSteps = 50
 // Data decodes the [data] table, which says how to read a file of prices. It
 // also returns the sampling steps, of which the options hold the first.
 func Data(v study.Value) (o prices.Options, steps []time.Duration) {
-	v.Only("values", "time", "symbol", "price", "every", "gap", "dates")
+	v.Only("values", "time", "symbol", "price", "every", "gap", "dates", "by")
 	o = prices.Options{
 		Values: config.Choose(v.Get("values"), prices.Levels, prices.Prices, prices.Increments),
 		Dates:  config.Choose(v.Get("dates"), prices.UnknownOrder, prices.DayFirst, prices.MonthFirst),
