@@ -128,7 +128,7 @@ func TestSamplerErrors(t *testing.T) {
 		{"only by thresholds", m, otherEstimator{threshold}, collapsed, one},
 		{"cuts into the diffusion", m, covest.Threshold{D: 1, Rho: 0.4}, collapsed, one},
 		{"not a non-negative number", m, covest.Threshold{D: -1}, SamplerOptions{}, one},
-		{"the bipower estimator", m, covest.Bipower{Rho: 0.4}, SamplerOptions{}, one},
+		{"the adaptive estimator", m, covest.Adaptive{Window: -1, FixedWindow: true}, SamplerOptions{}, one},
 		{"unknown kernel", m, threshold, SamplerOptions{Kernel: "sse"}, one},
 		{"the batch has cutoffs", m, threshold, SamplerOptions{}, withCutoffs},
 		{"the batch has cutoffs", otherTruth{m}, threshold, SamplerOptions{}, withCutoffs},

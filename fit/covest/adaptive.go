@@ -74,22 +74,44 @@ func (a Adaptive) EstimateTable(table *series.Table, T float64) (*Result, error)
 	if err := a.validate(table.Shape(T)); err != nil {
 		return nil, err
 	}
-	r := a.estimate(table, T, allCores)
-	if err := r.checkVariances(table); err != nil {
+	return checkAdaptive(a.estimate(table, T, allCores))
+}
+
+// WithWindow returns what [Apply] would for the same increments and an [Adaptive]
+// with the fixed window m. If r is itself adaptive, the jumps are not sought again.
+func (r *Result) WithWindow(m int) (*Result, error) {
+	a := Adaptive{Window: m, FixedWindow: true}
+	if r.local == nil {
+		return Apply(a, r.table, r.duration)
+	}
+	if err := a.validate(r.table.Shape(r.duration)); err != nil {
 		return nil, err
 	}
-	p := len(table.Names())
+	return checkAdaptive(a.estimateKept(r.local, r.Dropped, r.duration, allCores))
+}
+
+// checkAdaptive returns r, or an error if models cannot be fitted to it.
+func checkAdaptive(r *Result) (*Result, error) {
+	if err := r.checkVariances(r.table); err != nil {
+		return nil, err
+	}
+	p := len(r.table.Names())
 	if r.Size < float64(p) {
 		return nil, fmt.Errorf("the adaptive estimator keeps %d of the %d increments, "+
-			"which is too few for %d series and a window of %d", r.Kept, table.Len(), p, r.Window)
+			"which is too few for %d series and a window of %d", r.Kept, r.table.Len(), p, r.Window)
 	}
 	return r, nil
 }
 
 func (a Adaptive) estimate(table *series.Table, T float64, c cores) *Result {
-	r := &Result{local: newLocalThreshold(table, c)}
-	r.Dropped = r.local.drops(c)
-	k := kept{table: table, dropped: r.Dropped, T: T}
+	local := newLocalThreshold(table, c)
+	return a.estimateKept(local, local.drops(c), T, c)
+}
+
+// estimateKept estimates from the increments that a local threshold has not dropped.
+func (a Adaptive) estimateKept(local *localThreshold, dropped []Drop, T float64, c cores) *Result {
+	r := &Result{Dropped: dropped, table: local.table, duration: T, local: local}
+	k := kept{table: local.table, dropped: dropped, T: T}
 	m, unsettled := a.Window, false
 	if !a.FixedWindow || m == 0 {
 		r.Estimate = k.realised(c)

@@ -296,6 +296,20 @@ func TestAccumulatorsWithRowsHaveTheBitsOfApply(t *testing.T) {
 	}
 }
 
+func TestWithWindowHasTheBitsOfApply(t *testing.T) {
+	table := tableOf(rough.simulate(1, 3000, 2), 2, 100)
+	want := must(covest.Apply(covest.Adaptive{Window: 5, FixedWindow: true}, table, 3))
+	for _, e := range []covest.Estimator{covest.Adaptive{}, covest.Threshold{D: 1}} {
+		r := must(covest.Apply(e, table, 3))
+		if got := must(r.WithWindow(5)); !mat.Equal(got.Cov, want.Cov) || !slices.Equal(got.Dropped, want.Dropped) {
+			t.Errorf("from the %s estimator: got %+v", e.Name(), got.Estimate)
+		}
+		if _, err := r.WithWindow(3000); err == nil {
+			t.Errorf("from the %s estimator: too large a window is accepted", e.Name())
+		}
+	}
+}
+
 func TestAdaptiveCountsMistakes(t *testing.T) {
 	b := series.Block{Width: 1, Values: slices.Repeat([]float64{1, -1}, 50), Jumped: make([]bool, 100)}
 	b.Values[10], b.Values[50] = 30, 30

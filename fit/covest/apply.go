@@ -20,6 +20,7 @@ type Result struct {
 	Dropped []Drop
 
 	table          *series.Table
+	duration       float64         // T
 	local          *localThreshold // of the adaptive estimator
 	volatilityOnce sync.Once
 	volatility     []float64
@@ -65,7 +66,7 @@ func Apply(e Estimator, table *series.Table, T float64) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.table = table
+		r.table, r.duration = table, T
 		return r, nil
 	}
 
@@ -76,7 +77,7 @@ func Apply(e Estimator, table *series.Table, T float64) (*Result, error) {
 	if err := table.Copy(accumulator); err != nil {
 		return nil, err
 	}
-	r := &Result{Estimate: accumulator.Estimate(), table: table}
+	r := &Result{Estimate: accumulator.Estimate(), table: table, duration: T}
 	if r.Kept < int64(p) {
 		return nil, fmt.Errorf("the %s estimator keeps %d of the %d increments, but %d series need at least %d",
 			e.Name(), r.Kept, shape.N, p, p)
@@ -115,11 +116,7 @@ func (r *Result) relativeMoves(row int) []float64 {
 	if r.local != nil {
 		return r.local.excesses(row)
 	}
-	r.volatilityOnce.Do(func() {
-		if r.volatility == nil {
-			r.volatility = bipowerVolatility(r.table)
-		}
-	})
+	r.volatilityOnce.Do(func() { r.volatility = bipowerVolatility(r.table) })
 	moves := slices.Clone(r.table.Row(row))
 	for k, x := range moves {
 		moves[k] = math.Abs(x) / r.volatility[k]
@@ -161,4 +158,30 @@ func (r *Result) checkVariances(table *series.Table) error {
 		return fmt.Errorf("the increments of %s are too small to square; change its unit", name)
 	}
 	return r.checkFinite(table)
+}
+
+// bipowerVolatility returns sqrt(pi/2 sum |dX_i| |dX_i-1|) for each series: an
+// estimate of its volatility over the whole sample that jumps hardly affect.
+func bipowerVolatility(table *series.Table) []float64 {
+	p := len(table.Names())
+	volatility := allCores.sum(len(table.Blocks()), p, func(b int, sum []float64, _ *[]float64) {
+		block := table.Blocks()[b]
+		var before []float64
+		if table.Start(b) > 0 {
+			before = table.Row(table.Start(b) - 1)
+		}
+		for i := range block.Len() {
+			row := block.Row(i)
+			if before != nil {
+				for k, x := range row {
+					sum[k] += math.Abs(x * before[k])
+				}
+			}
+			before = row
+		}
+	})
+	for k, sum := range volatility {
+		volatility[k] = math.Sqrt(math.Pi / 2 * sum)
+	}
+	return volatility
 }

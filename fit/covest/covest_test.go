@@ -73,29 +73,18 @@ func rowsOf(drops []covest.Drop) (numbers []int) {
 
 func TestApplyMatchesAPlainLoop(t *testing.T) {
 	values := increments()
-	var bipower [width]float64
-	for i := width; i < len(values); i++ {
-		bipower[i%width] += math.Pi / 2 * math.Abs(values[i]*values[i-width])
-	}
-	ones := [width]float64{1, 1, 1}
 	for _, c := range []struct {
 		estimator covest.Estimator
 		T, cutoff float64
-		variances [width]float64
 	}{
-		{covest.Bipower{Rho: 0.4}, 1, 3 * math.Sqrt(width) * math.Pow(rows, -0.4), bipower},
-		{covest.Bipower{Rho: 0.55}, 5, 3 * math.Sqrt(width) * math.Pow(rows, -0.55), bipower},
-		{covest.Threshold{D: 0.05, Rho: 0.4}, 2, 0.05 * math.Pow(2./rows, 0.4), ones},
-		{covest.Threshold{D: math.Inf(1), Rho: 0.4}, 2, math.Inf(1), ones},
+		{covest.Threshold{D: 0.05, Rho: 0.4}, 2, 0.05 * math.Pow(2./rows, 0.4)},
+		{covest.Threshold{D: math.Inf(1), Rho: 0.4}, 2, math.Inf(1)},
 	} {
 		var kept, sizes []float64
 		var dropped []int
 		for i := range rows {
 			row := values[i*width:][:width]
-			square := 0.0
-			for k, x := range row {
-				square += x * x / c.variances[k]
-			}
+			square := floats.Dot(row, row)
 			if math.Sqrt(square) <= c.cutoff {
 				kept = append(kept, row...)
 			} else {
@@ -131,19 +120,20 @@ func TestApplyMatchesAPlainLoop(t *testing.T) {
 	}
 }
 
-func TestBipowerIsFreeOfUnits(t *testing.T) {
+func TestJumpsAreDescribedFreeOfUnits(t *testing.T) {
 	for _, scale := range []float64{1, 1e-8, 1e6} {
 		values := increments()
 		for i := range rows {
 			values[i*width] *= scale
 		}
-		r := apply(t, covest.Bipower{Rho: covest.DefaultRho}, values, 1)
+		r := apply(t, covest.Adaptive{}, values, 1)
 		if !slices.Equal(rowsOf(r.Dropped), jumpRows) || r.MovedMost(jumpRows[1]) != "b" {
 			t.Errorf("scale %g: dropped %v, and %s moved most", scale, r.Dropped, r.MovedMost(jumpRows[1]))
 		}
-		if got := rowsOf(r.Largest(2)); !slices.Equal(got, jumpRows[3:]) {
-			t.Errorf("scale %g: the two largest are in rows %v", scale, got)
-		}
+	}
+	r := apply(t, covest.Threshold{D: 0.5, Rho: covest.DefaultRho}, increments(), 1)
+	if got := rowsOf(r.Largest(2)); !slices.Equal(got, jumpRows[3:]) || r.MovedMost(got[0]) != "b" {
+		t.Errorf("the two largest are in rows %v", got)
 	}
 }
 
@@ -190,7 +180,6 @@ func TestAccumulatorCountsMistakesAndResets(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	bipower := covest.Bipower{Rho: covest.DefaultRho}
 	ordinary := []float64{1, 1, 2, 2, 0, 1, 1, -1, 3}
 	huge := append([]float64{1e200}, ordinary[1:]...)
 	for want, c := range map[string]struct {
@@ -198,15 +187,13 @@ func TestErrors(t *testing.T) {
 		values    []float64
 		T         float64
 	}{
-		"b never moves;":               {bipower, []float64{1, 0, 2, 2, 0, 1, 1, 0, 3}, 1},
-		"b never moves twice in a row": {bipower, ordinary, 1},
+		"b never moves;":               {covest.Realised{}, []float64{1, 0, 2, 2, 0, 1, 1, 0, 3}, 1},
 		"keeps 0 of the 3 increments":  {covest.Threshold{D: 0.01}, ordinary, 1},
 		"threshold estimator keeps 0":  {streaming{covest.Threshold{D: 0.01}}, ordinary, 1},
 		"need at least 3 increments":   {covest.Threshold{D: 100}, ordinary[:width], 1},
-		"a finite rho":                 {covest.Bipower{Rho: math.NaN()}, ordinary, 1},
+		"a finite rho":                 {covest.Threshold{Rho: math.NaN()}, ordinary, 1},
 		"a D of at least 0":            {covest.Threshold{D: -1}, ordinary, 1},
 		"T is 0":                       {covest.Threshold{D: 100}, ordinary, 0},
-		"needs the whole sample":       {streaming{bipower}, ordinary, 1},
 		"of a are too large to square": {covest.Threshold{D: math.Inf(1)}, huge, 1},
 	} {
 		_, err := covest.Apply(c.estimator, newTable(t, c.values), c.T)

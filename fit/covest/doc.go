@@ -7,6 +7,15 @@
 // [Apply] runs an estimator on increments that are already in memory, and also
 // returns the rows that it dropped and what sandwich standard errors need.
 //
+// # Estimators
+//
+// [Threshold] is the paper's estimator, [Realised] drops nothing, and [Adaptive]
+// allows for the changing volatility, noise and asynchronous trades of real prices.
+// [Diagnose] and [Result.BrokenAssumptions] look for those in the data.
+//
+// Threshold's accumulator needs only the sums, whatever the sample's length. The
+// others, and that of [ThresholdWithRows], hold the sample and offer its rows.
+//
 // # Thresholds and cutoffs
 //
 // A threshold is the rule of Kusano and Uchida (arXiv 2604.12093), with its two
@@ -21,7 +30,8 @@
 //
 // # Repeatability and concurrency
 //
-// The bits of an estimate depend on the increments and on where their blocks
-// end, but not on the architecture or the number of cores. Estimators and results
-// are only read, so goroutines may share them. Each needs its own Accumulator.
+// The bits of an estimate depend on the increments and, for a Threshold, on where
+// their blocks end, but not on the architecture or the number of cores. Estimators
+// and results are only read, so goroutines may share them. Each needs its own
+// Accumulator, which starts no goroutine.
 package covest

@@ -12,13 +12,12 @@ import (
 
 // A filter applies a cutoff to blocks of increments. It is only read.
 type filter struct {
-	cutoff  float64
-	weights []float64 // multiply the series in the norm, but not in the sums
-	zeros   []float64 // a row that adds nothing
+	cutoff float64
+	zeros  []float64 // a row that adds nothing
 }
 
 func newFilter(width int, cutoff float64) filter {
-	return filter{cutoff: cutoff, weights: slices.Repeat([]float64{1}, width), zeros: make([]float64, width)}
+	return filter{cutoff: cutoff, zeros: make([]float64, width)}
 }
 
 // sumKept adds the outer products of the block's kept rows to sum, and appends
@@ -28,11 +27,7 @@ func (f filter) sumKept(sum Triangle, b series.Block, dropped []Drop) []Drop {
 	count := 0
 	for i := range b.Len() {
 		row := b.Row(i)
-		var squaredNorm float64
-		for k, x := range row {
-			x *= f.weights[k]
-			squaredNorm += float64(x * x)
-		}
+		squaredNorm := SquaredNorm(row)
 		if !KeepsSquaredNorm(squaredNorm, f.cutoff) {
 			dropped = append(dropped, Drop{Row: i, Size: math.Sqrt(squaredNorm) / f.cutoff})
 			continue

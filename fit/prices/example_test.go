@@ -24,7 +24,7 @@ func ExampleRead() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, err := covest.Apply(covest.Bipower{Rho: covest.DefaultRho}, data.Table, 1)
+	result, err := covest.Apply(covest.Adaptive{}, data.Table, 1)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -20,8 +20,6 @@ import (
 	"mcstudy/fit/covest"
 )
 
-var bipower = covest.Bipower{Rho: covest.DefaultRho}
-
 var abc = []string{"a", "b", "c"}
 
 type quote struct {
@@ -423,7 +421,7 @@ func TestCoresChangeNoBit(t *testing.T) {
 	text := wide("time,", market(1, 30_000), iso)
 	estimate := func(cores int) *mat.SymDense {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		r, err := covest.Apply(bipower, read(t, text, Options{Values: Prices}).Table, 1)
+		r, err := covest.Apply(covest.Adaptive{}, read(t, text, Options{Values: Prices}).Table, 1)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -444,7 +442,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		r, err := covest.Apply(bipower, d.Table, 1)
+		r, err := covest.Apply(covest.Adaptive{}, d.Table, 1)
 		if err == nil && int(r.Kept)+len(r.Dropped) != d.Len() {
 			t.Errorf("%d kept and %d dropped of %d", r.Kept, len(r.Dropped), d.Len())
 		}
@@ -457,7 +455,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(strconv.Itoa(rows), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if _, err := covest.Apply(bipower, read(b, text, Options{Values: Prices}).Table, 1); err != nil {
+				if _, err := covest.Apply(covest.Adaptive{}, read(b, text, Options{Values: Prices}).Table, 1); err != nil {
 					b.Fatal(err)
 				}
 			}
