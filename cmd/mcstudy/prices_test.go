@@ -37,7 +37,7 @@ func TestSimulateIntoFitGivesTheStoredH(t *testing.T) {
 	}
 }
 
-func TestDefaultThresholdIsFreeOfUnits(t *testing.T) {
+func TestDefaultEstimatorIsFreeOfUnits(t *testing.T) {
 	data := must(t, "simulate", "-config", builtIn(t, "market"), "-n", "3000")
 	config := builtIn(t, "prices", `values = "prices"`, `values = "levels"`)
 	scaled := "time,bank1,bank2,bank3,oil1,oil2,oil3\n"

@@ -79,9 +79,9 @@ func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (
 	r.Data.Unused = unused
 	r.Data.Remarks = slices.Concat(r.Data.Remarks, studyKeys(c.Root().Get("design")))
 	if len(rules) > 1 {
-		r.Trials = f.tryRules(ctx, data, rules, first)
+		r.Trials = tryAll(ctx, rules, first, func(rule Rule) Trial { return f.try(data, rule) })
 	}
-	r.Signature = f.signature(ctx, samples, first)
+	r.Signature = f.signature(ctx, samples, first, e)
 	r.Periods, err = f.fitPeriods(ctx, data, by, rules[0])
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
@@ -119,26 +119,30 @@ func summarise(data *prices.Data, o prices.Options, rule Rule, e *covest.Result)
 	return s
 }
 
-// tryRules returns a trial of each rule. One trial has been made already, and is not repeated.
-func (f *fitter) tryRules(ctx context.Context, data *prices.Data, rules []Rule, made Trial) []Trial {
+// tryAll returns a trial of each rule. One trial has been made already, and is not repeated.
+func tryAll(ctx context.Context, rules []Rule, made Trial, try func(Rule) Trial) []Trial {
 	trials := make([]Trial, len(rules))
 	parallel.For(len(rules), func(i int) {
 		if rules[i] == made.Rule {
 			trials[i] = made
 		} else if ctx.Err() == nil {
-			trials[i] = f.try(data, rules[i])
+			trials[i] = try(rules[i])
 		}
 	})
 	return trials
 }
 
-// try selects under a rule, with no more analysis than the criteria need. A rule
-// that leaves no covariance to fit is shown as undecided.
+// try selects under a rule. One that leaves no covariance to fit is shown as undecided.
 func (f *fitter) try(data *prices.Data, rule Rule) Trial {
 	e, err := rule.apply(data)
 	if err != nil {
 		return newTrial(data, rule, nil)
 	}
+	return f.tryEstimate(data, rule, e)
+}
+
+// tryEstimate selects on a rule's estimate, with no more analysis than the criteria need.
+func (f *fitter) tryEstimate(data *prices.Data, rule Rule, e *covest.Result) Trial {
 	t := newTrial(data, rule, e)
 	r, w, err := f.rank(&e.Estimate, int64(data.Len()))
 	if err != nil {
@@ -157,7 +161,8 @@ func (f *fitter) try(data *prices.Data, rule Rule) Trial {
 func newTrial(data *prices.Data, rule Rule, e *covest.Result) Trial {
 	t := Trial{Rule: rule, Step: data.Summary.Step, Dropped: math.NaN(), stepSeconds: rule.stepSeconds(data)}
 	if e != nil {
-		t.Estimate = new(e.Estimate) // a copy, so that the result's rows can be freed
+		t.Estimate = new(e.Estimate)
+		t.Estimate.Observations = nil // so that the dropped rows can be freed
 		t.Dropped = float64(int64(data.Len()) - e.Kept)
 	}
 	return t

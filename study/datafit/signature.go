@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"mcstudy/fit/covest"
 	"mcstudy/fit/prices"
 	"mcstudy/fit/selection"
 	"mcstudy/study/figure"
@@ -26,33 +27,60 @@ type Signature struct {
 }
 
 // signature tries each sampling step or, if there is only one, a range of windows.
-// first is the trial that gave the ranking.
-func (f *fitter) signature(ctx context.Context, samples []*prices.Data, first Trial) *Signature {
-	if len(samples) > 1 {
-		s := &Signature{ByStep: true, Trials: []Trial{first}}
-		for _, data := range samples[1:] {
-			if ctx.Err() == nil {
-				s.Trials = append(s.Trials, f.try(data, first.Rule))
-			}
+// first is the trial that gave the ranking, and e its estimate.
+func (f *fitter) signature(ctx context.Context, samples []*prices.Data, first Trial, e *covest.Result) *Signature {
+	if len(samples) == 1 {
+		return &Signature{Trials: f.tryWindows(ctx, samples[0], first, e)}
+	}
+	s := &Signature{ByStep: true, Trials: []Trial{first}}
+	for _, data := range samples[1:] {
+		if ctx.Err() == nil {
+			s.Trials = append(s.Trials, f.try(data, first.Rule))
 		}
-		return s
 	}
-	if first.Rule.Estimator == adaptive {
-		first.Rule.Window, first.Rule.FixedWindow = first.Estimate.Window, true
-	}
-	var rules []Rule
-	for _, m := range signatureWindows(first.Estimate.Window, first.Estimate.Kept, len(samples[0].Names())) {
-		rules = append(rules, Rule{Estimator: adaptive, Window: m, FixedWindow: true, T: first.Rule.T})
-	}
-	return &Signature{Trials: f.tryRules(ctx, samples[0], rules, first)}
+	return s
 }
 
-// signatureWindows returns the window in use, and 0, 1, 2, 4 and so on. They go
-// well past the one in use, as long as p series have enough rows for a covariance.
+// tryWindows tries the adaptive estimator at the windows of a signature, which share its jumps.
+func (f *fitter) tryWindows(ctx context.Context, data *prices.Data, first Trial, e *covest.Result) []Trial {
+	atWindow := func(m int) Rule { return Rule{Estimator: adaptive, Window: m, FixedWindow: true, T: first.Rule.T} }
+	if first.Rule.Estimator == adaptive {
+		first.Rule = atWindow(e.Window)
+	} else {
+		var err error
+		if e, err = atWindow(0).apply(data); err != nil {
+			return []Trial{newTrial(data, atWindow(0), nil)}
+		}
+		first = f.tryEstimate(data, atWindow(0), e)
+	}
+	var rules []Rule
+	for _, m := range signatureWindows(e.Window, e.Kept, len(data.Names())) {
+		rules = append(rules, atWindow(m))
+	}
+	return tryAll(ctx, rules, first, func(rule Rule) Trial {
+		other, err := e.WithWindow(rule.Window)
+		if err != nil {
+			return newTrial(data, rule, nil)
+		}
+		return f.tryEstimate(data, rule, other)
+	})
+}
+
+// longSample is the number of increments beyond which a signature has fewer
+// windows, as the shortest ones each take as long as the whole analysis.
+const longSample = 1_000_000
+
+// signatureWindows returns 0, the window in use, and the powers of 2, or for a long
+// sample those of 8 from 8. They go well past the one in use, as long as p series
+// have enough rows for a covariance.
 func signatureWindows(used int, kept int64, p int) []int {
-	longest := min(max(32, 4*used), int(kept)/max(50, 5*p))
+	shortest, ratio := 1, 2
+	if kept > longSample {
+		shortest, ratio = 8, 8
+	}
+	longest := min(ratio*max(16, 2*used), int(kept)/max(50, 5*p))
 	windows := []int{0, used}
-	for m := 1; m <= longest; m *= 2 {
+	for m := shortest; m <= longest; m *= ratio {
 		windows = append(windows, m)
 	}
 	slices.Sort(windows)
@@ -148,8 +176,8 @@ func (r *Ranking) signatureFigure() publish.Figure {
 	x := figure.Categories(label, levels)
 
 	p := len(r.Data.Series)
-	variances := figure.Panel{Title: "Variances", X: x, Y: figure.Axis{Label: "ratio to the variance in use"}}
-	correlations := figure.Panel{Title: "Correlations", X: x, Y: figure.Axis{Label: "mean absolute correlation"}}
+	variances := figure.Panel{Title: "Variances", X: x, Y: figure.Axis{Label: "ratio"}}
+	correlations := figure.Panel{Title: "Correlations", X: x, Y: figure.Axis{Label: "mean absolute value"}}
 	variances.Series = slices.Repeat([]figure.Series{{Style: figure.Faint}}, p)
 	correlations.Series = slices.Clone(variances.Series)
 	variances.Series = append(variances.Series, figure.Series{Style: figure.Level, X: []float64{0}, Y: []float64{1}})
@@ -165,7 +193,6 @@ func (r *Ranking) signatureFigure() publish.Figure {
 		"behind the tables, and its mean absolute correlation with the others.", s.horizon())
 	if len(r.Models) > 1 {
 		chart.Panels = append(chart.Panels, r.selectionPanel(trials, x, main))
-		chart.Columns = 3
 		caption += fmt.Sprintf(" The candidate at zero is the one that %s selects.", main.Name)
 	}
 	return publish.NewFigure("signature", caption, chart)
@@ -173,23 +200,28 @@ func (r *Ranking) signatureFigure() publish.Figure {
 
 // selectionPanel shows how far the best few candidates are above the best of each trial.
 func (r *Ranking) selectionPanel(trials []Trial, x figure.Axis, c *selection.Criterion) figure.Panel {
-	// Differences range from a few units to many thousands, and include zero.
-	y := figure.Axis{Label: c.Name + " above the best", Include: []float64{0}}
-	for difference := 1.0; difference < 1e9; difference *= 10 {
-		y.Ticks = append(y.Ticks, figure.Tick{At: math.Log1p(difference), Label: report.Count(int(difference))})
-	}
-	y.Ticks = slices.Insert(y.Ticks, 0, figure.Tick{Label: "0"})
-	panel := figure.Panel{Title: "Selection", X: x, Y: y}
+	panel := figure.Panel{Title: "Selection", X: x, Y: figure.Axis{Label: c.Name + " above the best"}}
+	var highest float64
 	models := r.sortedBy(c)
 	for group, m := range models[:min(len(models), figure.Groups)] {
 		curve := figure.Series{Name: m.Name, Group: group}
 		for at, t := range trials {
 			if t.Ranking != nil {
 				best := t.Ranking.sortedBy(c)[0]
-				addPoint(&curve, at, math.Log1p(t.Ranking.Models[m.index].Value(c)-best.Value(c)))
+				// Differences range from zero to many thousands.
+				y := math.Log1p(t.Ranking.Models[m.index].Value(c) - best.Value(c))
+				addPoint(&curve, at, y)
+				if y > highest {
+					highest = y
+				}
 			}
 		}
 		panel.Series = append(panel.Series, curve)
+	}
+	panel.Y.Ticks = []figure.Tick{{Label: "0"}}
+	for difference := 1.0; math.Log1p(difference) < highest; difference *= 10 {
+		panel.Y.Ticks = append(panel.Y.Ticks,
+			figure.Tick{At: math.Log1p(difference), Label: report.Level(difference).Text})
 	}
 	return panel
 }
