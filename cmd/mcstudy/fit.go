@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 
 	"mcstudy/internal/datafile"
 	"mcstudy/study"
+	"mcstudy/study/report"
 )
 
 // gcPercent returns how far the heap may grow between collections while a file is
@@ -73,7 +75,11 @@ func fitCommand(flags *flag.FlagSet) action {
 		if *asJSON {
 			err = result.WriteJSON(std.out)
 		} else {
-			err = result.Document().WriteText(std.out)
+			d := result.Document()
+			if f.out == "" && slices.ContainsFunc(d.Tables, func(t report.Table) bool { return t.Detail }) {
+				d.Notes = slices.Insert(d.Notes, 0, "To write those files, add -out DIR.")
+			}
+			err = d.WriteText(std.out)
 		}
 		if err == nil && f.out != "" {
 			command := []string{"fit", "-data", filepath.Base(*data)}

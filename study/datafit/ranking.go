@@ -40,7 +40,8 @@ type Ranking struct {
 	Signature *Signature
 	Periods   *Periods // if [data] has by
 
-	set *selection.Set // which knows the nesting
+	set          *selection.Set // which knows the nesting
+	unusedTables bool           // the config has a [data] or [design], but the covariance was given
 }
 
 // A Model is one candidate's part of a Ranking.
@@ -88,6 +89,7 @@ func Fit(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error)
 	}
 	f.analyze(r, w, cov, nil)
 	r.Tests = r.testNested()
+	r.unusedTables = c.Root().Get("data").Present() || c.Root().Get("design").Present()
 	return r, nil
 }
 

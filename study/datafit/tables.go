@@ -19,6 +19,9 @@ const shownModifications = 5
 func (r *Ranking) Document() *report.Document {
 	d := &report.Document{Title: r.Title, Notes: report.Paragraphs(r.Note), Method: []string{r.method()}}
 	d.Findings = []string{fmt.Sprintf("The covariance is of %s.", report.Plural(r.Kept, "observation"))}
+	if r.unusedTables {
+		d.Findings[0] += " It is used as it is, so [data] and [design] do not apply."
+	}
 	robust := r.Data != nil
 	if robust {
 		d.Findings = r.Data.headlines(r.N)
