@@ -73,7 +73,7 @@ func (r *DataSummary) describeWindow() string {
 	case e.Unsettled:
 		window += ", the longest that was tried."
 	case e.Window == 0:
-		window += ", as averaging the increments would not change their covariance."
+		window += ", as the data show no need to average the increments."
 	default:
 		window += ", chosen because the covariance changes at shorter horizons, as with noise or lags."
 	}
