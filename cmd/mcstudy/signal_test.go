@@ -96,7 +96,7 @@ func TestFailedWriteHarmsNothing(t *testing.T) {
 	if cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(messages.String(), "could not be stored") {
 		t.Errorf("%v: %s", cmd.ProcessState, messages)
 	}
-	if left, _ := os.ReadDir(dir + "/replicates"); len(left) != len(storeFiles(dir)) {
+	if left, _ := os.ReadDir(dir + "/replicates"); len(left) != len(storeFiles(dir))+1 { // and the columns file
 		t.Errorf("it left %v", left)
 	}
 	wantExit(t, 0, "reused 16 replicates and computed 184", in(dir, "run", flags, "-replicates", "200")...)

@@ -88,7 +88,9 @@ func TestShards(t *testing.T) {
 		for _, i := range []int{2, 3, 5, 6} {
 			shard(elsewhere, i)
 		}
-		if err := os.CopyFS(dir, os.DirFS(elsewhere)); err != nil {
+		// Both have the same columns file, which CopyFS would refuse to overwrite.
+		columns, _ := filepath.Glob(filepath.Join(dir, "replicates", "0-columns-*"))
+		if err := errors.Join(os.Remove(columns[0]), os.CopyFS(dir, os.DirFS(elsewhere))); err != nil {
 			t.Fatal(err)
 		}
 		must(t, in(dir, "report", flags)...)
