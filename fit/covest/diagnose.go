@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mcstudy/internal/fmath"
 	"mcstudy/series"
 )
@@ -63,8 +65,8 @@ func Diagnose(table *series.Table) []SeriesDiagnostics {
 const (
 	// A correlation is remarked on if it is both beyond chance and at least this large.
 	visibleCorrelation = 0.05
-	// volatilityLag is where absolute moves are correlated. Noise acts at lag 1.
-	volatilityLag = 3
+	// farLag is a lag that noise does not reach, but drift and volatility do.
+	farLag = 3
 	// manyZeros is the share of zero increments that is remarked on.
 	manyZeros = 0.1
 	// examinedBlocks is how many blocks, evenly spread, suffice to see all of these.
@@ -73,8 +75,8 @@ const (
 
 // BrokenAssumptions says, in a sentence without a capital or a full stop, where the
 // kept increments visibly break the assumptions of [Threshold]: by changing
-// volatility, by autocorrelation or by many zeros. It returns "" if they do not, as
-// for all but about one in a thousand samples of independent increments.
+// volatility, by autocorrelation or by many zeros. It returns "" if they do not.
+// Its limits aim at under one false alarm in a thousand samples.
 func (r *Result) BrokenAssumptions() string {
 	k := kept{table: r.table, dropped: r.Dropped}
 	names := r.table.Names()
@@ -89,18 +91,17 @@ func (r *Result) BrokenAssumptions() string {
 	// A normal deviate exceeds z with a chance below exp(-z^2/2) / 10, for such z.
 	z := math.Sqrt(2 * fmath.Log(1000*float64(p)))
 	var changing, noisy, stale, still []string
-	moves, sizes := make([]float64, len(sample)/p), make([]float64, len(sample)/p)
+	moves := make([]float64, len(sample)/p)
 	for a, name := range names {
 		count := 0
 		for i := range moves {
 			moves[i] = sample[i*p+a]
-			sizes[i] = math.Abs(moves[i])
 			count += moved(moves[i])
 		}
-		if visibleAutocorrelation(sizes, volatilityLag, z) > 0 {
+		if volatilityClusters(moves, z) {
 			changing = append(changing, name)
 		}
-		switch correlation := visibleAutocorrelation(moves, 1, z); {
+		switch correlation := excessAutocorrelation(moves, z); {
 		case correlation < 0:
 			noisy = append(noisy, name)
 		case correlation > 0:
@@ -124,24 +125,51 @@ func (r *Result) BrokenAssumptions() string {
 	return strings.Join(findings, "; ")
 }
 
-// visibleAutocorrelation returns that of x at a lag, or 0 if it is small or within
-// z standard errors of 0. The standard error allows for changing volatility.
-func visibleAutocorrelation(x []float64, lag int, z float64) float64 {
-	var mean, scale float64
-	for _, v := range x {
-		mean += v
-		scale = max(scale, math.Abs(v))
+// excessAutocorrelation returns that of x at lag 1 less that at farLag, or 0 if the
+// difference is not visible. A drift, which the threshold allows, adds to both.
+func excessAutocorrelation(x []float64, z float64) float64 {
+	if len(x) <= farLag {
+		return 0
 	}
-	mean /= float64(len(x))
-	var squares, products, squaredProducts float64
-	for i := lag; i < len(x); i++ {
-		now, before := (x[i]-mean)/scale, (x[i-lag]-mean)/scale
-		product := float64(now * before)
-		squares += float64(now * now)
+	earlier := floats.SubTo(make([]float64, len(x)-farLag), x[farLag-1:len(x)-1], x[:len(x)-farLag])
+	return visibleSlope(x[farLag:], earlier, z)
+}
+
+// volatilityClusters reports whether large moves visibly follow large ones. Each
+// move is taken relative to the one before, which removes a drift.
+func volatilityClusters(x []float64, z float64) bool {
+	if len(x) <= farLag+1 {
+		return false
+	}
+	sizes := make([]float64, len(x)-1)
+	for i := range sizes {
+		sizes[i] = math.Abs(x[i+1] - x[i])
+	}
+	return visibleSlope(sizes[farLag:], sizes[:len(sizes)-farLag], z) > 0
+}
+
+// visibleSlope returns the covariance of x and y over the variance of x, or 0 if that
+// is small or within z standard errors of 0. These allow for changing volatility,
+// and for a correlation of adjacent products.
+func visibleSlope(x, y []float64, z float64) float64 {
+	var meanX, meanY, scale float64
+	for i := range x {
+		meanX += x[i] / float64(len(x))
+		meanY += y[i] / float64(len(x))
+		scale = max(scale, math.Abs(x[i]))
+	}
+	var squares, products, variance, adjacent, previous float64
+	for i := range x {
+		u, v := (x[i]-meanX)/scale, (y[i]-meanY)/scale
+		product := float64(u * v)
+		squares += float64(u * u)
 		products += product
-		squaredProducts += float64(product * product)
+		variance += float64(product * product)
+		adjacent += float64(product * previous)
+		previous = product
 	}
-	if math.Abs(products) > max(visibleCorrelation*squares, z*math.Sqrt(squaredProducts)) {
+	variance += max(0, 2*adjacent)
+	if math.Abs(products) > max(visibleCorrelation*squares, z*math.Sqrt(variance)) {
 		return products / squares
 	}
 	return 0

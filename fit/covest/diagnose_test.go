@@ -60,3 +60,13 @@ func TestBrokenAssumptionsRaiseFewFalseAlarms(t *testing.T) {
 		t.Errorf("%d false alarms", alarms)
 	}
 }
+
+func TestADriftBreaksNoAssumption(t *testing.T) {
+	values := world{}.simulate(1, 5000, 1)
+	for i := range values {
+		values[i] += 0.02 * math.Exp(-float64(i%1000)/200) // as after jumps of a process that reverts to its mean
+	}
+	if got := must(covest.Apply(covest.Realised{}, tableOf(values, 1, 5000), 1)).BrokenAssumptions(); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
