@@ -54,15 +54,7 @@ func (s *Study) describeTruth() string {
 	if len(m.Latent) > 0 {
 		text += fmt.Sprintf(" and %s (%s)", report.Plural(len(m.Latent), "latent variable"), suggest.List(m.Latent))
 	}
-	rate := 0.0
-	for _, b := range set.truth.Blocks {
-		for i, r := range b.Jumps.Rate {
-			if i == 0 || !b.Jumps.Together {
-				rate += r
-			}
-		}
-	}
-	return fmt.Sprintf("%s. It jumps %s times in a unit of time on average%s.", text, report.Number(rate, 4), set.where)
+	return text + ". " + set.truth.Describe()
 }
 
 // describeOptimal names the optimal model and the chances of overfitting, at

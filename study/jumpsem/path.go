@@ -28,7 +28,7 @@ func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replic
 		return "", err
 	}
 	grid := a.timeGrid(point)
-	scheme, err := simulate.NewEuler(set.truth, grid, k.Kernel)
+	scheme, err := simulate.NewEuler(set.truth.Linear, grid, k.Kernel)
 	if err != nil {
 		return "", s.truth.Value.Errorf("%v", err)
 	}

@@ -28,7 +28,7 @@ func (s *Study) pathFigure() study.Figure {
 	point[a.n] = a.Grid[a.n].Ordered(design.AllLevels)[0]
 	grid := a.timeGrid(point)
 	names := s.truth.Syntax.Observed
-	truth := s.settingAt(point).truth
+	truth := s.settingAt(point).truth.Linear
 	which := "The path of replicate 1"
 	if s.sampler == collapsed {
 		which = "A path by the Euler scheme"

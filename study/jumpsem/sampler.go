@@ -31,7 +31,7 @@ func (s *Study) collapsible(set *setting, points []study.Point, asked sampler) (
 	for i, p := range points {
 		cutoffs[i] = s.axes.cutoff(p)
 	}
-	return set.truth.Collapse(s.axes.timeGrid(points[0]), cutoffs)
+	return set.truth.Linear.Collapse(s.axes.timeGrid(points[0]), cutoffs)
 }
 
 // A refusal is a cell that could not be collapsed.

@@ -44,7 +44,7 @@ func (s *Study) addScenarios() error {
 
 	var refused []refusal
 	for _, set := range s.settings {
-		truth := s.truth.Define(set.truth)
+		truth := set.truth.Definition
 		for points := range s.axes.sharingPaths(set.point) {
 			feasible, err := s.collapsible(set, points, s.sampler)
 			if err != nil {

@@ -13,13 +13,14 @@ import (
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/design"
+	"mcstudy/study/jumpsem/internal/truth"
 )
 
 // A setting is the truth at one combination of the design's factors.
 type setting struct {
 	point  study.Point // of the factors' axes
 	where  string      // " at cross = 0.01", for messages; empty without factors
-	truth  *simulate.Model
+	truth  *truth.Process
 	theory *selection.Theory // shared by neighbours with the same covariance
 
 	// The candidates as the study sees them. They are nil if any cannot be estimated.
@@ -48,15 +49,9 @@ func (s *Study) checkSteps(set *setting) error {
 	sizes := s.axes.Grid[s.axes.n]
 	n := sizes.Levels[sizes.Ordered(design.AllLevels)[0]]
 	for _, T := range s.axes.Grid[s.axes.T].Levels {
-		err := set.truth.CheckStep(simulate.Grid{N: int64(n.Number), T: T.Number})
-		if err == nil {
-			continue
+		if _, err := set.truth.On(simulate.Grid{N: int64(n.Number), T: T.Number}, 1); err != nil {
+			return err
 		}
-		place := s.truth.Value
-		if e, ok := errors.AsType[*simulate.StepError](err); ok && e.Block >= 0 {
-			place = place.Get("process").List()[e.Block]
-		}
-		return place.Errorf("with n = %v and T = %v%s: %v", n, T, set.where, err)
 	}
 	return nil
 }

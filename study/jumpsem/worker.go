@@ -23,7 +23,7 @@ type worker struct {
 
 func (sc *scenario) newWorker() (study.Worker, error) {
 	options := simulate.SamplerOptions{Kernel: sc.study.kernel, Collapsed: sc.sampler == collapsed}
-	sampler, err := simulate.NewSampler(sc.setting.truth, sc.grid, sc.estimators, options)
+	sampler, err := simulate.NewSampler(sc.setting.truth.Linear, sc.grid, sc.estimators, options)
 	if err != nil {
 		return nil, err
 	}

@@ -43,9 +43,9 @@ type entry[T any] struct {
 	Value  float64 `json:"value"`
 }
 
-// Define returns the definition of a resolved truth. It spells out the defaults, so
+// define returns the definition of a resolved truth. It spells out the defaults, so
 // that typing one changes nothing.
-func (t *Table) Define(m *simulate.Model) string {
+func (t *Table) define(m *simulate.Model) string {
 	d := truthDefinition{Observed: t.Syntax.Observed}
 	for _, p := range m.Paths {
 		d.Paths = append(d.Paths, entry[string]{t.names[p.To], t.names[p.From], p.Weight})

@@ -63,8 +63,18 @@ func Decode(table study.Value) *Table {
 	return t
 }
 
-// Resolve returns the model to simulate for one setting of the factors.
-func (t *Table) Resolve(values *factor.Values) *simulate.Model {
+// Resolve returns the process for one setting of the factors. Errors go to the
+// config, and the process is of no use if there are any.
+func (t *Table) Resolve(values *factor.Values) *Process {
+	m := t.linear(values)
+	p := &Process{Linear: m, ConstantVolatility: true, table: t, where: values.Where(), linear: m}
+	if !slices.ContainsFunc(m.Blocks, func(b simulate.Block) bool { return b.Diffusion == nil }) {
+		p.Definition = t.define(m)
+	}
+	return p
+}
+
+func (t *Table) linear(values *factor.Values) *simulate.Model {
 	m := &simulate.Model{}
 	for _, block := range t.Value.Get("process").List() {
 		m.Blocks = append(m.Blocks, decoder{values}.block(block))
