@@ -132,7 +132,7 @@ func candidates(t *testing.T) (models [2]*fit.Model, populations [2]*fit.Populat
 }
 
 // draw returns each statistic's sorted values, from a sampler for each processor.
-func draw[S simulate.Sampler](t *testing.T, c comparison, m *simulate.Model,
+func draw[S simulate.Runner](t *testing.T, c comparison, m *simulate.Model,
 	newSampler func(*simulate.Model, simulate.Grid, simulate.Kernel) (S, error),
 ) (values [statistics][]float64) {
 	t.Helper()

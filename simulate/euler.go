@@ -57,7 +57,7 @@ func NewEuler(m *Model, g Grid, k Kernel) (*Euler, error) {
 	}, nil
 }
 
-// Run is [Sampler.Run] for the thresholds that have the batch's cutoffs. No estimate
+// Run is as [Sampler.Run], for the thresholds that have the batch's cutoffs. No estimate
 // depends on the other replicates or cutoffs.
 func (e *Euler) Run(ctx context.Context, b Batch, yield func(i int, byCutoff []covest.Estimate)) error {
 	if err := checkReplicates(b.Replicates...); err != nil {

@@ -32,7 +32,7 @@ func cutoffOn(g Grid, d, rho float64) float64 {
 }
 
 // run returns copies of a batch's results, by replicate and cutoff.
-func run(t *testing.T, e Sampler, b Batch) [][]covest.Estimate {
+func run(t *testing.T, e runner, b Batch) [][]covest.Estimate {
 	t.Helper()
 	all := make([][]covest.Estimate, len(b.Replicates))
 	err := e.Run(t.Context(), b, func(i int, byCutoff []covest.Estimate) {

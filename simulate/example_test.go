@@ -39,8 +39,8 @@ func Example() {
 		log.Fatal(err)
 	}
 	batch := simulate.Batch{Seed: 1, Replicates: []int{1, 2}}
-	err = sampler.Run(context.Background(), batch, func(i int, byEstimator []covest.Estimate) {
-		r := byEstimator[0]
+	err = sampler.Run(context.Background(), batch, func(i int, o simulate.Outcome) {
+		r := o.Estimates[0]
 		fmt.Printf("replicate %d: %.2f from %d increments\n", batch.Replicates[i], r.Cov.At(0, 1), r.Kept)
 	})
 	if err != nil {

@@ -83,14 +83,19 @@ func newFusedSums(set *kernel.Set, m *compiledModel) fusedSums {
 	if math.IsNaN(ceiling) { // the covariance overflowed
 		ceiling = math.Inf(1)
 	}
+	return newSumsBelow(ceiling, set, m.grid, m.observed)
+}
+
+// newSumsBelow returns sums for p observables, with the given ceiling.
+func newSumsBelow(ceiling float64, set *kernel.Set, g Grid, p int) fusedSums {
 	return fusedSums{
 		set:          set,
-		grid:         m.grid,
-		p:            m.observed,
+		grid:         g,
+		p:            p,
 		ceiling:      ceiling,
 		squaredNorms: &kernel.Alloc[kernel.Row](1)[0],
-		increment:    make([]float64, m.observed),
-		total:        covest.NewTriangle(m.observed),
+		increment:    make([]float64, p),
+		total:        covest.NewTriangle(p),
 	}
 }
 

@@ -98,7 +98,7 @@ func (j *jumper) wait(c *clocks) { j.next += j.stream.Exponential() / c.rate() }
 func (j *jumper) jump(c *clocks, apply func(process int, size float64)) {
 	i, _ := slices.BinarySearch(c.cumulative, j.stream.Uniform()*c.rate())
 	for _, s := range c.sizes[i] {
-		apply(s.process, math.FMA(s.sd, s.law.draw(&j.stream, s.df), s.mean))
+		apply(s.process, math.FMA(s.sd, s.law.Draw(&j.stream, s.df), s.mean))
 	}
 	j.wait(c)
 }

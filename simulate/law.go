@@ -43,8 +43,8 @@ func (l Law) validate(df float64) error {
 	return nil
 }
 
-// draw returns a variate with mean 0 and variance 1.
-func (l Law) draw(s *stream.Stream, df float64) float64 {
+// Draw returns a variate with mean 0 and variance 1.
+func (l Law) Draw(s *stream.Stream, df float64) float64 {
 	switch l {
 	case Laplace:
 		size := s.Exponential() / math.Sqrt2

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/mat"
+
 	"mcstudy/fit/covest"
 	"mcstudy/series"
 )
@@ -25,15 +27,26 @@ type Batch struct {
 // Truncated is the estimate that [Euler.Run] and [Collapsed.Run] give for a cutoff.
 type Truncated = covest.Estimate
 
+// An Outcome is what one replicate gives.
+type Outcome struct {
+	// Estimates has each estimator's estimate from the same path. It is nil if the
+	// path failed.
+	Estimates []covest.Estimate
+	// Integrated is the replicate's own integrated covariance of the observables'
+	// diffusion, per unit time. It is nil if the diffusion is constant, or the path failed.
+	Integrated *mat.SymDense
+	// Failure is empty, or the text of a [Failure].
+	Failure string
+}
+
 // A Sampler draws the estimates that some estimators make of a truth's paths. It
 // owns its buffers, so each goroutine needs its own.
 type Sampler interface {
 	// Run simulates the batch. For each replicate in order it calls yield with its
-	// index in b.Replicates and each estimator's estimate from the same path. The
-	// estimates are valid only until yield returns.
+	// index in b.Replicates and its outcome, which is valid only until yield returns.
 	//
 	// Run returns the context's error soon after it is cancelled.
-	Run(ctx context.Context, b Batch, yield func(i int, byEstimator []covest.Estimate)) error
+	Run(ctx context.Context, b Batch, yield func(i int, o Outcome)) error
 }
 
 // SamplerOptions are the settings of [NewSampler]. The zero value simulates every
@@ -47,7 +60,8 @@ type SamplerOptions struct {
 
 // NewSampler returns a sampler of the estimators on the truth's paths. For a
 // [*Model] and thresholds alone it uses [Euler], or [Collapsed] if asked. Otherwise
-// it writes the increments of the truth's [Source] to each estimator's accumulator.
+// it passes the increments of the truth's [Source] to the estimators, for several
+// replicates at once if that is a [LaneSource].
 func NewSampler(truth Truth, g Grid, estimators []covest.Estimator, o SamplerOptions) (Sampler, error) {
 	if err := g.validate(); err != nil {
 		return nil, err
@@ -93,7 +107,7 @@ func cutoffsOf(estimators []covest.Estimator, g Grid) (cutoffs []float64, allThr
 
 // A cutoffRunner applies cutoffs as it simulates. It is an Euler or a Collapsed.
 type cutoffRunner interface {
-	Sampler
+	Run(ctx context.Context, b Batch, yield func(i int, byCutoff []covest.Estimate)) error
 	setCutoffs(cutoffs []float64) error
 }
 
@@ -110,12 +124,12 @@ func newFusedSampler(runner cutoffRunner, cutoffs []float64) (Sampler, error) {
 	return fusedSampler{runner: runner, cutoffs: cutoffs}, nil
 }
 
-func (s fusedSampler) Run(ctx context.Context, b Batch, yield func(int, []covest.Estimate)) error {
+func (s fusedSampler) Run(ctx context.Context, b Batch, yield func(int, Outcome)) error {
 	if len(b.Cutoffs) > 0 {
 		return errCutoffsInBatch
 	}
 	b.Cutoffs = s.cutoffs
-	return s.runner.Run(ctx, b, yield)
+	return s.runner.Run(ctx, b, func(i int, byCutoff []covest.Estimate) { yield(i, Outcome{Estimates: byCutoff}) })
 }
 
 var errCutoffsInBatch = errors.New("the batch has cutoffs, but this sampler takes its thresholds from NewSampler")
@@ -137,7 +151,7 @@ type generalSampler struct {
 const valuesPerReport = 1 << 18
 
 func newGeneralSampler(truth Truth, g Grid, estimators []covest.Estimator, k Kernel) (Sampler, error) {
-	cov, err := truth.Covariance()
+	start, err := truth.Start()
 	if err != nil {
 		return nil, err
 	}
@@ -145,9 +159,13 @@ func newGeneralSampler(truth Truth, g Grid, estimators []covest.Estimator, k Ker
 	if err != nil {
 		return nil, err
 	}
+	_, linear := truth.(*Model) // whose serial tiles are as quick, and need one accumulator
+	if lanes, ok := source.(LaneSource); ok && !linear {
+		return newLaneSampler(lanes, g, len(start), estimators, k)
+	}
 	s := &generalSampler{
 		source:    source,
-		shape:     g.shape(cov.SymmetricDim()),
+		shape:     g.shape(len(start)),
 		estimates: make([]covest.Estimate, len(estimators)),
 	}
 	for _, e := range estimators {
@@ -160,7 +178,7 @@ func newGeneralSampler(truth Truth, g Grid, estimators []covest.Estimator, k Ker
 	return s, nil
 }
 
-func (s *generalSampler) Run(ctx context.Context, b Batch, yield func(int, []covest.Estimate)) error {
+func (s *generalSampler) Run(ctx context.Context, b Batch, yield func(int, Outcome)) error {
 	if len(b.Cutoffs) > 0 {
 		return errCutoffsInBatch
 	}
@@ -172,10 +190,18 @@ func (s *generalSampler) Run(ctx context.Context, b Batch, yield func(int, []cov
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.estimate(ctx, b.Seed, replicate); err != nil {
+		err := s.estimate(ctx, b.Seed, replicate)
+		failure, failed := errors.AsType[Failure](err)
+		switch {
+		case failed:
+			s.written = s.shape.N
+			s.report()
+			yield(i, Outcome{Failure: string(failure)})
+		case err != nil:
 			return err
+		default:
+			yield(i, Outcome{Estimates: s.estimates})
 		}
-		yield(i, s.estimates)
 	}
 	return nil
 }

@@ -17,16 +17,34 @@ import (
 // These hide the concrete types for which NewSampler has a fused path.
 type (
 	otherTruth     struct{ Truth }
+	otherSource    struct{ Source }
 	otherEstimator struct{ covest.Estimator }
 )
 
-func newSampler(t *testing.T, truth Truth, g Grid, estimators []covest.Estimator, o SamplerOptions) Sampler {
+func (o otherTruth) NewSource(g Grid, k Kernel) (Source, error) {
+	source, err := o.Truth.NewSource(g, k)
+	return otherSource{source}, err
+}
+
+// A runner yields estimates alone, as Euler and Collapsed do.
+type runner interface {
+	Run(context.Context, Batch, func(int, []covest.Estimate)) error
+}
+
+// estimatesOf makes a runner of a Sampler.
+type estimatesOf struct{ Sampler }
+
+func (s estimatesOf) Run(ctx context.Context, b Batch, yield func(int, []covest.Estimate)) error {
+	return s.Sampler.Run(ctx, b, func(i int, o Outcome) { yield(i, o.Estimates) })
+}
+
+func newSampler(t *testing.T, truth Truth, g Grid, estimators []covest.Estimator, o SamplerOptions) estimatesOf {
 	t.Helper()
 	s, err := NewSampler(truth, g, estimators, o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	return estimatesOf{s}
 }
 
 func TestFusedEulerAgreesWithTheGeneralPath(t *testing.T) {
@@ -41,8 +59,8 @@ func TestFusedEulerAgreesWithTheGeneralPath(t *testing.T) {
 			}
 			fused := newSampler(t, m, g, estimators, SamplerOptions{})
 			general := newSampler(t, otherTruth{m}, g, estimators, SamplerOptions{})
-			_, isFused := fused.(fusedSampler)
-			_, isGeneral := general.(*generalSampler)
+			_, isFused := fused.Sampler.(fusedSampler)
+			_, isGeneral := general.Sampler.(*generalSampler)
 			if !isFused || !isGeneral {
 				t.Fatalf("the samplers are %T and %T", fused, general)
 			}
@@ -75,7 +93,7 @@ func TestNewSamplerKeepsTheBitsOfEulerAndCollapsed(t *testing.T) {
 	b := Batch{Seed: 1, Replicates: []int{3, 1}}
 	withCutoffs := b
 	withCutoffs.Cutoffs = []float64{cutoffOn(g, 10, 0.4), cutoffOn(g, 20, 0.35)}
-	for collapsed, direct := range map[bool]Sampler{false: newEuler(t, m, g, Auto), true: newCollapsed(t, m, g, Auto)} {
+	for collapsed, direct := range map[bool]runner{false: newEuler(t, m, g, Auto), true: newCollapsed(t, m, g, Auto)} {
 		s := newSampler(t, m, g, estimators, SamplerOptions{Collapsed: collapsed})
 		if fingerprint(run(t, s, b)...) != fingerprint(run(t, direct, withCutoffs)...) {
 			t.Errorf("NewSampler differs from %T", direct)
@@ -105,6 +123,7 @@ func TestGeneralProgressAndCancellation(t *testing.T) {
 type fixedTruth struct{ block series.Block }
 
 func (fixedTruth) Covariance() (*mat.SymDense, error)       { return mat.NewSymDense(1, nil), nil }
+func (fixedTruth) Start() ([]float64, error)                { return []float64{0}, nil }
 func (f fixedTruth) NewSource(Grid, Kernel) (Source, error) { return f, nil }
 
 func (f fixedTruth) Generate(_ context.Context, _ uint64, _ int, sink series.Sink) error {
@@ -138,7 +157,7 @@ func TestSamplerErrors(t *testing.T) {
 	} {
 		s, err := NewSampler(c.truth, Grid{N: 1000, T: 1}, []covest.Estimator{c.estimator}, c.options)
 		if err == nil {
-			err = s.Run(t.Context(), c.batch, func(int, []covest.Estimate) {})
+			err = s.Run(t.Context(), c.batch, func(int, Outcome) {})
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)

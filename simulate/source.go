@@ -15,6 +15,8 @@ type Truth interface {
 	// Covariance returns the covariance per unit time of the observables'
 	// diffusion, which is what the estimators estimate.
 	Covariance() (*mat.SymDense, error)
+	// Start returns the observables at time 0, in a new slice.
+	Start() ([]float64, error)
 	// NewSource returns a source of paths on the grid. The kernel may change its
 	// speed, but not its results.
 	NewSource(Grid, Kernel) (Source, error)
@@ -27,8 +29,97 @@ type Source interface {
 	// the grid, with a value for each observable. The rows, and where their blocks
 	// end, depend only on the truth, the grid, the seed and the replicate.
 	//
-	// It stops at the sink's first error, or soon after ctx is cancelled.
+	// It stops at the sink's first error, or soon after ctx is cancelled. If the
+	// path cannot go on, the error is a [Failure].
 	Generate(ctx context.Context, seed uint64, replicate int, sink series.Sink) error
+}
+
+// A Failure is the reason why one path cannot go on. Other replicates may succeed.
+type Failure string
+
+// The failures. Their text is stored as the status of a replicate's fits.
+const (
+	Exploded   Failure = "path exploded"
+	NotANumber Failure = "path not a number"
+)
+
+// Error returns the reason.
+func (f Failure) Error() string { return string(f) }
+
+// Levels calls yield with the observables at steps 0 to N of the path that a
+// [Sampler] uses for a replicate, and whether any process jumped since the step
+// before. x is valid only until yield returns. An error from yield ends the path,
+// and so does a [Failure].
+func Levels(
+	ctx context.Context, truth Truth, g Grid, k Kernel, seed uint64, replicate int,
+	yield func(step int64, x []float64, jumped bool) error,
+) error {
+	if err := checkReplicates(replicate); err != nil {
+		return err
+	}
+	source, err := truth.NewSource(g, k)
+	if err != nil {
+		return err
+	}
+	start, err := truth.Start()
+	if err != nil {
+		return err
+	}
+	if filtered, ok := source.(startObserver); ok {
+		filtered.observeStart(seed, replicate, start)
+	}
+	sink := &levelSink{position: start, x: slices.Clone(start), yield: yield}
+	if err := yield(0, sink.x, false); err != nil {
+		return err
+	}
+	return source.Generate(ctx, seed, replicate, sink)
+}
+
+// levelSink adds up increments.
+type levelSink struct {
+	step     int64
+	position []float64
+	x        []float64 // a copy, so that yield cannot disturb the path
+	yield    func(step int64, x []float64, jumped bool) error
+}
+
+// Write implements series.Sink.
+func (s *levelSink) Write(b series.Block) error {
+	if err := b.Validate(len(s.position)); err != nil {
+		return err
+	}
+	for k := range b.Len() {
+		for i, increment := range b.Row(k) {
+			s.position[i] += increment
+		}
+		copy(s.x, s.position)
+		s.step++
+		if err := s.yield(s.step, s.x, b.Jumped != nil && b.Jumped[k]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Start implements [Truth].
+func (m *Model) Start() ([]float64, error) {
+	rows, err := newRowMap(m)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, rows.rows)
+	first := 0
+	for _, b := range m.Blocks {
+		start := b.Start
+		if len(start) == 0 {
+			start = b.Mean
+		}
+		for i, y := range start {
+			values[rows.processRow[first+i]] = y
+		}
+		first += b.size()
+	}
+	return rows.observe(values), nil
 }
 
 // NewSource implements [Truth], by the Euler scheme.
@@ -66,6 +157,21 @@ func (e *Euler) Generate(ctx context.Context, seed uint64, replicate int, sink s
 		return ctx.Err() // walk does not know how long the sink takes
 	})
 }
+
+// Walk implements [LaneSource].
+func (e *Euler) Walk(ctx context.Context, seed uint64, replicates []int, visit func(*Tile) error) error {
+	if len(replicates) == 1 { // which would otherwise come in serial tiles
+		replicates = []int{replicates[0], replicates[0]}
+	}
+	tile := Tile{Rows: e.tile[:e.scheme.observed]}
+	return e.walk(ctx, seed, replicates, nil, func(_ int64, steps int) error {
+		tile.Steps, tile.Jumped = steps, e.jumped
+		return visit(&tile)
+	})
+}
+
+// Outcome implements [LaneSource]. A linear path has nothing to report.
+func (*Euler) Outcome(int) Outcome { return Outcome{} }
 
 // Path calls yield with the observables at steps 0 to N of the path that Run
 // uses for a replicate, and whether any process jumped since the step before.

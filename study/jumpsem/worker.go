@@ -60,7 +60,8 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 		Replicates: replicates,
 		Progress:   func(steps int64) { b.Progress(samplingShare * float64(steps) / float64(sc.grid.N)) },
 	}
-	err := w.sampler.Run(ctx, batch, func(k int, estimates []covest.Estimate) {
+	err := w.sampler.Run(ctx, batch, func(k int, o simulate.Outcome) {
+		estimates := o.Estimates
 		for c, e := range estimates {
 			recordEstimate(&b.Records[c][places[k]], e, sc.grid.N, sc.cutoffs[c])
 		}
