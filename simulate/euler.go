@@ -22,8 +22,12 @@ const maxSerial = 3
 // Euler simulates a model by the Euler scheme. It owns its buffers, so each
 // goroutine needs its own, and it keeps no reference to the model.
 type Euler struct {
-	scheme *eulerScheme
+	scheme *eulerScheme // on the grid of substeps
 	set    *kernel.Set
+
+	steps    int64        // of the observed grid
+	substeps int          // in each of those
+	totals   []kernel.Row // of the observables over their substeps; nil if there is only one
 
 	serial   bool // the lanes hold consecutive tiles of one replicate
 	tile     []kernel.Row
@@ -39,22 +43,36 @@ type Euler struct {
 }
 
 // NewEuler returns a simulator of m on g.
-func NewEuler(m *Model, g Grid, k Kernel) (*Euler, error) {
+func NewEuler(m *Model, g Grid, k Kernel) (*Euler, error) { return newSubsteppedEuler(m, g, 1, k) }
+
+func newSubsteppedEuler(m *Model, g Grid, substeps int, k Kernel) (*Euler, error) {
 	set, err := k.set()
 	if err != nil {
 		return nil, err
 	}
-	s, err := newEulerScheme(m, g)
+	fine, err := g.Refine(substeps)
 	if err != nil {
 		return nil, err
 	}
-	return &Euler{
-		scheme: s,
-		set:    set,
-		tile:   kernel.Alloc[kernel.Row](s.rows),
-		state:  kernel.Alloc[kernel.Vec](len(s.decays)),
-		sums:   newFusedSums(set, s.compiledModel),
-	}, nil
+	s, err := newEulerScheme(m, fine)
+	if err != nil {
+		return nil, err
+	}
+	observed := *s.compiledModel
+	observed.grid = g
+	e := &Euler{
+		scheme:   s,
+		steps:    g.N,
+		substeps: substeps,
+		set:      set,
+		tile:     kernel.Alloc[kernel.Row](s.rows),
+		state:    kernel.Alloc[kernel.Vec](len(s.decays)),
+		sums:     newFusedSums(set, &observed),
+	}
+	if substeps > 1 {
+		e.totals = kernel.Alloc[kernel.Row](s.observed)
+	}
+	return e, nil
 }
 
 // Run is as [Sampler.Run], for the thresholds that have the batch's cutoffs. No estimate
@@ -96,8 +114,8 @@ func (e *Euler) walk(
 	progress func(steps int64), visit func(done int64, steps int) error,
 ) error {
 	s := e.scheme
-	n := s.grid.N
-	workPerTile := workPerRow*s.rows + len(s.mixing) + len(s.coupling) + len(s.terms)
+	n := e.steps
+	workPerTile := e.substeps * (workPerRow*s.rows + len(s.mixing) + len(s.coupling) + len(s.terms))
 	e.start(seed, replicates)
 	for done := int64(0); done < n; {
 		if err := ctx.Err(); err != nil {
@@ -106,7 +124,11 @@ func (e *Euler) walk(
 		from := done
 		for e.work = 0; e.work < workPerCheck && done < n; e.work += workPerTile {
 			steps := int(min(int64(e.stepsPerTile()), n-done))
-			e.advance(done, steps)
+			if e.substeps == 1 {
+				e.advance(done, steps)
+			} else if err := e.advanceBySubsteps(ctx, done, steps); err != nil {
+				return err
+			}
 			if err := visit(done, steps); err != nil {
 				return err
 			}

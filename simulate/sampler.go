@@ -67,6 +67,7 @@ func NewSampler(truth Truth, g Grid, estimators []covest.Estimator, o SamplerOpt
 		return nil, err
 	}
 	model, linear := truth.(*Model)
+	substepped, isSubstepped := truth.(Substepped)
 	cutoffs, allThresholds := cutoffsOf(estimators, g)
 	switch {
 	case o.Collapsed && !linear:
@@ -81,6 +82,12 @@ func NewSampler(truth Truth, g Grid, estimators []covest.Estimator, o SamplerOpt
 		return newFusedSampler(collapsed, cutoffs)
 	case linear && allThresholds:
 		euler, err := NewEuler(model, g, o.Kernel)
+		if err != nil {
+			return nil, err
+		}
+		return newFusedSampler(euler, cutoffs)
+	case isSubstepped && allThresholds:
+		euler, err := newSubsteppedEuler(substepped.Model, g, substepped.Substeps, o.Kernel)
 		if err != nil {
 			return nil, err
 		}
@@ -159,7 +166,7 @@ func newGeneralSampler(truth Truth, g Grid, estimators []covest.Estimator, k Ker
 	if err != nil {
 		return nil, err
 	}
-	_, linear := truth.(*Model) // whose serial tiles are as quick, and need one accumulator
+	_, linear := source.(*Euler) // whose serial tiles are as quick, and need one accumulator
 	if lanes, ok := source.(LaneSource); ok && !linear {
 		return newLaneSampler(lanes, g, len(start), estimators, k)
 	}

@@ -48,24 +48,13 @@ func (e *StepError) Error() string {
 // and |1 - λh| >= 1, or any other for which the scheme may grow over T by more
 // than twice what the process does.
 func (m *Model) CheckStep(g Grid) error {
-	if err := g.validate(); err != nil {
-		return err
-	}
-	if _, _, err := m.validate(); err != nil {
+	spectra, err := m.driftEigenvalues(g)
+	if err != nil {
 		return err
 	}
 	var worst *StepError
-	for i, b := range m.Blocks {
-		values, ok := eigenvalues(b.Drift)
-		if !ok {
-			return &StepError{Block: i, Reason: "the drift's eigenvalues cannot be computed"}
-		}
+	for i, values := range spectra {
 		for _, v := range values {
-			if -real(v)*g.T > math.Log(maxGrowth) {
-				reason := fmt.Sprintf("the drift is explosive: its eigenvalue %s multiplies the path by more "+
-					"than %g over T = %g, which risks overflow at any n", formatComplex(v), maxGrowth, g.T)
-				return &StepError{Block: i, Reason: reason}
-			}
 			if stable(v, g) {
 				continue
 			}
@@ -89,6 +78,33 @@ func (m *Model) CheckStep(g Grid) error {
 		return m.checkJumpLoad(g)
 	}
 	return worst
+}
+
+// driftEigenvalues returns those of each block's drift, or an error that no number
+// of steps would remove.
+func (m *Model) driftEigenvalues(g Grid) ([][]complex128, error) {
+	if err := g.validate(); err != nil {
+		return nil, err
+	}
+	if _, _, err := m.validate(); err != nil {
+		return nil, err
+	}
+	spectra := make([][]complex128, len(m.Blocks))
+	for i, b := range m.Blocks {
+		values, ok := eigenvalues(b.Drift)
+		if !ok {
+			return nil, &StepError{Block: i, Reason: "the drift's eigenvalues cannot be computed"}
+		}
+		for _, v := range values {
+			if -real(v)*g.T > math.Log(maxGrowth) {
+				reason := fmt.Sprintf("the drift is explosive: its eigenvalue %s multiplies the path by more "+
+					"than %g over T = %g, which risks overflow at any n", formatComplex(v), maxGrowth, g.T)
+				return nil, &StepError{Block: i, Reason: reason}
+			}
+		}
+		spectra[i] = values
+	}
+	return spectra, nil
 }
 
 // checkJumpLoad returns an error if a step holds too many jumps. It names the block

@@ -61,19 +61,42 @@ func (p *Process) Method() string {
 // On returns the process on a grid, with the given number of Euler steps for each of
 // the grid's, or as many as it needs if that is 0. Its errors name a place in the config.
 func (p *Process) On(g simulate.Grid, substeps int) (Scheme, error) {
-	if err := p.linear.CheckStep(g); err != nil {
-		return Scheme{}, p.refuse(g, err)
+	s, err := linearScheme(p.linear, g, substeps)
+	if err != nil {
+		return Scheme{}, p.refuse(g, substeps, err)
 	}
-	observed := float64(len(p.linear.Observed))
-	return Scheme{Truth: p.linear, Substeps: 1, Work: float64(g.N) * (1.1*observed + 0.03*observed*observed)}, nil
+	return s, nil
+}
+
+func linearScheme(m *simulate.Model, g simulate.Grid, substeps int) (Scheme, error) {
+	if substeps == 0 {
+		var err error
+		if substeps, err = m.Substeps(g); err != nil {
+			return Scheme{}, err
+		}
+	}
+	truth := simulate.Substepped{Model: m, Substeps: substeps}
+	if err := truth.CheckStep(g); err != nil {
+		return Scheme{}, err
+	}
+	p := float64(len(m.Observed))
+	s := Scheme{Truth: truth, Substeps: substeps, Work: float64(g.N) * (1.1*p*float64(substeps) + 0.03*p*p)}
+	if substeps == 1 {
+		s.Truth = m
+	}
+	return s, nil
 }
 
 // refuse places an error at the block that caused it, if one did.
-func (p *Process) refuse(g simulate.Grid, err error) error {
+func (p *Process) refuse(g simulate.Grid, substeps int, err error) error {
 	place := p.table.Value
 	if e, ok := errors.AsType[*simulate.StepError](err); ok && e.Block >= 0 {
 		place = place.Get("process").List()[e.Block]
 	}
-	return place.Errorf("with n = %v and T = %v%s: %v",
-		study.Level{Number: float64(g.N)}, study.Level{Number: g.T}, p.where, err)
+	n, T := study.Level{Number: float64(g.N)}, study.Level{Number: g.T}
+	design := fmt.Sprintf("n = %v and T = %v", n, T)
+	if substeps > 0 {
+		design = fmt.Sprintf("n = %v, T = %v and substeps = %d", n, T, substeps)
+	}
+	return place.Errorf("with %s%s: %v", design, p.where, err)
 }

@@ -1,0 +1,181 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/mat"
+
+	"mcstudy/internal/kernel"
+)
+
+const (
+	// MaxSubsteps is the most Euler steps that one step of a grid may be split into.
+	MaxSubsteps = 100_000
+	// SchemeError is the share by which the substeps that [Model.Substeps] gives may
+	// still change a variance.
+	SchemeError = 0.02
+	// maxFineSteps keeps the times of jumps, which are counted in steps, exact.
+	maxFineSteps = 1e15
+)
+
+// Refine returns the grid that has the given number of steps for each of g's.
+func (g Grid) Refine(substeps int) (Grid, error) {
+	if err := g.validate(); err != nil {
+		return Grid{}, err
+	}
+	if substeps < 1 || substeps > MaxSubsteps {
+		return Grid{}, fmt.Errorf("the number of substeps must be from 1 to %d, not %d", MaxSubsteps, substeps)
+	}
+	if substeps > 1 && float64(g.N)*float64(substeps) > maxFineSteps {
+		return Grid{}, fmt.Errorf("%d substeps make more than %g Euler steps in all", substeps, maxFineSteps)
+	}
+	return Grid{N: g.N * int64(substeps), T: g.T}, nil
+}
+
+// Substeps returns how many Euler steps each step of g needs, for the scheme to
+// change no variance by more than about [SchemeError]. It returns a [*StepError] if
+// that is above [MaxSubsteps], or if a drift is explosive enough to risk overflow.
+func (m *Model) Substeps(g Grid) (int, error) {
+	spectra, err := m.driftEigenvalues(g)
+	if err != nil {
+		return 0, err
+	}
+	var highest float64
+	var stiffest int
+	for i, values := range spectra {
+		for _, v := range values {
+			if rate := errorRate(v, g.T); rate > highest {
+				highest, stiffest = rate, i
+			}
+		}
+	}
+	needed := func(g Grid) float64 {
+		// The slack keeps rounding from deciding where round numbers meet the bound exactly.
+		const slack = 1e-6
+		return max(1, math.Ceil(highest*g.Step()/SchemeError-slack))
+	}
+	if needed(g) > MaxSubsteps {
+		return 0, &StepError{
+			Block: stiffest,
+			Reason: fmt.Sprintf("the drift needs %.4g substeps in each step, above the limit of %d", needed(g),
+				MaxSubsteps),
+			LeastN: leastN(g, func(g Grid) bool { return needed(g) <= MaxSubsteps }),
+		}
+	}
+	return int(needed(g)), nil
+}
+
+// errorRate bounds, to first order, the share by which the scheme changes a variance
+// of the mode with eigenvalue v, over the length d of an Euler step.
+//
+// The variance of the mode's increments changes by a share of at most |v| d. That of
+// its level changes by at most |v|² d in each unit of time, for as long as the mode
+// remembers: the less of T and 1/(2 Re v). In a mode that does not revert, the level
+// comes to drive the increments, so the two errors add up.
+func errorRate(v complex128, T float64) float64 {
+	size := cmplx.Abs(v)
+	if real(v) <= 0 {
+		return size * (1 + size*T)
+	}
+	return size * max(1, size*min(T, 1/(2*real(v))))
+}
+
+// Substepped is the [Truth] that takes several Euler steps of a linear model for each
+// step of a grid. Its path is the model's on the refined grid, seen less often.
+type Substepped struct {
+	Model    *Model
+	Substeps int
+}
+
+// Covariance implements [Truth].
+func (s Substepped) Covariance() (*mat.SymDense, error) { return s.Model.Covariance() }
+
+// Start implements [Truth].
+func (s Substepped) Start() ([]float64, error) { return s.Model.Start() }
+
+// CheckStep is [Model.CheckStep] for the substeps of g. The n that it advises is g's.
+func (s Substepped) CheckStep(g Grid) error {
+	fine, err := g.Refine(s.Substeps)
+	if err != nil {
+		return err
+	}
+	err = s.Model.CheckStep(fine)
+	if e, ok := errors.AsType[*StepError](err); ok {
+		e.LeastN = (e.LeastN + int64(s.Substeps) - 1) / int64(s.Substeps)
+	}
+	return err
+}
+
+// NewSource implements [Truth].
+func (s Substepped) NewSource(g Grid, k Kernel) (Source, error) {
+	e, err := newSubsteppedEuler(s.Model, g, s.Substeps, k)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// advanceBySubsteps is advance for steps of the observed grid. A tile of those is a
+// whole number of tiles of substeps, which it adds up in the order of time.
+func (e *Euler) advanceBySubsteps(ctx context.Context, done int64, steps int) error {
+	clear(e.totals)
+	var jumped kernel.Mask
+	substeps := steps * e.substeps
+	for first := 0; first < substeps; first += e.stepsPerTile() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		count := min(e.stepsPerTile(), substeps-first)
+		e.advance(done*int64(e.substeps)+int64(first), count)
+		for from := 0; from < count; {
+			k := (first + from) / e.substeps
+			to := min(count, (k+1)*e.substeps-first)
+			if e.serial {
+				e.addSerialSubsteps(k, from, to, &jumped)
+			} else {
+				e.addSubsteps(k, from, to, &jumped)
+			}
+			from = to
+		}
+	}
+	copy(e.tile, e.totals)
+	e.jumped = jumped
+	return nil
+}
+
+// addSubsteps adds the tile's substeps from, ..., to-1 to step k of the totals.
+func (e *Euler) addSubsteps(k, from, to int, jumped *kernel.Mask) {
+	for i := range e.totals {
+		total, substeps := &e.totals[i][k], e.tile[i][from:to]
+		for lane := 0; lane < Lanes; lane += 2 { // in pairs, so that additions overlap
+			a, b := total[lane], total[lane+1]
+			for j := range substeps {
+				a += substeps[j][lane]
+				b += substeps[j][lane+1]
+			}
+			total[lane], total[lane+1] = a, b
+		}
+	}
+	for _, lanes := range e.jumped[from:to] {
+		jumped[k] |= lanes
+	}
+}
+
+// addSerialSubsteps is addSubsteps for serial tiles.
+func (e *Euler) addSerialSubsteps(k, from, to int, jumped *kernel.Mask) {
+	totalStep, totalLane := serialSlot(k)
+	tile := e.tile[:len(e.totals)]
+	for j := from; j < to; j++ {
+		step, lane := serialSlot(j)
+		for i := range tile {
+			e.totals[i][totalStep][totalLane] += tile[i][step][lane]
+		}
+		if e.jumped.Has(step, lane) {
+			jumped[totalStep] |= 1 << totalLane
+		}
+	}
+}
