@@ -157,6 +157,9 @@ func (p *Plan) design() (*design.Design, error) {
 		Layout:          p.Layout,
 		CriteriaDerived: p.Evaluate != nil,
 	}
+	d.RandomTruths = slices.ContainsFunc(d.Cells, func(c *Cell) bool {
+		return slices.ContainsFunc(c.Models, func(m Model) bool { return m.RandomTruth })
+	})
 	switch {
 	case d.Layout != 0:
 	case len(d.Criteria) > 0:

@@ -32,7 +32,7 @@ func (c *Config) DecodePublished(p *Plan, unused ...string) {
 	for _, cell := range cells {
 		i := slices.Index(along, p.Grid.At(cell.Point, p.MainAxis))
 		for a := range p.Grid {
-			if a != p.MainAxis && p.Grid.At(cell.Point, a) != levels[a] {
+			if a != p.MainAxis && p.Grid.At(cell.Point, a) != levels[a] && !levels[a].Absent {
 				i = -1
 			}
 		}

@@ -119,7 +119,6 @@ func TestBadCriteria(t *testing.T) {
 		{[]string{"a/b = H"}, 14, "a criterion's name"},
 		{[]string{"A = H", "a = q"}, 22, "listed twice"},
 		{[]string{"status = H"}, 13, "a column named status"},
-		{[]string{"A = -2*H + 2*t"}, 13, "uses t"},
 	} {
 		o := call("", "check", "-config", quickWith(t, test.criteria...))
 		if o.status != exitUsage {
@@ -180,8 +179,8 @@ func TestCriteriaInFitToData(t *testing.T) {
 	stored := rows(t, must(t, in(dir, "export", flags)...))
 	data := write(t, filepath.Join(t.TempDir(), "path.csv"), must(t, append([]string{"simulate"}, flags...)...))
 
-	args := []string{"fit", "-config", quickWith(t, append(criteria, "effective = t")...), "-data", data}
-	wantText(t, must(t, args...), "ranked by HQ", "Laplace", "effective")
+	args := []string{"fit", "-config", quickWith(t, append(criteria, "Count = t")...), "-data", data}
+	wantText(t, must(t, args...), "ranked by HQ", "Laplace", "Count")
 	f := parseCriteria(t, must(t, append(args, "-json")...))
 	if f.Kept == f.N {
 		t.Error("no increment was dropped, so n and N cannot be told apart")
@@ -199,7 +198,7 @@ func TestCriteriaInFitToData(t *testing.T) {
 	}
 	// For a correct model of normal increments, t is q up to a relative error of order 1/√n.
 	simple := f.Models[0]
-	if effective := *simple.Criteria["effective"]; !(math.Abs(effective/simple.Q-1) < 10/math.Sqrt(f.N)) {
+	if effective := *simple.Criteria["Count"]; !(math.Abs(effective/simple.Q-1) < 10/math.Sqrt(f.N)) {
 		t.Errorf("t is %v, with q = %v", effective, simple.Q)
 	}
 }

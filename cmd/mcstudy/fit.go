@@ -30,9 +30,7 @@ func gcPercent(path string) int {
 func fitCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declareConfig(flags)
-	f.declareThreshold(flags)
-	f.declareOverride(flags, "estimator", inDesign, "a `list` of adaptive, threshold or realised")
-	f.declareOverride(flags, "window", inDesign, "a `list` of windows of the adaptive estimator, in steps")
+	f.declareEstimator(flags)
 	f.declareOverride(flags, "every", inData, "a `list` of sampling steps, such as 1m,5m")
 	f.declareOverride(flags, "by", inData, "also fit each `period`: day, week or month")
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")

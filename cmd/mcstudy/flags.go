@@ -51,7 +51,7 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 	f.declareOverride(flags, "replicates", topLevel, "the `number` of replicates in each cell")
 	f.declareOverride(flags, "seed", topLevel, "the `seed`")
 	f.declareOverride(flags, "n", inDesign, "a comma-separated `list` of sample sizes")
-	f.declareThreshold(flags)
+	f.declareEstimator(flags)
 	f.declareOverride(flags, "sampler", topLevel, "the `name` euler or collapsed, whose cost does not depend on n")
 	const setUsage = "`NAME=LIST` gives any axis or factor of the design other values; may be repeated"
 	flags.Func("set", setUsage, func(s string) error {
@@ -70,9 +70,11 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 	})
 }
 
-func (f *studyFlags) declareThreshold(flags *flag.FlagSet) {
+func (f *studyFlags) declareEstimator(flags *flag.FlagSet) {
 	f.declareOverride(flags, "D", inDesign, "a `list` of factors of the threshold D h^rho")
 	f.declareOverride(flags, "rho", inDesign, "a `list` of exponents of the threshold")
+	f.declareOverride(flags, "estimator", inDesign, "a `list` of adaptive, threshold or realised")
+	f.declareOverride(flags, "window", inDesign, "a `list` of windows of the adaptive estimator, in steps")
 }
 
 func (f *studyFlags) declareOverride(flags *flag.FlagSet, name string, table keyTable, usage string) {

@@ -125,7 +125,8 @@ func TestImproperFitsAreCounted(t *testing.T) {
 }
 
 func TestAFailedFitKeepsItsEstimates(t *testing.T) {
-	flags := []string{"-config", irregular("failed-fit-blank", "study.toml"), "-n", "12", "-replicates", "20"}
+	flags := []string{"-config", irregular("failed-fit-blank", "study.toml"), "-n", "12", "-replicates", "20",
+		"-set", "substeps=1"} // the paths on which the fault was seen
 	dir := t.TempDir()
 	must(t, in(dir, "run", flags)...)
 	failed := map[string]int{}

@@ -455,7 +455,8 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(strconv.Itoa(rows), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if _, err := covest.Apply(covest.Adaptive{}, read(b, text, Options{Values: Prices}).Table, 1); err != nil {
+				if _, err := covest.Apply(covest.Adaptive{}, read(b, text, Options{Values: Prices}).Table,
+					1); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -3,7 +3,6 @@ package datafit
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"mcstudy/fit/covest"
 	"mcstudy/fit/prices"
@@ -13,13 +12,10 @@ import (
 
 // The names of the estimators in a config.
 const (
-	adaptive  = "adaptive"
-	threshold = "threshold"
-	realised  = "realised"
+	adaptive  = semconfig.Adaptive
+	threshold = semconfig.Threshold
+	realised  = semconfig.Realised
 )
-
-// maxWindow is the longest window that a config may set, in steps.
-const maxWindow = 1_000_000
 
 // A Rule is an estimator with its settings, and the time that the data cover.
 type Rule struct {
@@ -52,12 +48,12 @@ func (r Rule) stepSeconds(data *prices.Data) float64 {
 // keys that none of them uses. Such a key is no error, because the same config
 // may serve a study, and a flag may choose another estimator.
 func decodeRules(v study.Value) (rules []Rule, unused []string) {
-	v.Only(slices.Concat(semconfig.DesignKeys, []string{"estimator", "window"})...)
+	v.Only(semconfig.DesignKeys...)
 	T := 1.0
 	if list := v.Get("T").List(); len(list) > 0 {
 		T = list[0].Positive(1)
 	}
-	names := estimatorNames(v)
+	names := semconfig.Estimators(v)
 	for _, name := range names {
 		switch name {
 		case threshold:
@@ -68,40 +64,7 @@ func decodeRules(v study.Value) (rules []Rule, unused []string) {
 			rules = append(rules, Rule{Estimator: name, T: T})
 		}
 	}
-
-	for _, key := range []struct{ name, estimator, remedy string }{
-		{"D", threshold, `Set estimator = "threshold" to use it.`},
-		{"rho", threshold, "It is the exponent of the paper's threshold, which needs a D."},
-		{"window", adaptive, `Set estimator = "adaptive" to use it.`},
-	} {
-		if v.Get(key.name).Present() && !slices.Contains(names, key.estimator) {
-			unused = append(unused,
-				fmt.Sprintf("%s is not used, because the estimator is %q. %s", key.name, names[0], key.remedy))
-		}
-	}
-	return rules, unused
-}
-
-func estimatorNames(design study.Value) []string {
-	var names []string
-	for _, item := range design.Get("estimator").List() {
-		name := item.Choice(adaptive, adaptive, threshold, realised)
-		switch {
-		case slices.Contains(names, name):
-			item.Failf("%q is listed twice", name)
-			continue
-		case name == threshold && !design.Get("D").Present():
-			item.Failf("the threshold D h^rho needs a D, in [design] or as -D")
-		}
-		names = append(names, name)
-	}
-	switch {
-	case names != nil:
-		return names
-	case design.Get("D").Present():
-		return []string{threshold}
-	}
-	return []string{adaptive}
+	return rules, semconfig.UnusedKeys(v, names)
 }
 
 func thresholdRules(design study.Value, T float64) []Rule {
@@ -121,7 +84,7 @@ func adaptiveRules(window study.Value, T float64) []Rule {
 		return []Rule{{Estimator: adaptive, T: T}}
 	}
 	var rules []Rule
-	for _, m := range study.DecodeLevels(window, study.CountLevel(0, maxWindow), 1) {
+	for _, m := range study.DecodeLevels(window, semconfig.Window, 1) {
 		rules = append(rules, Rule{Estimator: adaptive, Window: int(m.Number), FixedWindow: true, T: T})
 	}
 	return rules
@@ -131,7 +94,7 @@ func adaptiveRules(window study.Value, T float64) []Rule {
 // it has any.
 func studyKeys(design study.Value) []string {
 	var keys []string
-	for _, key := range []string{"n", "factors"} {
+	for _, key := range []string{"n", "substeps", "factors"} {
 		if design.Get(key).Present() {
 			keys = append(keys, key)
 		}

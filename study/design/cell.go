@@ -44,8 +44,13 @@ type Model struct {
 	Definition []string
 	Versions   []Version
 
-	// Test is the model's test of fit, if it has one.
-	Test *ChiSquareTest
+	// Test is the model's test of fit, if it has one. ScaledTest is a robust form of
+	// it, on the same degrees of freedom, whose statistic may be NaN in a whole cell.
+	Test, ScaledTest *ChiSquareTest
+
+	// RandomTruth says that each replicate has its own true values, in its fit's
+	// Truths. The parameters' Truth is then only a typical value.
+	RandomTruth bool
 
 	// The rest is what theory says of the model in this cell.
 	Misspecified bool      // the Truth of its parameters is pseudo-true

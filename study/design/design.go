@@ -3,6 +3,7 @@ package design
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcstudy/study/report"
 )
@@ -30,6 +31,9 @@ type Design struct {
 	// CriteriaDerived says that the criteria are computed from the rest of a
 	// record, and so need not be stored.
 	CriteriaDerived bool
+
+	// RandomTruths says that some model has a RandomTruth.
+	RandomTruths bool
 }
 
 // Measures names the values that a replicate yields besides its fits. Their
@@ -60,17 +64,17 @@ func (d *Design) Models() []Model { return d.Cells[0].Models }
 // cells share.
 func (d *Design) Describe() string {
 	text := report.Plural(d.Replicates, "replicate")
-	if cells := int(d.Grid.Size()); cells > 1 {
+	if cells := d.Grid.CellCount(); cells > 1 {
 		text += " in each of " + report.Plural(cells, "cell")
 	}
-	var fixed []int
-	for a, axis := range d.Grid {
-		if len(axis.Levels) == 1 {
-			fixed = append(fixed, a)
+	var fixed []string
+	for _, axis := range d.Grid {
+		if len(axis.Levels) == 1 && !axis.Levels[0].Absent {
+			fixed = append(fixed, axis.Name+" = "+axis.Levels[0].String())
 		}
 	}
 	if len(fixed) > 0 {
-		text += ", with " + d.Grid.DescribeAxes(make(Point, len(d.Grid)), fixed...)
+		text += ", with " + strings.Join(fixed, ", ")
 	}
 	return fmt.Sprintf("%s. Seed %d.", text, d.Seed)
 }
@@ -80,13 +84,13 @@ func (d *Design) Validate() error {
 	switch {
 	case d.Replicates < 1 || d.Replicates > MaxReplicates:
 		return fmt.Errorf("%d replicates is outside 1 to %d", d.Replicates, MaxReplicates)
-	case len(d.Cells) == 0 || float64(len(d.Cells)) != d.Grid.Size():
-		return fmt.Errorf("%d cells for a grid of %g points", len(d.Cells), d.Grid.Size())
+	case len(d.Cells) == 0 || len(d.Cells) != d.Grid.CellCount():
+		return fmt.Errorf("%d cells for a grid of %d points", len(d.Cells), d.Grid.CellCount())
 	case d.MainAxis < 0 || d.MainAxis >= max(len(d.Grid), 1):
 		return fmt.Errorf("the main axis is %d, but the grid has %d", d.MainAxis, len(d.Grid))
 	}
 	i := 0
-	for point := range d.Grid.Points() {
+	for point := range d.Grid.CellPoints() {
 		if !slices.Equal(d.Cells[i].Point, point) {
 			return fmt.Errorf("no cell at %s", d.Grid.Describe(point))
 		}
@@ -102,7 +106,8 @@ func (d *Design) Validate() error {
 func (d *Design) lacks(c *Cell) string {
 	alike := func(a, b Model) bool { return a.Name == b.Name && len(a.Parameters) == len(b.Parameters) }
 	badTest := func(m Model) bool {
-		return m.Test != nil && (m.Test.Statistic < 0 || m.Test.Statistic >= len(d.Statistics))
+		bad := func(t *ChiSquareTest) bool { return t != nil && (t.Statistic < 0 || t.Statistic >= len(d.Statistics)) }
+		return bad(m.Test) || bad(m.ScaledTest)
 	}
 	switch {
 	case len(c.Tags) != len(d.Tags):

@@ -23,6 +23,10 @@ type Axis struct {
 	// Tuning marks a constant of the analysis, which does not change the data.
 	// A figure that cannot show every axis holds these at their middle level.
 	Tuning bool
+
+	// AppliesAt, if set, reports whether the setting has a meaning at a point. Where
+	// it has none, all its levels share the cell of the first.
+	AppliesAt func(Point) bool
 }
 
 // Ordered returns the indices of the levels by increasing number. If there are
@@ -84,6 +88,37 @@ func (g Grid) Points() iter.Seq[Point] {
 	}
 }
 
+// CellPoints yields the points that have a cell of their own, in the order of Points.
+func (g Grid) CellPoints() iter.Seq[Point] {
+	return func(yield func(Point) bool) {
+		for p := range g.Points() {
+			if slices.Equal(p, g.CellPoint(p)) && !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// CellCount returns the number of CellPoints.
+func (g Grid) CellCount() int {
+	count := 0
+	for range g.CellPoints() {
+		count++
+	}
+	return count
+}
+
+// CellPoint returns the point whose cell stands for p. It is p itself, unless an axis
+// does not apply there.
+func (g Grid) CellPoint(p Point) Point {
+	for a := range g {
+		if p[a] != 0 && g.At(p, a).Absent {
+			p = p.With(a, 0)
+		}
+	}
+	return p
+}
+
 // Index returns the position of a point in the order of Points.
 func (g Grid) Index(p Point) int {
 	i := 0
@@ -94,7 +129,12 @@ func (g Grid) Index(p Point) int {
 }
 
 // At returns the level of an axis at a point.
-func (g Grid) At(p Point, axis int) Level { return g[axis].Levels[p[axis]] }
+func (g Grid) At(p Point, axis int) Level {
+	if applies := g[axis].AppliesAt; applies != nil && !applies(p) {
+		return Level{Absent: true}
+	}
+	return g[axis].Levels[p[axis]]
+}
 
 // Names returns the names of the axes.
 func (g Grid) Names() []string {
@@ -139,11 +179,13 @@ func (g Grid) Describe(p Point) string {
 	return g.DescribeAxes(p, axes...)
 }
 
-// DescribeAxes names a point by the given axes.
+// DescribeAxes names a point by those of the given axes that apply there.
 func (g Grid) DescribeAxes(p Point, axes ...int) string {
-	parts := make([]string, len(axes))
-	for i, a := range axes {
-		parts[i] = g[a].Name + " = " + g.At(p, a).String()
+	var parts []string
+	for _, a := range axes {
+		if l := g.At(p, a); !l.Absent {
+			parts = append(parts, g[a].Name+" = "+l.String())
+		}
 	}
 	return strings.Join(parts, ", ")
 }
@@ -152,9 +194,9 @@ func (g Grid) DescribeAxes(p Point, axes ...int) string {
 // gives the point's levels on the varying axes that the figure does not show.
 // It is empty if there are none.
 func (g Grid) FixedLevelsNote(p Point, shown ...int) string {
-	axes := g.Varying(shown...)
-	if len(axes) == 0 {
+	levels := g.DescribeAxes(p, g.Varying(shown...)...)
+	if levels == "" {
 		return ""
 	}
-	return fmt.Sprintf(" Here %s.", g.DescribeAxes(p, axes...))
+	return fmt.Sprintf(" Here %s.", levels)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"mcstudy/fit"
@@ -36,6 +37,8 @@ func (k Kind) Check(c *study.Config) (*study.Plan, *report.Document, error) {
 	if err == nil {
 		d.Findings = append(d.Findings, s.describeOptimal())
 		d.Findings = append(d.Findings, s.adviseOnSampler()...)
+	}
+	if err == nil && !s.axes.Grid[s.axes.D].Levels[0].Absent {
 		d.Tables = append(d.Tables, s.thresholdTable())
 	}
 	for m := range s.candidates {
@@ -71,7 +74,7 @@ func (s *Study) describeOptimal() string {
 			set.where, a.Name, b.Name, report.Plural(a.Model.Q(), "parameter"))
 	}
 	text := fmt.Sprintf("The optimal model%s is %s.", set.where, candidates[optimal].Name)
-	if !s.axes.anyInTheory() {
+	if !s.axes.anyInTheory() || !set.inTheory() {
 		return text
 	}
 	for _, criterion := range s.criteria {
@@ -178,7 +181,7 @@ func (s *Study) truthRow(set *setting, m int) report.Row {
 	if set.models != nil {
 		row[0].Star = set.models[m].Optimal
 	}
-	if set.models != nil && s.axes.anyInTheory() {
+	if set.models != nil && s.axes.anyInTheory() && set.inTheory() {
 		for _, limit := range set.models[m].Limits {
 			row = append(row, report.Fixed(limit, 4))
 		}
@@ -206,6 +209,9 @@ func (s *Study) thresholdTable() report.Table {
 	const caption = "The thresholds, and the share of jump-free increments that each would cut."
 	labels := []string{"threshold", "share cut"}
 	t := tables.ByPoint(s.axes.Grid, caption, labels, func(p study.Point, row int) report.Cell {
+		if !s.axes.isThreshold(p) {
+			return report.Cell{}
+		}
 		if row == 0 {
 			return report.Number(s.axes.cutoff(p), 4)
 		}
@@ -216,6 +222,10 @@ func (s *Study) thresholdTable() report.Table {
 		return report.Number(share, 2)
 	})
 	t.Notes = append(t.Notes, "The share counts diffusion alone: the drift after a large jump can add false alarms.")
+	if slices.ContainsFunc(s.settings, func(set *setting) bool { return !set.inTheory() }) {
+		t.Notes = append(t.Notes,
+			"It assumes constant volatility and exact observation, so the true share may be larger.")
+	}
 	return t
 }
 

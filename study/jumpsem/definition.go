@@ -1,19 +1,46 @@
 package jumpsem
 
-import "mcstudy/study"
+import (
+	"mcstudy/study"
+	"mcstudy/study/design"
+	"mcstudy/study/internal/semconfig"
+)
 
 // The definitions here decide which stored replicates are reused, so they hold
 // everything that determines a replicate and nothing else. They are part of the
 // stored format: a change to their text orphans users' results.
 
-func (s *Study) defineCell(p study.Point, by sampler) string {
-	grid, threshold := s.axes.timeGrid(p), s.axes.threshold(p)
-	return study.Define(struct {
-		N       float64 `json:"n"`
-		T, D    float64
-		Rho     float64 `json:"rho"`
-		Sampler string  `json:"sampler"`
-	}{float64(grid.N), grid.T, threshold.D, threshold.Rho, by.String()})
+// automaticSubsteps is the version of the rule that chooses substeps, for the cells in
+// which it takes any. Version 1 never did.
+var automaticSubsteps = design.Version{Name: "Euler scheme", Number: 2}
+
+// A cellDefinition leaves out the fields after Sampler where they have their defaults.
+type cellDefinition struct {
+	N         float64 `json:"n"`
+	T, D      float64
+	Rho       float64      `json:"rho"`
+	Sampler   string       `json:"sampler"`
+	Estimator string       `json:"estimator,omitempty"`
+	Window    *study.Level `json:"window,omitempty"`
+	Substeps  int          `json:"substeps,omitempty"`
+	Robust    bool         `json:"robust,omitempty"`
+}
+
+func (s *Study) defineCell(p study.Point, by sampler, a analysis) string {
+	grid := s.axes.timeGrid(p)
+	d := cellDefinition{N: float64(grid.N), T: grid.T, Sampler: by.String(), Robust: a.robust}
+	if s.axes.isThreshold(p) {
+		d.D, d.Rho = s.axes.threshold(p).D, s.axes.threshold(p).Rho
+	} else {
+		d.Estimator = s.axes.estimatorName(p)
+	}
+	if window := s.axes.window.at(s.axes.Grid, p); d.Estimator == semconfig.Adaptive && !window.Absent {
+		d.Window = &window
+	}
+	if substeps := s.axes.substepsAt(p); substeps > 1 {
+		d.Substeps = substeps
+	}
+	return study.Define(d)
 }
 
 // defineCandidates returns each candidate's definition. It has its own model, and

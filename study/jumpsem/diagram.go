@@ -10,7 +10,8 @@ import (
 )
 
 func (s *Study) figures(summary *study.Summary) []study.Figure {
-	return slices.Concat(s.heatMaps(summary), []study.Figure{s.pathFigure(), s.truthDiagram()}, s.candidateDiagrams())
+	return slices.Concat(s.estimatorFigure(summary), s.heatMaps(summary),
+		[]study.Figure{s.pathFigure(), s.truthDiagram()}, s.candidateDiagrams())
 }
 
 func (s *Study) truthDiagram() study.Figure {

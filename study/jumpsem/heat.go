@@ -21,7 +21,7 @@ func (s *Study) heatMaps(summary *study.Summary) []study.Figure {
 	if len(a.Grid[a.D].Levels) == 1 || len(a.Grid[a.rho].Levels) == 1 {
 		return nil
 	}
-	point := a.FigurePoint()
+	point := a.thresholdPoint()
 	var figures []study.Figure
 	add := func(name, caption string, m *figure.HeatMap) {
 		figures = append(figures, publish.NewFigure(name, caption+a.FixedLevelsNote(point, a.n, a.D, a.rho), m))
@@ -50,10 +50,19 @@ func (s *Study) heatMaps(summary *study.Summary) []study.Figure {
 	return figures
 }
 
+// thresholdPoint returns the grid's figure point, with the threshold as its estimator.
+func (a axes) thresholdPoint() study.Point {
+	p := a.FigurePoint()
+	for !a.isThreshold(p) {
+		p[a.estimator.index]++
+	}
+	return p
+}
+
 // heatMap shows a quantity against D and rho, in a panel for each n.
 func (a axes) heatMap(s *study.Summary, quantity string, value func(*montecarlo.CellSummary) float64) *figure.HeatMap {
 	m := &figure.HeatMap{Quantity: quantity, X: categories(a.Grid[a.rho]), Y: categories(a.Grid[a.D])}
-	for _, size := range s.Along(a.FigurePoint(), a.n, maxHeatPanels) {
+	for _, size := range s.Along(a.thresholdPoint(), a.n, maxHeatPanels) {
 		panel := figure.HeatPanel{Title: a.DescribeAxes(size.Point, a.n)}
 		for _, row := range s.Along(size.Point, a.D, maxHeatLevels) {
 			var values []float64

@@ -56,12 +56,7 @@ func decode(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 			`is missing, and a study needs one; "mcstudy fit" fits the candidates to data without it`)
 	}
 	s.sampler = config.Choose(root.Get("sampler"), euler, collapsed)
-	s.criteria = semconfig.Criteria(root.Get("criteria"), func(c *selection.Criterion) string {
-		if c.Needs(selection.Effective) {
-			return `uses t, which only "mcstudy fit -data" computes`
-		}
-		return ""
-	})
+	s.criteria = semconfig.Criteria(root.Get("criteria"), func(*selection.Criterion) string { return "" })
 	s.plan.Criteria = selection.Names(s.criteria)
 	s.axes = decodeAxes(s.plan, root.Get("design"))
 	s.truth = truth.Decode(root.Get("truth"))
@@ -133,7 +128,7 @@ func (s *Study) checkSize() error {
 		return table.Get("factors").Errorf("%s of models this large need over %d GB of memory; the limit here is %s",
 			report.Plural(settings, "setting"), 8*maxNumbers/1_000_000_000, report.Count(max(maxNumbers/numbers, 1)))
 	}
-	if cells := int(s.axes.Size()); cells*parameters > maxEstimates {
+	if cells := s.axes.CellCount(); cells*parameters > maxEstimates {
 		return table.Errorf("%s with %s in all make %s rows of estimates; the limit is %s",
 			report.Plural(cells, "cell"), report.Plural(parameters, "parameter"),
 			report.Count(cells*parameters), report.Count(maxEstimates))

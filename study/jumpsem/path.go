@@ -45,5 +45,5 @@ func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replic
 	if err != nil {
 		return "", err
 	}
-	return a.DescribeAxes(point, a.Varying(a.D, a.rho)...), out.Flush()
+	return a.DescribeAxes(point, a.pathAxes()...), out.Flush()
 }

@@ -1,6 +1,8 @@
 package jumpsem
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/fit"
@@ -17,6 +19,8 @@ const (
 	statQAIC
 	statQBIC
 	statGradient // of a failed fit
+	statEffective
+	statScaledChiSq
 )
 
 // The places of a record's measures, in the order of semconfig.Measures.
@@ -25,6 +29,8 @@ const (
 	measureDropped
 	measureMissed
 	measureFalseAlarms
+	measureWindow // of the adaptive estimator
+	measureSize   // likewise; for the others N is the number kept
 )
 
 var measures = study.Measures{
@@ -38,11 +44,15 @@ var measures = study.Measures{
 func dataSize(p int) int { return 1 + p*(p+1)/2 }
 
 // recordEstimate fills in a record's measures and, if it has room for them, its data.
-func recordEstimate(r *study.Record, e covest.Estimate, n int64, cutoff float64) {
-	r.Measures[measureCutoff] = cutoff
+func recordEstimate(r *study.Record, e covest.Estimate, n int64, a analysis) {
+	r.Measures[measureCutoff] = a.cutoff
 	r.Measures[measureDropped] = float64(n - e.Kept)
 	r.Measures[measureMissed] = float64(e.Missed)
 	r.Measures[measureFalseAlarms] = float64(e.FalseAlarms)
+	if a.sandwich {
+		r.Measures[measureWindow] = float64(e.Window)
+		r.Measures[measureSize] = e.Size
+	}
 	if r.Data == nil {
 		return
 	}
@@ -107,7 +117,10 @@ func (s *Study) evaluator() func(*study.Cell, *study.Record) {
 			model := s.set.Candidates[m].Model
 			in := selection.Inputs{
 				H: f.Statistics[statH], ChiSq: f.Statistics[statChiSq], DF: float64(model.DF()), Q: float64(model.Q()),
-				Increments: n, Kept: kept, Size: kept,
+				Increments: n, Kept: kept, Size: kept, Effective: f.Statistics[statEffective],
+			}
+			if size := r.Measures[measureSize]; !math.IsNaN(size) {
+				in.Size = size
 			}
 			if needsLogDet {
 				in.LogDet = s.set.LogDet(m, f.Estimates[:model.Q()], in.Size)

@@ -7,7 +7,6 @@ import (
 
 	"mcstudy/simulate"
 	"mcstudy/study"
-	"mcstudy/study/internal/semconfig"
 	"mcstudy/study/report"
 )
 
@@ -21,17 +20,56 @@ const (
 
 func (s sampler) String() string { return [...]string{"euler", "collapsed"}[s] }
 
-// collapsible says which of some points that share their paths would be collapsed
+// collapsible says which of some points on the scenario's paths would be collapsed
 // if the given sampler were asked for.
-func (s *Study) collapsible(set *setting, points []study.Point, asked sampler) ([]simulate.Feasibility, error) {
+func (sc *scenario) collapsible(points []study.Point, asked sampler) ([]simulate.Feasibility, error) {
+	all := make([]simulate.Feasibility, len(points))
 	if asked == euler {
-		return make([]simulate.Feasibility, len(points)), nil
+		return all, nil
 	}
-	cutoffs := make([]float64, len(points))
+	var places []int // of the points that only their cutoffs can rule out
+	var cutoffs []float64
 	for i, p := range points {
-		cutoffs[i] = s.axes.cutoff(p)
+		switch a := sc.study.analysisAt(p); {
+		case sc.setting.truth.Linear == nil:
+			all[i].Reason = "the truth is not linear and exactly observed"
+		case sc.scheme.Substeps > 1:
+			all[i].Reason = "the scheme needs substeps"
+		case !sc.study.axes.isThreshold(p):
+			all[i].Reason = "the estimator is not a threshold"
+		case a.robust:
+			all[i].Reason = "a criterion needs the increments"
+		default:
+			places = append(places, i)
+			cutoffs = append(cutoffs, a.cutoff)
+		}
 	}
-	return set.truth.Linear.Collapse(s.axes.timeGrid(points[0]), cutoffs)
+	if places == nil {
+		return all, nil
+	}
+	byCutoff, err := sc.setting.truth.Linear.Collapse(sc.grid, cutoffs)
+	for k, f := range byCutoff {
+		all[places[k]] = f
+	}
+	return all, err
+}
+
+// describeSubsteps returns a sentence if any of the scenarios takes substeps that the
+// design did not ask for.
+func (s *Study) describeSubsteps(scenarios []*scenario) []string {
+	cells, most := 0, 0
+	for _, sc := range scenarios {
+		if sc.scheme.Substeps > 1 && s.axes.substepsAt(sc.cells[0].Point) == 0 {
+			cells += len(sc.cells)
+			most = max(most, sc.scheme.Substeps)
+		}
+	}
+	if cells == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("In %s of %s the Euler scheme takes up to %s substeps in each observed step, so that "+
+		"it changes no variance by more than about 2%%. substeps = 1 in [design] gives the plain scheme.",
+		report.Count(cells), report.Plural(s.axes.CellCount(), "cell"), report.Count(most))}
 }
 
 // A refusal is a cell that could not be collapsed.
@@ -58,7 +96,7 @@ func (s *Study) describeSamplers(refused []refusal) string {
 		cells = append(cells, "and more, which the column sampler of the CSV files marks")
 	}
 	return fmt.Sprintf("The Euler scheme replaces the collapsed sampler in %s of %s, because %s: %s.",
-		report.Count(len(refused)), report.Plural(int(s.axes.Size()), "cell"),
+		report.Count(len(refused)), report.Plural(s.axes.CellCount(), "cell"),
 		strings.Join(reasons, " or "), strings.Join(cells, "; "))
 }
 
@@ -70,45 +108,31 @@ func (s *Study) adviseOnSampler() []string {
 	}
 	var withEuler, withCollapsed float64 // rough nanoseconds
 	cells := 0                           // that can be collapsed
-	for _, set := range s.settings {
-		for points := range s.axes.sharingPaths(set.point) {
-			feasible, err := s.collapsible(set, points, collapsed)
-			if err != nil {
-				return nil
-			}
-			steps := s.eulerWork(s.axes.timeGrid(points[0]))
-			var stepping, collapsing float64
-			for _, f := range feasible {
-				if f.OK {
-					cells++
-					collapsing = max(collapsing, f.Work)
-				} else {
-					stepping = steps
-				}
-			}
-			withEuler += s.fitWork(len(points)) + steps
-			withCollapsed += s.fitWork(len(points)) + stepping + collapsing
+	for _, points := range s.axes.sharingPaths() {
+		sc, err := s.newScenario(points[0])
+		if err != nil {
+			return nil
 		}
+		feasible, err := sc.collapsible(points, collapsed)
+		if err != nil {
+			return nil
+		}
+		var stepping, collapsing float64
+		for _, f := range feasible {
+			if f.OK {
+				cells++
+				collapsing = max(collapsing, f.Work)
+			} else {
+				stepping = sc.scheme.Work
+			}
+		}
+		withEuler += s.fitWork(len(points)) + sc.scheme.Work
+		withCollapsed += s.fitWork(len(points)) + stepping + collapsing
 	}
 	if withEuler < 2*withCollapsed {
 		return nil
 	}
 	return []string{fmt.Sprintf(
 		"With -sampler collapsed the run would be roughly %s times as fast. It can serve %s of %s.",
-		report.Number(withEuler/withCollapsed, 2), report.Count(cells), report.Plural(int(s.axes.Size()), "cell"))}
-}
-
-// method describes the study for its report.
-func (s *Study) method() string {
-	text := "Each replicate is one path of the latent processes, which are Ornstein-Uhlenbeck processes with " +
-		"compound Poisson jumps, simulated by the Euler scheme in n steps of length h = T/n and mapped linearly to " +
-		"the observables. An increment is kept if its Euclidean norm is at most D h^rho. With N the number kept " +
-		"and C the sum of their outer products divided by N h, " + semconfig.Method(s.criteria) +
-		"Standard errors come from the expected information, and true values from each candidate's fit to the " +
-		"true covariance."
-	if s.sampler == collapsed {
-		text += " The collapsed sampler draws N and C without the path: it simulates the steps that hold a jump, " +
-			"the totals of spans of other steps, and one Wishart matrix for the variation within the spans."
-	}
-	return text
+		report.Number(withEuler/withCollapsed, 2), report.Count(cells), report.Plural(s.axes.CellCount(), "cell"))}
 }

@@ -4,11 +4,11 @@ import (
 	"math"
 	"time"
 
-	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/design"
 	"mcstudy/study/internal/semconfig"
+	"mcstudy/study/jumpsem/internal/truth"
 )
 
 // A covariance is stored if simulating it again would take more than this many
@@ -22,13 +22,13 @@ type scenario struct {
 	study   *Study
 	setting *setting
 	grid    simulate.Grid
+	scheme  truth.Scheme
 	sampler sampler
 
-	cells      []*study.Cell
-	estimators []covest.Estimator // by cell
-	cutoffs    []float64          // by cell
+	cells    []*study.Cell
+	analyses []analysis // by cell
 
-	samplingWork float64 // rough nanoseconds for a replicate's draws
+	samplingWork float64 // rough nanoseconds for a replicate's draws and estimates
 }
 
 func (s *Study) addScenarios() error {
@@ -43,58 +43,78 @@ func (s *Study) addScenarios() error {
 	p.Figures = s.figures
 
 	var refused []refusal
-	for _, set := range s.settings {
-		truth := set.truth.Definition
-		for points := range s.axes.sharingPaths(set.point) {
-			feasible, err := s.collapsible(set, points, s.sampler)
-			if err != nil {
-				return s.truth.Value.Errorf("%v%s", err, set.where)
+	var scenarios []*scenario
+	for _, points := range s.axes.sharingPaths() {
+		blank, err := s.newScenario(points[0])
+		if err != nil {
+			return err
+		}
+		feasible, err := blank.collapsible(points, s.sampler)
+		if err != nil {
+			return s.truth.Value.Errorf("%v%s", err, blank.setting.where)
+		}
+		// Thresholds that need no increments get a pass of their own over the same
+		// paths, so that their bits do not depend on the other cells.
+		byThresholds, withIncrements, byCollapsed := *blank, *blank, *blank
+		byCollapsed.sampler, byCollapsed.samplingWork = collapsed, 0
+		for i, point := range points {
+			a := s.analysisAt(point)
+			switch {
+			case feasible[i].OK:
+				byCollapsed.samplingWork = max(byCollapsed.samplingWork, feasible[i].Work)
+				byCollapsed.addCell(point, a)
+			case a.robust:
+				withIncrements.samplingWork += s.robustWork(blank.grid)
+				withIncrements.addCell(point, a)
+			default:
+				byThresholds.addCell(point, a)
 			}
-			grid := s.axes.timeGrid(points[0])
-			byEuler := &scenario{study: s, setting: set, grid: grid, sampler: euler, samplingWork: s.eulerWork(grid)}
-			byCollapsed := &scenario{study: s, setting: set, grid: grid, sampler: collapsed}
-			for i, point := range points {
-				if feasible[i].OK {
-					byCollapsed.samplingWork = max(byCollapsed.samplingWork, feasible[i].Work)
-					byCollapsed.addCell(point, truth)
-					continue
-				}
-				byEuler.addCell(point, truth)
-				if s.sampler == collapsed {
-					refused = append(refused, refusal{point, feasible[i].Reason})
-				}
+			if s.sampler == collapsed && !feasible[i].OK {
+				refused = append(refused, refusal{point, feasible[i].Reason})
 			}
-			for _, sc := range []*scenario{byEuler, byCollapsed} {
-				if sc.cells != nil {
-					p.Scenarios = append(p.Scenarios, sc.forPlan())
-				}
+		}
+		for _, sc := range []*scenario{&byThresholds, &withIncrements, &byCollapsed} {
+			if sc.cells != nil {
+				p.Scenarios = append(p.Scenarios, sc.forPlan())
+				scenarios = append(scenarios, sc)
 			}
 		}
 	}
+	p.Remarks = append(p.Remarks, s.describeSubsteps(scenarios)...)
 	if s.sampler == collapsed {
 		p.Remarks = append(p.Remarks, s.describeSamplers(refused))
 	}
 	return nil
 }
 
-func (sc *scenario) addCell(point study.Point, truth string) {
-	threshold := sc.study.axes.threshold(point)
+// newScenario returns the scenario of the paths at a point, without any cell.
+func (s *Study) newScenario(p study.Point) (*scenario, error) {
+	sc := &scenario{study: s, setting: s.settingAt(p), grid: s.axes.timeGrid(p)}
+	var err error
+	sc.scheme, err = sc.setting.truth.On(sc.grid, s.axes.substepsAt(p))
+	sc.samplingWork = sc.scheme.Work
+	return sc, err
+}
+
+func (sc *scenario) addCell(point study.Point, a analysis) {
+	s := sc.study
 	cell := &study.Cell{
 		Point:      point,
 		Models:     sc.setting.modelsWithoutLimits,
 		Tags:       []string{sc.sampler.String()},
-		Definition: []string{truth, sc.study.defineCell(point, sc.sampler)},
-		Versions: []design.Version{
-			{Name: "stream", Number: simulate.StreamVersion},
-			{Name: threshold.Name(), Number: threshold.Version()},
-		},
+		Definition: []string{sc.setting.truth.Definition, s.defineCell(point, sc.sampler, a)},
+		Versions:   []design.Version{{Name: "stream", Number: simulate.StreamVersion}, a.version},
 	}
-	if rhoInTheory(threshold.Rho) {
+	if s.axes.substepsAt(point) == 0 && sc.scheme.Substeps > 1 {
+		cell.Versions = append(cell.Versions, automaticSubsteps)
+	} else {
+		cell.Versions = append(cell.Versions, design.Version{Name: automaticSubsteps.Name, Number: 1})
+	}
+	if sc.setting.inTheory() && s.axes.isThreshold(point) && rhoInTheory(s.axes.threshold(point).Rho) {
 		cell.Models = sc.setting.models
 	}
 	sc.cells = append(sc.cells, cell)
-	sc.estimators = append(sc.estimators, threshold)
-	sc.cutoffs = append(sc.cutoffs, threshold.Cutoff(sc.grid.Step()))
+	sc.analyses = append(sc.analyses, a)
 }
 
 func (sc *scenario) forPlan() study.Scenario {
@@ -104,7 +124,9 @@ func (sc *scenario) forPlan() study.Scenario {
 		NewWorker: sc.newWorker,
 		Cost:      time.Duration(min(sc.samplingWork+sc.study.fitWork(len(sc.cells)), 1e18)),
 	}
-	if size := dataSize(sc.study.observed()); sc.samplingWork > worthStoring*float64(size*len(sc.cells)) {
+	size := dataSize(sc.study.observed())
+	covarianceSuffices := !sc.analyses[0].robust && sc.setting.truth.ConstantVolatility
+	if covarianceSuffices && sc.samplingWork > worthStoring*float64(size*len(sc.cells)) {
 		s.DataSize = size
 	}
 	return s
@@ -113,20 +135,26 @@ func (sc *scenario) forPlan() study.Scenario {
 // observed returns the number of observed variables.
 func (s *Study) observed() int { return len(s.truth.Syntax.Observed) }
 
-// eulerWork returns rough nanoseconds for a replicate's steps.
-func (s *Study) eulerWork(g simulate.Grid) float64 {
+// robustWork returns rough nanoseconds for one cell's estimate from a path's
+// increments, and for its candidates' sandwiches.
+func (s *Study) robustWork(g simulate.Grid) float64 {
 	p := float64(s.observed())
-	return float64(g.N) * (1.1*p + 0.03*p*p)
+	perStep := 15 * p
+	for _, c := range s.set.Candidates {
+		q := float64(c.Model.Q())
+		perStep += (q*q/2 + p*p) / 5
+	}
+	return float64(g.N) * perStep
 }
 
 // fitWork returns rough nanoseconds for fitting all candidates under some
-// thresholds, which often share their fits.
-func (s *Study) fitWork(thresholds int) float64 {
+// estimators, which often share their fits.
+func (s *Study) fitWork(estimators int) float64 {
 	p := float64(s.observed())
 	work := 0.0
 	for _, c := range s.set.Candidates {
 		q := float64(c.Model.Q())
 		work += 5000 + 30*q*q + (p*p*p+q*q*q)/8
 	}
-	return work * math.Sqrt(float64(thresholds))
+	return work * math.Sqrt(float64(estimators))
 }

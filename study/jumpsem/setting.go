@@ -10,7 +10,6 @@ import (
 
 	"mcstudy/fit"
 	"mcstudy/fit/selection"
-	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/design"
 	"mcstudy/study/jumpsem/internal/truth"
@@ -37,24 +36,11 @@ func (s *Study) newSetting(point study.Point) (*setting, error) {
 	values := s.axes.factors.At(point)
 	set := &setting{point: point, where: values.Where(), truth: s.truth.Resolve(values)}
 	values.RequireUsed()
-	if err := s.config.Err(); err != nil {
-		return nil, err
-	}
-	return set, s.checkSteps(set)
+	return set, s.config.Err()
 }
 
-// checkSteps refuses a truth that the Euler scheme cannot follow. The fewest
-// steps are the hardest.
-func (s *Study) checkSteps(set *setting) error {
-	sizes := s.axes.Grid[s.axes.n]
-	n := sizes.Levels[sizes.Ordered(design.AllLevels)[0]]
-	for _, T := range s.axes.Grid[s.axes.T].Levels {
-		if _, err := set.truth.On(simulate.Grid{N: int64(n.Number), T: T.Number}, 1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// inTheory reports whether the truth meets the assumptions of the paper's theorems.
+func (set *setting) inTheory() bool { return set.truth.ConstantVolatility && !set.truth.Observed }
 
 // fitTruths fits each candidate to each true covariance, and finds their nesting.
 func (s *Study) fitTruths() error {
@@ -97,13 +83,14 @@ func (s *Study) refuseCandidates() error {
 func (s *Study) describeModels() {
 	definitions := s.defineCandidates()
 	for i, set := range s.settings {
-		if i > 0 && set.theory == s.settings[i-1].theory {
+		if i > 0 && set.theory == s.settings[i-1].theory &&
+			set.truth.ConstantVolatility == s.settings[i-1].truth.ConstantVolatility {
 			set.models = s.settings[i-1].models
 			set.modelsWithoutLimits = s.settings[i-1].modelsWithoutLimits
 			continue
 		}
 		for m := range s.candidates {
-			set.modelsWithoutLimits = append(set.modelsWithoutLimits, s.describeModel(set.theory, m, definitions[m]))
+			set.modelsWithoutLimits = append(set.modelsWithoutLimits, s.describeModel(set, m, definitions[m]))
 		}
 		set.models = slices.Clone(set.modelsWithoutLimits)
 		for _, criterion := range s.criteria {
@@ -135,7 +122,8 @@ func (s *Study) remarkOnIrregular() {
 	}
 }
 
-func (s *Study) describeModel(t *selection.Theory, m int, definition []string) study.Model {
+func (s *Study) describeModel(set *setting, m int, definition []string) study.Model {
+	t := set.theory
 	c := s.set.Candidates[m]
 	population := t.Populations[m]
 	model := study.Model{
@@ -143,6 +131,8 @@ func (s *Study) describeModel(t *selection.Theory, m int, definition []string) s
 		Definition:   definition,
 		Versions:     []design.Version{{Name: "fitter", Number: fit.Version}},
 		Test:         &design.ChiSquareTest{Statistic: statChiSq, DF: c.Model.DF()},
+		ScaledTest:   &design.ChiSquareTest{Statistic: statScaledChiSq, DF: c.Model.DF()},
+		RandomTruth:  !set.truth.ConstantVolatility && !population.Singular,
 		Misspecified: !t.IsCorrect(m),
 		Irregular:    !t.IsRegular(m),
 		Optimal:      m == t.Optimal(),

@@ -3,6 +3,7 @@ package jumpsem
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -22,10 +23,14 @@ type worker struct {
 }
 
 func (sc *scenario) newWorker() (study.Worker, error) {
+	var estimators []covest.Estimator
+	for _, a := range sc.analyses {
+		estimators = append(estimators, a.estimator)
+	}
 	options := simulate.SamplerOptions{Kernel: sc.study.kernel, Collapsed: sc.sampler == collapsed}
-	sampler, err := simulate.NewSampler(sc.setting.truth.Linear, sc.grid, sc.estimators, options)
+	sampler, err := simulate.NewSampler(sc.scheme.Truth, sc.grid, estimators, options)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("at %s: %w", sc.study.axes.Describe(sc.cells[0].Point), err)
 	}
 	w := &worker{
 		scenario:  sc,
@@ -61,14 +66,48 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 		Progress:   func(steps int64) { b.Progress(samplingShare * float64(steps) / float64(sc.grid.N)) },
 	}
 	err := w.sampler.Run(ctx, batch, func(k int, o simulate.Outcome) {
-		estimates := o.Estimates
-		for c, e := range estimates {
-			recordEstimate(&b.Records[c][places[k]], e, sc.grid.N, sc.cutoffs[c])
-		}
-		w.fit(ctx, b, places[k], estimates)
+		w.record(ctx, b, places[k], o)
 		b.Progress(1 - samplingShare)
 	})
 	return cmp.Or(err, ctx.Err())
+}
+
+// record fills in the batch's replicate i, in each cell, from its simulation.
+func (w *worker) record(ctx context.Context, b *study.Batch, i int, o simulate.Outcome) {
+	if o.Failure != "" {
+		for _, records := range b.Records {
+			for m := range records[i].Fits {
+				records[i].Fits[m].Status = study.Status(o.Failure)
+			}
+		}
+		return
+	}
+	for c, e := range o.Estimates {
+		recordEstimate(&b.Records[c][i], e, w.scenario.grid.N, w.scenario.analyses[c])
+	}
+	w.fit(ctx, b, i, o.Estimates)
+	if o.Integrated != nil && !w.scenario.setting.truth.ConstantVolatility {
+		w.recordTruths(b, i, o.Integrated)
+	}
+}
+
+// recordTruths gives each fit the values that its model takes on the replicate's own
+// integrated covariance. They stay NaN where that fit fails.
+func (w *worker) recordTruths(b *study.Batch, i int, integrated *mat.SymDense) {
+	const size = 1e10 // It sets how closely the fits converge.
+	models := w.scenario.cells[0].Models
+	_ = w.workspace.Sample.Set(integrated, size) // Fits to a bad sample get the status Singular.
+	w.workspace.Fit(w.scenario.setting.theory, func(m int) bool { return models[m].RandomTruth })
+	for m, r := range w.workspace.Results {
+		if !models[m].RandomTruth || !r.Status.OK() {
+			continue
+		}
+		for _, records := range b.Records {
+			truths := records[i].Fits[m].Truths
+			copy(truths, r.Estimates)
+			copy(truths[len(r.Estimates):], r.Defined)
+		}
+	}
 }
 
 // storedEstimates returns the estimates of the batch's replicate i, by cell, or nil
@@ -98,13 +137,13 @@ func (w *worker) fit(ctx context.Context, b *study.Batch, i int, estimates []cov
 		if ctx.Err() != nil {
 			return
 		}
-		r := &b.Records[c][i]
+		r, a := &b.Records[c][i], w.scenario.analyses[c]
 		if r.Complete() {
 			continue
 		}
 		// Thresholds that keep the same increments share their fits.
 		same := slices.IndexFunc(estimates[:c], func(other covest.Estimate) bool {
-			return other.Cov != nil && other.Size == e.Size && mat.Equal(other.Cov, e.Cov)
+			return !a.robust && other.Cov != nil && other.Size == e.Size && mat.Equal(other.Cov, e.Cov)
 		})
 		lacking := func(m int) bool { return r.Fits[m].Status == "" }
 		if same < 0 {
@@ -115,10 +154,26 @@ func (w *worker) fit(ctx context.Context, b *study.Batch, i int, estimates []cov
 			switch {
 			case !lacking(m):
 			case same < 0:
-				recordFit(&r.Fits[m], &w.workspace.Results[m], w.scenario.grid.N)
+				w.recordResult(&r.Fits[m], m, e, a)
 			default:
 				r.Fits[m].Set(&b.Records[same][i].Fits[m])
 			}
 		}
+	}
+}
+
+// recordResult fills in a fit from the workspace's result for candidate m.
+func (w *worker) recordResult(f *study.Fit, m int, e covest.Estimate, a analysis) {
+	result := &w.workspace.Results[m]
+	recordFit(f, result, w.scenario.grid.N)
+	if !a.robust || !result.Status.OK() {
+		return
+	}
+	robust := w.workspace.Fitters[m].Sandwich(w.workspace.Sample, result, e.Observations)
+	f.Statistics[statEffective] = robust.Effective
+	f.Statistics[statScaledChiSq] = robust.ScaledChiSq
+	if a.sandwich {
+		copy(f.SE, result.SE)
+		copy(f.SE[len(result.SE):], result.DefinedSE)
 	}
 }

@@ -45,6 +45,7 @@ type ModelSummary struct {
 	Failures                              []Failure     // in order of first appearance
 	ChiSq                                 Mean          // of the statistic of the test of fit
 	Rejection                             Share         // by the test of fit at 5%
+	ScaledRejection                       Share         // by its scaled form
 	Parameters                            []Performance // by parameter
 
 	critical float64 // of the test of fit
@@ -186,8 +187,11 @@ func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
 			s.Rejection.Add(chiSq > s.critical)
 		}
 	}
+	if t := m.ScaledTest; t != nil && t.DF > 0 && !math.IsNaN(f.Statistics[t.Statistic]) {
+		s.ScaledRejection.Add(f.Statistics[t.Statistic] > s.critical)
+	}
 	for j := range s.Parameters {
-		s.Parameters[j].Add(f.Estimates[j], f.SE[j], m.Parameters[j].Truth)
+		s.Parameters[j].Add(f.Estimates[j], f.SE[j], f.Truth(m, j))
 	}
 }
 

@@ -35,7 +35,12 @@ func (r *Results) Partial() bool {
 }
 
 // At returns the cell at a point of the grid.
-func (r *Results) At(p design.Point) *CellSummary { return r.Cells[r.Design.Grid.Index(p)] }
+func (r *Results) At(p design.Point) *CellSummary {
+	i, _ := slices.BinarySearchFunc(r.Cells, r.Design.Grid.CellPoint(p), func(c *CellSummary, p design.Point) int {
+		return slices.Compare(c.Point, p)
+	})
+	return r.Cells[i]
+}
 
 // Along returns the cells that differ from a point only on one axis, by
 // increasing level. If there are more than limit, it returns that many, evenly
@@ -43,6 +48,9 @@ func (r *Results) At(p design.Point) *CellSummary { return r.Cells[r.Design.Grid
 func (r *Results) Along(p design.Point, axis, limit int) []*CellSummary {
 	if len(p) == 0 {
 		return r.Cells
+	}
+	if r.Design.Grid.At(p, axis).Absent {
+		return []*CellSummary{r.At(p)}
 	}
 	var cells []*CellSummary
 	for _, level := range r.Design.Grid[axis].Ordered(limit) {

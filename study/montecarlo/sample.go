@@ -71,7 +71,7 @@ func (s *Sample) add(c *design.Cell, r *record.Record) {
 	}
 	for i, e := range s.Estimands {
 		f := &r.Fits[e.Model]
-		truth := c.Models[e.Model].Parameters[e.Parameter].Truth
+		truth := f.Truth(&c.Models[e.Model], e.Parameter)
 		z := (f.Estimates[e.Parameter] - truth) / f.SE[e.Parameter]
 		s.Z[i] = append(s.Z[i], ifOK(e.Model, z))
 	}

@@ -43,6 +43,7 @@ type Fit struct {
 	Statistics    []float64 // by the plan's Statistics
 	Criteria      []float64 // by the plan's Criteria
 	Estimates, SE []float64 // by the model's Parameters
+	Truths        []float64 // likewise, for a model with a RandomTruth
 }
 
 // Complete reports whether every fit has been made.
@@ -62,6 +63,15 @@ func (f *Fit) Set(g *Fit) {
 	copy(f.Criteria, g.Criteria)
 	copy(f.Estimates, g.Estimates)
 	copy(f.SE, g.SE)
+	copy(f.Truths, g.Truths)
+}
+
+// Truth returns the true value, in this replicate, of parameter j of the fit's model.
+func (f *Fit) Truth(m *design.Model, j int) float64 {
+	if m.RandomTruth {
+		return f.Truths[j]
+	}
+	return m.Parameters[j].Truth
 }
 
 // Size returns how many numbers a record of the design holds, without its data.
@@ -69,6 +79,9 @@ func Size(d *design.Design) int {
 	size := len(d.Measures.Names)
 	for _, m := range d.Models() {
 		size += len(d.Statistics) + len(d.Criteria) + 2*len(m.Parameters)
+		if d.RandomTruths {
+			size += len(m.Parameters)
+		}
 	}
 	return size
 }
@@ -94,6 +107,9 @@ func New(d *design.Design, n int) []Record {
 			f.Criteria = take(len(d.Criteria))
 			f.Estimates = take(len(models[m].Parameters))
 			f.SE = take(len(models[m].Parameters))
+			if d.RandomTruths {
+				f.Truths = take(len(models[m].Parameters))
+			}
 		}
 	}
 	return records

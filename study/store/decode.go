@@ -142,6 +142,9 @@ func (r *groupReader) texts(name string) []string {
 
 func (r *groupReader) levels(name string) []design.Level {
 	return readDictionaryColumn(r, name, func(v parquet.Value) design.Level {
+		if v.IsNull() {
+			return design.Level{Absent: true}
+		}
 		if v.Kind() == parquet.Double {
 			return design.Level{Number: v.Double()}
 		}
@@ -163,7 +166,16 @@ func readDictionaryColumn[T any](r *groupReader, name string, convert func(parqu
 			distinct[i] = convert(dictionary.Index(int32(i)))
 		}
 		data := page.Data()
-		for _, i := range data.Int32() {
+		indices := data.Int32() // of the values that are not null
+		for _, level := range page.DefinitionLevels() {
+			if level == 0 {
+				column = append(column, convert(parquet.NullValue()))
+			} else if r.require(len(indices) > 0) {
+				column = append(column, distinct[indices[0]])
+				indices = indices[1:]
+			}
+		}
+		for _, i := range indices { // A column that cannot be null has no levels.
 			column = append(column, distinct[i])
 		}
 	})

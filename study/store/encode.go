@@ -153,7 +153,7 @@ func rowSchema(h fileHeader, columns []column) *parquet.Schema {
 		node := columns[i].typ.node()
 		switch {
 		case i < len(h.Axes):
-			return parquet.Encoded(node, &parquet.RLEDictionary)
+			return parquet.Optional(parquet.Encoded(node, &parquet.RLEDictionary))
 		case columns[i].typ == numberType:
 			return parquet.Optional(node)
 		}
@@ -264,13 +264,17 @@ func setNumber(v *parquet.Value, x float64, definition int) {
 }
 
 func levelValue(level design.Level, typ columnType) parquet.Value {
+	value := textValue(level.Word)
 	switch {
+	case level.Absent:
+		return parquet.NullValue()
 	case typ == numberType:
-		return parquet.DoubleValue(level.Number)
+		value = parquet.DoubleValue(level.Number)
 	case level.Word == "":
-		return textValue(strconv.FormatFloat(level.Number, 'g', -1, 64))
+		value = textValue(strconv.FormatFloat(level.Number, 'g', -1, 64))
 	}
-	return textValue(level.Word)
+	value.SetDefinitionLevel(1) // not null
+	return value
 }
 
 func textValue(text string) parquet.Value { return parquet.ByteArrayValue([]byte(text)) }

@@ -128,13 +128,20 @@ func (a *Archive) newCellSeries(part Part, hasher *store.Hasher, parameters [][]
 			names, _ := json.Marshal(parameters[m])
 			definition = append(definition, string(name), string(names))
 		}
+		stored := parameters[m]
+		if model.RandomTruth {
+			stored = slices.Clone(stored)
+			for _, name := range parameters[m] {
+				stored = append(stored, "truth:"+name)
+			}
+		}
 		c.fits = append(c.fits, series{Series: store.Series{
 			ID:         hasher.ID(definition),
 			Versions:   slices.Concat(cell.Versions, model.Versions),
 			Definition: definition,
 			Levels:     levels,
 			Model:      model.Name,
-			Parameters: parameters[m],
+			Parameters: stored,
 		}})
 	}
 	if part.DataSize > 0 {

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"math"
 	"slices"
 
 	"mcstudy/study/design"
@@ -17,13 +18,18 @@ func valueNames(d *design.Design) []string {
 }
 
 // rowParts returns the slices of a record that make up the row of model m.
-func (a *Archive) rowParts(r *record.Record, m int) [5][]float64 {
+// Random true values are stored as further estimates, after the model's own.
+func (a *Archive) rowParts(cell *design.Cell, r *record.Record, m int) [6][]float64 {
 	f := &r.Fits[m]
 	criteria := f.Criteria
 	if a.design.CriteriaDerived {
 		criteria = nil
 	}
-	return [...][]float64{f.Statistics, criteria, r.Measures, f.Estimates, f.SE}
+	var truths []float64
+	if cell.Models[m].RandomTruth {
+		truths = f.Truths
+	}
+	return [...][]float64{f.Statistics, criteria, r.Measures, f.Estimates, truths, f.SE}
 }
 
 // Load fills in the stored fits of a cell's records, which cover a span.
@@ -34,7 +40,7 @@ func (a *Archive) Load(cell *design.Cell, span store.Span, records []record.Reco
 			r := &records[row.Replicate-span.First]
 			r.Fits[m].Status = record.Status(row.Status)
 			numbers := row.Numbers
-			for _, part := range a.rowParts(r, m) {
+			for _, part := range a.rowParts(cell, r, m) {
 				numbers = numbers[copy(part, numbers):]
 			}
 		}
@@ -96,7 +102,7 @@ func (w *Writer) Save(cell *design.Cell, replicates []int, records []record.Reco
 	c := w.archive.cells[cell]
 	for m := range c.fits {
 		for i, replicate := range replicates {
-			parts := w.archive.rowParts(&records[i], m)
+			parts := w.archive.rowParts(cell, &records[i], m)
 			if err := w.add(&c.fits[m], replicate, records[i].Fits[m].Status, parts[:]...); err != nil {
 				return err
 			}
@@ -121,6 +127,9 @@ func (w *Writer) add(s *series, replicate int, status record.Status, parts ...[]
 	w.numbers = w.numbers[:0]
 	for _, part := range parts {
 		w.numbers = append(w.numbers, part...)
+	}
+	for len(w.numbers) < len(w.archive.header.Values)+2*len(s.Parameters) && s.DataSize == 0 {
+		w.numbers = append(w.numbers, math.NaN()) // True values have no standard errors.
 	}
 	return w.out.Add(&s.Series, store.Row{Replicate: replicate, Status: string(status), Numbers: w.numbers})
 }

@@ -26,14 +26,14 @@ func (a *Archive) selectRows(s *store.Store, versions store.Versions) int {
 	return count
 }
 
-// versionsOf returns the versions in which a series is read.
+// versionsOf returns the versions in which a series is read. None is later than its own.
 func (a *Archive) versionsOf(s *series) store.Versions {
 	if a.versions == nil {
 		return s.Versions
 	}
 	versions := slices.Clone(s.Versions)
 	for i, v := range versions {
-		versions[i].Number = a.versions.Get(v.Name)
+		versions[i].Number = min(v.Number, a.versions.Get(v.Name))
 	}
 	return versions
 }
@@ -87,7 +87,7 @@ func (a *Archive) Provenance(computed bool) Provenance {
 			for _, own := range slices.Concat(cell.Versions, model.Versions) {
 				used := own
 				if a.versions != nil {
-					used.Number = a.versions.Get(own.Name)
+					used.Number = min(own.Number, a.versions.Get(own.Name))
 				}
 				p.Versions = union(p.Versions, used)
 				if used != own {

@@ -11,7 +11,8 @@ import (
 )
 
 // An Exporter writes records with a row for each fit. Each parameter of any model
-// gets a column of estimates and one of standard errors.
+// gets a column of estimates and one of standard errors, and one of true values if
+// those are random.
 type Exporter struct {
 	*report.CSV
 	grid       design.Grid
@@ -38,6 +39,10 @@ func NewExporter(w io.Writer, d *design.Design) *Exporter {
 				column[p.Name] = len(e.parameters)
 				e.parameters = append(e.parameters, 0, 0)
 				header = append(header, "estimate:"+p.Name, "se:"+p.Name)
+				if d.RandomTruths {
+					e.parameters = append(e.parameters, 0)
+					header = append(header, "truth:"+p.Name)
+				}
 			}
 			e.columns[m] = append(e.columns[m], column[p.Name])
 		}
@@ -58,6 +63,9 @@ func (e *Exporter) Add(c *design.Cell, replicate int, r *record.Record) {
 		for j, column := range e.columns[m] {
 			e.parameters[column] = f.Estimates[j]
 			e.parameters[column+1] = f.SE[j]
+			if f.Truths != nil {
+				e.parameters[column+2] = f.Truth(&c.Models[m], j)
+			}
 		}
 		writeLevels(e.CSV, e.grid, c.Point)
 		e.Int(replicate)

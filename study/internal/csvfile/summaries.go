@@ -24,7 +24,7 @@ var (
 	}
 	fitColumns = []string{
 		"model", "converged", "boundary", "failed", "df", "chisq_mean", "rejection", "chisq_mean_mcse",
-		"rejection_mcse", "improper",
+		"rejection_mcse", "improper", "rejection_scaled", "rejection_scaled_mcse",
 	}
 )
 
@@ -89,7 +89,7 @@ func newFile(w io.Writer, g design.Grid, columns []string) *report.CSV {
 
 func writeLevels(out *report.CSV, g design.Grid, p design.Point) {
 	for a := range g {
-		if l := g.At(p, a); l.Word != "" {
+		if l := g.At(p, a); l.Word != "" || l.Absent {
 			out.Text(l.Word)
 		} else {
 			out.Float(l.Number)
@@ -151,6 +151,7 @@ func fitRows(w cellWriter) {
 		w.Int(f.Converged, f.Boundary, f.Failed)
 		w.Float(df, f.ChiSq.Value(), f.Rejection.Value(), f.ChiSq.MCSE(), f.Rejection.MCSE())
 		w.Int(f.Improper)
+		w.Float(f.ScaledRejection.Value(), f.ScaledRejection.MCSE())
 		w.endRow()
 	}
 }

@@ -20,14 +20,16 @@ const Kind = "jump-sem"
 // The keys of a config, besides those that all kinds share, and of its [design].
 var (
 	Keys       = []string{"sampler", "criteria", "design", "truth", "candidate", "published", "data"}
-	DesignKeys = []string{"n", "T", "D", "rho", "factors"}
+	DesignKeys = []string{"n", "T", "D", "rho", "estimator", "window", "substeps", "factors"}
 )
 
 // Statistics names the numbers that a study stores of each fit.
-var Statistics = []string{"H", "chisq", selection.QAIC.Name, selection.QBIC.Name, "gradient"}
+var Statistics = []string{
+	"H", "chisq", selection.QAIC.Name, selection.QBIC.Name, "gradient", "effective", "chisq_scaled",
+}
 
 // Measures names the numbers that a study stores of each covariance.
-var Measures = []string{"threshold", "dropped", "missed", "false_alarms"}
+var Measures = []string{"threshold", "dropped", "missed", "false_alarms", "window_used", "effective_size"}
 
 // IsColumn reports whether a study's results have a column of this name, whatever
 // its factors and criteria.

@@ -45,6 +45,10 @@ func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.
 	if pseudoTrue {
 		note += " An asterisk marks a pseudo-true value: the limit of a misspecified model's estimates."
 	}
+	if anyEstimand(func(c cell, e montecarlo.Estimand) bool { return c.Models[e.Model].RandomTruth }) {
+		note += " Where the truth is random, each estimate is compared with its own replicate's, and the one shown " +
+			"is typical."
+	}
 	if failures {
 		t.Head = append(t.Head, report.Text("fits"))
 		note += " Each row covers its successful fits."
@@ -55,7 +59,7 @@ func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.
 	}
 	t.Notes = []string{note}
 
-	return newPivot(r.Design.Grid, r.Cells, false).table(t, "estimates.csv", func(cells []cell) []report.Row {
+	return newPivot(r.Design.Grid, r.At, false).table(t, "estimates.csv", func(cells []cell) []report.Row {
 		c := cells[0] // No axis goes across.
 		rows := make([]report.Row, len(group.Estimands))
 		for i, e := range group.Estimands {

@@ -32,24 +32,24 @@ type pivot[C any] struct {
 
 // A band is the cells that share their rows of a table, from left to right.
 type band[C any] struct {
-	first design.Point
+	first design.Point // of its own cells
 	cells []C
 }
 
-// newPivot arranges cells that are in the order of the grid. If spread is set,
-// the first varying axis with few enough levels goes across.
-func newPivot[C any](g design.Grid, cells []C, spread bool) *pivot[C] {
+// newPivot arranges the cells that at gives. If spread is set, the first varying
+// axis that applies everywhere and has few enough levels goes across.
+func newPivot[C any](g design.Grid, at func(design.Point) C, spread bool) *pivot[C] {
 	p := &pivot[C]{grid: g, across: -1}
 	bands := 1
 	for _, a := range g.Varying() {
-		if spread && p.across < 0 && len(g[a].Levels) <= maxColumns {
+		if spread && p.across < 0 && len(g[a].Levels) <= maxColumns && g[a].AppliesAt == nil {
 			p.across = a
 		} else {
 			p.down = append(p.down, a)
 			bands *= len(g[a].Levels)
 		}
 	}
-	if spread && len(cells) == 1 && len(g) > 0 {
+	if spread && g.Size() == 1 && len(g) > 0 {
 		p.across = 0
 	}
 	p.bands = make([]band[C], bands)
@@ -59,11 +59,13 @@ func newPivot[C any](g design.Grid, cells []C, spread bool) *pivot[C] {
 			i = i*len(g[a].Levels) + point[a]
 		}
 		b := &p.bands[i]
-		if b.cells == nil {
+		if b.first == nil && slices.Equal(point, g.CellPoint(point)) {
 			b.first = point
 		}
-		b.cells = append(b.cells, cells[g.Index(point)])
+		b.cells = append(b.cells, at(point))
 	}
+	// A band without a cell of its own only repeats others.
+	p.bands = slices.DeleteFunc(p.bands, func(b band[C]) bool { return b.first == nil && len(g) > 0 })
 	return p
 }
 
@@ -166,7 +168,7 @@ func row[C any](labels report.Row, cells []C, entry func(C) report.Cell) report.
 func ByPoint(
 	g design.Grid, caption string, labels []string, entry func(p design.Point, label int) report.Cell,
 ) report.Table {
-	t := newPivot(g, slices.Collect(g.Points()), true).labelled(caption, "", labels, entry)
+	t := newPivot(g, g.CellPoint, true).labelled(caption, "", labels, entry)
 	t.Detail = false
 	return t
 }

@@ -53,7 +53,7 @@ func Document(r *montecarlo.Results) *report.Document {
 }
 
 // across arranges the cells with an axis across the table, if one fits.
-func across(r *montecarlo.Results) *pivot[cell] { return newPivot(r.Design.Grid, r.Cells, true) }
+func across(r *montecarlo.Results) *pivot[cell] { return newPivot(r.Design.Grid, r.At, true) }
 
 func percent(s montecarlo.Share) report.Cell {
 	if se := s.MCSE(); se > 0 {
@@ -84,6 +84,9 @@ func fitRows(r *montecarlo.Results, m int) []fitRow {
 		}
 		add(label, func(c cell) report.Cell { return mean(c.Fits[m].ChiSq) })
 		add("% rejected at 5%", func(c cell) report.Cell { return percent(c.Fits[m].Rejection) })
+	}
+	if r.Any(func(c cell) bool { return c.Fits[m].ScaledRejection.N > 0 }) {
+		add("% rejected by the scaled test", func(c cell) report.Cell { return percent(c.Fits[m].ScaledRejection) })
 	}
 	addCount := func(label string, count func(cell) int) {
 		if r.Any(func(c cell) bool { return count(c) > 0 }) {
@@ -132,10 +135,14 @@ func fitTable(r *montecarlo.Results) (report.Table, bool) {
 
 func measureTable(r *montecarlo.Results) report.Table {
 	m := r.Design.Measures
-	labels := make([]string, len(m.Names))
+	var shown []int // the measures that apply somewhere
+	var labels []string
 	for i, name := range m.Names {
-		labels[i] = strings.ReplaceAll(name, "_", " ")
+		if r.Any(func(c cell) bool { return c.Means[i].N > 0 }) {
+			shown = append(shown, i)
+			labels = append(labels, strings.ReplaceAll(name, "_", " "))
+		}
 	}
-	entry := func(c cell, i int) report.Cell { return mean(c.Means[i]) }
+	entry := func(c cell, label int) report.Cell { return mean(c.Means[shown[label]]) }
 	return across(r).labelled(m.Caption, m.File+".csv", labels, entry)
 }

@@ -1,0 +1,64 @@
+package jumpsem
+
+import (
+	"fmt"
+
+	"mcstudy/study"
+	"mcstudy/study/figure"
+	"mcstudy/study/montecarlo"
+	"mcstudy/study/publish"
+)
+
+// maxFigureRows bounds the settings that the figure of the estimators shows.
+const maxFigureRows = 16
+
+// estimatorFigure compares the estimators and the criteria, with a row for each
+// other setting. It needs several estimators, and an optimal model in every row.
+func (s *Study) estimatorFigure(summary *study.Summary) []study.Figure {
+	a := s.axes
+	axis := a.estimator.index
+	if axis < 0 || len(a.Grid[axis].Levels) < 2 || len(s.candidates) < 2 {
+		return nil
+	}
+	typical := a.FigurePoint()
+	var rows []study.Point
+	for p := range a.Points() {
+		others := p[axis] != 0 || p[a.D] != typical[a.D] || p[a.rho] != typical[a.rho] ||
+			a.window.index >= 0 && p[a.window.index] != 0
+		if !others && summary.At(p).OptimalModel() >= 0 && len(rows) < maxFigureRows {
+			rows = append(rows, p)
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+
+	chart := &figure.Chart{Columns: min(len(s.criteria), 4)}
+	for _, p := range rows {
+		chart.Rows = append(chart.Rows, a.DescribeAxes(p, a.pathAxes()...))
+	}
+	for k, criterion := range s.criteria {
+		panel := figure.Panel{Title: criterion.Name, X: figure.Axis{Label: "% optimal", Include: []float64{0, 100}}}
+		for level, estimator := range a.Grid[axis].Levels {
+			shift := figure.Dodge(level, len(a.Grid[axis].Levels))
+			series := figure.Series{Name: estimator.Word, Style: figure.Points, Group: level, Shift: shift}
+			for row, p := range rows {
+				addSelected(&series, float64(row), summary.At(p.With(axis, level)), k)
+			}
+			series.X, series.Y = series.Y, series.X // The settings go down the page.
+			panel.Series = append(panel.Series, series)
+		}
+		chart.Panels = append(chart.Panels, panel)
+	}
+	caption := fmt.Sprintf("How often each criterion selected the optimal model, by estimator, with 95%% Monte "+
+		"Carlo intervals. The estimators share their paths.%s",
+		a.FixedLevelsNote(typical, append(a.pathAxes(), axis)...))
+	return []study.Figure{publish.NewFigure("estimators", caption, chart)}
+}
+
+// addSelected appends how often criterion k selected a cell's optimal model.
+func addSelected(series *figure.Series, at float64, c *montecarlo.CellSummary, k int) {
+	share := c.Selected(k, c.OptimalModel())
+	lo, hi := share.Interval()
+	series.Add(at, 100*share.Value(), 100*lo, 100*hi)
+}
