@@ -22,6 +22,7 @@ type Inputs struct {
 	// These take work, so callers fill them in only if a criterion needs them.
 	Effective float64 // t: the effective number of parameters
 	LogDet    float64 // the log determinant of the whole sample's information
+	Marginal  float64 // from Workspace.Marginal; no formula can name it
 }
 
 // An Input identifies one field of Inputs.
@@ -77,8 +78,14 @@ var (
 	GBIC = newBuiltIn("GBIC", "-2*H + t*log(N*n/k)")
 )
 
+// Marginal is what QBIC approximates, by the paper's Theorem 1. It needs a prior.
+var Marginal = &Criterion{
+	Name: "marginal", Formula: "-2 log of the integral of exp(H) times the prior", BuiltIn: true,
+	compiled: QBIC.compiled, // for its limits
+}
+
 // builtIn lists the criteria that can be asked for by name.
-var builtIn = []*Criterion{QAIC, QBIC, TIC, GBIC}
+var builtIn = []*Criterion{QAIC, QBIC, TIC, GBIC, Marginal}
 
 // Default returns the criteria of a config that names none.
 func Default() []*Criterion { return []*Criterion{QAIC, QBIC} }
@@ -153,6 +160,9 @@ func AnyNeeds(criteria []*Criterion, input Input) bool {
 
 // Value returns the criterion of a fit.
 func (c *Criterion) Value(in Inputs) float64 {
+	if c == Marginal {
+		return in.Marginal
+	}
 	values := in.values()
 	return c.compiled.Eval(values[:])
 }

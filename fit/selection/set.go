@@ -25,7 +25,8 @@ type Set struct {
 	bySize []int   // from few parameters to many, whatever the order of Candidates
 	inside [][]int // by candidate: those nested in it, in the order of bySize
 
-	fitters []sync.Pool // by candidate, for LogDet
+	fitters   []sync.Pool     // by candidate, for LogDet
+	integrals []*fit.Integral // by candidate; nil without a prior
 }
 
 // NewSet returns the set of one or more candidates, which must be compiled for the
@@ -97,17 +98,19 @@ type Workspace struct {
 	Fitters []*fit.Fitter // by candidate
 	Results []fit.Result  // by candidate
 
-	set    *Set
-	needed []bool
+	set         *Set
+	needed      []bool
+	integrators []*fit.Integrator // by candidate; made when needed
 }
 
 // NewWorkspace returns a workspace for one goroutine.
 func (s *Set) NewWorkspace() *Workspace {
 	w := &Workspace{
-		Sample:  fit.NewSample(s.Variables()),
-		Results: make([]fit.Result, len(s.Candidates)),
-		set:     s,
-		needed:  make([]bool, len(s.Candidates)),
+		Sample:      fit.NewSample(s.Variables()),
+		Results:     make([]fit.Result, len(s.Candidates)),
+		set:         s,
+		integrators: make([]*fit.Integrator, len(s.Candidates)),
+		needed:      make([]bool, len(s.Candidates)),
 	}
 	for _, c := range s.Candidates {
 		w.Fitters = append(w.Fitters, c.Model.NewFitter())

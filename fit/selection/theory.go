@@ -95,6 +95,10 @@ func (t *Theory) Limits(c *Criterion) []float64 {
 	if len(correct) == 0 {
 		return limits
 	}
+	// The marginal follows QBIC only where Theorem 1 holds.
+	if c == Marginal && slices.ContainsFunc(correct, func(m int) bool { return math.IsNaN(t.Remainder(m)) }) {
+		return limits
+	}
 	best := correct[0]
 	consistent := true // every larger correct candidate loses in the limit
 	for m := range t.Populations {

@@ -117,6 +117,7 @@ type modelJSON struct {
 	Q             int      `json:"q"`
 	H, QAIC, QBIC report.Float
 	Criteria      byCriterion[report.Float] `json:"criteria"`
+	MarginalMCSE  *report.Float             `json:"marginal_mcse,omitempty"`
 	ChiSq         report.Float              `json:"chisq"`
 	DF            int                       `json:"df"`
 	PValue        report.Float              `json:"pvalue"`
@@ -258,6 +259,9 @@ func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
 		QAIC: value(selection.QAIC), QBIC: value(selection.QBIC), Criteria: byCriterion[report.Float]{criteria, value},
 		PValue: nan, CFI: nan, TLI: nan, RMSEA: nan, SRMR: nan,
 		Parameters: []parameterJSON{}, Fixed: []parameterJSON{}, Modifications: []modificationJSON{},
+	}
+	if slices.Contains(criteria, selection.Marginal) {
+		j.MarginalMCSE = new(report.Float(m.MarginalMCSE))
 	}
 	if m.Err != nil {
 		j.Message = m.Err.Error()

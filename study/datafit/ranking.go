@@ -50,6 +50,8 @@ type Model struct {
 	Status fit.Status
 	Inputs selection.Inputs // all but Q and DF are NaN after a failure
 
+	MarginalMCSE float64 // of Inputs.Marginal
+
 	Analysis *fit.Analysis // nil after a failure
 	Err      error         // the cause of a failure
 
@@ -62,6 +64,7 @@ type fitter struct {
 	title, note string
 	candidates  []semconfig.Candidate
 	criteria    []*selection.Criterion
+	prior       *fit.Prior // nil unless a criterion needs it
 	set         *selection.Set
 
 	anchorOnce sync.Once
@@ -106,6 +109,7 @@ func newFitter(c *study.Config, in study.Input) (*fitter, error) {
 	if !in.Covariance && !c.Root().Get("criteria").Present() {
 		f.criteria = slices.Concat(f.criteria, []*selection.Criterion{selection.TIC, selection.GBIC})
 	}
+	f.prior = semconfig.Prior(c.Root(), f.criteria)
 	f.candidates = semconfig.Candidates(c.Root().Get("candidate"))
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -116,7 +120,7 @@ func newFitter(c *study.Config, in study.Input) (*fitter, error) {
 		return nil, err
 	}
 	f.set = set
-	return f, nil
+	return f, semconfig.SetPrior(c.Root(), set, f.prior)
 }
 
 // anchor prepares the candidates for fitting. The sample chooses the anchors of
@@ -128,6 +132,9 @@ func (f *fitter) anchor(sample *fit.Sample) {
 	}
 	f.anchored = selection.NewSet(candidates)
 	f.anchored.FindNesting(nil)
+	if f.prior != nil {
+		_ = f.anchored.SetPrior(*f.prior) // newFitter checked it. A fault that anchors add leaves the marginal NaN.
+	}
 }
 
 // rank fits the candidates to an estimate from n increments, in a new workspace.
@@ -155,7 +162,11 @@ func (f *fitter) rank(e *covest.Estimate, n int64) (*Ranking, *selection.Workspa
 				in.LogDet = f.anchored.LogDet(m, result.Estimates, in.Size)
 			}
 		}
-		r.Models = append(r.Models, Model{Candidate: c, Status: result.Status, Inputs: in, index: m})
+		marginal := w.Marginal(m)
+		in.Marginal = marginal.Value
+		r.Models = append(r.Models, Model{
+			Candidate: c, Status: result.Status, Inputs: in, MarginalMCSE: marginal.MCSE, index: m,
+		})
 	}
 	return r, w, nil
 }

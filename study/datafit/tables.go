@@ -52,6 +52,7 @@ func (r *Ranking) Document() *report.Document {
 	if len(criteria) > criteriaInFull {
 		d.Tables = append(d.Tables, valuesTable(models, criteria))
 	}
+	r.addMarginal(d, models)
 	r.addPeriods(d, criteria)
 	d.Tables = append(d.Tables, modelTables(fitted, robust)...)
 	if robust {

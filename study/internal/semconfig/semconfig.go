@@ -19,7 +19,7 @@ const Kind = "jump-sem"
 
 // The keys of a config, besides those that all kinds share, and of its [design].
 var (
-	Keys       = []string{"sampler", "criteria", "design", "truth", "candidate", "published", "data"}
+	Keys       = []string{"sampler", "criteria", "prior", "design", "truth", "candidate", "published", "data"}
 	DesignKeys = []string{"n", "T", "D", "rho", "estimator", "window", "substeps", "factors"}
 )
 
@@ -35,7 +35,7 @@ var Measures = []string{"threshold", "dropped", "missed", "false_alarms", "windo
 // its factors and criteria.
 func IsColumn(name string) bool {
 	return csvfile.IsColumn(name) || slices.Contains(Measures, strings.TrimSuffix(name, "_mcse")) ||
-		slices.Contains(slices.Concat(Statistics, []string{"sampler", "n", "T", "D", "rho"}), name)
+		slices.Contains(slices.Concat(Statistics, MarginalStatistics, []string{"sampler", "n", "T", "D", "rho"}), name)
 }
 
 // Rho decodes a level of the threshold's exponent.
