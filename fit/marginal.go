@@ -22,14 +22,14 @@ const MaxMarginalParameters = 500
 const (
 	// The numbers of antithetic pairs: at first, in each round that adapts the
 	// proposal, and in the last round, which alone gives the result then.
-	firstPairs, adaptingPairs, lastPairs = 256, 1024, 4096
+	firstPairs, adaptingPairs, lastPairs = 512, 1024, 4096
 	adaptingRounds                       = 3
 	// The first draws suffice if their error is below wantedError. A result whose
 	// error is above tolerableError is withheld.
-	wantedError, tolerableError = 0.05, 0.2
-	// largestShare is the most of the total weight that one pair may have. Beyond
-	// that the weights have a heavy tail, and their standard error is too small.
-	largestShare = 0.02
+	wantedError, tolerableError = 0.02, 0.1
+	// One pair may have this share of the total weight, and this multiple of the mean.
+	// Beyond either the weights have a heavy tail, and their standard error is too small.
+	largestShare, largestMultiple = 0.02, 40
 )
 
 // A Marginal is -2 log of the integral of exp(H) times a prior, and the Monte Carlo
@@ -55,7 +55,7 @@ func (m *Model) Integral(prior Prior) (*Integral, error) {
 	}
 	in := &Integral{model: m, bounded: bounded}
 	in.logVolume, in.volumeMCSE = bounded.logVolume()
-	if !fmath.IsFinite(in.logVolume) || !(2*in.volumeMCSE < tolerableError/2) {
+	if !fmath.IsFinite(in.logVolume) || !(2*in.volumeMCSE < tolerableError) {
 		return nil, errors.New("too little of the prior's box is positive semidefinite to measure its volume")
 	}
 	return in, nil
@@ -126,7 +126,8 @@ func (g *Integrator) Marginal(s *Sample, r *Result) Marginal {
 	}
 	g.sample = s
 	// Single precision keeps the draws the same when only rounding changes the sample.
-	g.rng = stream.New(uint64(math.Float32bits(float32(s.logDet))), 0, uint64(math.Float32bits(float32(s.cov.At(0, 0)))))
+	g.rng = stream.New(uint64(math.Float32bits(float32(s.logDet))), 0,
+		uint64(math.Float32bits(float32(s.cov.At(0, 0)))))
 	df := float64(max(g.model.DF(), 0))
 	if !g.findModes(r.Estimates, r.Status != Converged || r.ChiSq > df+5*math.Sqrt(2*df)+10) {
 		return unknown
@@ -187,7 +188,7 @@ func (g *Integrator) estimate(pairs int, adapt bool) (logIntegral, mcse float64)
 	covariance := sumWC - sumW*sumC/n
 	slope := covariance / (sumCC - sumC*sumC/n)
 	mean := (sumW - slope*sumC) / n
-	if !(mean > 0 && largest < largestShare*sumW) {
+	if !(mean > 0 && largest < min(largestShare, largestMultiple/n)*sumW) {
 		return math.NaN(), math.NaN()
 	}
 	variance := max(sumWW-sumW*sumW/n-slope*covariance, 0) / (n - 2)

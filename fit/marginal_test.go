@@ -44,8 +44,21 @@ func TestMarginalOfVariances(t *testing.T) {
 		}
 		near(t, "root mean square of error over MCSE", math.Sqrt(squares/float64(count)), 1,
 			4/math.Sqrt(2*float64(count)))
-		t.Log(c, math.Sqrt(squares/float64(count)))
 	}
+}
+
+// With one parameter the control variate leaves an error only in the far flanks of H,
+// which the draws must visit often enough to measure it.
+func TestMarginalErrorInOneDimension(t *testing.T) {
+	const n, count = 1000, 150
+	m := compile(t, "a ~~ a", Options{})
+	var squares float64
+	for _, cov := range draws(t, mat.NewSymDense(1, []float64{1}), n, count) {
+		got := marginalOf(t, m, widePrior, cov, n)
+		want := -2 * (logGamma(n/2-1) - (n/2-1)*math.Log(n*cov.At(0, 0)/2) - math.Log(10))
+		squares += math.Pow((got.Value-want)/got.MCSE, 2)
+	}
+	near(t, "root mean square of error over MCSE", math.Sqrt(squares/count), 1, 4/math.Sqrt(2*count))
 }
 
 // The midpoint rule covers a box of two parameters, given Sigma as a11, a12 and a22.
@@ -90,7 +103,6 @@ func TestMarginalAgainstQuadrature(t *testing.T) {
 		cov := mat.NewSymDense(2, []float64{1, c.covariance, c.covariance, 1})
 		got := marginalOf(t, compile(t, c.model, Options{}), prior, cov, n)
 		near(t, c.name, got.Value, -2*math.Log(sum/inside), 4*got.MCSE)
-		t.Log(c.name, got, -2*math.Log(sum/inside))
 	}
 }
 

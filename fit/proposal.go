@@ -9,7 +9,8 @@ import (
 
 // The proposal of an Integrator is a mixture over the modes. At each it is normal, except
 // for a share of the draws from Student's t, whose heavy tails keep the weights small.
-const heavyShare, heavyDF = 0.25, 4
+// Lighter tails visit the flanks of H too seldom, and the standard error comes out too small.
+const heavyShare, heavyDF = 0.5, 1.0
 
 // A mode is the part of the proposal around one optimum.
 type mode struct {

@@ -96,8 +96,10 @@ func (t *Theory) Limits(c *Criterion) []float64 {
 		return limits
 	}
 	// The marginal follows QBIC only where Theorem 1 holds.
-	if c == Marginal && slices.ContainsFunc(correct, func(m int) bool { return math.IsNaN(t.Remainder(m)) }) {
-		return limits
+	for m := range limits {
+		if c == Marginal && (t.Populations[m].Singular || t.IsCorrect(m) && math.IsNaN(t.Remainder(m))) {
+			return limits
+		}
 	}
 	best := correct[0]
 	consistent := true // every larger correct candidate loses in the limit

@@ -52,12 +52,22 @@ type Model struct {
 	// Truths. The parameters' Truth is then only a typical value.
 	RandomTruth bool
 
+	// Remainder, if set, is summarised in a table, a figure and remainder.csv.
+	Remainder *Remainder
+
 	// The rest is what theory says of the model in this cell.
 	Misspecified bool      // the Truth of its parameters is pseudo-true
 	Irregular    bool      // its test has no chi-square limit, as when the truth is on a boundary
 	Optimal      bool      // it is the one that a criterion should select
 	NestsOptimal bool      // its test statistic differs from that one's by a chi-square, in the limit
 	Limits       []float64 // by criterion, its selection rate as the sample grows; NaN or absent if unknown
+}
+
+// A Remainder is one of a fit's statistics less another that approximates it.
+type Remainder struct {
+	Caption                  string
+	Statistic, Approximation int     // indices into Design.Statistics
+	Limit                    float64 // as the sample grows; NaN if unknown
 }
 
 // A ChiSquareTest compares one of a fit's statistics with a chi-square law.

@@ -1,6 +1,7 @@
 package jumpsem
 
 import (
+	"mcstudy/fit"
 	"mcstudy/fit/selection"
 	"mcstudy/simulate"
 	"mcstudy/study"
@@ -24,6 +25,7 @@ type Study struct {
 	axes     axes
 	truth    *truth.Table
 	criteria []*selection.Criterion
+	prior    *fit.Prior // nil unless a criterion needs it
 
 	candidates []semconfig.Candidate
 	set        *selection.Set // the candidates, compiled
@@ -57,6 +59,7 @@ func decode(c *study.Config, kernel simulate.Kernel) (*Study, error) {
 	}
 	s.sampler = config.Choose(root.Get("sampler"), euler, collapsed)
 	s.criteria = semconfig.Criteria(root.Get("criteria"), func(*selection.Criterion) string { return "" })
+	s.prior = semconfig.Prior(root, s.criteria)
 	s.plan.Criteria = selection.Names(s.criteria)
 	s.axes = decodeAxes(s.plan, root.Get("design"))
 	s.truth = truth.Decode(root.Get("truth"))
@@ -86,6 +89,9 @@ func decodeWithCandidates(c *study.Config, kernel simulate.Kernel) (*Study, erro
 	}
 	s.set, err = semconfig.Compile(s.candidates, s.truth.Syntax.Observed, "the truth")
 	if err != nil {
+		return nil, err
+	}
+	if err := semconfig.SetPrior(c.Root(), s.set, s.prior); err != nil {
 		return nil, err
 	}
 	return s, s.fitTruths()

@@ -122,6 +122,7 @@ func (s *Study) evaluator() func(*study.Cell, *study.Record) {
 			if size := r.Measures[measureSize]; !math.IsNaN(size) {
 				in.Size = size
 			}
+			in.Marginal = s.storedMarginal(f)
 			if needsLogDet {
 				in.LogDet = s.set.LogDet(m, f.Estimates[:model.Q()], in.Size)
 			}

@@ -34,7 +34,7 @@ type scenario struct {
 func (s *Study) addScenarios() error {
 	p := s.plan
 	p.Kind = semconfig.Kind
-	p.Statistics = semconfig.Statistics
+	p.Statistics = s.statistics()
 	p.Measures = measures
 	p.Evaluate = s.evaluator()
 	p.Equivalent = equivalent
@@ -156,5 +156,5 @@ func (s *Study) fitWork(estimators int) float64 {
 		q := float64(c.Model.Q())
 		work += 5000 + 30*q*q + (p*p*p+q*q*q)/8
 	}
-	return work * math.Sqrt(float64(estimators))
+	return work * (1 + s.marginalWork()) * math.Sqrt(float64(estimators))
 }

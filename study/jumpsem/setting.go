@@ -93,6 +93,7 @@ func (s *Study) describeModels() {
 			set.modelsWithoutLimits = append(set.modelsWithoutLimits, s.describeModel(set, m, definitions[m]))
 		}
 		set.models = slices.Clone(set.modelsWithoutLimits)
+		addRemainderLimits(set.models, set.theory)
 		for _, criterion := range s.criteria {
 			for m, limit := range set.theory.Limits(criterion) {
 				set.models[m].Limits = append(set.models[m].Limits, limit)
@@ -145,5 +146,6 @@ func (s *Study) describeModel(set *setting, m int, definition []string) study.Mo
 	for j, name := range slices.Concat(c.Model.Names(), c.Model.Defined()) {
 		model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: truths[j]})
 	}
+	s.addPrior(&model)
 	return model
 }

@@ -155,6 +155,7 @@ func (w *worker) fit(ctx context.Context, b *study.Batch, i int, estimates []cov
 			case !lacking(m):
 			case same < 0:
 				w.recordResult(&r.Fits[m], m, e, a)
+				w.scenario.study.recordMarginal(&r.Fits[m], w.workspace, m)
 			default:
 				r.Fits[m].Set(&b.Records[same][i].Fits[m])
 			}

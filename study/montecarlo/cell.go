@@ -46,6 +46,7 @@ type ModelSummary struct {
 	ChiSq                                 Mean          // of the statistic of the test of fit
 	Rejection                             Share         // by the test of fit at 5%
 	ScaledRejection                       Share         // by its scaled form
+	Remainder                             Mean          // if the model has one
 	Parameters                            []Performance // by parameter
 
 	critical float64 // of the test of fit
@@ -189,6 +190,9 @@ func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
 	}
 	if t := m.ScaledTest; t != nil && t.DF > 0 && !math.IsNaN(f.Statistics[t.Statistic]) {
 		s.ScaledRejection.Add(f.Statistics[t.Statistic] > s.critical)
+	}
+	if r := m.Remainder; r != nil {
+		s.Remainder.Add(f.Statistics[r.Statistic] - f.Statistics[r.Approximation])
 	}
 	for j := range s.Parameters {
 		s.Parameters[j].Add(f.Estimates[j], f.SE[j], f.Truth(m, j))

@@ -25,7 +25,7 @@ func Figures(r *montecarlo.Results) []publish.Figure {
 	if r.Design.Layout.Has(design.ByParameter) {
 		all = append(all, estimatorFigures(r)...)
 	}
-	return slices.Concat(all, estimateQQ(r), testQQ(r))
+	return slices.Concat(all, remainderFigure(r), estimateQQ(r), testQQ(r))
 }
 
 // figureAxis returns an axis for a chart, which is logarithmic if the levels are

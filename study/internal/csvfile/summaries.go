@@ -30,7 +30,8 @@ var (
 
 // IsColumn reports whether the files of every study have a column of this name.
 func IsColumn(name string) bool {
-	return store.IsColumn(name) || slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns), name)
+	return store.IsColumn(name) ||
+		slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns, remainderColumns), name)
 }
 
 // Summaries returns the files that summarise the results.
@@ -42,6 +43,9 @@ func Summaries(r *montecarlo.Results) []publish.File {
 	}
 	if len(d.Criteria) > 0 {
 		files = append(files, summary("selection.csv", r, selectionColumns, selectionRows))
+	}
+	if r.WithRemainder() != nil {
+		files = append(files, summary("remainder.csv", r, remainderColumns, remainderRows))
 	}
 	if len(d.Measures.Names) > 0 {
 		columns := slices.Clone(d.Measures.Names)

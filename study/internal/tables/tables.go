@@ -23,6 +23,9 @@ func Document(r *montecarlo.Results) *report.Document {
 	for k := range r.Design.Criteria {
 		all = append(all, selectionTable(r, k, comparisons))
 	}
+	if models := r.WithRemainder(); models != nil {
+		all = append(all, remainderTable(r, models))
+	}
 	if t, ok := fitTable(r); ok {
 		all = append(all, t)
 	}

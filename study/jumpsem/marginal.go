@@ -1,0 +1,79 @@
+package jumpsem
+
+import (
+	"math"
+	"slices"
+
+	"mcstudy/fit"
+	"mcstudy/fit/selection"
+	"mcstudy/study"
+	"mcstudy/study/design"
+	"mcstudy/study/internal/semconfig"
+)
+
+// The marginal quasi-likelihood needs a replicate's covariance, so unlike the other
+// criteria it is stored with each fit. Without a prior, nothing here changes a study.
+
+// statMarginal is the place of a fit's marginal, which its standard error follows.
+var statMarginal = len(semconfig.Statistics)
+
+// statistics names the numbers that are stored of each fit.
+func (s *Study) statistics() []string {
+	if s.prior == nil {
+		return semconfig.Statistics
+	}
+	return slices.Concat(semconfig.Statistics, semconfig.MarginalStatistics)
+}
+
+// addPrior makes the prior part of what determines a model's fits, and asks for
+// summaries of the remainder.
+func (s *Study) addPrior(model *study.Model) {
+	if s.prior == nil {
+		return
+	}
+	model.Definition = append(slices.Clone(model.Definition), study.Define(struct {
+		Paths       fit.Interval `json:"prior_paths"`
+		Variances   fit.Interval `json:"prior_variances"`
+		Covariances fit.Interval `json:"prior_covariances"`
+	}(*s.prior)))
+	model.Versions = append(model.Versions, design.Version{Name: "marginal", Number: fit.MarginalVersion})
+	model.Remainder = &design.Remainder{
+		Caption:   "The remainder in Theorem 1 of Kusano and Uchida, which is marginal less QBIC.",
+		Statistic: statMarginal, Approximation: statQBIC, Limit: math.NaN(),
+	}
+}
+
+// addRemainderLimits gives the models' remainders their limits under a truth.
+func addRemainderLimits(models []study.Model, t *selection.Theory) {
+	for m := range models {
+		if r := models[m].Remainder; r != nil {
+			models[m].Remainder = new(*r) // The models without limits share r.
+			models[m].Remainder.Limit = t.Remainder(m)
+		}
+	}
+}
+
+// recordMarginal adds the marginal to the fit of candidate m, which w has just made.
+func (s *Study) recordMarginal(f *study.Fit, w *selection.Workspace, m int) {
+	if s.prior != nil {
+		marginal := w.Marginal(m)
+		f.Statistics[statMarginal] = marginal.Value
+		f.Statistics[statMarginal+1] = marginal.MCSE
+	}
+}
+
+// storedMarginal returns a fit's marginal, or NaN.
+func (s *Study) storedMarginal(f *study.Fit) float64 {
+	if s.prior == nil {
+		return math.NaN()
+	}
+	return f.Statistics[statMarginal]
+}
+
+// marginalWork returns an integral's cost as a multiple of a fit's, roughly.
+func (s *Study) marginalWork() float64 {
+	if s.prior == nil {
+		return 0
+	}
+	return 50
+}
