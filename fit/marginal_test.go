@@ -40,7 +40,8 @@ func TestMarginalOfVariances(t *testing.T) {
 					math.Log(mathext.GammaIncRegComp(shape, rate/c.upper)/c.upper))
 			}
 			got := marginalOf(t, m, Prior{Variances: Interval{0, c.upper}}, cov, c.n)
-			squares += math.Pow((got.Value-want)/got.MCSE, 2)
+			z := (got.Value - want) / got.MCSE
+			squares += z * z
 		}
 		near(t, "root mean square of error over MCSE", math.Sqrt(squares/float64(count)), 1,
 			4/math.Sqrt(2*float64(count)))
@@ -56,7 +57,8 @@ func TestMarginalErrorInOneDimension(t *testing.T) {
 	for _, cov := range draws(t, mat.NewSymDense(1, []float64{1}), n, count) {
 		got := marginalOf(t, m, widePrior, cov, n)
 		want := -2 * (logGamma(n/2-1) - (n/2-1)*math.Log(n*cov.At(0, 0)/2) - math.Log(10))
-		squares += math.Pow((got.Value-want)/got.MCSE, 2)
+		z := (got.Value - want) / got.MCSE
+		squares += z * z
 	}
 	near(t, "root mean square of error over MCSE", math.Sqrt(squares/count), 1, 4/math.Sqrt(2*count))
 }
