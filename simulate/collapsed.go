@@ -64,7 +64,7 @@ type cutoffState struct {
 
 // NewCollapsed returns a collapsed sampler of m on g.
 func NewCollapsed(m *Model, g Grid, k Kernel) (*Collapsed, error) {
-	set, err := k.set()
+	set, err := k.Set()
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ type Euler struct {
 func NewEuler(m *Model, g Grid, k Kernel) (*Euler, error) { return newSubsteppedEuler(m, g, 1, k) }
 
 func newSubsteppedEuler(m *Model, g Grid, substeps int, k Kernel) (*Euler, error) {
-	set, err := k.set()
+	set, err := k.Set()
 	if err != nil {
 		return nil, err
 	}

@@ -34,3 +34,8 @@ const (
 func (g Grid) stream(seed uint64, replicate int, purpose uint64) stream.Stream {
 	return stream.New(seed, replicate, uint64(g.N), math.Float64bits(g.T), purpose)
 }
+
+// Streams returns those from which a replicate's path draws its diffusion and its jumps.
+func (g Grid) Streams(seed uint64, replicate int) (diffusion, jumps stream.Stream) {
+	return g.stream(seed, replicate, diffusionStream), g.stream(seed, replicate, jumpStream)
+}

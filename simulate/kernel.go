@@ -73,8 +73,8 @@ func Kernels() []Kernel {
 // BestKernel returns the fastest kernel that can run here.
 func BestKernel() Kernel { return Kernels()[0] }
 
-// set returns the kernel's loops.
-func (k Kernel) set() (*kernel.Set, error) {
+// Set returns the kernel's loops.
+func (k Kernel) Set() (*kernel.Set, error) {
 	if k == Auto {
 		k = BestKernel()
 	}

@@ -29,7 +29,7 @@ type laneSampler struct {
 }
 
 func newLaneSampler(source LaneSource, g Grid, p int, estimators []covest.Estimator, k Kernel) (Sampler, error) {
-	set, err := k.set()
+	set, err := k.Set()
 	if err != nil {
 		return nil, err
 	}

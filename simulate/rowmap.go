@@ -217,3 +217,19 @@ func (r *rowMap) covariance(m *Model) *mat.SymDense {
 	}
 	return mat.NewSymDense(p, cov)
 }
+
+// A RowMap is a model's paths as work on the rows of a tile, for other truths that share them.
+type RowMap struct {
+	Rows       int           // the number in use, of which the observables come first
+	ProcessRow []int         // the row of each process; the other rows start at zero
+	Terms      []kernel.Term // turn the rows, in place, into variables
+}
+
+// RowMap checks the model and compiles its paths.
+func (m *Model) RowMap() (RowMap, error) {
+	r, err := newRowMap(m)
+	if err != nil {
+		return RowMap{}, err
+	}
+	return RowMap{Rows: r.rows, ProcessRow: r.processRow, Terms: r.terms}, nil
+}

@@ -39,8 +39,9 @@ type Failure string
 
 // The failures. Their text is stored as the status of a replicate's fits.
 const (
-	Exploded   Failure = "path exploded"
-	NotANumber Failure = "path not a number"
+	Exploded     Failure = "path exploded"
+	NotANumber   Failure = "path not a number"
+	TooManyJumps Failure = "path jumped too often"
 )
 
 // Error returns the reason.

@@ -16,6 +16,7 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsAVX2,
 		Drop:        dropAVX2,
+		Execute:     executeAVX2,
 		normals:     normalsAVX2,
 		products:    productsAVX2,
 
@@ -31,6 +32,7 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsAVX512,
 		Drop:        dropAVX512,
+		Execute:     executeAVX512,
 		normals:     normalsAVX512,
 		products:    productsAVX512,
 	})
@@ -45,6 +47,7 @@ func combineAVX2(tile []Row, terms []Term)
 func recurAVX2(tile []Row, terms []Term)
 func normsAVX2(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX2(rows []Row, norms *Row, limit float64, over *Mask)
+func executeAVX2(tile []Row, code Code, from, to int) int
 func normalsAVX2(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsAVX2(sums []Vec, a, b []Row)
 
@@ -53,5 +56,6 @@ func combineAVX512(tile []Row, terms []Term)
 func recurAVX512(tile []Row, terms []Term)
 func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX512(rows []Row, norms *Row, limit float64, over *Mask)
+func executeAVX512(tile []Row, code Code, from, to int) int
 func normalsAVX512(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsAVX512(sums []Vec, a, b []Row)

@@ -1306,6 +1306,1384 @@ shorter52:
 	VZEROUPPER
 	RET
 
+// func executeAVX2(tile []byte, code []byte, from int, to int) int
+// Requires: AVX, AVX2
+TEXT ·executeAVX2(SB), $0-72
+	MOVQ         $0x8000000000000000, AX
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0000000000000000, AX
+	VMOVQ        AX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         tile_base+0(FP), AX
+	MOVQ         from+48(FP), CX
+	MOVQ         to+56(FP), DX
+	MOVQ         code_base+24(FP), BX
+	MOVQ         code_len+32(FP), SI
+	IMUL3Q       $0x00000010, SI, SI
+	ADDQ         BX, SI
+
+step:
+	MOVQ BX, DI
+	MOVQ CX, R9
+	SHLQ $0x06, R9
+	ADDQ AX, R9
+	MOVL (DI), R10
+	MOVL 4(DI), R8
+	ADDQ $0x10, DI
+	ADDQ DI, R8
+	CMPL R10, $0x07
+	JGE  upper70
+	CMPL R10, $0x03
+	JGE  upper71
+	CMPL R10, $0x01
+	JGE  upper72
+	JMP  run56
+
+upper72:
+	CMPL R10, $0x02
+	JGE  upper73
+	JMP  run57
+
+upper73:
+	JMP run58
+
+upper71:
+	CMPL R10, $0x05
+	JGE  upper74
+	CMPL R10, $0x04
+	JGE  upper75
+	JMP  run59
+
+upper75:
+	JMP run60
+
+upper74:
+	CMPL R10, $0x06
+	JGE  upper76
+	JMP  run61
+
+upper76:
+	JMP run62
+
+upper70:
+	CMPL R10, $0x0a
+	JGE  upper77
+	CMPL R10, $0x08
+	JGE  upper78
+	JMP  run63
+
+upper78:
+	CMPL R10, $0x09
+	JGE  upper79
+	JMP  run64
+
+upper79:
+	JMP run65
+
+upper77:
+	CMPL R10, $0x0c
+	JGE  upper80
+	CMPL R10, $0x0b
+	JGE  upper81
+	JMP  run66
+
+upper81:
+	JMP run67
+
+upper80:
+	CMPL R10, $0x0d
+	JGE  upper82
+	JMP  run68
+
+upper82:
+	JMP run69
+
+run56:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VADDPD  (AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VADDPD  32(AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run56
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper83
+	CMPL    R10, $0x03
+	JGE     upper84
+	CMPL    R10, $0x01
+	JGE     upper85
+	JMP     run56
+
+upper85:
+	CMPL R10, $0x02
+	JGE  upper86
+	JMP  run57
+
+upper86:
+	JMP run58
+
+upper84:
+	CMPL R10, $0x05
+	JGE  upper87
+	CMPL R10, $0x04
+	JGE  upper88
+	JMP  run59
+
+upper88:
+	JMP run60
+
+upper87:
+	CMPL R10, $0x06
+	JGE  upper89
+	JMP  run61
+
+upper89:
+	JMP run62
+
+upper83:
+	CMPL R10, $0x0a
+	JGE  upper90
+	CMPL R10, $0x08
+	JGE  upper91
+	JMP  run63
+
+upper91:
+	CMPL R10, $0x09
+	JGE  upper92
+	JMP  run64
+
+upper92:
+	JMP run65
+
+upper90:
+	CMPL R10, $0x0c
+	JGE  upper93
+	CMPL R10, $0x0b
+	JGE  upper94
+	JMP  run66
+
+upper94:
+	JMP run67
+
+upper93:
+	CMPL R10, $0x0d
+	JGE  upper95
+	JMP  run68
+
+upper95:
+	JMP run69
+
+run57:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run57
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper96
+	CMPL    R10, $0x03
+	JGE     upper97
+	CMPL    R10, $0x01
+	JGE     upper98
+	JMP     run56
+
+upper98:
+	CMPL R10, $0x02
+	JGE  upper99
+	JMP  run57
+
+upper99:
+	JMP run58
+
+upper97:
+	CMPL R10, $0x05
+	JGE  upper100
+	CMPL R10, $0x04
+	JGE  upper101
+	JMP  run59
+
+upper101:
+	JMP run60
+
+upper100:
+	CMPL R10, $0x06
+	JGE  upper102
+	JMP  run61
+
+upper102:
+	JMP run62
+
+upper96:
+	CMPL R10, $0x0a
+	JGE  upper103
+	CMPL R10, $0x08
+	JGE  upper104
+	JMP  run63
+
+upper104:
+	CMPL R10, $0x09
+	JGE  upper105
+	JMP  run64
+
+upper105:
+	JMP run65
+
+upper103:
+	CMPL R10, $0x0c
+	JGE  upper106
+	CMPL R10, $0x0b
+	JGE  upper107
+	JMP  run66
+
+upper107:
+	JMP run67
+
+upper106:
+	CMPL R10, $0x0d
+	JGE  upper108
+	JMP  run68
+
+upper108:
+	JMP run69
+
+run58:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VADDPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VADDPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run58
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper109
+	CMPL    R10, $0x03
+	JGE     upper110
+	CMPL    R10, $0x01
+	JGE     upper111
+	JMP     run56
+
+upper111:
+	CMPL R10, $0x02
+	JGE  upper112
+	JMP  run57
+
+upper112:
+	JMP run58
+
+upper110:
+	CMPL R10, $0x05
+	JGE  upper113
+	CMPL R10, $0x04
+	JGE  upper114
+	JMP  run59
+
+upper114:
+	JMP run60
+
+upper113:
+	CMPL R10, $0x06
+	JGE  upper115
+	JMP  run61
+
+upper115:
+	JMP run62
+
+upper109:
+	CMPL R10, $0x0a
+	JGE  upper116
+	CMPL R10, $0x08
+	JGE  upper117
+	JMP  run63
+
+upper117:
+	CMPL R10, $0x09
+	JGE  upper118
+	JMP  run64
+
+upper118:
+	JMP run65
+
+upper116:
+	CMPL R10, $0x0c
+	JGE  upper119
+	CMPL R10, $0x0b
+	JGE  upper120
+	JMP  run66
+
+upper120:
+	JMP run67
+
+upper119:
+	CMPL R10, $0x0d
+	JGE  upper121
+	JMP  run68
+
+upper121:
+	JMP run69
+
+run59:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD (AX)(R12*1), Y1
+	VSUBPD  Y0, Y1, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD 32(AX)(R12*1), Y1
+	VSUBPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run59
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper122
+	CMPL    R10, $0x03
+	JGE     upper123
+	CMPL    R10, $0x01
+	JGE     upper124
+	JMP     run56
+
+upper124:
+	CMPL R10, $0x02
+	JGE  upper125
+	JMP  run57
+
+upper125:
+	JMP run58
+
+upper123:
+	CMPL R10, $0x05
+	JGE  upper126
+	CMPL R10, $0x04
+	JGE  upper127
+	JMP  run59
+
+upper127:
+	JMP run60
+
+upper126:
+	CMPL R10, $0x06
+	JGE  upper128
+	JMP  run61
+
+upper128:
+	JMP run62
+
+upper122:
+	CMPL R10, $0x0a
+	JGE  upper129
+	CMPL R10, $0x08
+	JGE  upper130
+	JMP  run63
+
+upper130:
+	CMPL R10, $0x09
+	JGE  upper131
+	JMP  run64
+
+upper131:
+	JMP run65
+
+upper129:
+	CMPL R10, $0x0c
+	JGE  upper132
+	CMPL R10, $0x0b
+	JGE  upper133
+	JMP  run66
+
+upper133:
+	JMP run67
+
+upper132:
+	CMPL R10, $0x0d
+	JGE  upper134
+	JMP  run68
+
+upper134:
+	JMP run69
+
+run60:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VADDPD  (R9)(R11*1), Y0, Y0
+	VMOVUPD Y0, (R9)(R11*1)
+	VADDPD  (AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VADDPD  32(R9)(R11*1), Y0, Y0
+	VMOVUPD Y0, 32(R9)(R11*1)
+	VADDPD  32(AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run60
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper135
+	CMPL    R10, $0x03
+	JGE     upper136
+	CMPL    R10, $0x01
+	JGE     upper137
+	JMP     run56
+
+upper137:
+	CMPL R10, $0x02
+	JGE  upper138
+	JMP  run57
+
+upper138:
+	JMP run58
+
+upper136:
+	CMPL R10, $0x05
+	JGE  upper139
+	CMPL R10, $0x04
+	JGE  upper140
+	JMP  run59
+
+upper140:
+	JMP run60
+
+upper139:
+	CMPL R10, $0x06
+	JGE  upper141
+	JMP  run61
+
+upper141:
+	JMP run62
+
+upper135:
+	CMPL R10, $0x0a
+	JGE  upper142
+	CMPL R10, $0x08
+	JGE  upper143
+	JMP  run63
+
+upper143:
+	CMPL R10, $0x09
+	JGE  upper144
+	JMP  run64
+
+upper144:
+	JMP run65
+
+upper142:
+	CMPL R10, $0x0c
+	JGE  upper145
+	CMPL R10, $0x0b
+	JGE  upper146
+	JMP  run66
+
+upper146:
+	JMP run67
+
+upper145:
+	CMPL R10, $0x0d
+	JGE  upper147
+	JMP  run68
+
+upper147:
+	JMP run69
+
+run61:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (R9)(R13*1), Y0, Y0
+	VADDPD  (AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(R9)(R13*1), Y0, Y0
+	VADDPD  32(AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run61
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper148
+	CMPL    R10, $0x03
+	JGE     upper149
+	CMPL    R10, $0x01
+	JGE     upper150
+	JMP     run56
+
+upper150:
+	CMPL R10, $0x02
+	JGE  upper151
+	JMP  run57
+
+upper151:
+	JMP run58
+
+upper149:
+	CMPL R10, $0x05
+	JGE  upper152
+	CMPL R10, $0x04
+	JGE  upper153
+	JMP  run59
+
+upper153:
+	JMP run60
+
+upper152:
+	CMPL R10, $0x06
+	JGE  upper154
+	JMP  run61
+
+upper154:
+	JMP run62
+
+upper148:
+	CMPL R10, $0x0a
+	JGE  upper155
+	CMPL R10, $0x08
+	JGE  upper156
+	JMP  run63
+
+upper156:
+	CMPL R10, $0x09
+	JGE  upper157
+	JMP  run64
+
+upper157:
+	JMP run65
+
+upper155:
+	CMPL R10, $0x0c
+	JGE  upper158
+	CMPL R10, $0x0b
+	JGE  upper159
+	JMP  run66
+
+upper159:
+	JMP run67
+
+upper158:
+	CMPL R10, $0x0d
+	JGE  upper160
+	JMP  run68
+
+upper160:
+	JMP run69
+
+run62:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (R9)(R11*1)
+	VADDPD  (AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(R9)(R11*1)
+	VADDPD  32(AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run62
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper161
+	CMPL    R10, $0x03
+	JGE     upper162
+	CMPL    R10, $0x01
+	JGE     upper163
+	JMP     run56
+
+upper163:
+	CMPL R10, $0x02
+	JGE  upper164
+	JMP  run57
+
+upper164:
+	JMP run58
+
+upper162:
+	CMPL R10, $0x05
+	JGE  upper165
+	CMPL R10, $0x04
+	JGE  upper166
+	JMP  run59
+
+upper166:
+	JMP run60
+
+upper165:
+	CMPL R10, $0x06
+	JGE  upper167
+	JMP  run61
+
+upper167:
+	JMP run62
+
+upper161:
+	CMPL R10, $0x0a
+	JGE  upper168
+	CMPL R10, $0x08
+	JGE  upper169
+	JMP  run63
+
+upper169:
+	CMPL R10, $0x09
+	JGE  upper170
+	JMP  run64
+
+upper170:
+	JMP run65
+
+upper168:
+	CMPL R10, $0x0c
+	JGE  upper171
+	CMPL R10, $0x0b
+	JGE  upper172
+	JMP  run66
+
+upper172:
+	JMP run67
+
+upper171:
+	CMPL R10, $0x0d
+	JGE  upper173
+	JMP  run68
+
+upper173:
+	JMP run69
+
+run63:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD (AX)(R11*1), Y1
+	VSUBPD  Y0, Y1, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMULPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD 32(AX)(R11*1), Y1
+	VSUBPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	VCMPPD  $0x16, (AX)(R11*1), Y4, Y5
+	VTESTPD Y5, Y5
+	JNE     stop
+	VCMPPD  $0x16, 32(AX)(R11*1), Y4, Y5
+	VTESTPD Y5, Y5
+	JNE     stop
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run63
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper174
+	CMPL    R10, $0x03
+	JGE     upper175
+	CMPL    R10, $0x01
+	JGE     upper176
+	JMP     run56
+
+upper176:
+	CMPL R10, $0x02
+	JGE  upper177
+	JMP  run57
+
+upper177:
+	JMP run58
+
+upper175:
+	CMPL R10, $0x05
+	JGE  upper178
+	CMPL R10, $0x04
+	JGE  upper179
+	JMP  run59
+
+upper179:
+	JMP run60
+
+upper178:
+	CMPL R10, $0x06
+	JGE  upper180
+	JMP  run61
+
+upper180:
+	JMP run62
+
+upper174:
+	CMPL R10, $0x0a
+	JGE  upper181
+	CMPL R10, $0x08
+	JGE  upper182
+	JMP  run63
+
+upper182:
+	CMPL R10, $0x09
+	JGE  upper183
+	JMP  run64
+
+upper183:
+	JMP run65
+
+upper181:
+	CMPL R10, $0x0c
+	JGE  upper184
+	CMPL R10, $0x0b
+	JGE  upper185
+	JMP  run66
+
+upper185:
+	JMP run67
+
+upper184:
+	CMPL R10, $0x0d
+	JGE  upper186
+	JMP  run68
+
+upper186:
+	JMP run69
+
+run64:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	VSQRTPD (AX)(R10*1), Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VSQRTPD 32(AX)(R10*1), Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run64
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper187
+	CMPL    R10, $0x03
+	JGE     upper188
+	CMPL    R10, $0x01
+	JGE     upper189
+	JMP     run56
+
+upper189:
+	CMPL R10, $0x02
+	JGE  upper190
+	JMP  run57
+
+upper190:
+	JMP run58
+
+upper188:
+	CMPL R10, $0x05
+	JGE  upper191
+	CMPL R10, $0x04
+	JGE  upper192
+	JMP  run59
+
+upper192:
+	JMP run60
+
+upper191:
+	CMPL R10, $0x06
+	JGE  upper193
+	JMP  run61
+
+upper193:
+	JMP run62
+
+upper187:
+	CMPL R10, $0x0a
+	JGE  upper194
+	CMPL R10, $0x08
+	JGE  upper195
+	JMP  run63
+
+upper195:
+	CMPL R10, $0x09
+	JGE  upper196
+	JMP  run64
+
+upper196:
+	JMP run65
+
+upper194:
+	CMPL R10, $0x0c
+	JGE  upper197
+	CMPL R10, $0x0b
+	JGE  upper198
+	JMP  run66
+
+upper198:
+	JMP run67
+
+upper197:
+	CMPL R10, $0x0d
+	JGE  upper199
+	JMP  run68
+
+upper199:
+	JMP run69
+
+run65:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMOVUPD (AX)(R13*1), Y2
+	VMAXPD  Y0, Y2, Y1
+	VMAXPD  Y2, Y0, Y2
+	VORPD   Y1, Y2, Y0
+	VXORPD  Y1, Y2, Y1
+	VANDPD  Y3, Y1, Y1
+	VXORPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMOVUPD 32(AX)(R13*1), Y2
+	VMAXPD  Y0, Y2, Y1
+	VMAXPD  Y2, Y0, Y2
+	VORPD   Y1, Y2, Y0
+	VXORPD  Y1, Y2, Y1
+	VANDPD  Y3, Y1, Y1
+	VXORPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run65
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper200
+	CMPL    R10, $0x03
+	JGE     upper201
+	CMPL    R10, $0x01
+	JGE     upper202
+	JMP     run56
+
+upper202:
+	CMPL R10, $0x02
+	JGE  upper203
+	JMP  run57
+
+upper203:
+	JMP run58
+
+upper201:
+	CMPL R10, $0x05
+	JGE  upper204
+	CMPL R10, $0x04
+	JGE  upper205
+	JMP  run59
+
+upper205:
+	JMP run60
+
+upper204:
+	CMPL R10, $0x06
+	JGE  upper206
+	JMP  run61
+
+upper206:
+	JMP run62
+
+upper200:
+	CMPL R10, $0x0a
+	JGE  upper207
+	CMPL R10, $0x08
+	JGE  upper208
+	JMP  run63
+
+upper208:
+	CMPL R10, $0x09
+	JGE  upper209
+	JMP  run64
+
+upper209:
+	JMP run65
+
+upper207:
+	CMPL R10, $0x0c
+	JGE  upper210
+	CMPL R10, $0x0b
+	JGE  upper211
+	JMP  run66
+
+upper211:
+	JMP run67
+
+upper210:
+	CMPL R10, $0x0d
+	JGE  upper212
+	JMP  run68
+
+upper212:
+	JMP run69
+
+run66:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	VANDNPD (AX)(R10*1), Y3, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VANDNPD 32(AX)(R10*1), Y3, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run66
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper213
+	CMPL    R10, $0x03
+	JGE     upper214
+	CMPL    R10, $0x01
+	JGE     upper215
+	JMP     run56
+
+upper215:
+	CMPL R10, $0x02
+	JGE  upper216
+	JMP  run57
+
+upper216:
+	JMP run58
+
+upper214:
+	CMPL R10, $0x05
+	JGE  upper217
+	CMPL R10, $0x04
+	JGE  upper218
+	JMP  run59
+
+upper218:
+	JMP run60
+
+upper217:
+	CMPL R10, $0x06
+	JGE  upper219
+	JMP  run61
+
+upper219:
+	JMP run62
+
+upper213:
+	CMPL R10, $0x0a
+	JGE  upper220
+	CMPL R10, $0x08
+	JGE  upper221
+	JMP  run63
+
+upper221:
+	CMPL R10, $0x09
+	JGE  upper222
+	JMP  run64
+
+upper222:
+	JMP run65
+
+upper220:
+	CMPL R10, $0x0c
+	JGE  upper223
+	CMPL R10, $0x0b
+	JGE  upper224
+	JMP  run66
+
+upper224:
+	JMP run67
+
+upper223:
+	CMPL R10, $0x0d
+	JGE  upper225
+	JMP  run68
+
+upper225:
+	JMP run69
+
+run67:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VDIVPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VDIVPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run67
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper226
+	CMPL    R10, $0x03
+	JGE     upper227
+	CMPL    R10, $0x01
+	JGE     upper228
+	JMP     run56
+
+upper228:
+	CMPL R10, $0x02
+	JGE  upper229
+	JMP  run57
+
+upper229:
+	JMP run58
+
+upper227:
+	CMPL R10, $0x05
+	JGE  upper230
+	CMPL R10, $0x04
+	JGE  upper231
+	JMP  run59
+
+upper231:
+	JMP run60
+
+upper230:
+	CMPL R10, $0x06
+	JGE  upper232
+	JMP  run61
+
+upper232:
+	JMP run62
+
+upper226:
+	CMPL R10, $0x0a
+	JGE  upper233
+	CMPL R10, $0x08
+	JGE  upper234
+	JMP  run63
+
+upper234:
+	CMPL R10, $0x09
+	JGE  upper235
+	JMP  run64
+
+upper235:
+	JMP run65
+
+upper233:
+	CMPL R10, $0x0c
+	JGE  upper236
+	CMPL R10, $0x0b
+	JGE  upper237
+	JMP  run66
+
+upper237:
+	JMP run67
+
+upper236:
+	CMPL R10, $0x0d
+	JGE  upper238
+	JMP  run68
+
+upper238:
+	JMP run69
+
+run68:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Y0
+	VMOVUPD (AX)(R13*1), Y2
+	VMINPD  Y0, Y2, Y1
+	VMINPD  Y2, Y0, Y2
+	VORPD   Y1, Y2, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R10*1), Y0
+	VMOVUPD 32(AX)(R13*1), Y2
+	VMINPD  Y0, Y2, Y1
+	VMINPD  Y2, Y0, Y2
+	VORPD   Y1, Y2, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run68
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper239
+	CMPL    R10, $0x03
+	JGE     upper240
+	CMPL    R10, $0x01
+	JGE     upper241
+	JMP     run56
+
+upper241:
+	CMPL R10, $0x02
+	JGE  upper242
+	JMP  run57
+
+upper242:
+	JMP run58
+
+upper240:
+	CMPL R10, $0x05
+	JGE  upper243
+	CMPL R10, $0x04
+	JGE  upper244
+	JMP  run59
+
+upper244:
+	JMP run60
+
+upper243:
+	CMPL R10, $0x06
+	JGE  upper245
+	JMP  run61
+
+upper245:
+	JMP run62
+
+upper239:
+	CMPL R10, $0x0a
+	JGE  upper246
+	CMPL R10, $0x08
+	JGE  upper247
+	JMP  run63
+
+upper247:
+	CMPL R10, $0x09
+	JGE  upper248
+	JMP  run64
+
+upper248:
+	JMP run65
+
+upper246:
+	CMPL R10, $0x0c
+	JGE  upper249
+	CMPL R10, $0x0b
+	JGE  upper250
+	JMP  run66
+
+upper250:
+	JMP run67
+
+upper249:
+	CMPL R10, $0x0d
+	JGE  upper251
+	JMP  run68
+
+upper251:
+run69:
+	MOVQ     (DI), R10
+	MOVL     R10, R11
+	SHRQ     $0x20, R10
+	VROUNDPD $0x09, (AX)(R10*1), Y0
+	VMOVUPD  Y0, (AX)(R11*1)
+	VROUNDPD $0x09, 32(AX)(R10*1), Y0
+	VMOVUPD  Y0, 32(AX)(R11*1)
+	ADDQ     $0x10, DI
+	CMPQ     DI, R8
+	JNE      run69
+	CMPQ     DI, SI
+	JEQ      stepped
+	MOVL     (DI), R10
+	MOVL     4(DI), R8
+	ADDQ     $0x10, DI
+	ADDQ     DI, R8
+	CMPL     R10, $0x07
+	JGE      upper252
+	CMPL     R10, $0x03
+	JGE      upper253
+	CMPL     R10, $0x01
+	JGE      upper254
+	JMP      run56
+
+upper254:
+	CMPL R10, $0x02
+	JGE  upper255
+	JMP  run57
+
+upper255:
+	JMP run58
+
+upper253:
+	CMPL R10, $0x05
+	JGE  upper256
+	CMPL R10, $0x04
+	JGE  upper257
+	JMP  run59
+
+upper257:
+	JMP run60
+
+upper256:
+	CMPL R10, $0x06
+	JGE  upper258
+	JMP  run61
+
+upper258:
+	JMP run62
+
+upper252:
+	CMPL R10, $0x0a
+	JGE  upper259
+	CMPL R10, $0x08
+	JGE  upper260
+	JMP  run63
+
+upper260:
+	CMPL R10, $0x09
+	JGE  upper261
+	JMP  run64
+
+upper261:
+	JMP run65
+
+upper259:
+	CMPL R10, $0x0c
+	JGE  upper262
+	CMPL R10, $0x0b
+	JGE  upper263
+	JMP  run66
+
+upper263:
+	JMP run67
+
+upper262:
+	CMPL R10, $0x0d
+	JGE  upper264
+	JMP  run68
+
+upper264:
+	JMP run69
+
+stepped:
+	INCQ CX
+	CMPQ CX, DX
+	JLT  step
+
+stop:
+	MOVQ CX, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // func normalsAVX512(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·normalsAVX512(SB), $1088-96
@@ -1337,7 +2715,7 @@ TEXT ·normalsAVX512(SB), $1088-96
 	ADDQ         DI, R10
 	XORQ         R11, R11
 
-loop56:
+loop265:
 	VPADDQ     Z7, Z10, Z0
 	VPSLLQ     $0x11, Z8, Z2
 	VPXORQ     Z8, Z10, Z10
@@ -1350,15 +2728,15 @@ loop56:
 	VPMOVQD    Z2, Y2
 	VMOVDQU    Y2, (AX)(R11*1)
 	KORTESTB   K1, K1
-	JNE        miss57
+	JNE        miss266
 
-resume58:
+resume267:
 	VPTERNLOGQ $0xea, Z4, Z3, Z0
 	VSUBPD     Z5, Z0, Z0
 	VMOVUPD    Z0, (R10)(R11*1)
 	ADDQ       $0x00000040, R11
 	CMPQ       R11, $0x00000400
-	JNE        loop56
+	JNE        loop265
 
 row:
 	VBROADCASTSD 8(R8), Z6
@@ -1370,7 +2748,7 @@ row:
 	ADDQ         $0x00000400, SI
 	XORQ         R12, R12
 
-loop59:
+loop268:
 	MOVQ         (AX)(R12*1), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
@@ -1409,22 +2787,22 @@ loop59:
 	VPMOVQD      Z2, Y2
 	VMOVDQU      Y2, (AX)(R12*1)
 	KORTESTB     K1, K1
-	JNE          miss60
+	JNE          miss269
 
-resume61:
+resume270:
 	VPTERNLOGQ $0xea, Z4, Z3, Z0
 	VSUBPD     Z5, Z0, Z0
 	VMOVUPD    Z0, (R11)(R12*1)
 	ADDQ       $0x00000040, R12
 	CMPQ       R12, $0x00000400
-	JNE        loop59
+	JNE        loop268
 	MOVQ       R11, R10
 	JMP        row
 
 last:
 	XORQ DX, DX
 
-loop62:
+loop271:
 	MOVQ         (AX)(DX*1), DI
 	MOVL         DI, SI
 	SHRQ         $0x20, DI
@@ -1453,7 +2831,7 @@ loop62:
 	VMOVUPD      Z0, (R10)(DX*1)
 	ADDQ         $0x00000040, DX
 	CMPQ         DX, $0x00000400
-	JNE          loop62
+	JNE          loop271
 	MOVQ         state+48(FP), AX
 	VMOVUPD      Z7, (AX)
 	VMOVUPD      Z8, 64(AX)
@@ -1463,23 +2841,23 @@ loop62:
 	VZEROUPPER
 	RET
 
-miss57:
+miss266:
 	KMOVB K1, R12
 	LEAQ  (SI)(R11*1), R13
 	SHLQ  $0x02, R13
 	ORQ   R12, R13
 	MOVQ  R13, (DX)(BX*8)
 	INCQ  BX
-	JMP   resume58
+	JMP   resume267
 
-miss60:
+miss269:
 	KMOVB K1, R13
 	LEAQ  (SI)(R12*1), R14
 	SHLQ  $0x02, R14
 	ORQ   R13, R14
 	MOVQ  R14, (DX)(BX*8)
 	INCQ  BX
-	JMP   resume61
+	JMP   resume270
 
 // func decayAVX512(tile []byte, decays []byte, state []byte)
 // Requires: AVX, AVX512F
@@ -1489,9 +2867,9 @@ TEXT ·decayAVX512(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group63:
+group272:
 	CMPQ         BX, $0x09
-	JLT          smaller64
+	JLT          smaller273
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1531,7 +2909,7 @@ group63:
 	XORQ         R15, R15
 	XORQ         R15, R15
 
-loop65:
+loop274:
 	VMOVUPD     (SI)(R15*1), Z18
 	VFMADD231PD Z0, Z9, Z18
 	VADDPD      Z18, Z9, Z9
@@ -1570,7 +2948,7 @@ loop65:
 	VMOVUPD     Z18, (R14)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop65
+	JNE         loop274
 	VMOVUPD     Z9, (DX)
 	VMOVUPD     Z10, 64(DX)
 	VMOVUPD     Z11, 128(DX)
@@ -1583,12 +2961,12 @@ loop65:
 	ADDQ        $0x00000090, CX
 	ADDQ        $0x00000240, DX
 	SUBQ        $0x09, BX
-	JMP         group63
+	JMP         group272
 
-smaller64:
-group66:
+smaller273:
+group275:
 	CMPQ         BX, $0x06
-	JLT          smaller67
+	JLT          smaller276
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1616,7 +2994,7 @@ group66:
 	XORQ         R12, R12
 	XORQ         R12, R12
 
-loop68:
+loop277:
 	VMOVUPD     (SI)(R12*1), Z12
 	VFMADD231PD Z0, Z6, Z12
 	VADDPD      Z12, Z6, Z6
@@ -1643,7 +3021,7 @@ loop68:
 	VMOVUPD     Z12, (R11)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop68
+	JNE         loop277
 	VMOVUPD     Z6, (DX)
 	VMOVUPD     Z7, 64(DX)
 	VMOVUPD     Z8, 128(DX)
@@ -1653,12 +3031,12 @@ loop68:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group66
+	JMP         group275
 
-smaller67:
-group69:
+smaller276:
+group278:
 	CMPQ         BX, $0x04
-	JLT          smaller70
+	JLT          smaller279
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1678,7 +3056,7 @@ group69:
 	XORQ         R10, R10
 	XORQ         R10, R10
 
-loop71:
+loop280:
 	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z0, Z4, Z8
 	VADDPD      Z8, Z4, Z4
@@ -1697,7 +3075,7 @@ loop71:
 	VMOVUPD     Z8, (R9)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop71
+	JNE         loop280
 	VMOVUPD     Z4, (DX)
 	VMOVUPD     Z5, 64(DX)
 	VMOVUPD     Z6, 128(DX)
@@ -1705,12 +3083,12 @@ loop71:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group69
+	JMP         group278
 
-smaller70:
-group72:
+smaller279:
+group281:
 	CMPQ         BX, $0x03
-	JLT          smaller73
+	JLT          smaller282
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1726,7 +3104,7 @@ group72:
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop74:
+loop283:
 	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z0, Z3, Z6
 	VADDPD      Z6, Z3, Z3
@@ -1741,19 +3119,19 @@ loop74:
 	VMOVUPD     Z6, (R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop74
+	JNE         loop283
 	VMOVUPD     Z3, (DX)
 	VMOVUPD     Z4, 64(DX)
 	VMOVUPD     Z5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group72
+	JMP         group281
 
-smaller73:
-group75:
+smaller282:
+group284:
 	CMPQ         BX, $0x02
-	JLT          smaller76
+	JLT          smaller285
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1765,7 +3143,7 @@ group75:
 	XORQ         R8, R8
 	XORQ         R8, R8
 
-loop77:
+loop286:
 	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VADDPD      Z4, Z2, Z2
@@ -1776,18 +3154,18 @@ loop77:
 	VMOVUPD     Z4, (DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop77
+	JNE         loop286
 	VMOVUPD     Z2, (DX)
 	VMOVUPD     Z3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group75
+	JMP         group284
 
-smaller76:
-group78:
+smaller285:
+group287:
 	CMPQ         BX, $0x01
-	JLT          smaller79
+	JLT          smaller288
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -1795,21 +3173,21 @@ group78:
 	XORQ         DI, DI
 	XORQ         DI, DI
 
-loop80:
+loop289:
 	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z0, Z1, Z2
 	VADDPD      Z2, Z1, Z1
 	VMOVUPD     Z2, (SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop80
+	JNE         loop289
 	VMOVUPD     Z1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group78
+	JMP         group287
 
-smaller79:
+smaller288:
 	VZEROUPPER
 	RET
 
@@ -1905,7 +3283,7 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop81:
+loop290:
 	MOVQ CX, SI
 
 destinations:
@@ -1981,7 +3359,7 @@ store:
 	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop81
+	JNE     loop290
 	VZEROUPPER
 	RET
 
@@ -2013,7 +3391,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop82:
+loop291:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -2048,7 +3426,7 @@ loop82:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop82
+	JNE         loop291
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -2113,7 +3491,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop83:
+loop292:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -2132,7 +3510,7 @@ loop83:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop84:
+loop293:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -2143,11 +3521,11 @@ loop84:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop84
+	JNE     loop293
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop83
+	JNE     loop292
 	VZEROUPPER
 	RET
 
@@ -2164,18 +3542,18 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band85:
+band294:
 	CMPQ    DX, $0x05
-	JLT     shorter89
+	JLT     shorter298
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    5440(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns86:
+columns295:
 	CMPQ    R9, SI
-	JEQ     edge87
+	JEQ     edge296
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2215,7 +3593,7 @@ columns86:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop90:
+loop299:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2253,7 +3631,7 @@ loop90:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop90
+	JNE         loop299
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -2306,11 +3684,11 @@ loop90:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns86
+	JMP         columns295
 
-edge87:
+edge296:
 	TESTQ   DI, DI
-	JNE     next88
+	JNE     next297
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2335,7 +3713,7 @@ edge87:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop91:
+loop300:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2358,7 +3736,7 @@ loop91:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop91
+	JNE         loop300
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -2390,25 +3768,25 @@ loop91:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next88:
+next297:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band85
+	JMP  band294
 
-shorter89:
-band92:
+shorter298:
+band301:
 	CMPQ    DX, $0x04
-	JLT     shorter96
+	JLT     shorter305
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    4352(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns93:
+columns302:
 	CMPQ    R9, SI
-	JEQ     edge94
+	JEQ     edge303
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2442,7 +3820,7 @@ columns93:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop97:
+loop306:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2474,7 +3852,7 @@ loop97:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop97
+	JNE         loop306
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -2517,11 +3895,11 @@ loop97:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns93
+	JMP         columns302
 
-edge94:
+edge303:
 	TESTQ   DI, DI
-	JNE     next95
+	JNE     next304
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2540,7 +3918,7 @@ edge94:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop98:
+loop307:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2557,7 +3935,7 @@ loop98:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop98
+	JNE         loop307
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -2579,25 +3957,25 @@ loop98:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next95:
+next304:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band92
+	JMP  band301
 
-shorter96:
-band99:
+shorter305:
+band308:
 	CMPQ    DX, $0x03
-	JLT     shorter103
+	JLT     shorter312
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns100:
+columns309:
 	CMPQ    R9, SI
-	JEQ     edge101
+	JEQ     edge310
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2625,7 +4003,7 @@ columns100:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop104:
+loop313:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -2651,7 +4029,7 @@ loop104:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop104
+	JNE         loop313
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -2684,11 +4062,11 @@ loop104:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns100
+	JMP         columns309
 
-edge101:
+edge310:
 	TESTQ   DI, DI
-	JNE     next102
+	JNE     next311
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2702,7 +4080,7 @@ edge101:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop105:
+loop314:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -2714,7 +4092,7 @@ loop105:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop105
+	JNE         loop314
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -2728,25 +4106,25 @@ loop105:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next102:
+next311:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band99
+	JMP  band308
 
-shorter103:
-band106:
+shorter312:
+band315:
 	CMPQ    DX, $0x02
-	JLT     shorter110
+	JLT     shorter319
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns107:
+columns316:
 	CMPQ    R9, SI
-	JEQ     edge108
+	JEQ     edge317
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -2768,7 +4146,7 @@ columns107:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop111:
+loop320:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -2788,7 +4166,7 @@ loop111:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop111
+	JNE         loop320
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -2811,11 +4189,11 @@ loop111:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns107
+	JMP         columns316
 
-edge108:
+edge317:
 	TESTQ   DI, DI
-	JNE     next109
+	JNE     next318
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -2825,7 +4203,7 @@ edge108:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop112:
+loop321:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -2833,7 +4211,7 @@ loop112:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop112
+	JNE         loop321
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -2841,25 +4219,25 @@ loop112:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next109:
+next318:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band106
+	JMP  band315
 
-shorter110:
-band113:
+shorter319:
+band322:
 	CMPQ    DX, $0x01
-	JLT     shorter117
+	JLT     shorter326
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns114:
+columns323:
 	CMPQ    R9, SI
-	JEQ     edge115
+	JEQ     edge324
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -2875,7 +4253,7 @@ columns114:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop118:
+loop327:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -2889,7 +4267,7 @@ loop118:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop118
+	JNE         loop327
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -2902,33 +4280,1347 @@ loop118:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns114
+	JMP         columns323
 
-edge115:
+edge324:
 	TESTQ   DI, DI
-	JNE     next116
+	JNE     next325
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop119:
+loop328:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop119
+	JNE         loop328
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next116:
+next325:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band113
+	JMP  band322
 
-shorter117:
+shorter326:
+	VZEROUPPER
+	RET
+
+// func executeAVX512(tile []byte, code []byte, from int, to int) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·executeAVX512(SB), $0-72
+	MOVQ         $0x8000000000000000, AX
+	VPBROADCASTQ AX, Z3
+	MOVQ         $0x0000000000000000, AX
+	VPBROADCASTQ AX, Z4
+	MOVQ         tile_base+0(FP), AX
+	MOVQ         from+48(FP), CX
+	MOVQ         to+56(FP), DX
+	MOVQ         code_base+24(FP), BX
+	MOVQ         code_len+32(FP), SI
+	IMUL3Q       $0x00000010, SI, SI
+	ADDQ         BX, SI
+
+step:
+	MOVQ BX, DI
+	MOVQ CX, R9
+	SHLQ $0x06, R9
+	ADDQ AX, R9
+	MOVL (DI), R10
+	MOVL 4(DI), R8
+	ADDQ $0x10, DI
+	ADDQ DI, R8
+	CMPL R10, $0x07
+	JGE  upper343
+	CMPL R10, $0x03
+	JGE  upper344
+	CMPL R10, $0x01
+	JGE  upper345
+	JMP  run329
+
+upper345:
+	CMPL R10, $0x02
+	JGE  upper346
+	JMP  run330
+
+upper346:
+	JMP run331
+
+upper344:
+	CMPL R10, $0x05
+	JGE  upper347
+	CMPL R10, $0x04
+	JGE  upper348
+	JMP  run332
+
+upper348:
+	JMP run333
+
+upper347:
+	CMPL R10, $0x06
+	JGE  upper349
+	JMP  run334
+
+upper349:
+	JMP run335
+
+upper343:
+	CMPL R10, $0x0a
+	JGE  upper350
+	CMPL R10, $0x08
+	JGE  upper351
+	JMP  run336
+
+upper351:
+	CMPL R10, $0x09
+	JGE  upper352
+	JMP  run337
+
+upper352:
+	JMP run338
+
+upper350:
+	CMPL R10, $0x0c
+	JGE  upper353
+	CMPL R10, $0x0b
+	JGE  upper354
+	JMP  run339
+
+upper354:
+	JMP run340
+
+upper353:
+	CMPL R10, $0x0d
+	JGE  upper355
+	JMP  run341
+
+upper355:
+	JMP run342
+
+run329:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (AX)(R13*1), Z0, Z0
+	VADDPD  (AX)(R12*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run329
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper356
+	CMPL    R10, $0x03
+	JGE     upper357
+	CMPL    R10, $0x01
+	JGE     upper358
+	JMP     run329
+
+upper358:
+	CMPL R10, $0x02
+	JGE  upper359
+	JMP  run330
+
+upper359:
+	JMP run331
+
+upper357:
+	CMPL R10, $0x05
+	JGE  upper360
+	CMPL R10, $0x04
+	JGE  upper361
+	JMP  run332
+
+upper361:
+	JMP run333
+
+upper360:
+	CMPL R10, $0x06
+	JGE  upper362
+	JMP  run334
+
+upper362:
+	JMP run335
+
+upper356:
+	CMPL R10, $0x0a
+	JGE  upper363
+	CMPL R10, $0x08
+	JGE  upper364
+	JMP  run336
+
+upper364:
+	CMPL R10, $0x09
+	JGE  upper365
+	JMP  run337
+
+upper365:
+	JMP run338
+
+upper363:
+	CMPL R10, $0x0c
+	JGE  upper366
+	CMPL R10, $0x0b
+	JGE  upper367
+	JMP  run339
+
+upper367:
+	JMP run340
+
+upper366:
+	CMPL R10, $0x0d
+	JGE  upper368
+	JMP  run341
+
+upper368:
+	JMP run342
+
+run330:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (AX)(R13*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run330
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper369
+	CMPL    R10, $0x03
+	JGE     upper370
+	CMPL    R10, $0x01
+	JGE     upper371
+	JMP     run329
+
+upper371:
+	CMPL R10, $0x02
+	JGE  upper372
+	JMP  run330
+
+upper372:
+	JMP run331
+
+upper370:
+	CMPL R10, $0x05
+	JGE  upper373
+	CMPL R10, $0x04
+	JGE  upper374
+	JMP  run332
+
+upper374:
+	JMP run333
+
+upper373:
+	CMPL R10, $0x06
+	JGE  upper375
+	JMP  run334
+
+upper375:
+	JMP run335
+
+upper369:
+	CMPL R10, $0x0a
+	JGE  upper376
+	CMPL R10, $0x08
+	JGE  upper377
+	JMP  run336
+
+upper377:
+	CMPL R10, $0x09
+	JGE  upper378
+	JMP  run337
+
+upper378:
+	JMP run338
+
+upper376:
+	CMPL R10, $0x0c
+	JGE  upper379
+	CMPL R10, $0x0b
+	JGE  upper380
+	JMP  run339
+
+upper380:
+	JMP run340
+
+upper379:
+	CMPL R10, $0x0d
+	JGE  upper381
+	JMP  run341
+
+upper381:
+	JMP run342
+
+run331:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VADDPD  (AX)(R13*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run331
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper382
+	CMPL    R10, $0x03
+	JGE     upper383
+	CMPL    R10, $0x01
+	JGE     upper384
+	JMP     run329
+
+upper384:
+	CMPL R10, $0x02
+	JGE  upper385
+	JMP  run330
+
+upper385:
+	JMP run331
+
+upper383:
+	CMPL R10, $0x05
+	JGE  upper386
+	CMPL R10, $0x04
+	JGE  upper387
+	JMP  run332
+
+upper387:
+	JMP run333
+
+upper386:
+	CMPL R10, $0x06
+	JGE  upper388
+	JMP  run334
+
+upper388:
+	JMP run335
+
+upper382:
+	CMPL R10, $0x0a
+	JGE  upper389
+	CMPL R10, $0x08
+	JGE  upper390
+	JMP  run336
+
+upper390:
+	CMPL R10, $0x09
+	JGE  upper391
+	JMP  run337
+
+upper391:
+	JMP run338
+
+upper389:
+	CMPL R10, $0x0c
+	JGE  upper392
+	CMPL R10, $0x0b
+	JGE  upper393
+	JMP  run339
+
+upper393:
+	JMP run340
+
+upper392:
+	CMPL R10, $0x0d
+	JGE  upper394
+	JMP  run341
+
+upper394:
+	JMP run342
+
+run332:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (AX)(R13*1), Z0, Z0
+	VMOVUPD (AX)(R12*1), Z1
+	VSUBPD  Z0, Z1, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run332
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper395
+	CMPL    R10, $0x03
+	JGE     upper396
+	CMPL    R10, $0x01
+	JGE     upper397
+	JMP     run329
+
+upper397:
+	CMPL R10, $0x02
+	JGE  upper398
+	JMP  run330
+
+upper398:
+	JMP run331
+
+upper396:
+	CMPL R10, $0x05
+	JGE  upper399
+	CMPL R10, $0x04
+	JGE  upper400
+	JMP  run332
+
+upper400:
+	JMP run333
+
+upper399:
+	CMPL R10, $0x06
+	JGE  upper401
+	JMP  run334
+
+upper401:
+	JMP run335
+
+upper395:
+	CMPL R10, $0x0a
+	JGE  upper402
+	CMPL R10, $0x08
+	JGE  upper403
+	JMP  run336
+
+upper403:
+	CMPL R10, $0x09
+	JGE  upper404
+	JMP  run337
+
+upper404:
+	JMP run338
+
+upper402:
+	CMPL R10, $0x0c
+	JGE  upper405
+	CMPL R10, $0x0b
+	JGE  upper406
+	JMP  run339
+
+upper406:
+	JMP run340
+
+upper405:
+	CMPL R10, $0x0d
+	JGE  upper407
+	JMP  run341
+
+upper407:
+	JMP run342
+
+run333:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (AX)(R13*1), Z0, Z0
+	VADDPD  (R9)(R11*1), Z0, Z0
+	VMOVUPD Z0, (R9)(R11*1)
+	VADDPD  (AX)(R12*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R12*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run333
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper408
+	CMPL    R10, $0x03
+	JGE     upper409
+	CMPL    R10, $0x01
+	JGE     upper410
+	JMP     run329
+
+upper410:
+	CMPL R10, $0x02
+	JGE  upper411
+	JMP  run330
+
+upper411:
+	JMP run331
+
+upper409:
+	CMPL R10, $0x05
+	JGE  upper412
+	CMPL R10, $0x04
+	JGE  upper413
+	JMP  run332
+
+upper413:
+	JMP run333
+
+upper412:
+	CMPL R10, $0x06
+	JGE  upper414
+	JMP  run334
+
+upper414:
+	JMP run335
+
+upper408:
+	CMPL R10, $0x0a
+	JGE  upper415
+	CMPL R10, $0x08
+	JGE  upper416
+	JMP  run336
+
+upper416:
+	CMPL R10, $0x09
+	JGE  upper417
+	JMP  run337
+
+upper417:
+	JMP run338
+
+upper415:
+	CMPL R10, $0x0c
+	JGE  upper418
+	CMPL R10, $0x0b
+	JGE  upper419
+	JMP  run339
+
+upper419:
+	JMP run340
+
+upper418:
+	CMPL R10, $0x0d
+	JGE  upper420
+	JMP  run341
+
+upper420:
+	JMP run342
+
+run334:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (R9)(R13*1), Z0, Z0
+	VADDPD  (AX)(R12*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run334
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper421
+	CMPL    R10, $0x03
+	JGE     upper422
+	CMPL    R10, $0x01
+	JGE     upper423
+	JMP     run329
+
+upper423:
+	CMPL R10, $0x02
+	JGE  upper424
+	JMP  run330
+
+upper424:
+	JMP run331
+
+upper422:
+	CMPL R10, $0x05
+	JGE  upper425
+	CMPL R10, $0x04
+	JGE  upper426
+	JMP  run332
+
+upper426:
+	JMP run333
+
+upper425:
+	CMPL R10, $0x06
+	JGE  upper427
+	JMP  run334
+
+upper427:
+	JMP run335
+
+upper421:
+	CMPL R10, $0x0a
+	JGE  upper428
+	CMPL R10, $0x08
+	JGE  upper429
+	JMP  run336
+
+upper429:
+	CMPL R10, $0x09
+	JGE  upper430
+	JMP  run337
+
+upper430:
+	JMP run338
+
+upper428:
+	CMPL R10, $0x0c
+	JGE  upper431
+	CMPL R10, $0x0b
+	JGE  upper432
+	JMP  run339
+
+upper432:
+	JMP run340
+
+upper431:
+	CMPL R10, $0x0d
+	JGE  upper433
+	JMP  run341
+
+upper433:
+	JMP run342
+
+run335:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMULPD  (AX)(R13*1), Z0, Z0
+	VMOVUPD Z0, (R9)(R11*1)
+	VADDPD  (AX)(R12*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R12*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run335
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper434
+	CMPL    R10, $0x03
+	JGE     upper435
+	CMPL    R10, $0x01
+	JGE     upper436
+	JMP     run329
+
+upper436:
+	CMPL R10, $0x02
+	JGE  upper437
+	JMP  run330
+
+upper437:
+	JMP run331
+
+upper435:
+	CMPL R10, $0x05
+	JGE  upper438
+	CMPL R10, $0x04
+	JGE  upper439
+	JMP  run332
+
+upper439:
+	JMP run333
+
+upper438:
+	CMPL R10, $0x06
+	JGE  upper440
+	JMP  run334
+
+upper440:
+	JMP run335
+
+upper434:
+	CMPL R10, $0x0a
+	JGE  upper441
+	CMPL R10, $0x08
+	JGE  upper442
+	JMP  run336
+
+upper442:
+	CMPL R10, $0x09
+	JGE  upper443
+	JMP  run337
+
+upper443:
+	JMP run338
+
+upper441:
+	CMPL R10, $0x0c
+	JGE  upper444
+	CMPL R10, $0x0b
+	JGE  upper445
+	JMP  run339
+
+upper445:
+	JMP run340
+
+upper444:
+	CMPL R10, $0x0d
+	JGE  upper446
+	JMP  run341
+
+upper446:
+	JMP run342
+
+run336:
+	MOVQ     (DI), R10
+	MOVL     R10, R11
+	SHRQ     $0x20, R10
+	MOVQ     8(DI), R12
+	MOVL     R12, R13
+	SHRQ     $0x20, R12
+	VMOVUPD  (AX)(R10*1), Z0
+	VMULPD   (AX)(R13*1), Z0, Z0
+	VMOVUPD  (AX)(R11*1), Z1
+	VSUBPD   Z0, Z1, Z0
+	VMOVUPD  Z0, (AX)(R11*1)
+	VCMPPD   $0x16, (AX)(R11*1), Z4, K1
+	KORTESTB K1, K1
+	JNE      stop
+	ADDQ     $0x10, DI
+	CMPQ     DI, R8
+	JNE      run336
+	CMPQ     DI, SI
+	JEQ      stepped
+	MOVL     (DI), R10
+	MOVL     4(DI), R8
+	ADDQ     $0x10, DI
+	ADDQ     DI, R8
+	CMPL     R10, $0x07
+	JGE      upper447
+	CMPL     R10, $0x03
+	JGE      upper448
+	CMPL     R10, $0x01
+	JGE      upper449
+	JMP      run329
+
+upper449:
+	CMPL R10, $0x02
+	JGE  upper450
+	JMP  run330
+
+upper450:
+	JMP run331
+
+upper448:
+	CMPL R10, $0x05
+	JGE  upper451
+	CMPL R10, $0x04
+	JGE  upper452
+	JMP  run332
+
+upper452:
+	JMP run333
+
+upper451:
+	CMPL R10, $0x06
+	JGE  upper453
+	JMP  run334
+
+upper453:
+	JMP run335
+
+upper447:
+	CMPL R10, $0x0a
+	JGE  upper454
+	CMPL R10, $0x08
+	JGE  upper455
+	JMP  run336
+
+upper455:
+	CMPL R10, $0x09
+	JGE  upper456
+	JMP  run337
+
+upper456:
+	JMP run338
+
+upper454:
+	CMPL R10, $0x0c
+	JGE  upper457
+	CMPL R10, $0x0b
+	JGE  upper458
+	JMP  run339
+
+upper458:
+	JMP run340
+
+upper457:
+	CMPL R10, $0x0d
+	JGE  upper459
+	JMP  run341
+
+upper459:
+	JMP run342
+
+run337:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	VSQRTPD (AX)(R10*1), Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run337
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper460
+	CMPL    R10, $0x03
+	JGE     upper461
+	CMPL    R10, $0x01
+	JGE     upper462
+	JMP     run329
+
+upper462:
+	CMPL R10, $0x02
+	JGE  upper463
+	JMP  run330
+
+upper463:
+	JMP run331
+
+upper461:
+	CMPL R10, $0x05
+	JGE  upper464
+	CMPL R10, $0x04
+	JGE  upper465
+	JMP  run332
+
+upper465:
+	JMP run333
+
+upper464:
+	CMPL R10, $0x06
+	JGE  upper466
+	JMP  run334
+
+upper466:
+	JMP run335
+
+upper460:
+	CMPL R10, $0x0a
+	JGE  upper467
+	CMPL R10, $0x08
+	JGE  upper468
+	JMP  run336
+
+upper468:
+	CMPL R10, $0x09
+	JGE  upper469
+	JMP  run337
+
+upper469:
+	JMP run338
+
+upper467:
+	CMPL R10, $0x0c
+	JGE  upper470
+	CMPL R10, $0x0b
+	JGE  upper471
+	JMP  run339
+
+upper471:
+	JMP run340
+
+upper470:
+	CMPL R10, $0x0d
+	JGE  upper472
+	JMP  run341
+
+upper472:
+	JMP run342
+
+run338:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMOVUPD (AX)(R13*1), Z2
+	VMAXPD  Z0, Z2, Z1
+	VMAXPD  Z2, Z0, Z2
+	VORPD   Z1, Z2, Z0
+	VXORPD  Z1, Z2, Z1
+	VANDPD  Z3, Z1, Z1
+	VXORPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run338
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper473
+	CMPL    R10, $0x03
+	JGE     upper474
+	CMPL    R10, $0x01
+	JGE     upper475
+	JMP     run329
+
+upper475:
+	CMPL R10, $0x02
+	JGE  upper476
+	JMP  run330
+
+upper476:
+	JMP run331
+
+upper474:
+	CMPL R10, $0x05
+	JGE  upper477
+	CMPL R10, $0x04
+	JGE  upper478
+	JMP  run332
+
+upper478:
+	JMP run333
+
+upper477:
+	CMPL R10, $0x06
+	JGE  upper479
+	JMP  run334
+
+upper479:
+	JMP run335
+
+upper473:
+	CMPL R10, $0x0a
+	JGE  upper480
+	CMPL R10, $0x08
+	JGE  upper481
+	JMP  run336
+
+upper481:
+	CMPL R10, $0x09
+	JGE  upper482
+	JMP  run337
+
+upper482:
+	JMP run338
+
+upper480:
+	CMPL R10, $0x0c
+	JGE  upper483
+	CMPL R10, $0x0b
+	JGE  upper484
+	JMP  run339
+
+upper484:
+	JMP run340
+
+upper483:
+	CMPL R10, $0x0d
+	JGE  upper485
+	JMP  run341
+
+upper485:
+	JMP run342
+
+run339:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	VANDNPD (AX)(R10*1), Z3, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run339
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper486
+	CMPL    R10, $0x03
+	JGE     upper487
+	CMPL    R10, $0x01
+	JGE     upper488
+	JMP     run329
+
+upper488:
+	CMPL R10, $0x02
+	JGE  upper489
+	JMP  run330
+
+upper489:
+	JMP run331
+
+upper487:
+	CMPL R10, $0x05
+	JGE  upper490
+	CMPL R10, $0x04
+	JGE  upper491
+	JMP  run332
+
+upper491:
+	JMP run333
+
+upper490:
+	CMPL R10, $0x06
+	JGE  upper492
+	JMP  run334
+
+upper492:
+	JMP run335
+
+upper486:
+	CMPL R10, $0x0a
+	JGE  upper493
+	CMPL R10, $0x08
+	JGE  upper494
+	JMP  run336
+
+upper494:
+	CMPL R10, $0x09
+	JGE  upper495
+	JMP  run337
+
+upper495:
+	JMP run338
+
+upper493:
+	CMPL R10, $0x0c
+	JGE  upper496
+	CMPL R10, $0x0b
+	JGE  upper497
+	JMP  run339
+
+upper497:
+	JMP run340
+
+upper496:
+	CMPL R10, $0x0d
+	JGE  upper498
+	JMP  run341
+
+upper498:
+	JMP run342
+
+run340:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VDIVPD  (AX)(R13*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run340
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper499
+	CMPL    R10, $0x03
+	JGE     upper500
+	CMPL    R10, $0x01
+	JGE     upper501
+	JMP     run329
+
+upper501:
+	CMPL R10, $0x02
+	JGE  upper502
+	JMP  run330
+
+upper502:
+	JMP run331
+
+upper500:
+	CMPL R10, $0x05
+	JGE  upper503
+	CMPL R10, $0x04
+	JGE  upper504
+	JMP  run332
+
+upper504:
+	JMP run333
+
+upper503:
+	CMPL R10, $0x06
+	JGE  upper505
+	JMP  run334
+
+upper505:
+	JMP run335
+
+upper499:
+	CMPL R10, $0x0a
+	JGE  upper506
+	CMPL R10, $0x08
+	JGE  upper507
+	JMP  run336
+
+upper507:
+	CMPL R10, $0x09
+	JGE  upper508
+	JMP  run337
+
+upper508:
+	JMP run338
+
+upper506:
+	CMPL R10, $0x0c
+	JGE  upper509
+	CMPL R10, $0x0b
+	JGE  upper510
+	JMP  run339
+
+upper510:
+	JMP run340
+
+upper509:
+	CMPL R10, $0x0d
+	JGE  upper511
+	JMP  run341
+
+upper511:
+	JMP run342
+
+run341:
+	MOVQ    (DI), R10
+	MOVL    R10, R11
+	SHRQ    $0x20, R10
+	MOVQ    8(DI), R12
+	MOVL    R12, R13
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(R10*1), Z0
+	VMOVUPD (AX)(R13*1), Z2
+	VMINPD  Z0, Z2, Z1
+	VMINPD  Z2, Z0, Z2
+	VORPD   Z1, Z2, Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, DI
+	CMPQ    DI, R8
+	JNE     run341
+	CMPQ    DI, SI
+	JEQ     stepped
+	MOVL    (DI), R10
+	MOVL    4(DI), R8
+	ADDQ    $0x10, DI
+	ADDQ    DI, R8
+	CMPL    R10, $0x07
+	JGE     upper512
+	CMPL    R10, $0x03
+	JGE     upper513
+	CMPL    R10, $0x01
+	JGE     upper514
+	JMP     run329
+
+upper514:
+	CMPL R10, $0x02
+	JGE  upper515
+	JMP  run330
+
+upper515:
+	JMP run331
+
+upper513:
+	CMPL R10, $0x05
+	JGE  upper516
+	CMPL R10, $0x04
+	JGE  upper517
+	JMP  run332
+
+upper517:
+	JMP run333
+
+upper516:
+	CMPL R10, $0x06
+	JGE  upper518
+	JMP  run334
+
+upper518:
+	JMP run335
+
+upper512:
+	CMPL R10, $0x0a
+	JGE  upper519
+	CMPL R10, $0x08
+	JGE  upper520
+	JMP  run336
+
+upper520:
+	CMPL R10, $0x09
+	JGE  upper521
+	JMP  run337
+
+upper521:
+	JMP run338
+
+upper519:
+	CMPL R10, $0x0c
+	JGE  upper522
+	CMPL R10, $0x0b
+	JGE  upper523
+	JMP  run339
+
+upper523:
+	JMP run340
+
+upper522:
+	CMPL R10, $0x0d
+	JGE  upper524
+	JMP  run341
+
+upper524:
+run342:
+	MOVQ        (DI), R10
+	MOVL        R10, R11
+	SHRQ        $0x20, R10
+	VRNDSCALEPD $0x09, (AX)(R10*1), Z0
+	VMOVUPD     Z0, (AX)(R11*1)
+	ADDQ        $0x10, DI
+	CMPQ        DI, R8
+	JNE         run342
+	CMPQ        DI, SI
+	JEQ         stepped
+	MOVL        (DI), R10
+	MOVL        4(DI), R8
+	ADDQ        $0x10, DI
+	ADDQ        DI, R8
+	CMPL        R10, $0x07
+	JGE         upper525
+	CMPL        R10, $0x03
+	JGE         upper526
+	CMPL        R10, $0x01
+	JGE         upper527
+	JMP         run329
+
+upper527:
+	CMPL R10, $0x02
+	JGE  upper528
+	JMP  run330
+
+upper528:
+	JMP run331
+
+upper526:
+	CMPL R10, $0x05
+	JGE  upper529
+	CMPL R10, $0x04
+	JGE  upper530
+	JMP  run332
+
+upper530:
+	JMP run333
+
+upper529:
+	CMPL R10, $0x06
+	JGE  upper531
+	JMP  run334
+
+upper531:
+	JMP run335
+
+upper525:
+	CMPL R10, $0x0a
+	JGE  upper532
+	CMPL R10, $0x08
+	JGE  upper533
+	JMP  run336
+
+upper533:
+	CMPL R10, $0x09
+	JGE  upper534
+	JMP  run337
+
+upper534:
+	JMP run338
+
+upper532:
+	CMPL R10, $0x0c
+	JGE  upper535
+	CMPL R10, $0x0b
+	JGE  upper536
+	JMP  run339
+
+upper536:
+	JMP run340
+
+upper535:
+	CMPL R10, $0x0d
+	JGE  upper537
+	JMP  run341
+
+upper537:
+	JMP run342
+
+stepped:
+	INCQ CX
+	CMPQ CX, DX
+	JLT  step
+
+stop:
+	MOVQ CX, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2940,9 +5632,9 @@ TEXT ·decayScalar(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group120:
+group538:
 	CMPQ   BX, $0x06
-	JLT    smaller121
+	JLT    smaller539
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -2969,10 +5661,10 @@ group120:
 	VMOVSD 320(DX), X11
 	XORQ   R12, R12
 
-loop122:
+loop540:
 	XORQ R13, R13
 
-loop123:
+loop541:
 	VMOVSD      (SI)(R13*1), X12
 	VFMADD231SD X0, X6, X12
 	VADDSD      X12, X6, X6
@@ -2999,7 +5691,7 @@ loop123:
 	VMOVSD      X12, (R11)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop123
+	JNE         loop541
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
@@ -3008,7 +5700,7 @@ loop123:
 	ADDQ        $0x08, R11
 	ADDQ        $0x00000001, R12
 	CMPQ        R12, $0x00000008
-	JNE         loop122
+	JNE         loop540
 	VMOVSD      X6, (DX)
 	VMOVSD      X7, 64(DX)
 	VMOVSD      X8, 128(DX)
@@ -3018,12 +5710,12 @@ loop123:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group120
+	JMP         group538
 
-smaller121:
-group124:
+smaller539:
+group542:
 	CMPQ   BX, $0x04
-	JLT    smaller125
+	JLT    smaller543
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -3042,10 +5734,10 @@ group124:
 	VMOVSD 192(DX), X7
 	XORQ   R10, R10
 
-loop126:
+loop544:
 	XORQ R11, R11
 
-loop127:
+loop545:
 	VMOVSD      (SI)(R11*1), X8
 	VFMADD231SD X0, X4, X8
 	VADDSD      X8, X4, X4
@@ -3064,14 +5756,14 @@ loop127:
 	VMOVSD      X8, (R9)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop127
+	JNE         loop545
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x08, R9
 	ADDQ        $0x00000001, R10
 	CMPQ        R10, $0x00000008
-	JNE         loop126
+	JNE         loop544
 	VMOVSD      X4, (DX)
 	VMOVSD      X5, 64(DX)
 	VMOVSD      X6, 128(DX)
@@ -3079,12 +5771,12 @@ loop127:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group124
+	JMP         group542
 
-smaller125:
-group128:
+smaller543:
+group546:
 	CMPQ   BX, $0x03
-	JLT    smaller129
+	JLT    smaller547
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -3099,10 +5791,10 @@ group128:
 	VMOVSD 128(DX), X5
 	XORQ   R9, R9
 
-loop130:
+loop548:
 	XORQ R10, R10
 
-loop131:
+loop549:
 	VMOVSD      (SI)(R10*1), X6
 	VFMADD231SD X0, X3, X6
 	VADDSD      X6, X3, X3
@@ -3117,25 +5809,25 @@ loop131:
 	VMOVSD      X6, (R8)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop131
+	JNE         loop549
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, $0x00000008
-	JNE         loop130
+	JNE         loop548
 	VMOVSD      X3, (DX)
 	VMOVSD      X4, 64(DX)
 	VMOVSD      X5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group128
+	JMP         group546
 
-smaller129:
-group132:
+smaller547:
+group550:
 	CMPQ   BX, $0x02
-	JLT    smaller133
+	JLT    smaller551
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -3146,10 +5838,10 @@ group132:
 	VMOVSD 64(DX), X3
 	XORQ   R8, R8
 
-loop134:
+loop552:
 	XORQ R9, R9
 
-loop135:
+loop553:
 	VMOVSD      (SI)(R9*1), X4
 	VFMADD231SD X0, X2, X4
 	VADDSD      X4, X2, X2
@@ -3160,51 +5852,51 @@ loop135:
 	VMOVSD      X4, (DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop135
+	JNE         loop553
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x00000001, R8
 	CMPQ        R8, $0x00000008
-	JNE         loop134
+	JNE         loop552
 	VMOVSD      X2, (DX)
 	VMOVSD      X3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group132
+	JMP         group550
 
-smaller133:
-group136:
+smaller551:
+group554:
 	CMPQ   BX, $0x01
-	JLT    smaller137
+	JLT    smaller555
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
 	VMOVSD (DX), X1
 	XORQ   DI, DI
 
-loop138:
+loop556:
 	XORQ R8, R8
 
-loop139:
+loop557:
 	VMOVSD      (SI)(R8*1), X2
 	VFMADD231SD X0, X1, X2
 	VADDSD      X2, X1, X1
 	VMOVSD      X2, (SI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop139
+	JNE         loop557
 	ADDQ        $0x08, SI
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, $0x00000008
-	JNE         loop138
+	JNE         loop556
 	VMOVSD      X1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group136
+	JMP         group554
 
-smaller137:
+smaller555:
 	VZEROUPPER
 	RET
 
@@ -3220,7 +5912,7 @@ TEXT ·recurScalar(SB), $0-56
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop140:
+loop558:
 	MOVQ CX, SI
 
 destinations:
@@ -3296,6 +5988,6 @@ store:
 	ADDQ   $0x40, AX
 	ADDQ   $0x00000001, BX
 	CMPQ   BX, $0x00000010
-	JNE    loop140
+	JNE    loop558
 	VZEROUPPER
 	RET

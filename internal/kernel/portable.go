@@ -3,7 +3,6 @@ package kernel
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 )
 
 // PortableName is the name of [Portable].
@@ -20,6 +19,7 @@ var Portable = &Set{
 	RecurLane:   recurLane,
 	Norms:       sumSquares,
 	Drop:        drop,
+	Execute:     execute,
 	normals:     normals,
 	products:    products,
 }
@@ -120,10 +120,8 @@ func (v *Vec) addScaled(w float64, x *Vec) {
 	v[7] = math.FMA(w, x[7], v[7])
 }
 
-func slots(tile []Row) []Vec { return unsafe.Slice(&tile[0][0], len(tile)*Stride) }
-
 func combine(tile []Row, terms []Term) {
-	all := slots(tile)
+	all := Slots(tile)
 	for _, term := range terms {
 		dst, src := (*[Steps]Vec)(all[term.Dst:]), (*[Steps]Vec)(all[term.Src:])
 		for step := range Steps {
@@ -134,7 +132,7 @@ func combine(tile []Row, terms []Term) {
 
 func recur(tile []Row, terms []Term) {
 	for step := range Steps {
-		now := slots(tile)[step:]
+		now := Slots(tile)[step:]
 		for _, term := range terms {
 			now[term.Dst].addScaled(term.Weight, &now[term.Src])
 		}
@@ -143,7 +141,7 @@ func recur(tile []Row, terms []Term) {
 
 func recurLane(tile []Row, terms []Term, lane int) {
 	for step := range Steps {
-		now := slots(tile)[step:]
+		now := Slots(tile)[step:]
 		for _, term := range terms {
 			now[term.Dst][lane] = math.FMA(term.Weight, now[term.Src][lane], now[term.Dst][lane])
 		}

@@ -13,6 +13,9 @@ func register(s *Set) {
 	if s.RecurLane == nil {
 		s.RecurLane = Portable.RecurLane
 	}
+	if s.Execute == nil {
+		s.Execute = Portable.Execute
+	}
 	sets = append([]*Set{s}, sets...)
 }
 

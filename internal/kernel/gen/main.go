@@ -51,6 +51,7 @@ func main() {
 		w.norms()
 		w.drop()
 		w.products()
+		w.execute()
 	}
 	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
 	scalar.decay(false)

@@ -1,0 +1,241 @@
+package sde
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"mcstudy/internal/fmath"
+	"mcstudy/internal/formula"
+	"mcstudy/internal/kernel"
+	"mcstudy/series"
+	"mcstudy/simulate"
+)
+
+// A scheme is a valid model compiled for a grid. Its tile has the rows of the row
+// map, a row for the time and a spare one for each Brownian motion. After those come
+// the slots of the states, the countdown, the integrals and the program.
+type scheme struct {
+	simulate.RowMap
+	observed int
+	substeps int
+	grid     simulate.Grid // with the substeps
+	start    []float64     // of the processes
+	drifts   []*Formula
+
+	draws   []kernel.Draw
+	mixing  []kernel.Term // constant diffusion that is not drawn straight into a row
+	cleared []int         // rows to zero before each tile
+	timeRow int
+	timed   bool // whether the program reads that row
+
+	firstState int
+	countdown  int // a unit exponential, less the integral of the jump rates since the last jump
+	clocks     []clock
+	volatility
+	program *program
+}
+
+// A loading is an entry of a diffusion matrix that is not zero: factor times rest.
+type loading struct {
+	process int
+	factor  float64
+	rest    value
+	varies  bool // rest is not 1
+}
+
+// A compiler builds a scheme.
+type compiler struct {
+	*scheme
+	graph
+	nextRow int
+	err     error // about a formula with which every path would fail
+	// These say of each process what its row holds before the program runs, and
+	// what the program has still to add to it, besides the drift.
+	hasNoise []bool
+	noise    [][]noiseTerm
+}
+
+// A noiseTerm is a value times the normals in a row.
+type noiseTerm struct {
+	weight value
+	row    int
+}
+
+func newScheme(m *Model, g simulate.Grid) (*scheme, error) {
+	if err := (series.Shape{Width: 1, N: g.N, T: g.T}).Validate(); err != nil {
+		return nil, err
+	}
+	if err := m.checkFormulas(); err != nil {
+		return nil, err
+	}
+	rows, err := m.linear().RowMap()
+	if err != nil {
+		return nil, err
+	}
+	s := &scheme{RowMap: rows, observed: len(m.Observed), substeps: max(m.Substeps, 1), timeRow: rows.Rows}
+	if g.N > MaxSteps/int64(s.substeps) {
+		return nil, fmt.Errorf("n = %d with %d substeps is more than %d steps", g.N, s.substeps, int64(MaxSteps))
+	}
+	s.grid = simulate.Grid{N: g.N * int64(s.substeps), T: g.T}
+	processes, motions := len(rows.ProcessRow), 0
+	for _, b := range m.Blocks {
+		motions += b.motions()
+	}
+	s.firstState = (s.timeRow + 1 + motions) * kernel.Stride
+	s.countdown = s.firstState + processes
+	c := &compiler{
+		scheme:   s,
+		graph:    graph{known: make(map[node]value)},
+		nextRow:  s.timeRow + 1,
+		hasNoise: make([]bool, processes),
+		noise:    make([][]noiseTerm, processes),
+	}
+	if err := c.compile(m); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (c *compiler) compile(m *Model) error {
+	var drifts, rates []value
+	var columns [][]loading
+	for i := range m.Blocks {
+		b := &m.Blocks[i]
+		first := len(c.start)
+		c.start = append(c.start, b.Start...)
+		for j := range b.Start {
+			c.drifts = append(c.drifts, at(b.Drift, j))
+			drifts = append(drifts, c.serve(at(b.Drift, j), first+j))
+		}
+		columns = append(columns, c.loadings(b, first)...)
+		rates = append(rates, c.addClocks(&b.Jumps, first)...)
+		if c.err != nil {
+			return fmt.Errorf("block %d: %w", i, c.err)
+		}
+	}
+	c.addDiffusion(columns)
+	before, err := c.addIntegrals(columns)
+	if err != nil {
+		return err
+	}
+	if len(rates) > 0 {
+		step := c.constant(c.grid.Step())
+		before = append(before, effect{op: kernel.Countdown, dst: c.countdown, a: c.sum(rates), b: step})
+	}
+	moves := make([]effect, len(drifts))
+	for i, drift := range drifts {
+		moves[i] = c.move(i, drift)
+	}
+	slices.SortStableFunc(moves, func(a, b effect) int { return int(a.op) - int(b.op) })
+	c.program = newProgram(&c.graph, before, moves, c.countdown+1+len(c.integrals))
+	return nil
+}
+
+// serve adds a formula for a process.
+func (c *compiler) serve(f *Formula, process int) value {
+	v := c.formula(f, func(index int) value {
+		switch index {
+		case Time:
+			c.timed = true
+			return c.withNoise(c.minusZero(), noiseTerm{weight: c.constant(1), row: c.timeRow})
+		case Self:
+			return c.load(c.firstState + process)
+		}
+		return c.load(c.firstState + index - FirstState)
+	})
+	if x, ok := c.number(v); ok && !fmath.IsFinite(x) {
+		c.err = fmt.Errorf("a formula is the constant %g, which is not finite", x)
+	}
+	return v
+}
+
+func (c *compiler) withNoise(v value, t noiseTerm) value {
+	return c.add(node{op: addNoise, a: t.weight, b: v, slot: t.row * kernel.Stride})
+}
+
+// loadings returns the columns of a block's diffusion.
+func (c *compiler) loadings(b *Block, first int) [][]loading {
+	columns := make([][]loading, b.motions())
+	for i, row := range b.Diffusion {
+		for j, f := range row {
+			factor, rest := c.leadingFactor(c.serve(f, first+i))
+			if factor != 0 {
+				l := loading{process: first + i, factor: factor, rest: rest, varies: rest != c.constant(1)}
+				columns[j] = append(columns[j], l)
+			}
+		}
+	}
+	return columns
+}
+
+// addDiffusion draws a normal for every column, even a zero one, as a linear model does.
+func (c *compiler) addDiffusion(columns [][]loading) {
+	rootH := math.Sqrt(c.grid.Step())
+	filled := make([]bool, c.Rows) // by a draw, or by the program
+	for _, column := range columns {
+		alone := len(column) == 1 // so its factor can scale the draw
+		draw := kernel.Draw{Row: int64(c.nextRow), Scale: rootH}
+		if alone {
+			l := column[0]
+			draw.Scale *= l.factor
+			if row := c.ProcessRow[l.process]; !l.varies && !filled[row] {
+				filled[row], c.hasNoise[l.process] = true, true
+				c.draws = append(c.draws, kernel.Draw{Row: int64(row), Scale: draw.Scale})
+				continue
+			}
+		}
+		c.draws = append(c.draws, draw)
+		for _, l := range column {
+			if alone {
+				l.factor = 1
+			}
+			c.addLoading(l, c.nextRow)
+		}
+		c.nextRow++
+	}
+	slices.SortStableFunc(c.mixing, func(a, b kernel.Term) int { return int(a.Dst) - int(b.Dst) })
+	for i, row := range c.ProcessRow {
+		filled[row] = filled[row] || !c.hasNoise[i]
+	}
+	for row := range filled {
+		if !filled[row] {
+			c.cleared = append(c.cleared, row)
+		}
+	}
+}
+
+// addLoading adds a loading times the normals in a row to its process.
+func (c *compiler) addLoading(l loading, row int) {
+	if l.varies {
+		c.noise[l.process] = append(c.noise[l.process], noiseTerm{weight: c.scale(l.factor, l.rest), row: row})
+		return
+	}
+	c.hasNoise[l.process] = true
+	dst := c.ProcessRow[l.process] * kernel.Stride
+	c.mixing = append(c.mixing, kernel.Term{Dst: uint32(dst), Src: uint32(row * kernel.Stride), Weight: l.factor})
+}
+
+// move returns the effect that completes a process's increment and adds it to its state.
+func (c *compiler) move(process int, drift value) effect {
+	factor, rest := c.leadingFactor(drift)
+	e := effect{
+		op:  kernel.SetRow,
+		dst: c.ProcessRow[process] * kernel.Stride,
+		c:   c.firstState + process,
+		a:   rest,
+		b:   c.constant(factor * c.grid.Step()),
+	}
+	if c.hasNoise[process] {
+		e.op = kernel.Advance
+	}
+	// Another process's state may have moved by then, so the product is taken before.
+	readsOther := c.nodes[rest].op == formula.Load && c.nodes[rest].slot != e.c
+	if readsOther || len(c.noise[process]) > 0 {
+		e.a, e.b = c.add(node{op: formula.Mul, a: e.b, b: e.a}), c.constant(1)
+	}
+	for _, t := range c.noise[process] {
+		e.a = c.withNoise(e.a, t)
+	}
+	return e
+}

@@ -1,0 +1,295 @@
+package sde
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"mcstudy/internal/kernel"
+	"mcstudy/internal/stream"
+	"mcstudy/series"
+	"mcstudy/simulate"
+)
+
+const (
+	// maxState bounds a path. It leaves the squares room for the model's own units.
+	maxState = 1e100
+	// workPerCheck is rough nanoseconds between looks at the context.
+	workPerCheck = 1e6
+)
+
+// A source runs a scheme on a replicate in each lane. A lane that is idle or has
+// failed goes on without jumps, and nothing reads it.
+type source struct {
+	*scheme
+	set     *kernel.Set
+	tile    []kernel.Row
+	slots   []kernel.Vec // the same memory
+	normals kernel.Normals
+	jumped  kernel.Mask
+	sums    []kernel.Row // of the observables over substeps
+	done    int64        // steps of the scheme before the tile
+	work    float64      // since the last look at the context
+
+	lanes       int // in use
+	failures    [kernel.Lanes]simulate.Failure
+	jumpStreams [kernel.Lanes]stream.Stream
+	values      []float64 // for a formula
+	cumulative  []float64 // running sums of the clocks' rates
+	pending     []jump
+}
+
+// NewSource implements [simulate.Truth], by the Euler scheme. The source is a
+// [simulate.LaneSource].
+func (m *Model) NewSource(g simulate.Grid, k simulate.Kernel) (simulate.Source, error) {
+	s, err := newSource(m, g, k)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func newSource(m *Model, g simulate.Grid, k simulate.Kernel) (*source, error) {
+	set, err := k.Set()
+	if err != nil {
+		return nil, err
+	}
+	scheme, err := newScheme(m, g)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{
+		scheme:     scheme,
+		set:        set,
+		tile:       kernel.Alloc[kernel.Row](scheme.program.slots/kernel.Stride + 1),
+		sums:       kernel.Alloc[kernel.Row](scheme.observed),
+		values:     make([]float64, FirstState+len(scheme.start)),
+		cumulative: make([]float64, len(scheme.clocks)),
+	}
+	s.slots = kernel.Slots(s.tile)
+	for _, c := range scheme.program.constants {
+		fill(&s.slots[c.slot], c.value)
+	}
+	return s, nil
+}
+
+func fill(v *kernel.Vec, x float64) {
+	for lane := range v {
+		v[lane] = x
+	}
+}
+
+// Generate implements [simulate.Source].
+func (s *source) Generate(ctx context.Context, seed uint64, replicate int, sink series.Sink) error {
+	return simulate.GenerateByLane(ctx, s, seed, replicate, sink)
+}
+
+// Outcome implements [simulate.LaneSource].
+func (s *source) Outcome(lane int) simulate.Outcome {
+	o := simulate.Outcome{Failure: string(s.failures[lane])}
+	if o.Failure == "" && len(s.integrals) > 0 && s.done == s.grid.N {
+		o.Integrated = s.covariance(func(slot int) float64 { return s.slots[slot][lane] / float64(s.grid.N) })
+	}
+	return o
+}
+
+// Walk implements [simulate.LaneSource].
+func (s *source) Walk(ctx context.Context, seed uint64, replicates []int, visit func(*simulate.Tile) error) error {
+	if len(replicates) < 1 || len(replicates) > kernel.Lanes {
+		return fmt.Errorf("%d replicates cannot run side by side: there are %d lanes", len(replicates), kernel.Lanes)
+	}
+	s.begin(seed, replicates)
+	var out simulate.Tile
+	tileWork := kernel.Steps * s.stepWork()
+	substep := 0 // within the step of the grid
+	emit := func() error {
+		s.blank(&out)
+		err := visit(&out)
+		out = simulate.Tile{}
+		return err
+	}
+	for s.done < s.grid.N && s.anyLive() {
+		steps := s.advance()
+		if s.substeps == 1 {
+			out = simulate.Tile{Rows: s.tile[:s.observed], Steps: steps, Jumped: s.jumped}
+		} else {
+			substep = s.addSubsteps(&out, steps, substep)
+		}
+		// A tile of the grid is a whole number of the scheme's, so both end together.
+		if out.Steps == kernel.Steps || s.done == s.grid.N || !s.anyLive() {
+			if err := emit(); err != nil {
+				return err
+			}
+		}
+		s.work += tileWork
+		if s.work >= workPerCheck {
+			s.work = 0
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// begin puts each lane at time 0.
+func (s *source) begin(seed uint64, replicates []int) {
+	s.lanes, s.done = len(replicates), 0
+	clear(s.failures[:])
+	clear(s.slots[s.countdown+1:][:len(s.integrals)])
+	for lane := range kernel.Lanes {
+		diffusion, jumps := s.grid.Streams(seed, replicates[lane%s.lanes])
+		s.normals.Seed(lane, diffusion)
+		s.jumpStreams[lane] = jumps
+		s.restart(lane)
+		if lane < s.lanes {
+			s.slots[s.countdown][lane] = s.jumpStreams[lane].Exponential()
+		}
+	}
+}
+
+// restart gives a lane the starting values, and no jump to come.
+func (s *source) restart(lane int) {
+	for i, y := range s.start {
+		s.slots[s.firstState+i][lane] = y
+	}
+	s.slots[s.countdown][lane] = math.MaxFloat64
+}
+
+func (s *source) isLive(lane int) bool { return lane < s.lanes && s.failures[lane] == "" }
+
+func (s *source) anyLive() bool {
+	for lane := range s.lanes {
+		if s.isLive(lane) {
+			return true
+		}
+	}
+	return false
+}
+
+// timeAt returns the time at which a step of the tile starts.
+func (s *source) timeAt(step int) float64 { return float64(s.done+int64(step)) * s.grid.Step() }
+
+// valuesAt returns a lane's values for a formula, but for Self and Z.
+func (s *source) valuesAt(lane int, time float64) []float64 {
+	s.values[Time] = time
+	for i := range s.start {
+		s.values[FirstState+i] = s.slots[s.firstState+i][lane]
+	}
+	return s.values
+}
+
+// advance fills the first rows of the tile with the observables' next increments,
+// and returns their number.
+func (s *source) advance() (steps int) {
+	steps = int(min(kernel.Steps, s.grid.N-s.done))
+	for _, row := range s.cleared {
+		clear(s.tile[row][:kernel.Steps])
+	}
+	if len(s.draws) > 0 {
+		s.normals.Fill(s.set, s.tile, s.draws)
+	}
+	if len(s.mixing) > 0 {
+		s.set.Combine(s.tile, s.mixing)
+	}
+	if s.timed {
+		for step := range steps {
+			fill(&s.tile[s.timeRow][step], s.timeAt(step))
+		}
+	}
+	s.jumped = kernel.Mask{}
+	for step := 0; step < steps; step++ {
+		step = s.program.run(s.set, s.tile, step, steps)
+		if step < steps {
+			s.stepWithJumps(step)
+		}
+	}
+	s.checkStates(steps)
+	if len(s.Terms) > 0 {
+		s.set.Combine(s.tile, s.Terms)
+	}
+	s.done += int64(steps)
+	return steps
+}
+
+// checkStates fails the lanes that have left the bounds.
+func (s *source) checkStates(steps int) {
+	const signless = 1<<63 - 1
+	limit := math.Float64bits(maxState) // the bits of a NaN are larger too
+	states := s.slots[s.firstState:][:len(s.start)]
+	for lane := range kernel.Lanes {
+		var largest uint64
+		for i := range states {
+			largest = max(largest, math.Float64bits(states[i][lane])&signless)
+		}
+		if largest <= limit {
+			continue
+		}
+		if s.isLive(lane) {
+			s.fail(lane, steps, simulate.Exploded)
+		}
+		s.restart(lane)
+	}
+}
+
+// fail ends a lane's path. The cause is what first went wrong in the tile's steps so
+// far, since an explosion soon makes a NaN. If nothing did, it is the given one.
+func (s *source) fail(lane, steps int, cause simulate.Failure) {
+	s.failures[lane] = cause
+	for step := range steps {
+		notANumber := false
+		for _, row := range s.ProcessRow {
+			x := s.tile[row][step][lane]
+			if math.Abs(x) > maxState {
+				s.failures[lane] = simulate.Exploded
+				return
+			}
+			notANumber = notANumber || math.IsNaN(x)
+		}
+		if notANumber {
+			s.failures[lane] = simulate.NotANumber
+			return
+		}
+	}
+}
+
+// addSubsteps adds the tile's steps to those of out, of whose next step some substeps
+// are done. It returns how many are done then.
+func (s *source) addSubsteps(out *simulate.Tile, steps, substep int) int {
+	out.Rows = s.sums
+	for step := range steps {
+		for i := range s.sums {
+			if substep == 0 {
+				s.sums[i][out.Steps] = s.tile[i][step]
+			} else {
+				s.sums[i][out.Steps].Add(&s.tile[i][step])
+			}
+		}
+		out.Jumped[out.Steps] |= s.jumped[step]
+		substep++
+		if substep == s.substeps {
+			substep = 0
+			out.Steps++
+		}
+	}
+	return substep
+}
+
+// blank zeroes a tile past its last step, and in the lanes that have failed.
+func (s *source) blank(t *simulate.Tile) {
+	if t.Steps < kernel.Steps {
+		for i := range t.Rows {
+			clear(t.Rows[i][t.Steps:kernel.Steps])
+		}
+	}
+	for lane, failure := range s.failures {
+		if failure == "" {
+			continue
+		}
+		for i := range t.Rows {
+			for step := range t.Steps {
+				t.Rows[i][step][lane] = 0
+			}
+		}
+	}
+}
