@@ -30,7 +30,7 @@ const (
 type Collapsed struct {
 	scheme *collapsedScheme
 
-	normals normalQueue
+	normals NormalQueue
 	gammas  stream.Stream
 	jumper  jumper
 	shared  outerSum // what all the cutoffs of a pass keep
@@ -198,9 +198,9 @@ func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending [
 // start puts a replicate at time 0.
 func (c *Collapsed) start(seed uint64, replicate int, pending []cutoffState) {
 	s := c.scheme
-	c.normals.seed(s.grid, seed, replicate)
-	c.gammas = s.grid.stream(seed, replicate, collapsedGammaStream)
-	c.jumper = newJumper(&s.clocks, s.grid.stream(seed, replicate, collapsedJumpStream))
+	c.normals.Seed(s.grid, seed, replicate, collapsedNormalStreams)
+	c.gammas = s.grid.Stream(seed, replicate, collapsedGammaStream)
+	c.jumper = newJumper(&s.clocks, s.grid.Stream(seed, replicate, collapsedJumpStream))
 	copy(c.state, s.start)
 	c.shared.reset()
 	c.wishart.df, c.wishart.dfSquares = 0, 0
@@ -232,7 +232,7 @@ func (c *Collapsed) observe(v []float64) []float64 {
 
 // drawIncrement stores in v a step's diffusion plus weight times its drift.
 func (c *Collapsed) drawIncrement(v []float64, weight float64) {
-	c.normals.fill(c.z)
+	c.normals.Fill(c.z)
 	for i, row := range c.scheme.noise {
 		v[i] = dot(row, c.z) + float64(weight*c.drift[i])
 	}
@@ -347,7 +347,7 @@ func (c *Collapsed) addWishart() {
 	for j := range min(w.df, int64(len(column))) {
 		clear(column[:j])
 		column[j] = math.Sqrt(2 * c.gammas.Gamma(float64(w.df-j)/2))
-		c.normals.fill(column[j+1:])
+		c.normals.Fill(column[j+1:])
 		w.scale(c.scheme.groups, column)
 		c.shared.add(column)
 		c.draws++

@@ -153,7 +153,7 @@ func (e *Euler) start(seed uint64, replicates []int) {
 	s := e.scheme
 	e.serial = len(replicates) == 1
 	for lane := range Lanes {
-		e.normals.Seed(lane, s.grid.stream(seed, replicates[lane%len(replicates)], diffusionStream))
+		e.normals.Seed(lane, s.grid.Stream(seed, replicates[lane%len(replicates)], diffusionStream))
 		if e.serial { // the other lanes follow from the first
 			break
 		}
@@ -161,7 +161,7 @@ func (e *Euler) start(seed uint64, replicates []int) {
 	e.nextJump = 0
 	e.jumpers = e.jumpers[:0]
 	for _, r := range replicates {
-		e.jumpers = append(e.jumpers, newJumper(&s.clocks, s.grid.stream(seed, r, jumpStream)))
+		e.jumpers = append(e.jumpers, newJumper(&s.clocks, s.grid.Stream(seed, r, jumpStream)))
 	}
 	for i, y := range s.decayStart {
 		e.state[i] = broadcast(y)

@@ -106,7 +106,7 @@ func standardNormals(g Grid, seed uint64, replicate, motions int) [][]float64 {
 	z := make([][]float64, motions)
 	var normals kernel.Normals
 	for lane := range Lanes {
-		normals.Seed(lane, g.stream(seed, replicate, diffusionStream))
+		normals.Seed(lane, g.Stream(seed, replicate, diffusionStream))
 	}
 	tile := make([]kernel.Row, 1)
 	for done := int64(0); done < g.N; done += kernel.Steps {
@@ -140,7 +140,7 @@ func plainPath(t *testing.T, m *Model, g Grid, seed uint64, replicate int) (leve
 		}
 	}
 	z, f := standardNormals(g, seed, replicate, motions), denseMap(t, m, len(y))
-	jumps := jumper{stream: g.stream(seed, replicate, jumpStream)}
+	jumps := jumper{stream: g.Stream(seed, replicate, jumpStream)}
 	jumps.wait(&jumpClocks)
 	record := func(hasJump bool) {
 		x := make([]float64, len(m.Observed))

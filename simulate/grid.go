@@ -30,8 +30,8 @@ const (
 	collapsedNormalStreams // the first of Lanes
 )
 
-// stream returns one of a replicate's streams.
-func (g Grid) stream(seed uint64, replicate int, purpose uint64) stream.Stream {
+// Stream returns the stream that a replicate on g has for a purpose.
+func (g Grid) Stream(seed uint64, replicate int, purpose uint64) stream.Stream {
 	return stream.New(seed, replicate, uint64(g.N), math.Float64bits(g.T), purpose)
 }
 

@@ -11,8 +11,8 @@ import (
 // slotsPerTile is the number of values in a row of a tile.
 const slotsPerTile = kernel.Steps * Lanes
 
-// normalQueue gives standard normals in a fixed order.
-type normalQueue struct {
+// NormalQueue gives standard normals in a fixed order.
+type NormalQueue struct {
 	set     *kernel.Set
 	normals kernel.Normals
 	row     []kernel.Row
@@ -21,18 +21,30 @@ type normalQueue struct {
 	unread  []float64
 }
 
-func newNormalQueue(set *kernel.Set) normalQueue {
-	return normalQueue{set: set, row: kernel.Alloc[kernel.Row](1), draws: []kernel.Draw{{Scale: 1}}}
+func newNormalQueue(set *kernel.Set) NormalQueue {
+	return NormalQueue{set: set, row: kernel.Alloc[kernel.Row](1), draws: []kernel.Draw{{Scale: 1}}}
 }
 
-func (q *normalQueue) seed(g Grid, seed uint64, replicate int) {
+// NewNormalQueue returns a queue that needs seeding. Its bits do not depend on the kernel.
+func NewNormalQueue(k Kernel) (*NormalQueue, error) {
+	set, err := k.set()
+	if err != nil {
+		return nil, err
+	}
+	q := newNormalQueue(set)
+	return &q, nil
+}
+
+// Seed starts the queue on a replicate's streams for the [Lanes] purposes from first on.
+func (q *NormalQueue) Seed(g Grid, seed uint64, replicate int, first uint64) {
 	for lane := range Lanes {
-		q.normals.Seed(lane, g.stream(seed, replicate, collapsedNormalStreams+uint64(lane)))
+		q.normals.Seed(lane, g.Stream(seed, replicate, first+uint64(lane)))
 	}
 	q.unread = nil
 }
 
-func (q *normalQueue) fill(z []float64) {
+// Fill sets z to the next normals.
+func (q *NormalQueue) Fill(z []float64) {
 	for len(z) > 0 {
 		if len(q.unread) == 0 {
 			q.normals.Fill(q.set, q.row, q.draws)
