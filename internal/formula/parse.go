@@ -18,15 +18,7 @@ const tooLarge = "this expression has more than %d operands and operators"
 
 // Parse compiles a formula in the given names. Its errors are of type *Error.
 func Parse(text string, names []string) (*Formula, error) {
-	s := NewScanner(text, Dialect{Noun: "formula"})
-	e := s.Expr()
-	if s.Token.Kind != EndToken {
-		s.Unexpected("an operator")
-	}
-	if s.Err != nil {
-		return nil, s.Err
-	}
-	f, err := e.Compile(func(name Token) (*Formula, *Error) {
+	f, err := ParseWith(text, func(name Token) (*Formula, *Error) {
 		if i := slices.Index(names, name.Text); i >= 0 {
 			return Variable(i), nil
 		}
@@ -36,6 +28,19 @@ func Parse(text string, names []string) (*Formula, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// ParseWith is [Parse] for names whose meanings resolve gives, as in [Expr.Compile].
+func ParseWith(text string, resolve func(name Token) (*Formula, *Error)) (*Formula, *Error) {
+	s := NewScanner(text, Dialect{Noun: "formula"})
+	e := s.Expr()
+	if s.Token.Kind != EndToken {
+		s.Unexpected("an operator")
+	}
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	return e.Compile(resolve)
 }
 
 func unknownName(name Token, names []string) *Error {

@@ -60,6 +60,9 @@ func (s *Values) Where() string {
 	return " at " + s.factors.Grid.DescribeAxes(s.point, axes...)
 }
 
+// Settings returns the number of settings that the design has.
+func (s *Values) Settings() int { return int(s.factors.Grid.Size()) }
+
 // Names returns the names of the factors.
 func (s *Values) Names() []string { return s.names }
 

@@ -1,9 +1,14 @@
 package truth
 
 import (
+	"slices"
+	"strings"
+
 	"gonum.org/v1/gonum/mat"
 
+	"mcstudy/internal/formula"
 	"mcstudy/simulate"
+	"mcstudy/simulate/sde"
 	"mcstudy/study"
 )
 
@@ -12,9 +17,11 @@ import (
 // stored format: a change to their text orphans users' results.
 
 type truthDefinition struct {
-	Observed  []string          `json:"observed"`
-	Paths     []entry[string]   `json:"paths"` // from the column's variable to the row's
-	Processes []blockDefinition `json:"processes"`
+	Observed    []string            `json:"observed"`
+	Paths       []entry[string]     `json:"paths"`               // from the column's variable to the row's
+	Processes   []blockDefinition   `json:"processes,omitempty"` // of a linear truth
+	Formulas    []formulaDefinition `json:"formulas,omitempty"`  // of any other
+	Observation []ruleDefinition    `json:"observation,omitempty"`
 }
 
 type blockDefinition struct {
@@ -43,13 +50,100 @@ type entry[T any] struct {
 	Value  float64 `json:"value"`
 }
 
-// define returns the definition of a resolved truth. It spells out the defaults, so
-// that typing one changes nothing.
-func (t *Table) define(m *simulate.Model) string {
+// A formulaDefinition is a block of a truth by formula. Formulas are in postfix
+// order, with the factors' values in place of their names.
+type formulaDefinition struct {
+	Of       []string   `json:"of"`
+	Start    []float64  `json:"start"`
+	Drift    []string   `json:"drift"`
+	Sigma    [][]string `json:"sigma"`
+	Rate     []string   `json:"rate"`
+	Size     []string   `json:"size"`
+	Mean     []float64  `json:"mean"`
+	SD       []float64  `json:"sd"`
+	Law      string     `json:"law"`
+	DF       float64    `json:"df"`
+	Together bool       `json:"together"`
+}
+
+type ruleDefinition struct {
+	Noise  float64 `json:"noise"`
+	Tick   float64 `json:"tick"`
+	Trades float64 `json:"trades"`
+}
+
+// define returns the definition of a process. It spells out the defaults, so that
+// typing one changes nothing.
+func (p *Process) define(paths []simulate.Path) string {
+	t := p.table
 	d := truthDefinition{Observed: t.Syntax.Observed}
-	for _, p := range m.Paths {
-		d.Paths = append(d.Paths, entry[string]{t.names[p.To], t.names[p.From], p.Weight})
+	for _, path := range paths {
+		d.Paths = append(d.Paths, entry[string]{t.names[path.To], t.names[path.From], path.Weight})
 	}
+	if p.linear != nil {
+		d.Processes = t.defineLinear(p.linear)
+	} else {
+		d.Formulas = t.defineFormulas(p.byFormula)
+	}
+	for _, r := range p.rules {
+		d.Observation = append(d.Observation, ruleDefinition(r))
+	}
+	return study.Define(struct {
+		Truth truthDefinition `json:"truth"`
+	}{d})
+}
+
+func (t *Table) defineFormulas(m *sde.Model) (blocks []formulaDefinition) {
+	names := t.names
+	for _, b := range m.Blocks {
+		k, j := len(b.Start), b.Jumps
+		// spell gives each of count formulas, where an absent one has the given text.
+		spell := func(formulas []*sde.Formula, count int, absent string) []string {
+			texts := slices.Repeat([]string{absent}, count)
+			for i, f := range formulas {
+				if f != nil {
+					texts[i] = t.postfix(f)
+				}
+			}
+			return texts
+		}
+		block := formulaDefinition{
+			Of: names[:k], Start: b.Start, Drift: spell(b.Drift, k, "0"),
+			Rate: spell(j.Rate, k, "0"), Size: spell(j.Size, k, "z"), Mean: make([]float64, k), SD: make([]float64, k),
+			Law: j.Law.String(), DF: j.DF, Together: j.Together,
+		}
+		copy(block.Mean, j.Mean)
+		copy(block.SD, j.SD)
+		for _, row := range b.Diffusion {
+			block.Sigma = append(block.Sigma, spell(row, len(row), "0"))
+		}
+		blocks = append(blocks, block)
+		names = names[k:]
+	}
+	return blocks
+}
+
+// postfix writes a formula's program, with the names of processes in backticks.
+func (t *Table) postfix(f *sde.Formula) string {
+	var words []string
+	for _, in := range f.Program() {
+		switch {
+		case in.Op == formula.Number:
+			words = append(words, formula.FormatNumber(in.Number))
+		case in.Op == formula.Load && in.Index < sde.FirstState:
+			words = append(words, sde.Names(nil)[in.Index])
+		case in.Op == formula.Load:
+			words = append(words, "`"+t.names[in.Index-sde.FirstState]+"`")
+		case in.Op == formula.Neg:
+			words = append(words, "neg")
+		default:
+			words = append(words, in.Op.String())
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (t *Table) defineLinear(m *simulate.Model) (blocks []blockDefinition) {
 	names := t.names
 	for _, b := range m.Blocks {
 		k, noise := b.Diffusion.Dims()
@@ -67,12 +161,10 @@ func (t *Table) define(m *simulate.Model) string {
 		if j := b.Jumps; j.Rate != nil {
 			block.Jumps = &jumpDefinition{j.Rate, or(j.Mean, zeros), j.SD, j.Law.String(), j.DF, j.Together}
 		}
-		d.Processes = append(d.Processes, block)
+		blocks = append(blocks, block)
 		names = names[k:]
 	}
-	return study.Define(struct {
-		Truth truthDefinition `json:"truth"`
-	}{d})
+	return blocks
 }
 
 // entries lists the elements that are not zero, counting from 1.

@@ -1,14 +1,17 @@
 package truth
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"mcstudy/simulate"
+	"mcstudy/simulate/observe"
+	"mcstudy/simulate/sde"
 	"mcstudy/study"
-	"mcstudy/study/report"
 )
 
 // A Process is the truth at one setting of the factors.
@@ -22,9 +25,16 @@ type Process struct {
 	// Observed says that noise, rounding or trading times apply.
 	Observed bool
 
-	table  *Table
-	where  string          // the setting, for messages
-	linear *simulate.Model // however it is observed
+	table *Table
+	where string // the setting, for messages
+
+	// Exactly one of these is set.
+	linear    *simulate.Model
+	byFormula *sde.Model
+
+	rules     []observe.Rule // nil if the observables are seen exactly
+	formulaic formulaic
+	jumpRate  float64 // the sum of the constant rates
 }
 
 // A Scheme is a process made ready for one grid.
@@ -32,43 +42,42 @@ type Scheme struct {
 	Truth    simulate.Truth
 	Substeps int     // Euler steps for each step of the grid
 	Work     float64 // rough nanoseconds for a replicate's path
+
+	grid simulate.Grid
 }
 
 // Covariance returns the covariance per unit time of the observables' diffusion.
 // Where volatility is random it is only nominal.
-func (p *Process) Covariance() (*mat.SymDense, error) { return p.linear.Covariance() }
-
-// Describe says in sentences what the processes are and how they are observed.
-func (p *Process) Describe() string {
-	rate := 0.0
-	for _, b := range p.linear.Blocks {
-		for i, r := range b.Jumps.Rate {
-			if i == 0 || !b.Jumps.Together {
-				rate += r
-			}
-		}
+func (p *Process) Covariance() (*mat.SymDense, error) {
+	if p.linear != nil {
+		return p.linear.Covariance()
 	}
-	return fmt.Sprintf("It jumps %s times in a unit of time on average%s.", report.Number(rate, 4), p.where)
-}
-
-// Method says for a report what a replicate's path is, as a sentence without its full stop.
-func (p *Process) Method() string {
-	return "Each replicate is one path of the latent processes, which are Ornstein-Uhlenbeck processes with " +
-		"compound Poisson jumps, simulated by the Euler scheme in n steps of length h = T/n and mapped linearly to " +
-		"the observables"
+	return p.byFormula.Covariance()
 }
 
 // On returns the process on a grid, with the given number of Euler steps for each of
 // the grid's, or as many as it needs if that is 0. Its errors name a place in the config.
 func (p *Process) On(g simulate.Grid, substeps int) (Scheme, error) {
-	s, err := linearScheme(p.linear, g, substeps)
+	scheme := p.linearScheme
+	if p.linear == nil {
+		scheme = p.formulaScheme
+	}
+	s, err := scheme(g, substeps)
 	if err != nil {
 		return Scheme{}, p.refuse(g, substeps, err)
+	}
+	s.grid = g
+	observables := float64(len(p.table.Syntax.Observed))
+	s.Work += float64(g.N) * (0.03 * observables * observables)
+	if p.Observed {
+		s.Truth = observe.Truth{Truth: s.Truth, Rules: p.rules}
+		s.Work += float64(g.N) * 6 * observables
 	}
 	return s, nil
 }
 
-func linearScheme(m *simulate.Model, g simulate.Grid, substeps int) (Scheme, error) {
+func (p *Process) linearScheme(g simulate.Grid, substeps int) (Scheme, error) {
+	m := p.linear
 	if substeps == 0 {
 		var err error
 		if substeps, err = m.Substeps(g); err != nil {
@@ -79,12 +88,43 @@ func linearScheme(m *simulate.Model, g simulate.Grid, substeps int) (Scheme, err
 	if err := truth.CheckStep(g); err != nil {
 		return Scheme{}, err
 	}
-	p := float64(len(m.Observed))
-	s := Scheme{Truth: truth, Substeps: substeps, Work: float64(g.N) * (1.1*p*float64(substeps) + 0.03*p*p)}
+	s := Scheme{Truth: truth, Substeps: substeps, Work: float64(g.N) * float64(substeps) * 1.1 * float64(len(m.Observed))}
 	if substeps == 1 {
 		s.Truth = m
 	}
 	return s, nil
+}
+
+func (p *Process) formulaScheme(g simulate.Grid, substeps int) (Scheme, error) {
+	m := *p.byFormula
+	if substeps == 0 {
+		var err error
+		if substeps, err = substepsByFormula(&m, g); err != nil {
+			return Scheme{}, err
+		}
+	}
+	fine, err := g.Refine(substeps)
+	if err != nil {
+		return Scheme{}, err
+	}
+	m.Substeps, m.Horizon = substeps, g.T
+	if _, err := m.NewSource(g, simulate.Auto); err != nil {
+		return Scheme{}, err
+	}
+	workPerStep := 1.1*float64(len(p.table.names)) + 0.3*float64(operations(&m))
+	return Scheme{Truth: &m, Substeps: substeps, Work: float64(fine.N) * workPerStep}, nil
+}
+
+// operations counts the operands and operators that a step of the model evaluates.
+func operations(m *sde.Model) (count int) {
+	for _, b := range m.Blocks {
+		for _, f := range slices.Concat(b.Drift, b.Jumps.Rate, slices.Concat(b.Diffusion...)) {
+			if f != nil {
+				count += len(f.Program())
+			}
+		}
+	}
+	return count
 }
 
 // refuse places an error at the block that caused it, if one did.
@@ -99,4 +139,16 @@ func (p *Process) refuse(g simulate.Grid, substeps int, err error) error {
 		design = fmt.Sprintf("n = %v, T = %v and substeps = %d", n, T, substeps)
 	}
 	return place.Errorf("with %s%s: %v", design, p.where, err)
+}
+
+// Levels calls yield with what is observed at steps 0 to n of a replicate's path, as
+// [simulate.Levels] does.
+func (s Scheme) Levels(
+	ctx context.Context, k simulate.Kernel, seed uint64, replicate int,
+	yield func(step int64, x []float64, jumped bool) error,
+) error {
+	if observed, ok := s.Truth.(observe.Truth); ok {
+		return observed.Levels(ctx, s.grid, k, seed, replicate, yield)
+	}
+	return simulate.Levels(ctx, s.Truth, s.grid, k, seed, replicate, yield)
 }

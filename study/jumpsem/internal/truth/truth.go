@@ -2,11 +2,13 @@
 package truth
 
 import (
+	"cmp"
 	"slices"
 
 	"mcstudy/fit/syntax"
 	"mcstudy/internal/suggest"
 	"mcstudy/simulate"
+	"mcstudy/simulate/sde"
 	"mcstudy/study"
 	"mcstudy/study/internal/factor"
 	"mcstudy/study/internal/semconfig"
@@ -20,30 +22,39 @@ type Table struct {
 
 	number map[string]int // of each variable, which is that of its process
 	names  []string       // by number
+	hidden []string
 }
 
 // Decode reads the truth's structure, and gives each variable a process. If it
 // returns nil, the config has an error.
 func Decode(table study.Value) *Table {
-	table.Required().Only("model", "process")
+	table.Required().Only("model", "hidden", "process", "observation")
 	text := table.Get("model")
 	t := &Table{Value: table, Syntax: semconfig.ParseModel(text, syntax.ParseTyped), number: map[string]int{}}
 	if t.Syntax == nil {
 		return nil
 	}
 	variables := slices.Concat(t.Syntax.Latent, t.Syntax.Observed)
+	t.decodeHidden(variables)
+	variables = append(variables, t.hidden...)
 	for _, block := range table.Get("process").Required().List() {
-		block.Only("of", "kappa", "mean", "start", "sigma", "jumps")
+		block.Only("of", "kappa", "mean", "start", "drift", "sigma", "jumps")
 		for _, v := range block.Get("of").Required().List() {
 			name := v.Text("")
 			if _, twice := t.number[name]; twice {
 				v.Failf("%s has a process already; each variable has exactly one", name)
 			} else if !slices.Contains(variables, name) {
-				v.Failf("truth.model has no variable %q%s", name, suggest.Hint(name, variables))
+				hint := cmp.Or(suggest.Hint(name, variables), "; list it in truth.hidden if it acts only through formulas")
+				v.Failf("truth.model has no variable %q%s", name, hint)
 				return nil
 			}
 			t.number[name] = len(t.names)
 			t.names = append(t.names, name)
+		}
+	}
+	for i, name := range t.hidden {
+		if _, ok := t.number[name]; !ok {
+			table.Get("hidden").List()[i].Failf(`%s has no process; add it to the "of" of a [[truth.process]]`, name)
 		}
 	}
 	for _, p := range t.Syntax.Params {
@@ -63,22 +74,61 @@ func Decode(table study.Value) *Table {
 	return t
 }
 
+// decodeHidden reads the names of the processes that are no variable of the model.
+func (t *Table) decodeHidden(variables []string) {
+	for _, v := range t.Value.Get("hidden").List() {
+		name := v.Name(t.hidden)
+		if slices.Contains(variables, name) {
+			v.Failf("%s is a variable of truth.model, and a hidden process must be none", name)
+		}
+		t.hidden = append(t.hidden, name)
+	}
+}
+
 // Resolve returns the process for one setting of the factors. Errors go to the
 // config, and the process is of no use if there are any.
 func (t *Table) Resolve(values *factor.Values) *Process {
-	m := t.linear(values)
-	p := &Process{Linear: m, ConstantVolatility: true, table: t, where: values.Where(), linear: m}
-	if !slices.ContainsFunc(m.Blocks, func(b simulate.Block) bool { return b.Diffusion == nil }) {
-		p.Definition = t.define(m)
+	d := &decoder{table: t, factors: values}
+	var blocks []block
+	names := t.names
+	for _, v := range t.Value.Get("process").List() {
+		k := len(v.Get("of").List())
+		blocks = append(blocks, d.block(v, names[:k]))
+		names = names[k:]
 	}
+	paths := t.paths(values)
+	p := &Process{table: t, where: values.Where(), rules: d.observation(t.Value.Get("observation"))}
+	if slices.ContainsFunc(blocks, func(b block) bool { return b.sigma == nil }) {
+		return p
+	}
+	var observed []int
+	for _, name := range t.Syntax.Observed {
+		observed = append(observed, t.number[name])
+	}
+	if slices.ContainsFunc(blocks, func(b block) bool { return !b.isLinear() }) {
+		p.byFormula = &sde.Model{Paths: paths, Observed: observed}
+		for _, b := range blocks {
+			p.byFormula.Blocks = append(p.byFormula.Blocks, b.byFormula(t))
+		}
+	} else {
+		p.linear = &simulate.Model{Paths: paths, Observed: observed}
+		for _, b := range blocks {
+			p.linear.Blocks = append(p.linear.Blocks, b.linear())
+		}
+	}
+	p.summarise(blocks)
+	p.ConstantVolatility = !slices.ContainsFunc(p.formulaic.sigma, func(name string) bool {
+		return !slices.Contains(t.hidden, name)
+	})
+	p.Observed = p.rules != nil
+	if !p.Observed {
+		p.Linear = p.linear
+	}
+	p.Definition = p.define(paths)
 	return p
 }
 
-func (t *Table) linear(values *factor.Values) *simulate.Model {
-	m := &simulate.Model{}
-	for _, block := range t.Value.Get("process").List() {
-		m.Blocks = append(m.Blocks, decoder{values}.block(block))
-	}
+func (t *Table) paths(values *factor.Values) (paths []simulate.Path) {
 	text := t.Value.Get("model")
 	for _, p := range t.Syntax.Params {
 		path := simulate.Path{To: t.number[p.Lhs], From: t.number[p.Rhs], Weight: p.Value}
@@ -95,10 +145,7 @@ func (t *Table) linear(values *factor.Values) *simulate.Model {
 				_ = text.ErrorAt(p.Offset, "%s needs its true value, as in 0.5*%s", p.Name(), p.Rhs)
 			}
 		}
-		m.Paths = append(m.Paths, path)
+		paths = append(paths, path)
 	}
-	for _, name := range t.Syntax.Observed {
-		m.Observed = append(m.Observed, t.number[name])
-	}
-	return m
+	return paths
 }
