@@ -15,7 +15,7 @@ import (
 
 const (
 	maxSteps    = 1e12 // the largest n
-	maxSubsteps = 1e6
+	maxSubsteps = simulate.MaxSubsteps
 )
 
 // axes is a study's grid, with what is needed to read its settings at a point.

@@ -2,6 +2,8 @@ package jumpsem
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
 	"mcstudy/simulate"
@@ -10,7 +12,7 @@ import (
 )
 
 // Simulate writes as CSV the path that a study of this config uses for one
-// replicate: the time, then the observables. It takes the first value of each
+// replicate: the time, then what is observed. It takes the first value of each
 // axis, and returns them if the design has others that would change the path.
 func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replicate int) (chosen string, err error) {
 	s, err := decode(c, k.Kernel)
@@ -28,20 +30,27 @@ func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replic
 		return "", err
 	}
 	grid := a.timeGrid(point)
-	scheme, err := simulate.NewEuler(set.truth.Linear, grid, k.Kernel)
+	scheme, err := set.truth.On(grid, a.substepsAt(point))
 	if err != nil {
-		return "", s.truth.Value.Errorf("%v", err)
+		return "", err
 	}
 	out := report.NewCSV(w)
 	out.Text("time")
 	out.Text(s.truth.Syntax.Observed...)
 	out.End()
-	err = scheme.Path(ctx, s.plan.Seed, replicate, func(step int64, x []float64, _ bool) error {
-		out.Float(grid.T * float64(step) / float64(grid.N))
+	var time float64
+	err = scheme.Levels(ctx, k.Kernel, s.plan.Seed, replicate, func(step int64, x []float64, _ bool) error {
+		time = grid.T * float64(step) / float64(grid.N)
+		out.Float(time)
 		out.Float(x...)
 		out.End()
 		return out.Err()
 	})
+	if failure, ok := errors.AsType[simulate.Failure](err); ok {
+		return "", errors.Join(out.Flush(), fmt.Errorf("replicate %d fails%s: %w soon after time %.4g, where the rows "+
+			"end. A study counts it as a failed replicate; more substeps in [design] may prevent it",
+			replicate, set.where, failure, time))
+	}
 	if err != nil {
 		return "", err
 	}

@@ -2,8 +2,10 @@ package jumpsem
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,6 +14,7 @@ import (
 	"mcstudy/study"
 	"mcstudy/study/design"
 	"mcstudy/study/figure"
+	"mcstudy/study/internal/semconfig"
 )
 
 const (
@@ -26,9 +29,14 @@ func (s *Study) pathFigure() study.Figure {
 	a := s.axes
 	point := a.FigurePoint()
 	point[a.n] = a.Grid[a.n].Ordered(design.AllLevels)[0]
-	grid := a.timeGrid(point)
+	if axis := a.estimator.index; axis >= 0 {
+		isThreshold := func(l study.Level) bool { return l.Word == semconfig.Threshold }
+		point[axis] = max(slices.IndexFunc(a.Grid[axis].Levels, isThreshold), 0)
+	}
 	names := s.truth.Syntax.Observed
-	truth := s.settingAt(point).truth.Linear
+	process := s.settingAt(point).truth
+	grid := a.timeGrid(point)
+	scheme, err := process.On(grid, a.substepsAt(point))
 	which := "The path of replicate 1"
 	if s.sampler == collapsed {
 		which = "A path by the Euler scheme"
@@ -36,25 +44,29 @@ func (s *Study) pathFigure() study.Figure {
 	affordable := int64(math.Pow(10, math.Floor(math.Log10(pathWork/float64(len(names))))))
 	if grid.N > 2*affordable {
 		grid.N = affordable
+		scheme, err = process.On(grid, 0)
 		which = "A path with fewer steps than the study's,"
 	}
-	cutoff := a.threshold(point).Cutoff(grid.Step())
+	cutoff, against := math.Inf(1), ""
+	if a.isThreshold(point) {
+		cutoff, against = a.threshold(point).Cutoff(grid.Step()), " against the threshold"
+	}
 	return study.Figure{
 		Name: "path",
-		Caption: fmt.Sprintf(
-			"%s at n = %v: some of its observables, and the lengths of its increments against the threshold.%s",
-			which, study.Level{Number: float64(grid.N)}, a.FixedLevelsNote(point, a.n)),
+		Caption: fmt.Sprintf("%s at n = %v: some of its observables, and the lengths of its increments%s.%s",
+			which, study.Level{Number: float64(grid.N)}, against, a.FixedLevelsNote(point, a.n)),
 		Draw: func() (figure.Drawing, error) {
-			if err := truth.CheckStep(grid); err != nil {
-				return nil, err
-			}
-			scheme, err := simulate.NewEuler(truth, grid, s.kernel)
 			if err != nil {
 				return nil, err
 			}
 			t := newTrace(names, grid, cutoff)
-			err = scheme.Path(context.Background(), s.plan.Seed, 1, t.add)
-			return t.chart(), err
+			err := scheme.Levels(context.Background(), s.kernel, s.plan.Seed, 1, t.add)
+			chart := t.chart()
+			if failure, ok := errors.AsType[simulate.Failure](err); ok {
+				chart.Panels[0].Title = "This replicate fails: " + failure.Error()
+				return chart, nil
+			}
+			return chart, err
 		},
 	}
 }
@@ -62,7 +74,7 @@ func (s *Study) pathFigure() study.Figure {
 // A trace thins a path to what can be seen, as it goes by.
 type trace struct {
 	grid   simulate.Grid
-	cutoff float64
+	cutoff float64 // infinite if there is no threshold
 	last   []float64
 
 	shown  []int      // variables, spread over the list
@@ -90,8 +102,14 @@ func newTrace(names []string, grid simulate.Grid, cutoff float64) *trace {
 	t.kinds[detectedJump].Series = figure.Series{Name: "detected jump", Style: figure.Points}
 	t.kinds[missedJump].Series = figure.Series{Name: "missed jump", Style: figure.Open, Group: 1}
 	t.kinds[falseAlarm].Series = figure.Series{Name: "false alarm", Style: figure.Dots, Group: 2}
+	if !t.hasThreshold() {
+		t.kinds[ordinary].Name = "no jump"
+		t.kinds[missedJump].Series = figure.Series{Name: "jump", Style: figure.Points}
+	}
 	return t
 }
+
+func (t *trace) hasThreshold() bool { return !math.IsInf(t.cutoff, 1) }
 
 func (t *trace) add(step int64, x []float64, jumped bool) error {
 	time, slice := t.grid.Step()*float64(step), step*pathSlices/t.grid.N
@@ -107,8 +125,9 @@ func (t *trace) add(step int64, x []float64, jumped bool) error {
 		if !covest.Keeps(increment, t.cutoff) {
 			kind++
 		}
-		length := floats.Norm(increment, 2)
-		t.kinds[kind].add(slice, time, length)
+		if length := floats.Norm(increment, 2); length > 0 { // The axis is logarithmic.
+			t.kinds[kind].add(slice, time, length)
+		}
 	}
 	copy(t.last, x)
 	return nil
@@ -122,6 +141,9 @@ func (t *trace) chart() *figure.Chart {
 	}
 	lengths := figure.Panel{X: time, Y: figure.Axis{Label: "length of the increment", Log: true}}
 	for kind, k := range t.kinds {
+		if !t.hasThreshold() && (kind == falseAlarm || kind == detectedJump) {
+			continue
+		}
 		if k.X == nil {
 			k.Name += " (none)"
 		}
@@ -129,8 +151,10 @@ func (t *trace) chart() *figure.Chart {
 			lengths.Series = append(lengths.Series, k.Series)
 		}
 	}
-	threshold := figure.Series{Name: "threshold", Style: figure.Level, Y: []float64{t.cutoff}}
-	lengths.Series = append(lengths.Series, threshold)
+	if t.hasThreshold() {
+		threshold := figure.Series{Name: "threshold", Style: figure.Level, Y: []float64{t.cutoff}}
+		lengths.Series = append(lengths.Series, threshold)
+	}
 	return &figure.Chart{Panels: []figure.Panel{levels, lengths}, Columns: 1}
 }
 
