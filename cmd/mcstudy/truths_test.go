@@ -95,7 +95,10 @@ func TestFitOfWhatIsObservedIsTheStudys(t *testing.T) {
 			}
 			for _, p := range got.Models[0].Parameters {
 				estimate, se := field(t, want, "estimate:"+p.Name), field(t, want, "se:"+p.Name)
-				if math.Abs(p.Estimate-estimate) > 1e-4*se || math.Abs(p.SE-se) > 1e-4*se {
+				tolerance := 1e-4*se + 1e-9 // Two series that never trade together have a covariance of zero.
+				// For a threshold, fit gives sandwich errors, and a study the paper's.
+				sameSE := got.Estimator.Name == "threshold" || math.Abs(p.SE-se) <= tolerance
+				if math.Abs(p.Estimate-estimate) > tolerance || !sameSE {
 					t.Errorf("%s, %+v: fit has %+v, and the study %v (%v)", estimator, c, p, estimate, se)
 				}
 			}

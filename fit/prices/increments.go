@@ -78,7 +78,7 @@ func (f *file) increments(rows *frame, classify classifier) error {
 		summary.remark("Many increments span more than one step, and are left out as gaps. " +
 			"To keep those within a day, set gap or every in [data].")
 	}
-	f.dropPadding(rows, flat.padding())
+	f.dropPadding(rows, f.paddingOf(&flat))
 	if rows.n == 0 {
 		return f.errorf("the series move only after long stretches in which they are all flat")
 	}

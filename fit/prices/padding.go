@@ -63,6 +63,14 @@ func (f *flatFinder) padding() []stretch {
 	return slices.DeleteFunc(f.long, func(s stretch) bool { return float64(s.n) < shortest })
 }
 
+// paddingOf returns the padding among the file's flat stretches.
+func (f *file) paddingOf(flat *flatFinder) []stretch {
+	if f.Simulated && f.axis.timed() && f.axis.plain() {
+		return nil
+	}
+	return flat.padding()
+}
+
 // overlap classifies the increment between two times, given the padding in time order.
 func overlap(padding []stretch, from, to int64) span {
 	i := sort.Search(len(padding), func(i int) bool { return padding[i].resumed > from })

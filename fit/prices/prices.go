@@ -72,6 +72,9 @@ type Options struct {
 	// that are plain numbers count as seconds.
 	Every, Gap time.Duration
 	Dates      DateOrder
+	// Simulated says that a file whose times are plain numbers comes from a simulation,
+	// so that a flat stretch in it is never padding.
+	Simulated bool
 }
 
 // Validate reports settings that no file could satisfy.

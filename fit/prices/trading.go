@@ -52,7 +52,7 @@ func (f *file) survey(tracks []*frame) *trading {
 	})
 	// Only bars are padded. A run of trades at one price is an order filled in pieces.
 	if t.regular {
-		t.padding = flat.padding()
+		t.padding = f.paddingOf(&flat)
 	}
 	return t
 }

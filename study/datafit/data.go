@@ -56,6 +56,7 @@ type Trial struct {
 // the first gives the ranking, and each gives a Trial.
 func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error) {
 	options, steps := semconfig.Data(c.Root().Get("data"))
+	options.Simulated = c.Root().Get("truth").Get("observation").Present()
 	by := config.Choose(c.Root().Get("data").Get("by"), prices.NoPeriod, prices.Day, prices.Week, prices.Month)
 	rules, unused := decodeRules(c.Root().Get("design"))
 	if err := c.Err(); err != nil {

@@ -170,6 +170,7 @@ func (d *decoder) block(v study.Value, names []string) block {
 	}
 	if b.drift != nil && (b.kappa != nil || b.mean != nil) {
 		v.Get("drift").Failf("stands in place of kappa and mean, so give one or the other; start sets the first value")
+		b.kappa = nil
 	}
 	if !slices.ContainsFunc(b.drift, func(t term) bool { return t != term{} }) {
 		b.drift = nil

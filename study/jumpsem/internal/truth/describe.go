@@ -22,7 +22,8 @@ func (p *Process) Describe() string {
 	add("The drift is a formula for %s.", p.formulaic.drift)
 	add("The volatility changes for %s.", p.formulaic.sigma)
 	if !p.ConstantVolatility {
-		sentences = append(sentences, "So each replicate has its own true covariance, the one integrated over its path.")
+		sentences = append(sentences,
+			"So each replicate has its own true covariance, the one integrated over its path.")
 	}
 	if p.formulaic.rate == nil {
 		sentences = append(sentences,

@@ -88,7 +88,8 @@ func (p *Process) linearScheme(g simulate.Grid, substeps int) (Scheme, error) {
 	if err := truth.CheckStep(g); err != nil {
 		return Scheme{}, err
 	}
-	s := Scheme{Truth: truth, Substeps: substeps, Work: float64(g.N) * float64(substeps) * 1.1 * float64(len(m.Observed))}
+	s := Scheme{Truth: truth, Substeps: substeps,
+		Work: float64(g.N) * float64(substeps) * 1.1 * float64(len(m.Observed))}
 	if substeps == 1 {
 		s.Truth = m
 	}

@@ -44,7 +44,8 @@ func Decode(table study.Value) *Table {
 			if _, twice := t.number[name]; twice {
 				v.Failf("%s has a process already; each variable has exactly one", name)
 			} else if !slices.Contains(variables, name) {
-				hint := cmp.Or(suggest.Hint(name, variables), "; list it in truth.hidden if it acts only through formulas")
+				hint := cmp.Or(suggest.Hint(name, variables),
+					"; list it in truth.hidden if it acts only through formulas")
 				v.Failf("truth.model has no variable %q%s", name, hint)
 				return nil
 			}
