@@ -37,5 +37,5 @@ func (g Grid) Stream(seed uint64, replicate int, purpose uint64) stream.Stream {
 
 // Streams returns those from which a replicate's path draws its diffusion and its jumps.
 func (g Grid) Streams(seed uint64, replicate int) (diffusion, jumps stream.Stream) {
-	return g.stream(seed, replicate, diffusionStream), g.stream(seed, replicate, jumpStream)
+	return g.Stream(seed, replicate, diffusionStream), g.Stream(seed, replicate, jumpStream)
 }

@@ -27,7 +27,7 @@ func newNormalQueue(set *kernel.Set) NormalQueue {
 
 // NewNormalQueue returns a queue that needs seeding. Its bits do not depend on the kernel.
 func NewNormalQueue(k Kernel) (*NormalQueue, error) {
-	set, err := k.set()
+	set, err := k.Set()
 	if err != nil {
 		return nil, err
 	}

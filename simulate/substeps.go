@@ -36,6 +36,14 @@ func (g Grid) Refine(substeps int) (Grid, error) {
 	return Grid{N: g.N * int64(substeps), T: g.T}, nil
 }
 
+// SubstepsFor returns the fewest substeps that keep the scheme's error within
+// [SchemeError], if an Euler step of length d makes that error rate times d.
+func (g Grid) SubstepsFor(rate float64) float64 {
+	// The slack keeps rounding from deciding where round numbers meet the bound exactly.
+	const slack = 1e-6
+	return max(1, math.Ceil(rate*g.Step()/SchemeError-slack))
+}
+
 // Substeps returns how many Euler steps each step of g needs, for the scheme to
 // change no variance by more than about [SchemeError]. It returns a [*StepError] if
 // that is above [MaxSubsteps], or if a drift is explosive enough to risk overflow.
@@ -53,11 +61,7 @@ func (m *Model) Substeps(g Grid) (int, error) {
 			}
 		}
 	}
-	needed := func(g Grid) float64 {
-		// The slack keeps rounding from deciding where round numbers meet the bound exactly.
-		const slack = 1e-6
-		return max(1, math.Ceil(highest*g.Step()/SchemeError-slack))
-	}
+	needed := func(g Grid) float64 { return g.SubstepsFor(highest) }
 	if needed(g) > MaxSubsteps {
 		return 0, &StepError{
 			Block: stiffest,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -20,15 +19,14 @@ const (
 	pilotPaths      = 64
 	firstPilotSteps = 1 << 10
 	mostPilotSteps  = 1 << 16
-	pilotRefinement = 8    // of the grid, from one try to the next
-	pilotTolerance  = 0.1  // of the scheme's relative error
-	pilotSamples    = 16   // of the Jacobian, on each path
-	pilotWork       = 5e8  // rough nanoseconds for which a try may run
-	tolerance       = 0.02 // of the scheme's relative error in a variance
+	pilotRefinement = 8   // of the grid, from one try to the next
+	pilotTolerance  = 0.1 // of the scheme's relative error
+	pilotSamples    = 16  // of the Jacobian, on each path
+	pilotWork       = 5e8 // rough nanoseconds for which a try may run
 )
 
 // MaxSubsteps is the most that AdviseSubsteps advises.
-const MaxSubsteps = 1 << 20
+const MaxSubsteps = simulate.MaxSubsteps
 
 // Rough nanoseconds, for all the lanes of a step or for one jump.
 const (
@@ -120,12 +118,12 @@ func (m *Model) AdviseSubsteps(g simulate.Grid) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	substeps := math.Ceil(p.errorRate * g.Step() / tolerance)
+	substeps := g.SubstepsFor(p.errorRate)
 	if !(substeps <= MaxSubsteps) {
 		return 0, fmt.Errorf("the drift is so fast that a step of %.4g needs more than %d substeps",
 			g.Step(), MaxSubsteps)
 	}
-	return max(int(substeps), 1), nil
+	return int(substeps), nil
 }
 
 // A pilot holds sums over its paths that did not fail.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -67,11 +66,9 @@ func (p *Process) On(g simulate.Grid, substeps int) (Scheme, error) {
 		return Scheme{}, p.refuse(g, substeps, err)
 	}
 	s.grid = g
-	observables := float64(len(p.table.Syntax.Observed))
-	s.Work += float64(g.N) * (0.03 * observables * observables)
 	if p.Observed {
 		s.Truth = observe.Truth{Truth: s.Truth, Rules: p.rules}
-		s.Work += float64(g.N) * 6 * observables
+		s.Work += float64(g.N) * 8 * float64(len(p.rules))
 	}
 	return s, nil
 }
@@ -88,8 +85,10 @@ func (p *Process) linearScheme(g simulate.Grid, substeps int) (Scheme, error) {
 	if err := truth.CheckStep(g); err != nil {
 		return Scheme{}, err
 	}
+	observables := float64(len(m.Observed))
+	workPerStep := 1.1*observables*float64(substeps) + 0.03*observables*observables
 	s := Scheme{Truth: truth, Substeps: substeps,
-		Work: float64(g.N) * float64(substeps) * 1.1 * float64(len(m.Observed))}
+		Work: float64(g.N) * workPerStep}
 	if substeps == 1 {
 		s.Truth = m
 	}
@@ -100,32 +99,18 @@ func (p *Process) formulaScheme(g simulate.Grid, substeps int) (Scheme, error) {
 	m := *p.byFormula
 	if substeps == 0 {
 		var err error
-		if substeps, err = substepsByFormula(&m, g); err != nil {
+		if substeps, err = m.AdviseSubsteps(g); err != nil {
 			return Scheme{}, err
 		}
 	}
-	fine, err := g.Refine(substeps)
-	if err != nil {
+	if _, err := g.Refine(substeps); err != nil {
 		return Scheme{}, err
 	}
 	m.Substeps, m.Horizon = substeps, g.T
 	if _, err := m.NewSource(g, simulate.Auto); err != nil {
 		return Scheme{}, err
 	}
-	workPerStep := 1.1*float64(len(p.table.names)) + 0.3*float64(operations(&m))
-	return Scheme{Truth: &m, Substeps: substeps, Work: float64(fine.N) * workPerStep}, nil
-}
-
-// operations counts the operands and operators that a step of the model evaluates.
-func operations(m *sde.Model) (count int) {
-	for _, b := range m.Blocks {
-		for _, f := range slices.Concat(b.Drift, b.Jumps.Rate, slices.Concat(b.Diffusion...)) {
-			if f != nil {
-				count += len(f.Program())
-			}
-		}
-	}
-	return count
+	return Scheme{Truth: &m, Substeps: substeps, Work: m.Work(g)}, nil
 }
 
 // refuse places an error at the block that caused it, if one did.

@@ -118,9 +118,7 @@ func (t *Table) Resolve(values *factor.Values) *Process {
 		}
 	}
 	p.summarise(blocks)
-	p.ConstantVolatility = !slices.ContainsFunc(p.formulaic.sigma, func(name string) bool {
-		return !slices.Contains(t.hidden, name)
-	})
+	p.ConstantVolatility = p.linear != nil || p.byFormula.ConstantVolatility()
 	p.Observed = p.rules != nil
 	if !p.Observed {
 		p.Linear = p.linear

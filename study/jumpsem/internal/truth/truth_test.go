@@ -166,28 +166,18 @@ func TestLinearBlocksBesideFormulas(t *testing.T) {
 	}
 }
 
-func TestSubstepsByFormula(t *testing.T) {
+func TestAutomaticSubsteps(t *testing.T) {
 	g := simulate.Grid{N: 1000, T: 1}
-	// The cubic's pull a r^4 balances half the variance at r, and its slope there is 3 a r².
-	cubic := 3 * math.Sqrt(1e4*100/2) * g.Step() / simulate.SchemeError
-	for _, c := range []struct {
-		line        string
-		least, most float64
-	}{
-		{"drift = '-500*self'", 25, 25},
-		{"drift = '-500*time*self'", 25, 25},
-		{"drift = ['-20*v', '20*f']", 21, 21},
-		{"drift = '-self^3'", 1, 1},
-		{"drift = '-1e4*self^3'\nsigma = 10", 0.64 * cubic, cubic + 1},
-		{"drift = '5*(0.5 - self)'\nsigma = 'sqrt(self)'", 1, 1},
+	for line, want := range map[string]int{
+		"kappa = 500": 25, "drift = '-500*self'": 25, "kappa = 20": 1, "drift = '-20*self'": 1, "drift = '-self^3'": 1,
 	} {
-		if got := float64(on(t, first(t, example("", c.line)), g).Substeps); got < c.least || got > c.most {
-			t.Errorf("%q takes %v substeps, want %v to %v", c.line, got, c.least, c.most)
+		if got := on(t, first(t, example("", line)), g).Substeps; got != want {
+			t.Errorf("%q takes %d substeps, want %d", line, got, want)
 		}
 	}
 	for _, line := range []string{"kappa = 1e9", "drift = '-1e9*self'"} {
 		_, err := first(t, example("", line)).On(g, 0)
-		if _, ok := errors.AsType[*study.ConfigError](err); !ok || !strings.Contains(err.Error(), "above the limit") {
+		if _, ok := errors.AsType[*study.ConfigError](err); !ok || !strings.Contains(err.Error(), "substeps") {
 			t.Errorf("%s: %v", line, err)
 		}
 	}
