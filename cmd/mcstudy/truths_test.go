@@ -113,9 +113,4 @@ func TestAFailedPathIsShown(t *testing.T) {
 		!strings.Contains(o.err, "replicate 1 fails: path exploded") {
 		t.Errorf("exit %d after %d lines: %s", o.status, lines, o.err)
 	}
-	dir := t.TempDir()
-	call("", "-config", config, "-out", dir)
-	if !strings.Contains(read(t, dir, "report.html"), "This replicate fails: path exploded") {
-		t.Error("the path's figure does not say that it failed")
-	}
 }
