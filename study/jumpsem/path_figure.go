@@ -51,10 +51,14 @@ func (s *Study) pathFigure() study.Figure {
 	if a.isThreshold(point) {
 		cutoff, against = a.threshold(point).Cutoff(grid.Step()), " against the threshold"
 	}
+	note := a.FixedLevelsNote(point, a.n)
+	if process.Observed {
+		note = " A jump is marked in its own step, though a variable shows it only at its next trade." + note
+	}
 	return study.Figure{
 		Name: "path",
 		Caption: fmt.Sprintf("%s at n = %v: some of its observables, and the lengths of its increments%s.%s",
-			which, study.Level{Number: float64(grid.N)}, against, a.FixedLevelsNote(point, a.n)),
+			which, study.Level{Number: float64(grid.N)}, against, note),
 		Draw: func() (figure.Drawing, error) {
 			if err != nil {
 				return nil, err
