@@ -77,3 +77,53 @@ func TestTICReducesToQAIC(t *testing.T) {
 		t.Errorf("t is %.3f (%.3f), want %v", effective.Value(), effective.MCSE(), q)
 	}
 }
+
+const heston = `replicates = 64
+criteria = ["QBIC", "GBIC"]
+design = { n = 2000, estimator = "adaptive", window = 0 }
+candidate = [{ name = "One", model = "f =~ x1 + x2 + x3 + x4" }]
+[truth]
+model = "f =~ 1*x1 + 0.8*x2 + 0.6*x3 + 0.7*x4"
+hidden = ["v"]
+[[truth.process]]
+of = ["f", "v"]
+start = [0, 0.5]
+drift = ["0", "2*(0.5 - v)"]
+sigma = [["sqrt(max(v, 0))", 0], ["-0.6*sqrt(max(v, 0))", "0.8*sqrt(max(v, 0))"]]
+[[truth.process]]
+of = ["x1", "x2", "x3", "x4"]
+sigma = 0.5
+`
+
+// The factor's integrated variance varies far more than its estimate does round it,
+// so intervals cover only the replicate's own.
+func TestRandomVolatilityHasItsOwnTruths(t *testing.T) {
+	plan := mustLoad(t, heston).plan
+	o := study.Options{Dir: t.TempDir()}
+	computed, err := study.Run(t.Context(), plan, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored, err := study.Report(t.Context(), plan, o, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := computed.Cells[0]
+	j := slices.IndexFunc(c.Models[0].Parameters, func(p study.Parameter) bool { return p.Name == "f~~f" })
+	p := c.Fits[0].Parameters[j]
+	if p.Coverage.N != 64 || math.Abs(p.Coverage.Value()-0.95) > 4*math.Sqrt(0.95*0.05/64) {
+		t.Errorf("the intervals cover %+v", p.Coverage)
+	}
+	if stored.Cells[0].Fits[0].Parameters[j] != p || !math.IsNaN(c.Models[0].Limit(0)) {
+		t.Error("the stored truths differ, or a limit is shown outside the paper's assumptions")
+	}
+}
+
+func TestAnExplodingPathIsAFailedReplicate(t *testing.T) {
+	text := strings.Replace(heston, `["0", `, `["40*f^2", `, 1)
+	c := run(t, text, "design.substeps=1", "replicates=16").Cells[0]
+	f := c.Fits[0]
+	if f.Failed == 0 || c.Replicates != 16 || !strings.Contains(string(f.Failures[0].Status), "path") {
+		t.Errorf("got the failures %+v in %d replicates", f.Failures, c.Replicates)
+	}
+}
