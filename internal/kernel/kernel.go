@@ -115,6 +115,8 @@ type Set struct {
 	// products adds the sum over steps of a[i]*b[j] to sums[i*panel+j]. Either b
 	// is a whole panel, or it is a itself, and then only j <= i is computed.
 	products func(sums []Vec, a, b []Row)
+	// sin and exp are optional.
+	sin, exp vectorFunction
 }
 
 // DecayCombine is Decay and then Combine, where terms[i] adds to the row of

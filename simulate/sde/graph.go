@@ -158,11 +158,33 @@ func (g *graph) mayBeNegative(v value, depth int) bool {
 	return true
 }
 
-// sum adds the values in pairs, so that few sums wait for each other.
+// sum adds the values in any order. Their constant terms are added once and for all.
 func (g *graph) sum(values []value) value {
-	if len(values) == 1 {
-		return values[0]
+	total := g.minusZero()
+	var rest []value
+	for _, v := range values {
+		if _, ok := g.number(v); ok {
+			total = g.apply(formula.Add, total, v)
+			continue
+		}
+		if n := g.nodes[v]; n.op == formula.Add && g.nodes[n.a].op == formula.Number {
+			total, v = g.apply(formula.Add, total, n.a), n.b
+		}
+		rest = append(rest, v)
 	}
-	half := len(values) / 2
-	return g.apply(formula.Add, g.sum(values[:half]), g.sum(values[half:]))
+	return g.sumByHalves(append([]value{total}, rest...))
+}
+
+// sumByHalves adds short runs in turn, so that each sum can take in a product, and
+// joins them in pairs, so that few sums wait for each other.
+func (g *graph) sumByHalves(values []value) value {
+	const run = 5
+	if half := len(values) / 2; len(values) > run {
+		return g.apply(formula.Add, g.sumByHalves(values[:half]), g.sumByHalves(values[half:]))
+	}
+	total := values[0]
+	for _, v := range values[1:] {
+		total = g.apply(formula.Add, total, v)
+	}
+	return total
 }

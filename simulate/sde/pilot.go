@@ -31,7 +31,8 @@ const MaxSubsteps = simulate.MaxSubsteps
 // Rough nanoseconds, for all the lanes of a step or for one jump.
 const (
 	instructionWork = 1.2
-	callWork        = 150
+	callWork        = 25
+	scalarCallWork  = 150
 	drawWork        = 3
 	productWork     = 0.4
 	substepWork     = 3 // for each observable
@@ -42,7 +43,7 @@ const (
 func (s *scheme) stepWork() float64 {
 	work := 10 + float64(instructionWork*float64(s.program.instructions)) +
 		float64(productWork*float64(len(s.mixing)+len(s.Terms)))
-	work += float64(callWork*s.program.calls + drawWork*len(s.draws))
+	work += float64(callWork*s.program.calls + scalarCallWork*s.program.scalarCalls + drawWork*len(s.draws))
 	if s.substeps > 1 {
 		work += float64(substepWork * s.observed)
 	}

@@ -15,8 +15,8 @@ type program struct {
 	move      kernel.Code // the part that follows the countdown to the next jump
 	constants []constant
 	slots     int // in use, with those of the rows
-	// These count the instructions in vector code, and the calls.
-	instructions, calls int
+	// These count the instructions in vector code, the calls, and the calls that always go lane by lane.
+	instructions, calls, scalarCalls int
 }
 
 // A stage is some calls and then some vector code.
@@ -25,7 +25,7 @@ type stage struct {
 	code  kernel.Code
 }
 
-// A call is a function that the kernels lack. It is evaluated lane by lane.
+// A call is a function that has no opcode, such as sin.
 type call struct {
 	op        formula.Op
 	dst, a, b int
@@ -90,6 +90,9 @@ func newProgram(g *graph, before, move []effect, firstFree int) *program {
 		last := &p.stages[len(p.stages)-1]
 		last.calls = append(last.calls, call{op: n.op, dst: dst, a: a, b: b})
 		p.calls++
+		if !slices.Contains([]formula.Op{formula.Sin, formula.Cos, formula.Exp}, n.op) {
+			p.scalarCalls++
+		}
 	}
 	for _, e := range effects {
 		in := kernel.Instruction{Op: e.op, Dst: e.dst, A: slots.read(e.a), B: slots.read(e.b), C: e.c}
@@ -218,6 +221,15 @@ func (s *slotTable) write(v value) int {
 	return s.slot[v]
 }
 
+// newTile returns the memory in which to run the program, with its constants in place.
+func (p *program) newTile() []kernel.Row {
+	tile := kernel.Alloc[kernel.Row](p.slots/kernel.Stride + 1)
+	for _, c := range p.constants {
+		fill(&kernel.Slots(tile)[c.slot], c.value)
+	}
+	return tile
+}
+
 // run does the steps of a tile from from up to to. It returns to, or the step at
 // which a jump is due. Of that step, the move is still to be done.
 func (p *program) run(set *kernel.Set, tile []kernel.Row, from, to int) int {
@@ -228,7 +240,7 @@ func (p *program) run(set *kernel.Set, tile []kernel.Row, from, to int) int {
 	for step := from; step < to; step++ {
 		for _, s := range p.stages {
 			for _, c := range s.calls {
-				c.evaluate(slots)
+				c.evaluate(set, slots)
 			}
 			if set.Execute(tile, s.code, step, step+1) == step {
 				return step
@@ -238,9 +250,15 @@ func (p *program) run(set *kernel.Set, tile []kernel.Row, from, to int) int {
 	return to
 }
 
-func (c call) evaluate(slots []kernel.Vec) {
-	a, b := slots[c.a], slots[c.b]
-	dst := &slots[c.dst]
+func (c call) evaluate(set *kernel.Set, slots []kernel.Vec) {
+	dst, src := &slots[c.dst], &slots[c.a]
+	switch {
+	case c.op == formula.Sin && set.TrySin(dst, src),
+		c.op == formula.Cos && set.TryCos(dst, src),
+		c.op == formula.Exp && set.TryExp(dst, src):
+		return
+	}
+	a, b := *src, slots[c.b] // copies, as dst may be either
 	same := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
 	for lane := range dst {
 		if lane > 0 && same(a[lane], a[0]) && same(b[lane], b[0]) { // as in a function of time

@@ -61,15 +61,12 @@ func newSource(m *Model, g simulate.Grid, k simulate.Kernel) (*source, error) {
 	s := &source{
 		scheme:     scheme,
 		set:        set,
-		tile:       kernel.Alloc[kernel.Row](scheme.program.slots/kernel.Stride + 1),
+		tile:       scheme.program.newTile(),
 		sums:       kernel.Alloc[kernel.Row](scheme.observed),
 		values:     make([]float64, FirstState+len(scheme.start)),
 		cumulative: make([]float64, len(scheme.clocks)),
 	}
 	s.slots = kernel.Slots(s.tile)
-	for _, c := range scheme.program.constants {
-		fill(&s.slots[c.slot], c.value)
-	}
 	return s, nil
 }
 

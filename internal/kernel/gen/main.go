@@ -52,6 +52,8 @@ func main() {
 		w.drop()
 		w.products()
 		w.execute()
+		w.sin()
+		w.exp()
 	}
 	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
 	scalar.decay(false)
