@@ -5,7 +5,8 @@
 // steps it makes a [Source], which writes the increments of one replicate to a
 // series.Sink. [NewSampler] joins a truth to some estimators of package covest,
 // and the [Sampler] that it returns gives every estimator's result for each
-// replicate of a [Batch].
+// replicate of a [Batch]. [Levels] gives one path itself. A [LaneSource] simulates
+// several replicates side by side, and [Filtered] changes what is seen of a truth.
 //
 // [Model] is the linear truth: blocks of Ornstein-Uhlenbeck processes with compound
 // Poisson jumps, and a linear map from them to observables. For it, and for
