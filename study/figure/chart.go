@@ -84,7 +84,7 @@ func (c *Chart) panelSize() (w, h vg.Length) {
 	if c.Rows != nil {
 		row := lineHeight
 		for _, s := range c.Panels[0].Series {
-			row = max(row, vg.Length(2*s.Shift+7))
+			row = max(row, vg.Length(3*s.Shift+7))
 		}
 		h = row*vg.Length(len(c.Rows)) + 45
 	}
@@ -113,13 +113,22 @@ func (c *Chart) Draw(canvas draw.Canvas) {
 	w, h := c.panelSize()
 	plots := make([]*plot.Plot, len(c.Panels))
 	for i := range c.Panels {
-		plots[i] = c.plot(&c.Panels[i], i%c.columns() == 0, w, h)
+		plots[i] = c.plot(&c.Panels[i], w, h)
 	}
-	drawGrid(canvas, plots, c.columns())
+	// The names of rows stand outside the grid. As tick labels, long ones would make the panels unequal.
+	canvas.Min.X += c.labelWidth()
+	areas := drawGrid(canvas, plots, c.columns())
+	for i := 0; i < len(areas); i += c.columns() {
+		_, toY := plots[i].Transforms(&areas[i])
+		for row, name := range c.Rows {
+			at := vg.Point{X: canvas.Min.X + margin - 2, Y: toY(float64(row))}
+			canvas.FillText(textStyle(tickSize, text.XRight, text.YCenter), at, name)
+		}
+	}
 }
 
-// plot builds the plot of one panel. In a chart of Rows, only the leftmost panels name the rows.
-func (c *Chart) plot(panel *Panel, leftmost bool, w, h vg.Length) *plot.Plot {
+// plot builds the plot of one panel. In a chart of Rows, the y axis has no labels.
+func (c *Chart) plot(panel *Panel, w, h vg.Length) *plot.Plot {
 	p := newPlot(panel.Title, w-gap)
 	var xs, ys []float64
 	for i := range panel.Series {
@@ -139,9 +148,7 @@ func (c *Chart) plot(panel *Panel, leftmost bool, w, h vg.Length) *plot.Plot {
 		return p
 	}
 	rows := Categories("", c.Rows)
-	if !leftmost {
-		rows.Ticks = []Tick{}
-	}
+	rows.Ticks = []Tick{}
 	rows.apply(&p.Y, nil, 0, h, true)
 	p.Y.Scale = plot.InvertedScale{Normalizer: p.Y.Scale}
 	return p

@@ -123,7 +123,8 @@ func newPlot(title string, width vg.Length) *plot.Plot {
 }
 
 // drawGrid draws plots in rows of the given length, with their axes aligned.
-func drawGrid(c draw.Canvas, plots []*plot.Plot, columns int) {
+// It returns the area of each plot's data.
+func drawGrid(c draw.Canvas, plots []*plot.Plot, columns int) (areas []draw.Canvas) {
 	rows := make([][]*plot.Plot, (len(plots)+columns-1)/columns)
 	for i := range rows {
 		rows[i] = make([]*plot.Plot, columns)
@@ -146,5 +147,7 @@ func drawGrid(c draw.Canvas, plots []*plot.Plot, columns int) {
 			p.Title.Text = ""
 		}
 		p.Draw(canvas)
+		areas = append(areas, p.DataCanvas(canvas))
 	}
+	return areas
 }

@@ -37,8 +37,12 @@ func (s *Study) estimatorFigure(summary *study.Summary) []study.Figure {
 	for _, p := range rows {
 		chart.Rows = append(chart.Rows, a.DescribeAxes(p, a.pathAxes()...))
 	}
+	percent := figure.Axis{
+		Label: "% optimal", Include: []float64{0, 100},
+		Ticks: []figure.Tick{{At: 0, Label: "0"}, {At: 50, Label: "50"}, {At: 100, Label: "100"}},
+	}
 	for k, criterion := range s.criteria {
-		panel := figure.Panel{Title: criterion.Name, X: figure.Axis{Label: "% optimal", Include: []float64{0, 100}}}
+		panel := figure.Panel{Title: criterion.Name, X: percent, Series: rules(len(rows))}
 		for level, estimator := range a.Grid[axis].Levels {
 			shift := figure.Dodge(level, len(a.Grid[axis].Levels))
 			series := figure.Series{Name: estimator.Word, Style: figure.Points, Group: level, Shift: shift}
@@ -54,6 +58,16 @@ func (s *Study) estimatorFigure(summary *study.Summary) []study.Figure {
 		"Carlo intervals. The estimators share their paths.%s",
 		a.FixedLevelsNote(typical, append(a.pathAxes(), axis)...))
 	return []study.Figure{publish.NewFigure("estimators", caption, chart)}
+}
+
+// rules returns the lines that part the rows of a panel of percentages.
+func rules(rows int) []figure.Series {
+	var lines []figure.Series
+	for row := range rows - 1 {
+		y := float64(row) + 0.5
+		lines = append(lines, figure.Series{Style: figure.Faint, X: []float64{0, 100}, Y: []float64{y, y}})
+	}
+	return lines
 }
 
 // addSelected appends how often criterion k selected a cell's optimal model.
