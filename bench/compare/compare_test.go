@@ -93,9 +93,10 @@ func TestRewritten(t *testing.T) {
 		if err := os.WriteFile(path, []byte(page), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		return rewritten(path, "new\n")
+		return rewritten(path, "fits", "new\n")
 	}
-	const want = "above\n" + beginMarker + "\n\nnew\n\n" + endMarker + "\nbelow\n"
+	beginMarker, endMarker := markers("fits")
+	want := "above\n" + beginMarker + "\n\nnew\n\n" + endMarker + "\nbelow\n"
 	for _, page := range []string{"above\n" + beginMarker + "\nold\n" + endMarker + "\nbelow\n", want} {
 		if got, err := rewrite(page); err != nil || got != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)
@@ -106,8 +107,20 @@ func TestRewritten(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	if _, err := rewritten("../../docs/performance.md", ""); err != nil {
-		t.Error(err)
+	for _, p := range parts {
+		if _, err := rewritten("../../docs/performance.md", p.name, ""); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestPartsNamed(t *testing.T) {
+	got, err := partsNamed("fits,euler")
+	if err != nil || len(got) != 2 || got[0].name != "fits" || got[1].name != "euler" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := partsNamed("fit"); err == nil {
+		t.Error("an unknown part was accepted")
 	}
 }
 

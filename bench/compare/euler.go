@@ -15,12 +15,13 @@ const (
 	namePlain   = "Plain Go loop"
 	nameNumba   = "Numba"
 	nameMKL     = "Numba with MKL"
+	nameNumPy   = "NumPy"
 	nameR       = "R"
 	nameOptim   = "R with optim"
 	nameLavaan  = "lavaan"
 )
 
-// kernels describes each kernel, and the build of yardstick.cName that uses the same instructions.
+// kernels describes each kernel, and the build of yardstick.c that uses the same instructions.
 var kernels = []struct {
 	simulate.Kernel
 	width        int    // float64s in a vector
@@ -47,20 +48,25 @@ func (b *bench) timeNumba(d design) (timings, error) {
 	return runPeer(b.python, args...)
 }
 
+// timeR times the paper's steps and its whole replicate in R.
+func (b *bench) timeR(d design) (timings, error) {
+	if !b.has.r {
+		return nil, nil
+	}
+	return runPeer(b.rscript, b.peer("paper_optim.R"), fmt.Sprint(d.n), "3", "analytic")
+}
+
 // timePaperPeers times the programs that know only the paper's design.
-func (b *bench) timePaperPeers(d design) (all timings, err error) {
-	if b.has.r {
-		all, err = runPeer(b.rscript, b.peer("paper_optim.R"), fmt.Sprint(d.n), "3", "analytic")
-		if err != nil {
-			return nil, err
-		}
-		b.replicateInR = all.named(nameOptim)
+func (b *bench) timePaperPeers(d design) (timings, error) {
+	all, err := b.timeR(d)
+	if err != nil {
+		return nil, err
 	}
 	for _, k := range kernels {
 		if k.cName == "" || !b.has.cc || !available(k.Kernel) {
 			continue
 		}
-		t, err := b.runC("yardstick.cName", []string{"-O3", k.cFlag, "-mtune=native"},
+		t, err := b.runC("yardstick.c", []string{"-O3", k.cFlag, "-mtune=native"},
 			fmt.Sprint(d.n), fmt.Sprint(d.replicatesFor(k.Kernel)), "1", fmt.Sprint(d.D[0]), fmt.Sprint(rho))
 		if err != nil {
 			return nil, err
@@ -149,7 +155,7 @@ func (b *bench) eulerSection() (string, error) {
 				return ratio(all.named(name), all.named(k.cName))
 			})
 		}
-		peak, err := b.runC("peak.cName", []string{
+		peak, err := b.runC("peak.c", []string{
 			"-O2", "-march=native", "-ffp-contract=fast", "-fno-tree-vectorize", fmt.Sprint("-DWIDTH=", k.width),
 		})
 		if err != nil {

@@ -48,6 +48,10 @@ func (b *bench) fitSection() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	inR, err := b.timeR(d)
+	if err != nil {
+		return "", err
+	}
 	config, _ := configs.Get("paper")
 	for _, s := range []struct {
 		sampler    string
@@ -64,7 +68,7 @@ func (b *bench) fitSection() (string, error) {
 			return "", fmt.Errorf("the paper with the %s sampler: %w", s.sampler, err)
 		}
 		label := fmt.Sprintf("The paper's replicate at n = 1e6: `-sampler %s`, R with optim", s.sampler)
-		row(label, ours, b.replicateInR)
+		row(label, ours, inR.named(nameOptim))
 	}
 	return fmt.Sprintf(`
 ### Fits and whole replicates

@@ -1,10 +1,10 @@
 // Compare times mcstudy beside the programs in bench/peers, and prints the
-// tables of docs/performance.md. It takes two or three minutes, and needs an
-// otherwise idle machine.
+// tables of docs/performance.md. It takes about three minutes, or under one
+// for most parts, and needs an otherwise idle machine.
 //
 // Usage:
 //
-//	go run ./bench/compare [-write] [-python FILE] [-rscript FILE] [-cc FILE]
+//	go run ./bench/compare [-only PARTS] [-write] [-python FILE] [-rscript FILE] [-cc FILE]
 //
 // It says how to install a peer that is missing, and goes on without it. It
 // fails if a program does not compute what the others do.
@@ -16,12 +16,15 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("compare: ")
 	var b bench
+	only := flag.String("only", "", "time only these `parts`, with commas: euler, designs, formulas, fits")
 	write := flag.Bool("write", false, "also put the tables in docs/performance.md")
 	flag.StringVar(&b.python, "python", "python3", "the Python `program` that has Numba")
 	flag.StringVar(&b.rscript, "rscript", "Rscript", "the Rscript `program` that has lavaan")
@@ -31,12 +34,45 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := compare(&b, *write); err != nil {
+	if err := compare(&b, *only, *write); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare(b *bench, write bool) (err error) {
+// A part is a section of the page that can be timed alone.
+type part struct {
+	name    string
+	section func(*bench) (string, error)
+}
+
+var parts = []part{
+	{"euler", (*bench).eulerSection},
+	{"designs", (*bench).breadthSection},
+	{"formulas", (*bench).formulaSection},
+	{"fits", (*bench).fitSection},
+}
+
+// partsNamed returns the parts in a list with commas, or all of them for an empty one.
+func partsNamed(list string) ([]part, error) {
+	if list == "" {
+		return parts, nil
+	}
+	var chosen []part
+	for name := range strings.SplitSeq(list, ",") {
+		i := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("-only: there is no part %q; see -help", name)
+		}
+		chosen = append(chosen, parts[i])
+	}
+	return chosen, nil
+}
+
+func compare(b *bench, only string, write bool) error {
+	chosen, err := partsNamed(only)
+	if err != nil {
+		return err
+	}
 	if b.scratch, err = os.MkdirTemp("", "mcstudy-compare-"); err != nil {
 		return err
 	}
@@ -45,27 +81,23 @@ func compare(b *bench, write bool) (err error) {
 		return err
 	}
 	page := filepath.Join(b.root, "docs", "performance.md")
-	if write { // Check the page's markers before spending minutes on the timings.
-		if _, err := rewritten(page, ""); err != nil {
-			return err
-		}
-	}
-	tables := b.preamble()
-	fmt.Print(tables)
-	for _, section := range []func() (string, error){b.eulerSection, b.breadthSection, b.fitSection} {
-		text, err := section()
+	for _, p := range chosen {
+		tables, err := p.section(b)
 		if err != nil {
 			return err
 		}
-		fmt.Print(text)
-		tables += text
+		tables += b.conditions()
+		fmt.Print(tables)
+		if !write {
+			continue
+		}
+		text, err := rewritten(page, p.name, tables)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(page, []byte(text), 0o666); err != nil {
+			return err
+		}
 	}
-	if !write {
-		return nil
-	}
-	text, err := rewritten(page, tables)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(page, []byte(text), 0o666)
+	return nil
 }

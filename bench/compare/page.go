@@ -9,14 +9,15 @@ import (
 	"strings"
 )
 
-// These mark the generated part of the page.
-const (
-	beginMarker = "<!-- begin: written by go run ./bench/compare -write -->"
-	endMarker   = "<!-- end: written by go run ./bench/compare -write -->"
-)
+// markers returns the lines between which the page holds a part.
+func markers(part string) (begin, end string) {
+	command := "written by go run ./bench/compare -write -only " + part
+	return "<!-- begin: " + command + " -->", "<!-- end: " + command + " -->"
+}
 
-// rewritten returns the text of a page with the tables between its markers.
-func rewritten(path, tables string) (string, error) {
+// rewritten returns the text of a page with the tables between a part's markers.
+func rewritten(path, part, tables string) (string, error) {
+	beginMarker, endMarker := markers(part)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err

@@ -22,9 +22,6 @@ type bench struct {
 	mcstudy  string   // the command, built from root
 	versions []string // of what was found
 	has      struct{ numba, mkl, r, lavaan, cc bool }
-
-	// The paper's whole replicate in R, from the run that also times its steps.
-	replicateInR timing
 }
 
 // prepare builds mcstudy and looks for the peers.
@@ -112,15 +109,10 @@ func environment(inherited []string) []string {
 		"VECLIB_MAXIMUM_THREADS=1", "NUMBA_NUM_THREADS=1", "PYTHONDONTWRITEBYTECODE=1")
 }
 
-func (b *bench) preamble() string {
-	return fmt.Sprintf(`Measured on %s, on one core of: %s.
-
-Versions: %s.
-
-Each program has one thread. Times are CPU times, except for the Go API and the plain Go loop, which are wall times.
-Each simulation's mean variance was checked against the truth, or against the Go API's where truncation or a coarse step
-biases it. Each of lavaan's chi-squares was checked against mcstudy's.
-`, time.Now().Format(time.DateOnly), processor(), strings.Join(b.versions, "; "))
+// conditions says when and with what the timings are made.
+func (b *bench) conditions() string {
+	return fmt.Sprintf("\nMeasured on %s, on one core of: %s.\nVersions: %s.\n",
+		time.Now().Format(time.DateOnly), processor(), strings.Join(b.versions, "; "))
 }
 
 // processor describes the hardware, in detail only on Linux.

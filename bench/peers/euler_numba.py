@@ -153,9 +153,9 @@ def fill(rng: np.random.Generator, z: Array) -> None:
         z[i] = rng.standard_normal()
 
 
-def numba_normals(design: Design) -> Normals:
+def numba_normals(block: int, width: int) -> Normals:
     rng = np.random.Generator(np.random.SFC64(2))
-    buffer = np.empty((design.block, len(design.sigma)))
+    buffer = np.empty((block, width))
 
     def normals(steps: int) -> Array:
         z = buffer[:steps]
@@ -165,16 +165,24 @@ def numba_normals(design: Design) -> Normals:
     return normals
 
 
-def mkl_normals(design: Design) -> Normals:
+def mkl_normals(width: int) -> Normals:
     import mkl_random  # only --mkl needs it
 
     state = mkl_random.RandomState(1, brng="SFMT19937")
 
     def normals(steps: int) -> Array:
-        z: Array = state.standard_normal((steps, len(design.sigma)), method="ICDF")
+        z: Array = state.standard_normal((steps, width), method="ICDF")
         return z
 
     return normals
+
+
+def generators(block: int, width: int, mkl: bool) -> dict[str, Normals]:
+    """Return the sources of normals to time, under the names of their timings."""
+    sources = {"Numba": numba_normals(block, width)}
+    if mkl:
+        sources["Numba with MKL"] = mkl_normals(width)
+    return sources
 
 
 def count(text: str) -> int:
@@ -196,10 +204,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def measure(design: Design, args: argparse.Namespace) -> None:
     """Time the design with each generator, and print the lines that README.md describes."""
     simulator = Simulator(design, args.n, args.D, args.rho)
-    generators = {"Numba": numba_normals(design)}
-    if args.mkl:
-        generators["Numba with MKL"] = mkl_normals(design)
-    for name, normals in generators.items():
+    for name, normals in generators(design.block, len(design.sigma), args.mkl).items():
         if args.n <= design.block:  # either branch compiles all that the timed run needs
             simulator.run(1, normals)
         else:
