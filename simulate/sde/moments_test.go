@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"mcstudy/simulate"
@@ -68,7 +69,8 @@ func TestSquareRootProcess(t *testing.T) {
 	mean := theta + (start-theta)*decay
 	variance := sigma * sigma / kappa * (1 - decay) * (start*decay + theta*(1-decay)/2)
 	checkMoment(t, "level", x, 1, mean)
-	checkMoment(t, "level", x, 2, variance+mean*mean)
+	floats.AddConst(-mean, x)
+	checkMoment(t, "centred level", x, 2, variance)
 	want := sigma * sigma * (theta + (start-theta)*(1-decay)/kappa)
 	checkMoment(t, "integrated variance", integrated, 1, want)
 	pilotError := stat.StdDev(integrated, nil) / math.Sqrt(pilotPaths)
