@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcstudy/configs"
+	"mcstudy/simulate"
 )
 
 // A formulaDesign is a truth in formulas, which formula_numba.py also implements.
@@ -134,9 +135,9 @@ func (b *bench) formulaSection() (string, error) {
 	return fmt.Sprintf(`
 ### Truths by formula
 
-Nanoseconds a step at n = 1e5, and the faster Numba's time divided by mcstudy's. Numba compiles a loop written for each
-truth, and calls the C library for each sine and exponential. The cubic drift needs no such call.
+Nanoseconds a step at n = 1e5 with the %s kernel, and the faster Numba's time divided by mcstudy's. Numba compiles a
+loop written for each truth, and calls the C library for each sine and exponential. The cubic drift needs no such call.
 %s
 Milliseconds for a whole replicate of `+"`robustness`"+`, with stochastic volatility and noise, at n = 4,680.
-%s`, steps, whole), nil
+%s`, simulate.BestKernel(), steps, whole), nil
 }
