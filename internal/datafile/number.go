@@ -43,14 +43,25 @@ var (
 // not known to be the file's decimal mark.
 var ErrAmbiguous = errors.New("may be a fraction")
 
+// missingMark matches the ways to spell a missing value, other than an empty cell.
+// Letters that could be a symbol or a category, such as NAT or NV, need their punctuation.
+var missingMark = regexp.MustCompile(`^(?:NaT|\.[a-z_]|(?i:` + strings.Join([]string{
+	`[-.?*\x{2013}\x{2014}\x{2212}\x{2026}]+`,                // punctuation alone
+	`[#@<(\[]?(?:n[./]?a\.?|-?nan|null|none|missing)[>)\]]?`, // a word, perhaps marked or in brackets
+	`\\n|n[./][dmv]\.?`,                       // a database's null; no data, meaning or value
+	`#n/a\b.*|\$\$er:.*`,                      // a terminal's mark, with its reason
+	`#(?:nv|n/[bd]|i/t|н/д|saknas!|puuttuu!)`, // #N/A in other languages
+}, "|") + `))$`)
+
 // IsMissing reports whether a cell is empty or spells a missing value.
 func IsMissing(cell string) bool {
-	switch strings.ToLower(cell) {
-	case "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none", "missing",
-		`\n`, ".", "-", "--", "\u2013", "\u2014", "?":
+	switch {
+	case cell == "" || cell == "NA" || cell == "NaN": // the usual marks, without the cost of a match
 		return true
+	case '0' <= cell[0] && cell[0] <= '9':
+		return false
 	}
-	return false
+	return missingMark.MatchString(cell)
 }
 
 // plain reads a finite number with no separators between its thousands.
@@ -157,6 +168,10 @@ func (m mark) parse(cell string) (float64, error) {
 			quote(cell))
 	case isComma:
 		return 0, fmt.Errorf("%s has a decimal comma, but other numbers have a decimal point; use one throughout",
+			quote(cell))
+	case strings.HasPrefix(cell, "#") && strings.ContainsAny(cell, "!?"):
+		// Unlike #N/A, this shows a faulty formula, which may have spoilt other cells.
+		return 0, fmt.Errorf("%s is a spreadsheet's error; mend the formula, or empty the cell if the value is missing",
 			quote(cell))
 	case math.IsInf(x, 0) || errors.Is(err, strconv.ErrRange):
 		return 0, fmt.Errorf("%s is not a finite number", quote(cell))

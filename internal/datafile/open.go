@@ -37,20 +37,45 @@ func cause(err error) string {
 	return err.Error()
 }
 
-// decode turns a file's bytes into text.
-func decode(r io.Reader) (io.Reader, error) {
+// decode turns a file's bytes into text. Its first bytes show its kind, and the
+// wanted names choose among a workbook's sheets.
+func decode(r io.Reader, wanted []string) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
-	magic, err := buffered.Peek(2)
+	head, err := buffered.Peek(len(parquetMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	r = buffered
-	if string(magic) == "\x1f\x8b" {
-		if r, err = gzip.NewReader(r); err != nil {
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
 			return nil, err
 		}
+		return withoutBOM(unzipped), nil
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	isParquet := string(head) == parquetMagic
+	if !isParquet && !bytes.HasPrefix(head, []byte(zipMagic)) {
+		return withoutBOM(buffered), nil
+	}
+	// Both kinds have their table of contents at the end.
+	data, err := io.ReadAll(buffered)
+	if err != nil {
+		return nil, err
+	}
+	if isParquet {
+		return parquetText(data)
+	}
+	return workbookText(data, wanted)
+}
+
+const (
+	zipMagic = "PK\x03\x04"
+	// parquetMagic includes the byte that starts a page, since a heading may be PAR1.
+	parquetMagic = "PAR1\x15"
+)
+
+// withoutBOM removes a byte-order mark, and converts the UTF-16 that it announces.
+func withoutBOM(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // wrongKind says why a file that begins with head is no table, or returns "".
@@ -58,8 +83,10 @@ func wrongKind(head []byte) string {
 	switch {
 	case len(bytes.TrimSpace(head)) == 0:
 		return "the file is empty"
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
-		return "this is a workbook or a zip archive; save the table as CSV"
+	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return "this is an old .xls workbook, or one with a password; save it as .xlsx with no password, or as CSV"
+	case bytes.HasPrefix(head, []byte(zipMagic)), bytes.HasPrefix(head, []byte(parquetMagic)):
+		return "this is a gzipped workbook, zip archive or Parquet file; unpack it first"
 	}
 	return ""
 }

@@ -27,7 +27,7 @@ type Reader struct {
 func NewReader(name string, src io.Reader, wanted ...string) (*Reader, error) {
 	r := &Reader{name: name, line: 1}
 	var err error
-	if r.src, err = decode(src); err != nil {
+	if r.src, err = decode(src, wanted); err != nil {
 		return nil, r.errorf(0, "%s", cause(err))
 	}
 	if err := r.fill(); err != nil {

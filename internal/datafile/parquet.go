@@ -1,0 +1,243 @@
+package datafile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const parquetKind = "Parquet file"
+
+// A parquetColumn is a column with one value in each row.
+type parquetColumn struct {
+	name string
+	leaf int // its position among the file's columns
+	text func(parquet.Value) string
+}
+
+// A parquetTable yields the records of a Parquet file, header first.
+type parquetTable struct {
+	header  [][]string // not yet yielded
+	columns []parquetColumn
+	counter *rangeIndex // if not nil, it gives a first column that is not stored
+	groups  []parquet.RowGroup
+	rows    parquet.Rows  // of the current group
+	batch   []parquet.Row // read and not yet yielded
+	buffer  []parquet.Row
+	left    int64 // the rows that the file has still to give
+	values  []parquet.Value
+	record  []string
+}
+
+// parquetText returns a Parquet file as CSV, laid out as pandas would write it.
+// Columns of lists are left out.
+func parquetText(data []byte) (_ io.Reader, err error) {
+	defer recoverDamaged(parquetKind, &err)
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)),
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, damaged(parquetKind, err)
+	}
+	limit := allowanceFor(data)
+	size, err := unpackedSize(data, file.Metadata())
+	if err != nil {
+		return nil, damaged(parquetKind, err)
+	}
+	if err := limit.check(size); err != nil {
+		return nil, err
+	}
+	frame := pandasFrameOf(file)
+	paths := file.Schema().Columns()
+	t := &parquetTable{
+		counter: frame.counter(),
+		groups:  file.RowGroups(),
+		buffer:  make([]parquet.Row, 64),
+		left:    file.NumRows(),
+		values:  make([]parquet.Value, len(paths)),
+	}
+	for _, path := range paths {
+		leaf, _ := file.Schema().Lookup(path...)
+		if leaf.MaxRepetitionLevel == 0 {
+			name := strings.Join(path, ".")
+			text := valueText(leaf.Node.Type(), frame.column(name))
+			t.columns = append(t.columns, parquetColumn{name, leaf.ColumnIndex, text})
+		}
+	}
+	t.header = frame.arrange(t.columns)
+	return newRecordText(limit, t.next), nil
+}
+
+// unpackedSize returns the bytes of a file's pages or, if that is more, the least
+// that its values take as text. It asks the pages, since the footer may be wrong.
+func unpackedSize(data []byte, file *format.FileMetaData) (float64, error) {
+	var pages, values float64
+	for _, group := range file.RowGroups {
+		for _, column := range group.Columns {
+			start := column.MetaData.DataPageOffset
+			if column.MetaData.DictionaryPageOffset != 0 {
+				start = column.MetaData.DictionaryPageOffset
+			}
+			chunk := bytes.NewBuffer(data[start : start+column.MetaData.TotalCompressedSize])
+			decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(chunk))
+			for chunk.Len() > 0 {
+				var page format.PageHeader
+				if err := decoder.Decode(&page); err != nil {
+					return 0, err
+				}
+				if page.CompressedPageSize < 0 || int(page.CompressedPageSize) > chunk.Len() {
+					return 0, errors.New("a page runs past its column")
+				}
+				chunk.Next(int(page.CompressedPageSize))
+				pages += float64(uint32(page.UncompressedPageSize))
+				values += float64(uint32(page.DataPageHeader.V.NumValues))
+				values += float64(uint32(page.DataPageHeaderV2.V.NumValues))
+			}
+		}
+	}
+	return max(pages, 2*values), nil
+}
+
+func (t *parquetTable) next() (_ []string, err error) {
+	defer recoverDamaged(parquetKind, &err)
+	if len(t.header) > 0 {
+		record := t.header[0]
+		t.header = t.header[1:]
+		return record, nil
+	}
+	for len(t.batch) == 0 {
+		if err := t.readBatch(); err != nil {
+			return nil, err
+		}
+	}
+	for _, v := range t.batch[0] {
+		t.values[v.Column()] = v
+	}
+	t.batch = t.batch[1:]
+	t.record = t.record[:0]
+	if t.counter != nil {
+		t.record = append(t.record, t.counter.next())
+	}
+	for _, column := range t.columns {
+		text := "NA" // A row of empty cells would be skipped.
+		if v := t.values[column.leaf]; !v.IsNull() {
+			text = column.text(v)
+		}
+		t.record = append(t.record, text)
+	}
+	return t.record, nil
+}
+
+// readBatch reads some more rows, which may be none, or returns io.EOF.
+func (t *parquetTable) readBatch() error {
+	if t.rows == nil {
+		if len(t.groups) == 0 && t.left != 0 {
+			return damaged(parquetKind, errors.New("it has the wrong number of rows"))
+		}
+		if len(t.groups) == 0 {
+			return io.EOF
+		}
+		t.rows = t.groups[0].Rows()
+		t.groups = t.groups[1:]
+	}
+	n, err := t.rows.ReadRows(t.buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return damaged(parquetKind, err)
+	}
+	t.batch = t.buffer[:n]
+	t.left -= int64(n)
+	if slices.ContainsFunc(t.batch, func(row parquet.Row) bool { return len(row) < len(t.values) }) {
+		return damaged(parquetKind, errors.New("its columns differ in length"))
+	}
+	if n == 0 { // Closing frees the values, so it waits until they have been used.
+		err := t.rows.Close()
+		t.rows = nil
+		return err
+	}
+	return nil
+}
+
+// valueText returns the function that writes a column's values in full.
+func valueText(typ parquet.Type, pandas pandasColumn) func(parquet.Value) string {
+	var logical format.LogicalType
+	if l := typ.LogicalType(); l != nil {
+		logical = *l
+	}
+	switch l := logical.Value.(type) {
+	case *format.TimestampType:
+		perSecond := int64(time.Second / l.Unit.Value.Duration())
+		zone := pandas.zone()
+		return func(v parquet.Value) string {
+			t := time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
+			if l.IsAdjustedToUTC {
+				return t.In(zone).Format(zonedLayout)
+			}
+			return localText(t.UTC())
+		}
+	case *format.DateType:
+		return func(v parquet.Value) string { return localText(time.Unix(0, 0).UTC().AddDate(0, 0, int(v.Int32()))) }
+	case *format.TimeType:
+		return durationText(l.Unit.Value.Duration())
+	case *format.DecimalType:
+		return decimalText(int(l.Scale))
+	case *format.IntType:
+		if !l.IsSigned && typ.Kind() == parquet.Int32 {
+			return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
+		}
+		if !l.IsSigned {
+			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
+		}
+	}
+	if unit, ok := timedeltaUnits[pandas.NumpyType]; ok {
+		return durationText(unit)
+	}
+	return physicalText
+}
+
+// physicalText writes a value whose stored type says all about it.
+func physicalText(v parquet.Value) string {
+	switch v.Kind() {
+	case parquet.Boolean:
+		return strings.ToUpper(strconv.FormatBool(v.Boolean()))
+	case parquet.Float:
+		return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32)
+	case parquet.Double:
+		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
+	case parquet.Int96: // Spark's timestamp: nanoseconds since midnight, then a Julian day
+		const julian1970 = 2440588
+		words := v.Int96()
+		return localText(time.Unix((int64(words[2])-julian1970)*24*60*60, int64(words[1])<<32|int64(words[0])).UTC())
+	case parquet.FixedLenByteArray: // such as a 16-bit float, whose bytes could pass for digits
+		return strconv.Quote(string(v.ByteArray()))
+	default:
+		return v.String()
+	}
+}
+
+func durationText(unit time.Duration) func(parquet.Value) string {
+	return func(v parquet.Value) string { return clockText(time.Duration(v.Int64()) * unit) }
+}
+
+// decimalText writes integers that count units of the scale'th decimal place.
+func decimalText(scale int) func(parquet.Value) string {
+	scale = min(scale, 400) // beyond float64
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return func(v parquet.Value) string {
+		n := new(big.Int)
+		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+			n.SetInt64(v.Int64())
+		} else if b := v.ByteArray(); len(b) > 0 { // big-endian two's complement
+			n.SetBytes(b)
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(int64(b[0]>>7)), uint(8*len(b))))
+		}
+		return new(big.Rat).SetFrac(n, unit).FloatString(scale)
+	}
+}
