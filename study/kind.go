@@ -28,6 +28,9 @@ type Kind interface {
 	// Fit fits the config's models to a user's data. Its errors are faults of the
 	// config or of the data.
 	Fit(ctx context.Context, c *Config, in Input) (FitResult, error)
+
+	// FitOutputs returns patterns, as for [publish.Check], of a fit's attachments.
+	FitOutputs() []string
 }
 
 // An Input is a user's file of data.

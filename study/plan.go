@@ -60,6 +60,9 @@ type Presentation struct {
 	Layout design.Layout
 	// Figures returns the kind's own figures.
 	Figures func(*Summary) []Figure
+	// FigureNames holds patterns, as for [path.Match], of those figures' names. With
+	// them, a user's file that is in the way is found before the run instead of after.
+	FigureNames []string
 }
 
 // A Scenario is one way of generating data, with the cells that analyse those

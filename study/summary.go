@@ -43,6 +43,23 @@ func (s *Summary) Figures() []Figure {
 	return all
 }
 
+// CheckFolder returns a *[publish.ConflictError] if [Summary.WriteResults] could have to
+// replace a user's file in dir. Call it before a run, so as not to find out afterwards.
+func (p *Plan) CheckFolder(dir string) error {
+	d, err := p.design()
+	if err != nil {
+		return err
+	}
+	outputs := []string{"keys.csv", "run.json"}
+	for _, file := range csvfile.Summaries(&montecarlo.Results{Design: d}) {
+		outputs = append(outputs, file.Name)
+	}
+	for _, name := range slices.Concat(charts.Names, p.FigureNames) {
+		outputs = append(outputs, "figures/"+name)
+	}
+	return publish.Check(dir, outputs...)
+}
+
 const commonMethod = "A failed fit is counted and never redrawn, and each model's summaries cover its successful " +
 	"fits. A replicate depends only on the seed, its design and its number, so the results repeat exactly with any " +
 	"number of workers."

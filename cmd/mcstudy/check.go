@@ -9,6 +9,7 @@ import (
 func checkCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declare(flags)
+	f.declareKernel(flags)
 	f.declareWorkers(flags)
 
 	return func(ctx context.Context, _ []string, std streams) error {

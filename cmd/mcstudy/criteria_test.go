@@ -177,7 +177,7 @@ func TestCriteriaInFitToData(t *testing.T) {
 	dir := t.TempDir()
 	must(t, in(dir, "run", flags)...)
 	stored := rows(t, must(t, in(dir, "export", flags)...))
-	data := write(t, filepath.Join(t.TempDir(), "path.csv"), must(t, append([]string{"simulate"}, flags...)...))
+	data := write(t, filepath.Join(t.TempDir(), "path.csv"), must(t, "simulate", "-config", flags[1], "-n", "2000"))
 
 	args := []string{"fit", "-config", quickWith(t, append(criteria, "Count = t")...), "-data", data}
 	wantText(t, must(t, args...), "ranked by HQ", "Laplace", "Count")

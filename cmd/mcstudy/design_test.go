@@ -36,7 +36,7 @@ func TestACellOfASweepEqualsTheCellAlone(t *testing.T) {
 
 func TestSimulatePrintsThePathThatTheStudyUsed(t *testing.T) {
 	config, flags := builtIn(t, "matrix"), []string{"-n", "1500", "-D", "2", "-rho", "0.45"}
-	path := rows(t, must(t, append([]string{"simulate", "-config", config}, flags...)...))
+	path := rows(t, must(t, "simulate", "-config", config, "-n", "1500"))
 	if len(path) != 1501 || path[0]["time"] != "0" || path[1500]["time"] != "2" {
 		t.Fatalf("%d rows, up to time %s", len(path), path[len(path)-1]["time"])
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -129,14 +130,15 @@ func TestSignatureAgreesWithSeparateFits(t *testing.T) {
 
 func TestSettingsThatDoNotApplyAreNamed(t *testing.T) {
 	config, data := noisyBars(t)
-	for _, c := range []struct{ flags, estimator, unused string }{
-		{"-rho 0.4,0.45", "adaptive", "rho"},
-		{"-D 100 -window 2", "threshold", "window"},
-		{"-D 100 -estimator realised", "realised", "D"},
+	for _, c := range []struct{ keys, estimator, unused string }{
+		{"rho = [0.4, 0.45]", "adaptive", "rho"},
+		{"D = 100\nwindow = 2", "threshold", "window"},
+		{"D = 100\nestimator = 'realised'", "realised", "D"},
 	} {
-		f := fitPrices(t, config, data, strings.Fields(c.flags)...)
+		design := write(t, filepath.Join(t.TempDir(), "design.toml"), read(t, config)+"\n[design]\n"+c.keys)
+		f := fitPrices(t, design, data)
 		if f.Estimator.Name != c.estimator || !strings.HasPrefix(f.Data.Remarks[0], c.unused+" is not used") {
-			t.Errorf("%s gave %s, with the remarks %q", c.flags, f.Estimator.Name, f.Data.Remarks)
+			t.Errorf("%s gave %s, with the remarks %q", c.keys, f.Estimator.Name, f.Data.Remarks)
 		}
 	}
 	f := fitPrices(t, config, data, "-estimator", "adaptive,threshold", "-D", "100", "-window", "1,2")

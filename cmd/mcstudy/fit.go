@@ -13,6 +13,7 @@ import (
 
 	"mcstudy/internal/datafile"
 	"mcstudy/study"
+	"mcstudy/study/publish"
 	"mcstudy/study/report"
 )
 
@@ -58,6 +59,11 @@ func fitCommand(flags *flag.FlagSet) action {
 		c, kind, err := f.readKind()
 		if err != nil {
 			return err
+		}
+		if f.out != "" {
+			if err := publish.Check(f.out, append(kind.FitOutputs(), "fit.json")...); err != nil {
+				return err
+			}
 		}
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent(*data)))
 		name, file, err := datafile.Open(cmp.Or(*data, *cov), std.in)

@@ -23,6 +23,7 @@ type studyFlags struct {
 	config, out string
 	overrides   []override
 	kernel      simulate.Kernel
+	kernelGiven bool
 	workers     int
 }
 
@@ -47,11 +48,16 @@ func (f *studyFlags) declareConfig(flags *flag.FlagSet) {
 
 // declare adds the flags that choose a study and change its design.
 func (f *studyFlags) declare(flags *flag.FlagSet) {
-	f.declareConfig(flags)
+	f.declareData(flags)
 	f.declareOverride(flags, "replicates", topLevel, "the `number` of replicates in each cell")
+	f.declareEstimator(flags)
+}
+
+// declareData adds the flags that choose a study and change its simulated data.
+func (f *studyFlags) declareData(flags *flag.FlagSet) {
+	f.declareConfig(flags)
 	f.declareOverride(flags, "seed", topLevel, "the `seed`")
 	f.declareOverride(flags, "n", inDesign, "a comma-separated `list` of sample sizes")
-	f.declareEstimator(flags)
 	f.declareOverride(flags, "sampler", topLevel, "the `name` euler or collapsed, whose cost does not depend on n")
 	const setUsage = "`NAME=LIST` gives any axis or factor of the design other values; may be repeated"
 	flags.Func("set", setUsage, func(s string) error {
@@ -63,9 +69,14 @@ func (f *studyFlags) declare(flags *flag.FlagSet) {
 		return nil
 	})
 	f.kernel = simulate.BestKernel()
+}
+
+// declareKernel must follow declare or declareData.
+func (f *studyFlags) declareKernel(flags *flag.FlagSet) {
 	usage := "the `name` " + simulate.KernelChoices() + ": changes the speed, never the results"
 	flags.Func("kernel", usage, func(s string) (err error) {
 		f.kernel, err = simulate.ParseKernel(s)
+		f.kernelGiven = true
 		return err
 	})
 }

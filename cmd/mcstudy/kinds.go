@@ -25,6 +25,9 @@ func (f *studyFlags) readKind() (*study.Config, study.Kind, error) {
 		names = append(names, k.Name())
 	}
 	kind := kinds[slices.Index(names, c.Kind(names...))]
+	if _, hasKernel := kind.(jumpsem.Kind); f.kernelGiven && !hasKernel {
+		return nil, nil, usagef("-kernel does not apply to a %s study", kind.Name())
+	}
 	return c, kind, c.Err()
 }
 

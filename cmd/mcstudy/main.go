@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"mcstudy/study"
+	"mcstudy/study/publish"
 	"mcstudy/study/slurm"
 )
 
@@ -101,6 +102,9 @@ func mcstudy(ctx context.Context, args []string, std streams) int {
 		return exit.status
 	}
 	if _, ok := errors.AsType[*study.ConfigError](err); ok {
+		return exitUsage
+	}
+	if _, ok := errors.AsType[*publish.ConflictError](err); ok {
 		return exitUsage
 	}
 	return exitFailed

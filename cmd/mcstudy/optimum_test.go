@@ -8,12 +8,12 @@ import (
 
 func optimumInput(name string) string { return filepath.Join("testdata", "optimum", name) }
 
-// studyFits runs a study and returns its exported fits, and the flags that name it.
-func studyFits(t *testing.T, config string, more ...string) ([]map[string]string, []string) {
+// studyFits runs a study and returns its exported fits.
+func studyFits(t *testing.T, config string, more ...string) []map[string]string {
 	flags := append([]string{"-config", config}, more...)
 	dir := t.TempDir()
 	must(t, in(dir, "run", flags)...)
-	return rows(t, must(t, in(dir, "export", flags)...)), flags
+	return rows(t, must(t, in(dir, "export", flags)...))
 }
 
 // Kept jumps make the second factor the stronger, which the true covariance does not show.
@@ -25,7 +25,7 @@ func TestStudyFindsTheOptimumThatJumpsMake(t *testing.T) {
 	}
 	path := must(t, "simulate", "-config", config, "-replicate", "1")
 	cold := fitData(t, config, path).Models[0]
-	fits, _ := studyFits(t, config, "-replicates", "1")
+	fits := studyFits(t, config, "-replicates", "1")
 	// lavaan gives a chi-square of 5448.002.
 	if got := cold.ChiSq + 2*(cold.H-number(t, fits[0]["H"])); got < 5448.001 || got > 5448.003 {
 		t.Errorf("the chi-square of replicate 1 is %.3f, want 5448.002", got)
@@ -38,9 +38,9 @@ func TestStudyFitsAreAsGoodAsColdOnes(t *testing.T) {
 		replicates = 10
 	}
 	for _, n := range []string{"200", "500", "2000"} {
-		fits, flags := studyFits(t, config, "-n", n, "-replicates", strconv.Itoa(replicates))
+		fits := studyFits(t, config, "-n", n, "-replicates", strconv.Itoa(replicates))
 		for r := range replicates {
-			path := must(t, append([]string{"simulate", "-replicate", strconv.Itoa(r + 1)}, flags...)...)
+			path := must(t, "simulate", "-config", config, "-n", n, "-replicate", strconv.Itoa(r+1))
 			for m, cold := range fitData(t, config, path).Models {
 				if got := number(t, fits[3*r+m]["H"]); !(got > cold.H-1e-3) {
 					t.Errorf("n = %s, replicate %d, %s: H = %.3f, but a cold fit has %.3f", n, r+1, cold.Name, got,

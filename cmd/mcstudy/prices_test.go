@@ -24,7 +24,7 @@ func TestSimulateIntoFitGivesTheStoredH(t *testing.T) {
 	for _, name := range []string{"paper", "matrix"} {
 		config := builtIn(t, name)
 		flags := []string{"-config", config, "-n", "7001", "-replicates", "3"}
-		f := fitData(t, config, must(t, append([]string{"simulate", "-replicate", "3"}, flags...)...))
+		f := fitData(t, config, must(t, "simulate", "-config", config, "-n", "7001", "-replicate", "3"))
 		dir := t.TempDir()
 		must(t, in(dir, "run", flags)...)
 		stored := rows(t, must(t, in(dir, "export", flags)...))[6:] // the three fits of replicate 3

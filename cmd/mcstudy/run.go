@@ -21,6 +21,7 @@ type resultFlags struct {
 
 func (f *resultFlags) declare(flags *flag.FlagSet) {
 	f.studyFlags.declare(flags)
+	f.declareKernel(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
 	flags.BoolVar(&f.verify, "verify", false,
@@ -56,6 +57,11 @@ func runCommand(flags *flag.FlagSet) action {
 		c, plan, err := f.readPlan()
 		if err != nil {
 			return err
+		}
+		if shard.N == 0 {
+			if err := plan.CheckFolder(f.dir(c)); err != nil {
+				return err
+			}
 		}
 		o, bar := f.options(c, std), newProgress(std.err, f.quiet)
 		o.Progress = bar.set
@@ -93,6 +99,9 @@ func reportCommand(flags *flag.FlagSet) action {
 		started := time.Now()
 		c, plan, err := f.readPlan()
 		if err != nil {
+			return err
+		}
+		if err := plan.CheckFolder(f.dir(c)); err != nil {
 			return err
 		}
 		summary, err := study.Report(ctx, plan, f.options(c, std), *partial)

@@ -7,7 +7,8 @@ import (
 
 func simulateCommand(flags *flag.FlagSet) action {
 	var f studyFlags
-	f.declare(flags)
+	f.declareData(flags)
+	f.declareKernel(flags)
 	replicate := flags.Int("replicate", 1, "the `number` of the replicate, from 1")
 
 	return func(ctx context.Context, _ []string, std streams) error {

@@ -29,6 +29,7 @@ type submitFlags struct {
 func submitCommand(flags *flag.FlagSet) action {
 	var f submitFlags
 	f.studyFlags.declare(flags)
+	f.declareKernel(flags)
 	f.declareOut(flags)
 	f.declareWorkers(flags)
 	flags.Lookup("workers").Usage = "the `number` of processors to ask for and use in each task (default: those " +
@@ -45,6 +46,9 @@ func submitCommand(flags *flag.FlagSet) action {
 		}
 		c, plan, err := f.readPlan()
 		if err != nil {
+			return err
+		}
+		if err := plan.CheckFolder(f.dir(c)); err != nil {
 			return err
 		}
 		if f.tasks < 1 || f.tasks > study.MaxShards {

@@ -48,6 +48,9 @@ func (f *File) Override(flag, value string, path ...string) {
 	}
 }
 
+// FromFlag reports whether a flag gave the value.
+func (v Value) FromFlag() bool { return v.Present() && v.node.flag != "" }
+
 // Original returns what the file has in v's place, whatever flag replaced it.
 // Errors about the result are recorded nowhere.
 func (v Value) Original() Value {

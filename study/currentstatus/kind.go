@@ -55,3 +55,6 @@ func (Kind) Fit(_ context.Context, c *study.Config, in study.Input) (study.FitRe
 	}
 	return a, nil
 }
+
+// FitOutputs implements [study.Kind].
+func (Kind) FitOutputs() []string { return []string{"figures/baselines"} }

@@ -63,6 +63,7 @@ func (s *Study) addScenarios() {
 	}
 	versions := []design.Version{{Name: "stream", Number: survival.StreamVersion}}
 	s.plan.Kind = kindName
+	s.plan.FigureNames = []string{"baselines"}
 	s.plan.Statistics = statistics
 	s.plan.Method, s.plan.Figures = method, s.figures
 	for point := range s.plan.Grid.Points() {

@@ -61,3 +61,11 @@ func (r *Ranking) Attachments() (figures []publish.Figure, files []publish.File)
 	periodFigures, periodFiles := r.periodAttachments()
 	return append(figures, periodFigures...), append(files, periodFiles...)
 }
+
+// Outputs returns patterns, as for [publish.Check], of all that Attachments can return.
+func Outputs() []string {
+	return []string{
+		"detected-jumps.csv", "estimates.csv", "signature.csv", "period-estimates.csv", "period-selection.csv",
+		"figures/fitted-[0-9]*", "figures/signature", "figures/loadings-over-time",
+	}
+}

@@ -14,6 +14,18 @@ func (s *Study) figures(summary *study.Summary) []study.Figure {
 		[]study.Figure{s.pathFigure(), s.truthDiagram()}, s.candidateDiagrams())
 }
 
+// figureNames returns the name of each figure that figures can return.
+func (s *Study) figureNames() []string {
+	names := []string{"estimators", "heat-missed", "heat-false-alarms", "path", "diagram-truth"}
+	for _, c := range s.criteria {
+		names = append(names, "heat-"+c.Name)
+	}
+	for m := range min(len(s.candidates), semdiagram.MaxCandidates) {
+		names = append(names, fmt.Sprint("diagram-", m+1))
+	}
+	return names
+}
+
 func (s *Study) truthDiagram() study.Figure {
 	typed := s.truth.Syntax.Params
 	model := *s.truth.Syntax

@@ -34,3 +34,6 @@ func (Kind) Fit(ctx context.Context, c *study.Config, in study.Input) (study.Fit
 	}
 	return r, nil
 }
+
+// FitOutputs implements [study.Kind].
+func (Kind) FitOutputs() []string { return datafit.Outputs() }

@@ -19,6 +19,11 @@ func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replic
 	if err != nil {
 		return "", err
 	}
+	for _, key := range []string{"D", "rho", "estimator", "window"} {
+		if v := c.Root().Get("design").Get(key); v.FromFlag() {
+			return "", v.Errorf("%s changes the analysis of a path, and not the path that simulate prints", key)
+		}
+	}
 	if s.sampler == collapsed {
 		return "", c.Root().Get("sampler").Errorf(
 			"the collapsed sampler draws no path; add -sampler euler for one from the same law")

@@ -41,6 +41,7 @@ func (s *Study) addScenarios() error {
 	p.Tags = []string{"sampler"}
 	p.Method = s.method()
 	p.Figures = s.figures
+	p.FigureNames = s.figureNames()
 
 	var refused []refusal
 	var scenarios []*scenario

@@ -1,26 +1,26 @@
 package publish
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"mcstudy/internal/atomicfile"
 )
 
-// manifest lists the files that mcstudy wrote in a folder, so that it can
-// remove those of an earlier design and leave users' own alone.
-const manifest = ".written"
+const figureFolder = "figures"
 
 // A File is a name within a folder, and a function that writes the contents.
 type File struct {
-	Name  string
+	Name  string // with slashes
 	Write func(io.Writer) error
 }
 
@@ -31,33 +31,86 @@ func bytesFile(name string, data []byte) File {
 	}}
 }
 
-// replaceFiles writes the files into dir, each in one step, and then removes
-// those that its last call there wrote and this one does not. The files are
-// written concurrently, and one failure stops no other.
+// replaceFiles makes the files the outputs of dir, in place of the earlier ones. It
+// writes all of them aside first, so a failure leaves the earlier ones as they were.
 func replaceFiles(dir string, files []File) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	write := func(f File) error { return atomicfile.Write(filepath.Join(dir, f.Name), f.Write) }
-	var group errgroup.Group
-	var names []string
-	for _, f := range files {
-		names = append(names, f.Name)
-		group.Go(func() error { return write(f) })
-	}
-	if err := group.Wait(); err != nil {
+	staging, err := os.MkdirTemp(dir, ".staging-")
+	if err != nil {
 		return err
 	}
+	defer func() { _ = os.RemoveAll(staging) }() // What is left there is of no use.
+	staged, err := stage(staging, files)
+	if err != nil {
+		return fmt.Errorf("the results in %s are unchanged: %w", dir, err)
+	}
 
-	earlier, _ := os.ReadFile(filepath.Join(dir, manifest)) // A new folder has none.
-	for name := range strings.FieldsSeq(string(earlier)) {
-		if slices.Contains(names, name) {
-			continue
-		}
-		if err := os.Remove(filepath.Join(dir, filepath.Base(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	defer lock(dir)()
+	earlier, err := readManifest(dir)
+	if err != nil {
+		return err
+	}
+	if err := earlier.check(dir, staged.names()); err != nil {
+		return err
+	}
+	// Whenever the process stops from here on, the manifest covers every file, and all
+	// of them are of one run.
+	if err := earlier.keepUnverified(dir); err != nil {
+		return err
+	}
+	if err := append(earlier, staged...).write(dir); err != nil {
+		return err
+	}
+	for _, name := range earlier.names() {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	slices.Sort(names)
-	return write(bytesFile(manifest, []byte(strings.Join(names, "\n")+"\n")))
+	for _, name := range staged.names() {
+		to := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(staging, name), to); err != nil {
+			return err
+		}
+	}
+	return staged.write(dir)
+}
+
+// stage writes the files into dir concurrently, and returns their checksums.
+func stage(dir string, files []File) (manifest, error) {
+	if err := os.Mkdir(filepath.Join(dir, figureFolder), 0o777); err != nil {
+		return nil, err
+	}
+	staged := make(manifest, len(files))
+	var group errgroup.Group
+	for i, f := range files {
+		group.Go(func() error {
+			hash := sha256.New()
+			err := atomicfile.Write(filepath.Join(dir, f.Name), func(w io.Writer) error {
+				return f.Write(io.MultiWriter(w, hash))
+			})
+			staged[i] = entry{name: f.Name, checksum: hex.EncodeToString(hash.Sum(nil))}
+			return err
+		})
+	}
+	return staged, group.Wait()
+}
+
+// lock keeps other processes from checking or replacing the outputs of dir, until the
+// function that it returns is called. That takes moments, so a lock that has lasted
+// for seconds was left by a crash.
+func lock(dir string) (unlock func()) {
+	const patience = 10 * time.Second
+	path := filepath.Join(dir, ".writing")
+	for started := time.Now(); time.Since(started) < patience; time.Sleep(5 * time.Millisecond) {
+		// Any other error means that the folder cannot be written, and so needs no lock.
+		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return func() { _ = os.Remove(path) } // If it stays, the next process waits for it.
 }

@@ -3,10 +3,8 @@
 package publish
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"mcstudy/internal/parallel"
@@ -34,7 +32,8 @@ func NewFigure(name, caption string, d figure.Drawing) Figure {
 // Write writes a document into dir, which it creates, as tables.md, tables.tex
 // and report.html. The figures go into the report and under figures/, and the
 // files beside the report. It removes what an earlier call wrote there and this
-// one does not.
+// one does not. If that would replace or remove a user's file, it changes nothing and
+// returns a *[ConflictError].
 //
 // A figure that cannot be drawn is no error. It is named in the report, and in
 // the messages returned.
@@ -56,15 +55,15 @@ func Write(dir string, d *report.Document, figures []Figure, files []File) (undr
 	}
 	files = append(slices.Clone(files),
 		File{"tables.md", d.WriteMarkdown}, File{"tables.tex", d.WriteLaTeX}, File{"report.html", page.WriteHTML})
-	err = replaceFiles(dir, files)
-	return undrawn, cmp.Or(err, replaceFiles(filepath.Join(dir, "figures"), slices.Concat(figureFiles...)))
+	return undrawn, replaceFiles(dir, slices.Concat(files, slices.Concat(figureFiles...)))
 }
 
 // render returns the figure as the report shows it, and its files.
 func (f *Figure) render() (shown report.Figure, files []File) {
 	shown = report.Figure{Name: f.Name, Caption: f.Caption}
+	stem := figureFolder + "/" + f.Name
 	if f.DOT != nil {
-		files = append(files, File{f.Name + ".dot", f.DOT})
+		files = append(files, File{stem + ".dot", f.DOT})
 	}
 	svg, pdf, err := figure.Render(f.Draw)
 	if err != nil {
@@ -72,5 +71,5 @@ func (f *Figure) render() (shown report.Figure, files []File) {
 		return shown, files
 	}
 	shown.SVG = svg
-	return shown, append(files, bytesFile(f.Name+".svg", svg), bytesFile(f.Name+".pdf", pdf))
+	return shown, append(files, bytesFile(stem+".svg", svg), bytesFile(stem+".pdf", pdf))
 }

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -9,12 +10,13 @@ import (
 // An Option is an option of sbatch, by its long name.
 type Option struct {
 	Name, Value string // a switch has no value
+	Empty       bool   // it was given an empty value, so it is no switch
 }
 
 // String returns the option as a single argument, so that sbatch can never
 // take its value for the name of the script.
 func (o Option) String() string {
-	if o.Value == "" {
+	if o.Value == "" && !o.Empty {
 		return "--" + o.Name
 	}
 	return "--" + o.Name + "=" + o.Value
@@ -40,6 +42,21 @@ var (
 		's': "oversubscribe", 'v': "verbose", 'V': "version", 'W': "wait",
 	}
 )
+
+// otherValueOptions are sbatch's options that need a value and have no short form, as
+// of Slurm 22.05.
+var otherValueOptions = strings.Fields(`acctg-freq batch bb bbf cluster-constraint comment container cores-per-socket
+	cpu-freq cpus-per-gpu deadline delay-boot export export-file gid gpu-bind gpu-freq gpus-per-node gpus-per-socket
+	gpus-per-task gres gres-flags hint kill-on-invalid-dep mail-type mail-user mcs-label mem mem-bind mem-per-cpu
+	mem-per-gpu mincpus network ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket open-mode power prefer
+	priority profile reservation signal sockets-per-node switches thread-spec threads-per-core time-min tmp uid
+	wait-all-nodes wckey`)
+
+// lacksValue reports whether sbatch would take the next argument for o's value.
+func (o Option) lacksValue() bool {
+	return o.Value == "" && !o.Empty &&
+		(o.is(otherValueOptions...) || o.is(slices.Collect(maps.Values(shortOptions))...))
+}
 
 // refused are the options that would break a submission.
 var refused = []struct{ name, reason string }{
@@ -71,7 +88,7 @@ func ParseOptions(args []string) ([]Option, error) {
 		switch {
 		case strings.HasPrefix(arg, "--") && len(arg) > 2 && arg[2] != '=':
 			name, value, joined := strings.Cut(arg[2:], "=")
-			options = append(options, Option{name, value})
+			options = append(options, Option{Name: name, Value: value, Empty: joined && value == ""})
 			awaitsValue = !joined
 		case strings.HasPrefix(arg, "-") && len(arg) > 1:
 			group, err := parseShort(arg[1:])
@@ -82,6 +99,7 @@ func ParseOptions(args []string) ([]Option, error) {
 			awaitsValue = group[len(group)-1].Value == ""
 		case awaitsValue:
 			options[len(options)-1].Value = arg
+			options[len(options)-1].Empty = arg == ""
 			awaitsValue = false
 		default:
 			return nil, fmt.Errorf("%q is not an option of sbatch, nor the value of one", arg)
@@ -93,6 +111,10 @@ func ParseOptions(args []string) ([]Option, error) {
 				return nil, fmt.Errorf("sbatch's --%s cannot be used: %s", r.name, r.reason)
 			}
 		}
+		if o.lacksValue() {
+			return nil, fmt.Errorf("sbatch's --%s needs a value; write one that starts with a dash as "+
+				"--%[1]s=VALUE", o.Name)
+		}
 	}
 	return options, nil
 }
@@ -103,7 +125,11 @@ func parseShort(letters string) ([]Option, error) {
 	var group []Option
 	for i, letter := range letters {
 		if name, ok := shortOptions[letter]; ok {
-			return append(group, Option{name, letters[i+1:]}), nil
+			return append(group, Option{Name: name, Value: letters[i+1:]}), nil
+		}
+		if letter == 'k' { // Its value is optional, and is the rest of the argument.
+			return append(group,
+				Option{Name: shortSwitches[letter], Value: strings.TrimPrefix(letters[i+1:], "=")}), nil
 		}
 		name, ok := shortSwitches[letter]
 		if !ok {

@@ -33,9 +33,9 @@ func (s *Submission) newJob(role, logPattern, line string) job {
 		script: "#!/bin/sh\nexec " + line + "\n",
 		options: []Option{
 			{Name: "parsable"},
-			{"job-name", unsafeText.ReplaceAllString(s.Name, "_") + "-" + role},
-			{"output", logPath(filepath.Join(s.LogDir(), role), logPattern)},
-			{"open-mode", "append"}, // A requeued job keeps its log.
+			{Name: "job-name", Value: unsafeText.ReplaceAllString(s.Name, "_") + "-" + role},
+			{Name: "output", Value: logPath(filepath.Join(s.LogDir(), role), logPattern)},
+			{Name: "open-mode", Value: "append"}, // A requeued job keeps its log.
 		},
 	}
 }
@@ -43,7 +43,7 @@ func (s *Submission) newJob(role, logPattern, line string) job {
 func (s *Submission) arrayJob() job {
 	// The total is not SLURM_ARRAY_TASK_COUNT, which counts only the tasks submitted.
 	j := s.newJob("array", "-%A_%a", fmt.Sprintf(`%s "$SLURM_ARRAY_TASK_ID/%d"`, Quote(s.Task...), s.Total))
-	j.options = append(j.options, Option{"array", ranges(s.Tasks)})
+	j.options = append(j.options, Option{Name: "array", Value: ranges(s.Tasks)})
 	j.options = append(j.options, s.Options...)
 	return j
 }
@@ -59,10 +59,10 @@ func (s *Submission) reportJob(array ID) job {
 		}
 	}
 	if array.Job != "" {
-		j.options = append(j.options, Option{"dependency", "afterany:" + array.Job})
+		j.options = append(j.options, Option{Name: "dependency", Value: "afterany:" + array.Job})
 	}
 	if array.Cluster != "" {
-		j.options = append(j.options, Option{"clusters", array.Cluster})
+		j.options = append(j.options, Option{Name: "clusters", Value: array.Cluster})
 	}
 	return j
 }

@@ -123,3 +123,23 @@ func TestCPUs(t *testing.T) {
 		}
 	}
 }
+
+func TestNoOptionSwallowsTheNext(t *testing.T) {
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"--comment=", "-c", "2"}, "[--comment= --cpus-per-task=2]"},
+		{[]string{"--comment", "", "-H"}, "[--comment= --hold]"},
+		{[]string{"-J", "", "--plugin=", "--plugin-switch"}, "[--job-name= --plugin= --plugin-switch]"},
+		{[]string{"-koff", "-k", "-Hk"}, "[--no-kill=off --no-kill --hold --no-kill]"},
+		{[]string{"--comment", "-c", "2"}, "--comment needs a value"},
+		{[]string{"-H", "--acc"}, "--acc needs a value"},
+		{[]string{"-p"}, "--partition needs a value"},
+	} {
+		options, err := ParseOptions(c.args)
+		if got := fmt.Sprint(options, err); !strings.Contains(got, c.want) {
+			t.Errorf("%q gives %s, want %s", c.args, got, c.want)
+		}
+	}
+}

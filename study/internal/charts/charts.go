@@ -13,6 +13,11 @@ import (
 
 type cell = *montecarlo.CellSummary
 
+// Names holds patterns of the names of all figures that Figures can return.
+var Names = []string{
+	"selection", "selection-[0-9]*", "parameters-[0-9]", "estimators-[0-9]", "qq-estimates", "qq-tests", "remainder",
+}
+
 // Figures returns those that make sense for the results.
 func Figures(r *montecarlo.Results) []publish.Figure {
 	all := selectionFigure(r)

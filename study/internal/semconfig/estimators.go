@@ -49,17 +49,22 @@ func Estimators(design study.Value) []string {
 }
 
 // UnusedKeys returns a sentence on each key of a [design] that none of the named
-// estimators uses.
+// estimators uses. If a flag gave the key, that is an error.
 func UnusedKeys(v study.Value, names []string) (unused []string) {
 	for _, key := range []struct{ name, estimator, remedy string }{
 		{"D", Threshold, `Set estimator = "threshold" to use it.`},
 		{"rho", Threshold, "It is the exponent of the paper's threshold, which needs a D."},
 		{"window", Adaptive, `Set estimator = "adaptive" to use it.`},
 	} {
-		if v.Get(key.name).Present() && !slices.Contains(names, key.estimator) {
-			unused = append(unused,
-				fmt.Sprintf("%s is not used, because the estimator is %q. %s", key.name, names[0], key.remedy))
+		value := v.Get(key.name)
+		if !value.Present() || slices.Contains(names, key.estimator) {
+			continue
 		}
+		sentence := fmt.Sprintf("%s is not used, because the estimator is %q. %s", key.name, names[0], key.remedy)
+		if value.FromFlag() {
+			value.Failf("%s", sentence)
+		}
+		unused = append(unused, sentence)
 	}
 	return unused
 }

@@ -1,0 +1,139 @@
+package publish
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"mcstudy/study/report"
+)
+
+func put(t *testing.T, dir, name, text string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	all := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		all[name] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func publish(dir, title string, files ...File) error {
+	_, err := Write(dir, &report.Document{Title: title}, nil, files)
+	return err
+}
+
+func wantConflict(t *testing.T, dir string, foreign, edited []string) {
+	t.Helper()
+	before := contents(t, dir)
+	for _, err := range []error{Check(dir, "a.csv", "figures/plot-[0-9]"),
+		publish(dir, "new", bytesFile("a.csv", nil))} {
+		e, ok := errors.AsType[*ConflictError](err)
+		if !ok || !slices.Equal(e.Foreign, foreign) || !slices.Equal(e.Edited, edited) {
+			t.Errorf("got %v, want %v foreign and %v edited", err, foreign, edited)
+		}
+	}
+	if !maps.Equal(contents(t, dir), before) {
+		t.Error("the folder changed")
+	}
+}
+
+func TestUsersFilesAreNeverReplaced(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, "tables.tex", "mine")
+	put(t, dir, "a.csv", "mine")
+	put(t, dir, "figures/plot.pdf", "mine, and not in the way")
+	wantConflict(t, dir, []string{"a.csv", "tables.tex"}, nil)
+
+	dir = t.TempDir()
+	if err := publish(dir, "first", bytesFile("old.csv", nil)); err != nil {
+		t.Fatal(err)
+	}
+	put(t, dir, "old.csv", "edited, and would be removed")
+	wantConflict(t, dir, nil, []string{"old.csv"})
+
+	put(t, dir, "figures/plot-1.pdf", "mine")
+	err := errors.Join(os.Remove(filepath.Join(dir, "old.csv")), Check(dir, "figures/plot-[0-9]"))
+	if e, ok := errors.AsType[*ConflictError](err); !ok || e.Edited != nil || len(e.Foreign) != 1 {
+		t.Errorf("got %v, want the figure named", err)
+	}
+}
+
+func TestAFailedWriteLeavesTheEarlierRunWhole(t *testing.T) {
+	dir := t.TempDir()
+	if err := publish(dir, "first", bytesFile("a.csv", []byte("1"))); err != nil {
+		t.Fatal(err)
+	}
+	before := contents(t, dir)
+	full := errors.New("the disk is full")
+	err := publish(dir, "second", bytesFile("a.csv", []byte("2")), File{"b.csv", func(io.Writer) error { return full }})
+	if !errors.Is(err, full) || !maps.Equal(contents(t, dir), before) {
+		t.Errorf("got %v, and the files %v", err, slices.Collect(maps.Keys(contents(t, dir))))
+	}
+}
+
+func TestConcurrentWritersLeaveOneRun(t *testing.T) {
+	dir := t.TempDir()
+	var writers sync.WaitGroup
+	for _, name := range []string{"a", "b", "c", "d"} {
+		writers.Go(func() {
+			if err := errors.Join(Check(dir), publish(dir, name, bytesFile(name+".csv", nil))); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	files := contents(t, dir)
+	if _, ok := files[files["tables.md"][2:3]+".csv"]; !ok || len(files) != 5 {
+		t.Errorf("the folder has %v", slices.Collect(maps.Keys(files)))
+	}
+}
+
+func TestAFolderWithoutChecksums(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"tables.tex", "report.html", "old.csv", "run.json", "figures/old.svg",
+		"figures/mine.svg"} {
+		put(t, dir, name, name)
+	}
+	put(t, dir, "figures/.written", "old.svg\n")
+	put(t, dir, ".written", "old.csv\nrun.json\n")
+	touch := func(when time.Time) {
+		if err := os.Chtimes(filepath.Join(dir, "tables.tex"), when, when); err != nil {
+			t.Fatal(err)
+		}
+	}
+	touch(time.Now().Add(time.Hour))
+	wantConflict(t, dir, nil, []string{"tables.tex"})
+
+	touch(time.Now().Add(-time.Hour))
+	if err := publish(dir, "new"); err != nil {
+		t.Fatal(err)
+	}
+	files := contents(t, dir)
+	if files["old.csv"]+files["figures/old.svg"] != "" || files["figures/mine.svg"] == "" ||
+		files[".replaced/tables.tex"] != "tables.tex" {
+		t.Errorf("the folder has %v", slices.Sorted(maps.Keys(files)))
+	}
+}
