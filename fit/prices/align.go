@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"mcstudy/internal/datafile"
+	"sort"
 )
 
 // A span is what lies between two rows that follow each other.
@@ -56,6 +55,9 @@ func (f *file) align(ctx context.Context, tracks []*frame) (rows *frame, classif
 // order puts the rows oldest first. It sorts nothing else: a row out of order
 // more often has a wrong time than a wrong place.
 func (f *file) order(t *frame) error {
+	if err := f.checkSpelling(t); err != nil {
+		return err
+	}
 	var up, down int
 	for i := 1; i < t.n; i++ {
 		step := t.time(i) - t.time(i-1)
@@ -68,6 +70,9 @@ func (f *file) order(t *frame) error {
 	if down > up {
 		t.reverse()
 		f.summary.Reversed = true
+	}
+	if err := f.checkPlausible(t); err != nil {
+		return err
 	}
 	if min(up, down) == 0 {
 		return nil
@@ -82,18 +87,32 @@ func (f *file) order(t *frame) error {
 		if s.time >= before.time {
 			continue
 		}
-		hint := "sort the rows by time"
-		back := before.time - s.time
-		if f.axis.hasDate && !f.axis.zoned && back > hour/2 && back <= hour {
-			hint += ", or give the times in UTC or with offsets if the clocks went back"
-		}
-		return &datafile.Error{
-			File: f.name, Line: s.line, Column: f.times[0].field + 1, Name: f.times[0].name,
-			Msg: fmt.Sprintf("the time %s is out of order with %s on line %d; %s",
-				f.axis.label(*s), f.axis.label(before), before.line, hint),
-		}
+		return f.timeErrorf(*s, "the time %s is out of order with %s on line %d; %s",
+			f.axis.label(*s), f.axis.label(before), before.line, f.orderAdvice(t, i))
 	}
 	return nil
+}
+
+// orderAdvice says what to do about row i, the first that goes back in time. Sorting
+// mends only rows whose times are right, and would shuffle any others.
+func (f *file) orderAdvice(t *frame, i int) string {
+	now, before := t.time(i), t.time(i-1)
+	back := before - now
+	repeats := t.time(sort.Search(i, func(j int) bool { return t.time(j) >= now })) == now
+	local := f.axis.hasClock && !f.axis.zoned
+	switch {
+	case !f.axis.hasDate:
+		return "if the times start again each day, give their dates too, or else correct the time"
+	case local && back >= hour/2 && back <= hour:
+		return "if the clocks went back, give the times in UTC or with offsets, or else correct the time"
+	case f.axis.hasClock && back > hour && back < day && !repeats:
+		return "write hours from 0 to 23 or with AM and PM, and give a night's rows their calendar dates"
+	case repeats:
+		return "it occurs twice, so remove the rows that overlap or belong to another series"
+	case back > 20*365*day:
+		return "write the years with four digits, or else correct the time"
+	}
+	return "correct the time or, if every time is right, sort the rows by time"
 }
 
 // A cursor walks through several frames in time order.
@@ -203,14 +222,15 @@ func (f *file) spacing(rows *frame) (classifier, error) {
 		run++
 	}
 	runs.add(run)
-	step, perTime := steps.median(), runs.median()
+	shortest := steps.shortestRun()
+	step, perTime := f.usualStep(&steps), runs.median()
 	repeats := rows.n - runs.n
 	if f.axis.hasDate && !f.axis.hasClock && perTime > 1 {
 		f.summary.remark("The rows have dates but no clock times. Those of a day are taken as equally spaced, " +
 			"and each change of date as a gap.")
 		return gapsOver(0), nil
 	}
-	if !steps.regular(step) {
+	if !steps.regular(step) || shortest <= step/2 && step > 0 {
 		return nil, f.noGrid("the times are not equally spaced")
 	}
 	// Rounded times put nearly the same number of rows on each of them.
@@ -231,7 +251,25 @@ func (f *file) spacing(rows *frame) (classifier, error) {
 	if f.summary.Step == "" && step > 0 {
 		f.setStep(step)
 	}
-	return gapsOver(f.longestStep(step, step+step/2)), nil
+	return gapsOver(f.longestStep(step, longestBar(step))), nil
+}
+
+// longestBar is the longest time between bars that is no gap. It stops short of 1.5
+// steps, which is what a lunch break puts between hourly bars at 11:30 and 13:00.
+func longestBar(step int64) int64 { return step + (step-1)/2 }
+
+// usualStep returns the median time between rows. Long bars are so few in a session
+// that half of those times may be breaks and nights, so they take the lower quartile.
+func (f *file) usualStep(steps *distribution) int64 {
+	median := steps.median()
+	if !f.axis.hasClock || steps.regular(median) {
+		return median
+	}
+	quartile := steps.sample[len(steps.sample)/4]
+	if quartile >= hour/2 && steps.share(quartile, quartile) >= 0.25 && steps.regular(quartile) {
+		return quartile
+	}
+	return median
 }
 
 // noGrid returns errNoGrid or, for increments, which cannot be sampled, the fault.
@@ -239,8 +277,7 @@ func (f *file) noGrid(fault string) error {
 	if f.Values != Increments {
 		return errNoGrid
 	}
-	return f.errorf(`%s, and increments cannot be sampled; `+
-		`set time = "none" in [data] to take the rows as equally spaced`, fault)
+	return f.errorf("%s, and increments cannot be sampled; give the prices or levels that they came from", fault)
 }
 
 // longestStep returns the longest time between rows that is no gap.
@@ -307,6 +344,18 @@ func (t *distribution) median() int64 {
 	}
 	slices.Sort(t.sample)
 	return t.sample[(len(t.sample)-1)/2]
+}
+
+// shortestRun returns the least bound on 20 numbers of the sample in a row, or never.
+// It shows a part of a file that has finer bars than the rest. It must precede median.
+func (t *distribution) shortestRun() int64 {
+	least := int64(never)
+	for run := range slices.Chunk(t.sample, 20) {
+		if len(run) == 20 {
+			least = min(least, slices.Max(run))
+		}
+	}
+	return least
 }
 
 // regular reports whether few of these times between rows are well below the usual one.

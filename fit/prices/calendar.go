@@ -3,6 +3,7 @@ package prices
 import (
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Lengths of time, in nanoseconds.
@@ -91,10 +92,15 @@ func (s *scanner) word() string {
 
 // fraction reads a decimal mark and its digits, if any, as a share of unit,
 // which is a power of ten.
-func (s *scanner) fraction(unit int64) (x int64) {
+func (s *scanner) fraction(unit int64) int64 {
 	if !s.take('.') && !s.take(',') {
 		return 0
 	}
+	return s.decimals(unit)
+}
+
+// decimals reads the digits of a fraction of unit.
+func (s *scanner) decimals(unit int64) (x int64) {
 	for ; s.rest != "" && s.rest[0]-'0' < 10; s.rest = s.rest[1:] {
 		unit /= 10
 		x += unit * int64(s.rest[0]-'0')
@@ -143,6 +149,16 @@ func (s *scanner) date(order DateOrder) (t int64, ordered, ok bool) {
 	dotted := strings.HasPrefix(s.rest, ".")
 	s.skip("-/. ")
 	b, bDigits, okB := s.datePart()
+	if okB && s.rest == "" && !dotted { // a month alone
+		switch {
+		case aDigits == 4:
+			t, ok = midnight(a, b, 1)
+			return t, false, ok
+		case aDigits == 0 && bDigits == 4:
+			t, ok = midnight(b, a, 1)
+			return t, false, ok
+		}
+	}
 	s.skip("-/., ")
 	c, cDigits, okC := s.datePart()
 	if !okB || !okC || cDigits == 0 || aDigits != 4 && cDigits != 4 && cDigits != 2 {
@@ -233,11 +249,31 @@ func sinceMidnight(h, m, sec int64) (int64, bool) {
 	return h*hour + m*minute + sec*second, m < 60 && sec < 60 && (h < 24 || h == 24 && m+sec == 0)
 }
 
-// zones holds the hours east of the abbreviations that markets use. A wrong
-// guess at one that has several meanings would only shift all times alike.
-var zones = map[string]int64{
-	"": 0, "Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "JST": 9,
+// zones holds the hours east of the abbreviations that markets use.
+var zones = map[string]float64{
+	"": 0, "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+	"SAST": 2, "MSK": 3, "IST": 5.5, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+	"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 	"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}
+
+// ambiguousZones says which meaning is taken of an abbreviation that has several.
+// Another would shift all times alike, and change no increment.
+var ambiguousZones = map[string]string{
+	"CST": "US Central time (-06:00), not China's (+08:00)",
+	"PST": "US Pacific time (-08:00), not that of the Philippines (+08:00)",
+	"BST": "British Summer Time (+01:00), not Bangladesh's (+06:00)",
+	"IST": "India's time (+05:30), not Israel's (+02:00) or Ireland's (+01:00)",
+}
+
+// assumedZone returns a remark if the time ends in an ambiguous abbreviation.
+func assumedZone(cell string) string {
+	name := strings.ToUpper(cell[len(strings.TrimRightFunc(cell, unicode.IsLetter)):])
+	meaning, ok := ambiguousZones[name]
+	if !ok {
+		return ""
+	}
+	return name + " is taken as " + meaning + ". If that is wrong, write the offset in its place."
 }
 
 // zone reads an abbreviation, an offset, or both, as in GMT-0500.
@@ -248,7 +284,7 @@ func (s *scanner) zone() (offset int64, ok bool) {
 	if s.take('-') {
 		sign = -1
 	} else if !s.take('+') {
-		return hours * hour, ok && name != ""
+		return int64(hours * float64(hour)), ok && name != ""
 	}
 	h, digits := s.number()
 	var m int64

@@ -71,12 +71,11 @@ func (f *file) increments(rows *frame, classify classifier) error {
 		return f.errorf("no series ever moves")
 	}
 	if f.Values == Increments && summary.Gaps > 0 {
-		summary.remark(`The first increment after each gap is left out, as it may span the gap. ` +
-			`Set time = "none" in [data] to keep them.`)
+		summary.remark("The first increment after each gap is left out, as it may span the gap.")
 	}
 	if f.Values != Increments && summary.Gaps > 10 && 5*summary.Gaps > out {
 		summary.remark("Many increments span more than one step, and are left out as gaps. " +
-			"To keep those within a day, set gap or every in [data].")
+			"To sample the latest values on a grid instead, set every in [data].")
 	}
 	f.dropPadding(rows, f.paddingOf(&flat))
 	if rows.n == 0 {

@@ -56,7 +56,8 @@ func (f *file) sample(ctx context.Context, tracks []*frame) (*frame, classifier,
 	}
 	if rows.n == len(opens) {
 		return nil, nil, f.errorf("no session has two points of the grid at which all series have traded; "+
-			"choose a shorter every than %s, or a longer gap than %s, in [data]",
+			"choose a shorter every than %s in [data] or, "+
+			"if the market stays open through silences of over %s, a longer gap",
 			f.summary.Step, f.axis.length(longest))
 	}
 	if n := len(sessions) - len(opens); n > 0 {

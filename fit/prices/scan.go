@@ -122,8 +122,9 @@ func (f *file) badTime(c *timeColumn, cell string, order DateOrder) string {
 	case errors.Is(numberErr, datafile.ErrAmbiguous):
 		return numberErr.Error()
 	case c.spelling == unreadable:
-		return shown + ` is not a time; write it as 2024-01-31 09:30:00, ` +
-			`name another column with time in [data], or set time = "none"`
+		return shown + " is not a time; " + writeInFull + ", or name another column with time in [data]"
+	case c.spelling == counted && !f.axis.plain() && numberErr == nil:
+		return shown + " is not in the unit of the first times; " + writeInFull
 	case valid && c.spelling == written && m.hasDate == c.hasDate:
 		return shown + " and the first times must both have an offset from UTC, or both lack one"
 	case c.reads([]string{cell}) == 0:

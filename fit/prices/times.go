@@ -16,9 +16,10 @@ type spelling int
 const (
 	unreadable   spelling = iota
 	written               // 2006-01-02 15:04:05, 1/2/06 3:04 PM, 15:04, 20060102
-	compactStamp          // 200601021504 or 20060102150405
-	compactClock          // 150405 or 1504
+	compactStamp          // 200601, 2006010215, 20060102150405, 20060102150405000
+	compactClock          // 15, 1504, 150405 or 150405000
 	serial                // days from 1899-12-30 or from midnight, as in a spreadsheet
+	doubtful              // numbers that are times of no known kind, and so are refused
 	counted               // a number of some unit, from 1970 or from nowhere
 )
 
@@ -32,6 +33,8 @@ type timeColumn struct {
 	// clock time, or what a serial date is rounded to.
 	unit int64
 	moment
+	doubt      string // why the cells cannot be trusted as times, if they cannot
+	assumption string // a remark on how they are read, if there was a choice
 }
 
 // parse returns the ticks of a cell, and whether it is a time of this column's kind.
@@ -41,48 +44,53 @@ func (c *timeColumn) parse(cell string, order DateOrder) (int64, bool) {
 		m, ok := parseMoment(cell, order)
 		return m.time, ok && m.hasDate == c.hasDate && (m.zoned == c.zoned || !m.hasClock)
 	case compactStamp:
-		if len(cell) < 12 {
-			return 0, false
-		}
-		m, ok := parseMoment(cell[:8]+"T"+cell[8:], order)
-		return m.time, ok
+		return parseCompactStamp(cell)
 	case compactClock:
-		s := scanner{cell}
-		x, digits := s.number()
-		if c.unit == minute {
-			x *= 100
-		}
-		t, ok := sinceMidnight(x/1e4, x/100%100, x%100)
-		return t + s.fraction(second), ok && digits > 0 && digits <= 6 && s.rest == ""
+		return parseCompactClock(cell, c.unit)
 	case serial:
 		x, ok := c.number(cell)
 		if c.hasDate {
 			x -= 25569 // 1970-01-01
 		}
 		return int64(math.Round(x*float64(day/c.unit))) * c.unit, ok && math.Abs(x) < 5e4
+	case doubtful:
+		_, ok := c.number(cell)
+		return 0, ok
 	case counted:
-		// A float64 cannot hold the nanoseconds since 1970.
-		s := scanner{cell}
-		x, digits := s.number()
-		if c.unit == 1 && s.rest != "" {
-			if x, err := strconv.ParseInt(cell, 10, 64); err == nil {
-				return x, x >= 0 && x < maxTicks
-			}
+		t, ok := c.count(cell)
+		switch {
+		case c.hasDate:
+			ok = ok && t >= earliestEpoch
+		case c.hasClock:
+			ok = ok && t < 2*day // a session may run past midnight
 		}
-		if digits <= 3 && len(s.rest) == len(",000") { // the mark may separate thousands
-			if _, ok := c.number(cell); !ok {
-				return 0, false
-			}
-		}
-		part := s.fraction(c.unit)
-		if digits > 0 && s.rest == "" {
-			return x*c.unit + part, x < maxTicks/c.unit
-		}
-		y, ok := c.number(cell)
-		y = math.Round(y * float64(c.unit))
-		return int64(y), ok && math.Abs(y) < maxTicks
+		return t, ok
 	}
 	return 0, false
+}
+
+// count reads a cell as a number of the column's unit.
+func (c *timeColumn) count(cell string) (int64, bool) {
+	// A float64 cannot hold the nanoseconds since 1970.
+	s := scanner{cell}
+	x, digits := s.number()
+	if c.unit == 1 && s.rest != "" {
+		if x, err := strconv.ParseInt(cell, 10, 64); err == nil {
+			return x, x >= 0 && x < maxTicks
+		}
+	}
+	if digits <= 3 && len(s.rest) == len(",000") { // the mark may separate thousands
+		if _, ok := c.number(cell); !ok {
+			return 0, false
+		}
+	}
+	part := s.fraction(c.unit)
+	if digits > 0 && s.rest == "" {
+		return x*c.unit + part, x < maxTicks/c.unit
+	}
+	y, ok := c.number(cell)
+	y = math.Round(y * float64(c.unit))
+	return int64(y), ok && math.Abs(y) < maxTicks
 }
 
 // maxTicks keeps the difference of two times within an int64.
@@ -134,29 +142,39 @@ func (c *timeColumn) learn(cells []string, afterDate bool) {
 	}
 	date := moment{hasDate: true}
 	clock := moment{hasClock: true}
-	both := moment{hasDate: true, hasClock: true}
 	whole := !slices.ContainsFunc(numbers, func(x float64) bool { return x != math.Trunc(x) })
-	clockUnit := second
-	if high <= 2400 {
-		clockUnit = minute
-	}
 	// A count passes for a clock only until it reaches 60.
 	clockLike := whole && low >= 100 && len(slices.Compact(slices.Clone(numbers))) > 60
+	clockUnit := compactClockUnit(high, whole)
+	if clockUnit < second {
+		perMinute := 100 * float64(second/clockUnit)
+		clockLike = clockLike && math.Floor(low/perMinute) < math.Floor(high/perMinute)
+	}
 	dated := strings.Contains(strings.ToLower(c.name), "date")
 	switch {
 	case afterDate && high < 1 && try(serial, c.serialUnit(cells), clock):
-	case (afterDate || clockLike) && try(compactClock, clockUnit, clock):
+	case afterDate && try(compactClock, clockUnit, clock):
 	case afterDate && low >= 0 && high <= 86400 && try(counted, second, clock):
+	case afterDate && low >= 0 && dayUnit(high) > 0 && try(counted, dayUnit(high), clock):
 	case try(written, 0, date):
-	case low >= 1e11 && try(compactStamp, 0, both):
+	case try(compactStamp, 0, moment{hasDate: true, hasClock: high >= 1e8}):
+	case unorderedDates(cells):
+		try(doubtful, 0, date)
+		c.doubt = "the digits look like dates, but do not show which are the year, the month and the day"
+	case clockLike && try(compactClock, clockUnit, clock):
 	case low >= 2e4 && high < 7e4 && (dated || c.isSerial(cells)):
 		try(serial, c.serialUnit(cells), moment{hasDate: true, hasClock: !whole})
 	case low >= 1e8:
 		unit := second
-		for limit := 1e10; high >= limit && unit > 1; limit *= 1000 {
+		for limit := 1e10; numbers[len(numbers)/2] >= limit && unit > 1; limit *= 1000 {
 			unit /= 1000
 		}
 		try(counted, unit, moment{hasDate: true, hasClock: true, zoned: true})
+		if !c.plausibleEpochs(cells) {
+			// Beside a column of dates, they may yet count from midnight.
+			try(doubtful, 0, moment{hasDate: dayUnit(high) == 0, hasClock: true})
+			c.doubt = "the numbers are neither dates in digits nor likely times since 1970 in one unit"
+		}
 	default:
 		// Keep twelve digits of the first times, and room for them to grow.
 		unit, size := second, max(-low, high)
@@ -178,6 +196,9 @@ func (c *timeColumn) learnWritten(cells []string) {
 		}
 		if ok && (c.spelling == unreadable || m.hasDate && m.hasClock && !c.hasClock) {
 			c.spelling, c.moment = written, m
+		}
+		if ok && m.zoned && c.assumption == "" {
+			c.assumption = assumedZone(cell)
 		}
 	}
 	if !c.readsMost(cells) && c.reads(cells[:min(1, len(cells))]) == 0 {

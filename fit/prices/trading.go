@@ -15,7 +15,7 @@ type session struct{ first, last int64 }
 // trading says when the series of a file trade, whatever the step of sampling.
 type trading struct {
 	times    int   // distinct ones with a value
-	step     int64 // the median time between them
+	step     int64 // the usual time between them
 	regular  bool  // they are equally spaced, but for gaps
 	longest  int64 // silence within a session
 	sessions []session
@@ -27,9 +27,13 @@ type trading struct {
 func (f *file) survey(tracks []*frame) *trading {
 	var steps distribution
 	f.eachStep(tracks, func(from, to int64, _ bool) { steps.add(to - from) })
-	t := &trading{times: steps.n + 1, step: steps.median()}
+	t := &trading{times: steps.n + 1, step: f.usualStep(&steps)}
 	t.regular = steps.regular(t.step)
-	t.longest = f.longestStep(t.step, max(f.axis.ticks(longestSilence), 5*min(t.step, maxTicks/5)))
+	silence := 5 * min(t.step, maxTicks/5)
+	if t.regular && f.axis.hasClock {
+		silence = longestBar(t.step) // five long bars would span a lunch break
+	}
+	t.longest = f.longestStep(t.step, max(f.axis.ticks(longestSilence), silence))
 
 	start := newCursor(tracks).next()
 	t.sessions = []session{{start, start}}

@@ -1,0 +1,127 @@
+package prices
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// undotted writes a layout without the point before its fraction of a second.
+func undotted(text string) stamper {
+	return func(t time.Time) string { return strings.ReplaceAll(t.Format(text), ".", "") }
+}
+
+// retimed returns 700 quotes, each at the time that next gives from the one before.
+func retimed(next func(time.Time) time.Time) []quote {
+	quotes, now := market(1, 700), time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+	for i := range quotes {
+		quotes[i].time, now = now, next(now)
+	}
+	return quotes
+}
+
+func TestSpellingsOfTimesAreReadOrRefused(t *testing.T) {
+	minutes := market(2, 391)
+	hours := retimed(func(t time.Time) time.Time { return t.Add(time.Hour) })
+	days := retimed(func(t time.Time) time.Time { return t.AddDate(0, 0, 1) })
+	months := retimed(func(t time.Time) time.Time { return t.AddDate(0, 1, 0) })
+	fromMidnight := func(unit int64) stamper {
+		return func(t time.Time) string { return fmt.Sprint(t.Format("20060102,"), t.UnixNano()%day/unit) }
+	}
+	changing := func(row int, before, after int64) stamper {
+		return func(t time.Time) string {
+			if t.Before(minutes[row].time) {
+				return fmt.Sprint(t.UnixNano() / before)
+			}
+			return fmt.Sprint(t.UnixNano() / after)
+		}
+	}
+	for _, c := range []struct {
+		quotes []quote
+		at     stamper
+		fault  string
+	}{
+		{months, layout("200601"), ""},
+		{months, layout("2006-01"), ""},
+		{months, layout("Jan 2006"), ""},
+		{days, func(t time.Time) string { return t.Format("20060102") + ".0" }, ""},
+		{hours, layout("2006010215"), ""},
+		{hours, layout("20060102,15"), ""},
+		{minutes, layout("20060102150405.000"), ""},
+		{minutes, undotted("20060102150405.00"), ""},
+		{minutes, undotted("20060102150405.000000"), ""},
+		{minutes, undotted("20060102150405.000000000"), ""},
+		{minutes, undotted("150405.000"), ""},
+		{minutes, undotted("20060102,150405.000"), ""},
+		{minutes, undotted("20060102,150405.000000"), ""},
+		{minutes, undotted("20060102,150405.000000000"), ""},
+		{minutes, fromMidnight(1e6), ""},
+		{minutes, fromMidnight(1e3), ""},
+		{minutes, fromMidnight(1), ""},
+		{minutes, func(t time.Time) string { return iso(t) + " IST" }, ""},
+		{days, layout("060102"), "which are the year"},
+		{days, layout("02012006"), "which are the year"},
+		{days, layout("010206"), "which are the year"},
+		{days, layout("2006002"), ""},
+		{days, layout("06.01.02"), "four digits"},
+		{months, layout("2006.01"), "digits of a clock"},
+		{minutes, layout("01021504"), "digits of a clock"},
+		{minutes, undotted("20060102,150405.00"), "digits of a clock"},
+		{minutes, layout("0601021504"), "neither dates"},
+		{minutes, layout("060102150405"), "neither dates"},
+		{minutes, func(t time.Time) string { return fmt.Sprint(t.UnixNano()/100 + 621355968e9) }, "neither dates"},
+		{minutes, changing(100, 1e6, 1e3), "unit"},
+		{minutes, changing(600, 1e6, 1e3), "unit"},
+		{minutes, changing(600, 1e6, 1e9), "unit"},
+		{minutes, func(t time.Time) string { return time.UnixMilli(t.Unix()).UTC().Format(time.RFC3339Nano) },
+			"wrong unit"},
+		{minutes, layout("2006-01-02 03:04"), "AM and PM"},
+		{slices.Concat(minutes, minutes), iso, "occurs twice"},
+	} {
+		example := c.at(c.quotes[0].time)
+		t.Run(example, func(t *testing.T) {
+			heading := strings.Repeat("date,", strings.Count(example, ",")) + "time,"
+			got, err := Read(t.Context(), "p.csv", strings.NewReader(wide(heading, c.quotes, c.at)), abc, Options{})
+			if c.fault != "" {
+				if err == nil || !strings.Contains(err.Error(), c.fault) {
+					t.Fatalf("got %v, want %q", err, c.fault)
+				}
+				return
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := read(t, wide("time,", c.quotes, iso), Options{})
+			if !slices.Equal(values(got), values(want)) || got.Summary.Step != want.Summary.Step {
+				t.Errorf("%d increments, want %d; %+v", got.Len(), want.Len(), got.Summary)
+			}
+		})
+	}
+}
+
+func TestNoIncrementSpansLunch(t *testing.T) {
+	quotes := market(10, 4)
+	for i := range quotes {
+		quotes[i].time = quotes[i-i%4].time.Add([]time.Duration{0, 60, 150, 210}[i%4] * time.Minute)
+	}
+	if d := read(t, wide("time,", quotes, iso), Options{}); d.Len() != 20 || d.Summary.Step != "1h" {
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
+	}
+	if d := read(t, wide("time,", quotes, iso), Options{Every: time.Hour}); d.Len() != 10 {
+		t.Errorf("on the hour: %d increments, %+v", d.Len(), d.Summary)
+	}
+}
+
+func TestFinerBarsInPartOfAFileAreSampled(t *testing.T) {
+	quotes := retimed(func(t time.Time) time.Time {
+		if t.Day() == 1 && t.Hour() == 0 {
+			return t.Add(time.Minute)
+		}
+		return t.Add(5 * time.Minute)
+	})
+	if d := read(t, wide("time,", quotes, iso), Options{}); d.Len() != 699-48 || d.Summary.Step != "5m" {
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
+	}
+}
