@@ -35,9 +35,9 @@ func fitCommand(flags *flag.FlagSet) action {
 	f.declareOverride(flags, "every", inData, "a `list` of sampling steps, such as 1m,5m")
 	f.declareOverride(flags, "by", inData, "also fit each `period`: day, week or month")
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
-	data := flags.String("data", "", "a CSV `file` of data, or - for standard input")
+	data := flags.String("data", "", "a CSV, Parquet or Excel `file` of data, or - for standard input")
 	cov := flags.String("cov", "",
-		"a CSV `file` of a covariance matrix under a header of names, or - for standard input")
+		"a CSV, Parquet or Excel `file` of a covariance matrix under a header of names, or - for standard input")
 	nobs := flags.Float64("nobs", 0, "the `number` of observations behind -cov")
 	asJSON := flags.Bool("json", false, "print JSON instead of tables")
 

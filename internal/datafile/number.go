@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"mcstudy/internal/fmath"
 )
@@ -55,11 +56,15 @@ var missingMark = regexp.MustCompile(`^(?:NaT|\.[a-z_]|(?i:` + strings.Join([]st
 
 // IsMissing reports whether a cell is empty or spells a missing value.
 func IsMissing(cell string) bool {
-	switch {
-	case cell == "" || cell == "NA" || cell == "NaN": // the usual marks, without the cost of a match
+	// A match is slow, so the usual marks, and most symbols and times, are settled without one.
+	switch cell {
+	case "", ".", "NA", "NaN", "nan", "null", "NULL", "#N/A", "#N/A N/A":
 		return true
-	case '0' <= cell[0] && cell[0] <= '9':
-		return false
+	}
+	first := rune(cell[0])
+	if first <= unicode.MaxASCII && (unicode.IsDigit(first) || unicode.IsLetter(first)) {
+		couldBeMark := strings.ContainsRune("nN", first) || strings.EqualFold(cell, "missing")
+		return couldBeMark && missingMark.MatchString(cell)
 	}
 	return missingMark.MatchString(cell)
 }
