@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	pilots    = 4
-	pilotTime = 80 * time.Millisecond
+	pilots     = 4
+	pilotTime  = 80 * time.Millisecond
+	pilotLimit = 1500 * time.Millisecond // the longest wait for one scenario
 )
 
 // Forecast returns a sentence on how long a run would take with the given
@@ -28,7 +29,14 @@ func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
 	var total, longest float64
 	for group := range slices.Chunk(order, (len(order)+pilots-1)/pilots) {
 		pilot := group[len(group)/2]
-		seconds, err := timeReplicate(ctx, d, pilot)
+		if pilot.Reduced != nil {
+			// Making a worker checks the limits on the full size.
+			if _, err := pilot.NewWorker(); err != nil {
+				return "", err
+			}
+			pilot = new(pilot.Reduced())
+		}
+		seconds, err := timeWithinLimit(ctx, d, pilot)
 		if err != nil {
 			return "", err
 		}
@@ -43,6 +51,28 @@ func (p *Plan) Forecast(ctx context.Context, workers int) (string, error) {
 	return fmt.Sprintf(
 		"A run from the start would take about %s with -workers %d on this machine, or %s of processor time.",
 		roughly(max(total/float64(workers), longest)), workers, roughly(total)), nil
+}
+
+// timeWithinLimit is timeReplicate, but gives up after pilotLimit and then relies on
+// the scenario's Cost. A fit that cannot be interrupted ends in the background.
+func timeWithinLimit(ctx context.Context, d *design.Design, s *Scenario) (float64, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	type timing struct {
+		seconds float64
+		err     error
+	}
+	done := make(chan timing, 1)
+	go func() {
+		seconds, err := timeReplicate(ctx, d, s)
+		done <- timing{seconds, err}
+	}()
+	select {
+	case t := <-done:
+		return t.seconds, t.err
+	case <-time.After(pilotLimit):
+		return max(s.Cost, pilotLimit/time.Duration(max(s.Width, 1))).Seconds(), ctx.Err()
+	}
 }
 
 // timeReplicate returns the seconds that a replicate of the scenario takes.

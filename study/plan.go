@@ -83,6 +83,11 @@ type Scenario struct {
 	DataSize int
 
 	NewWorker func() (Worker, error)
+
+	// Reduced, if not nil, returns the same work on a smaller sample, with its own
+	// Cost. A forecast times that instead, to stay quick and small. NewWorker must
+	// then leave large allocations to the worker's first batch.
+	Reduced func() Scenario
 }
 
 // A Worker fills in the records of a batch. It returns an error only if the

@@ -7,6 +7,9 @@ func (f *file) increments(rows *frame, classify classifier) error {
 	if err := f.checkPresent(rows); err != nil {
 		return err
 	}
+	if err := f.checkValues(rows); err != nil {
+		return err
+	}
 	if f.Values == Levels && looksLikePrices(rows) {
 		f.summary.remark(`The values look like prices, but are differenced as they are. ` +
 			`Set values = "prices" in [data] to take logarithms first.`)

@@ -60,6 +60,8 @@ func (o DateOrder) String() string {
 // rest from the file.
 type Options struct {
 	Values Values
+	// CheckValues refuses a file whose numbers plainly do not behave as Values says.
+	CheckValues bool
 	// Time names one column, or a column of dates and one of clock times. If it
 	// is empty they are found, and "none" takes the rows as equally spaced.
 	Time []string

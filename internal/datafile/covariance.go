@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -27,14 +28,34 @@ func (w row) cell(field int) string {
 	return w.cells[field]
 }
 
-// ReadCovariance reads the covariance matrix of the variables, in their order,
-// from a square table under a header of names. The table may have row names, in
-// any order, more variables than are wanted, and only one triangle. It need not
-// be positive definite. name is used in error messages.
-func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDense, error) {
+// A Covariance is a matrix that was read from a file.
+type Covariance struct {
+	*mat.SymDense
+	Scaled bool // the file held correlations and standard deviations
+}
+
+// ReadMatrix reads the covariance matrix of the variables, in their order, from a
+// square table under a header of names. The table may have row names, in any order,
+// more variables than are wanted, only one triangle, and spaces as separators. It
+// need not be positive definite. Correlations are scaled by a row or a column of
+// standard deviations or, with sdDiagonal, by the diagonal. name is used in error messages.
+func ReadMatrix(name string, src io.Reader, variables []string, sdDiagonal bool) (*Covariance, error) {
 	if len(variables) == 0 {
 		return nil, &Error{File: name, Msg: "no variables are wanted from the file"}
 	}
+	var seen bytes.Buffer
+	cov, err := readDelimited(name, io.TeeReader(src, &seen), variables, sdDiagonal)
+	if err == nil {
+		return cov, nil
+	}
+	// Spaces come second, since they also occur within names and between thousands.
+	if text, ok := spacesToTabs(io.MultiReader(&seen, src), variables); ok {
+		return readDelimited(name, strings.NewReader(text), variables, sdDiagonal)
+	}
+	return nil, err
+}
+
+func readDelimited(name string, src io.Reader, variables []string, sdDiagonal bool) (*Covariance, error) {
 	r, err := NewReader(name, src, variables...)
 	if err != nil {
 		return nil, err
@@ -47,7 +68,7 @@ func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDen
 		return nil, err
 	}
 	labels := r.labelField(rows)
-	m := matrix{r: r, variables: variables}
+	m := matrix{r: r, variables: variables, sdDiagonal: sdDiagonal}
 	if m.fields, err = r.fields(variables); err != nil {
 		return nil, err
 	}
@@ -56,6 +77,7 @@ func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDen
 			return nil, r.ragged(w.line, len(w.cells))
 		}
 	}
+	rows = m.findSDs(rows, labels)
 	if labels >= 0 {
 		err = m.rowsByName(rows, labels)
 	} else {
@@ -64,7 +86,11 @@ func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDen
 	if err != nil {
 		return nil, err
 	}
-	return m.symmetric()
+	s, err := m.symmetric()
+	if err != nil {
+		return nil, err
+	}
+	return &Covariance{SymDense: s, Scaled: m.scaled}, nil
 }
 
 // matrixRows reads the rows, and gives up once they cannot make a square.
@@ -108,7 +134,7 @@ func (r *Reader) labelField(rows []row) int {
 		return -1
 	}
 	namesRow := func(w row) bool { return strings.EqualFold(w.cell(0), r.header[0]) }
-	if field == 0 && r.header[0] != "" && slices.ContainsFunc(rows, namesRow) {
+	if field == 0 && r.header[0] != "" && (slices.ContainsFunc(rows, namesRow) || namesStatistic(r.header[0])) {
 		r.header = slices.Insert(r.header, 0, "")
 	}
 	return field
@@ -121,6 +147,12 @@ type matrix struct {
 	variables []string
 	fields    []int
 	rows      []row
+
+	// Where the standard deviations are, if anywhere.
+	sdRow      *row
+	sdField    int // or -1
+	sdDiagonal bool
+	scaled     bool // they were applied
 }
 
 // rowsByName finds the row of each variable by its name in the given field.
@@ -151,14 +183,22 @@ func (m *matrix) rowsByName(rows []row, field int) error {
 	return nil
 }
 
-// rowsByPosition takes the rows to be in the order of the columns.
-func (m *matrix) rowsByPosition(rows []row) error {
+// namedFields returns the fields that have a heading. Beside a column of standard
+// deviations, it leaves out those of descriptive statistics.
+func (m *matrix) namedFields() []int {
 	var named []int
 	for field, heading := range m.r.header {
-		if heading != "" {
+		statistic := m.sdField >= 0 && namesStatistic(heading) && !slices.Contains(m.fields, field)
+		if heading != "" && !statistic {
 			named = append(named, field)
 		}
 	}
+	return named
+}
+
+// rowsByPosition takes the rows to be in the order of the columns.
+func (m *matrix) rowsByPosition(rows []row) error {
+	named := m.namedFields()
 	if len(rows) != len(named) {
 		hint := "; a covariance matrix has one row for each column"
 		if len(rows) > len(named)+1 {
@@ -190,22 +230,29 @@ func (m *matrix) entries() (*mat.Dense, error) {
 		for j := range p {
 			f.see(m.cell(i, j))
 		}
+		w, field, _ := m.sdPlace(i)
+		f.see(w.cell(field))
 	}
 	decimal := f.mark(m.r.sep)
 	a := mat.NewDense(p, p, nil)
 	for i := range p {
 		for j := range p {
 			x, err := decimal.parse(m.cell(i, j))
-			switch {
-			case err != nil:
+			if err != nil {
 				return nil, m.errorf(i, j, "%v", err)
-			case i == j && math.IsNaN(x):
-				return nil, m.errorf(i, j, "the variance of %s is missing", m.variables[i])
-			case i == j && x <= 0:
-				return nil, m.errorf(i, j, "the variance of %s is %s, but must be positive",
-					m.variables[i], m.cell(i, j))
 			}
 			a.Set(i, j, x)
+		}
+	}
+	if err := m.scale(a, decimal); err != nil {
+		return nil, err
+	}
+	for i, name := range m.variables {
+		switch x := a.At(i, i); {
+		case math.IsNaN(x):
+			return nil, m.errorf(i, i, "the variance of %s is missing", name)
+		case x <= 0:
+			return nil, m.errorf(i, i, "the variance of %s is %s, but must be positive", name, m.cell(i, i))
 		}
 	}
 	return a, nil

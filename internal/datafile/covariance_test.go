@@ -1,26 +1,42 @@
 package datafile
 
 import (
+	"io"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 )
 
+// ReadCovariance reads a matrix whose diagonal is not said to hold standard deviations.
+func ReadCovariance(name string, src io.Reader, variables []string) (*mat.SymDense, error) {
+	cov, err := ReadMatrix(name, src, variables, false)
+	if err != nil {
+		return nil, err
+	}
+	return cov.SymDense, nil
+}
+
 var matrices = map[string]string{
-	"bare":            "a,b,c\n4,-1,0.5\n-1,3,2\n0.5,2,9\n",
-	"other order":     "c,a,b\n9,0.5,2\n0.5,4,-1\n2,-1,3\n",
-	"write.csv2":      "\"\";\"a\";\"b\";\"c\"\n\"a\";4;-1;0,5\n\"b\";-1;3;2\n\"c\";0,5;2;9\n",
-	"write.table":     "a,b,c\na,4,-1,0.5\nb,-1,3,2\nc,0.5,2,9\n",
-	"numbered":        ",a,b,c\n0,4,-1,0.5\n1,-1,3,2\n2,0.5,2,9\n",
-	"numbered, short": "a,b,c\n1,4,-1,0.5\n2,-1,3,2\n3,0.5,2,9\n",
-	"shuffled rows":   "Covariances\nname,a,b,c\nC,0.5,2,9\na,4,-1,0.5\nb,-1,3,2\n",
-	"more variables":  "a,z,b,c\n4,?,-1,0.5\nx,x,x,x\n-1,,3,2\n0.5,,2,9\n",
-	"lower":           "a,b,c\n4\n-1,3\n0.5,2,9\n",
-	"lower, named":    "a,b,c\na,4\nb,-1,3\nc,0.5,2,9\n",
-	"lower, shuffled": ",c,a,b\nb,2,-1,3\nc,9,,\na,0.5,4,NA\n",
-	"upper":           "a,b,c,\n4,-1,0.5,\n,3,2,\n,,9,\n",
-	"rounded":         "a,b,c\n4,-1,0.50001\n-1,3,2\n0.49999,2,9\n",
+	"spaces":               "   a  b   c\r\na  4 -1 0.5\r\nb -1  3   2\r\nc 0.5 2   9\r\n",
+	"spaces, quoted":       "\"a\" \"b\" \"c\"\n\"a\" 4\n\"b\" -1 3\n\"c\" 0,5 2 9\n",
+	"spaces, upper":        "a b c\n4 -1 0.5\n   3 2\n     9\n",
+	"spaces, upper, named": "a b c\na 4 -1 0.5\nb 3 2\nc 9\n",
+	"covariances with SD":  ",a,b,c\na,4\nb,-1,3\nc,0.5,2,9\nMean,7,8,9\nS.D.,2,1.73,3\n",
+	"a variable called SD": ",a,b,c,SD\na,4\nb,-1,3\nc,0.5,2,9\nSD,1,1,1,5\n",
+	"bare":                 "a,b,c\n4,-1,0.5\n-1,3,2\n0.5,2,9\n",
+	"other order":          "c,a,b\n9,0.5,2\n0.5,4,-1\n2,-1,3\n",
+	"write.csv2":           "\"\";\"a\";\"b\";\"c\"\n\"a\";4;-1;0,5\n\"b\";-1;3;2\n\"c\";0,5;2;9\n",
+	"write.table":          "a,b,c\na,4,-1,0.5\nb,-1,3,2\nc,0.5,2,9\n",
+	"numbered":             ",a,b,c\n0,4,-1,0.5\n1,-1,3,2\n2,0.5,2,9\n",
+	"numbered, short":      "a,b,c\n1,4,-1,0.5\n2,-1,3,2\n3,0.5,2,9\n",
+	"shuffled rows":        "Covariances\nname,a,b,c\nC,0.5,2,9\na,4,-1,0.5\nb,-1,3,2\n",
+	"more variables":       "a,z,b,c\n4,?,-1,0.5\nx,x,x,x\n-1,,3,2\n0.5,,2,9\n",
+	"lower":                "a,b,c\n4\n-1,3\n0.5,2,9\n",
+	"lower, named":         "a,b,c\na,4\nb,-1,3\nc,0.5,2,9\n",
+	"lower, shuffled":      ",c,a,b\nb,2,-1,3\nc,9,,\na,0.5,4,NA\n",
+	"upper":                "a,b,c,\n4,-1,0.5,\n,3,2,\n,,9,\n",
+	"rounded":              "a,b,c\n4,-1,0.50001\n-1,3,2\n0.49999,2,9\n",
 }
 
 func TestCovarianceForms(t *testing.T) {
@@ -29,6 +45,20 @@ func TestCovarianceForms(t *testing.T) {
 		got, err := ReadCovariance("cov.csv", strings.NewReader(text), []string{"a", "b", "c"})
 		if err != nil || !mat.EqualApprox(got, want, 1e-15) {
 			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestCorrelationsAreScaled(t *testing.T) {
+	want := mat.NewSymDense(2, []float64{4, 3, 3, 9})
+	for _, text := range []string{
+		"M SD a b\na 7 2 1\nb 7 3 .5 1\n",
+		"a,b,sd\n1,.5,2\n.5,1,3\n",
+		",b,a\nb,-\na,.5,-\nStd. Dev.,3,2\n",
+	} {
+		got, err := ReadMatrix("cov.csv", strings.NewReader(text), []string{"a", "b"}, false)
+		if err != nil || !got.Scaled || !mat.Equal(got, want) {
+			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 }

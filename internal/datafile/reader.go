@@ -68,7 +68,9 @@ func (r *Reader) Field(name string) (int, error) {
 // positions in another letter case.
 func matches(list []string, name string) []int {
 	var exact, folded []int
+	name = bare(name)
 	for i, s := range list {
+		s = bare(s)
 		if s == name {
 			exact = append(exact, i)
 		} else if strings.EqualFold(s, name) {
@@ -79,6 +81,16 @@ func matches(list []string, name string) []int {
 		return exact
 	}
 	return folded
+}
+
+// bare removes the spaces round a name, and the apostrophe that keeps a spreadsheet
+// from taking it for a formula.
+func bare(name string) string {
+	name = strings.TrimSpace(name)
+	if rest, ok := strings.CutPrefix(name, "'"); ok && strings.IndexAny(strings.TrimSpace(rest), "=+-@") == 0 {
+		return strings.TrimSpace(rest)
+	}
+	return name
 }
 
 // fields returns the position of each name in the header.

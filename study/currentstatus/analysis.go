@@ -21,6 +21,7 @@ type Analysis struct {
 	Subjects     int
 	Margins      []string // named by their columns of statuses
 	Coefficients []string
+	Categories   []Category
 	Fits         []Fit // cs, rc and naive; only naive without measurements
 }
 
@@ -123,6 +124,24 @@ var estimatorTitles = [...]string{
 	propodds.Naive:                 "Without correction for measurement error (naive).",
 }
 
+// baselineTable lists the steps of each margin's distribution function, for a fit without covariates.
+func (a *Analysis) baselineTable(f *Fit) report.Table {
+	t := report.Table{
+		Caption: "The chance that the event has happened, by isotonic regression on the time.",
+		Head:    report.Texts("margin", "from time", "probability"),
+		Stubs:   1,
+	}
+	for k, b := range f.Baselines {
+		var rows []report.Row
+		for i, h := range b.H {
+			rows = append(rows,
+				report.Row{report.Text(a.Margins[k]), report.Number(b.Times[i], -1), report.Fixed(expit(h), 4)})
+		}
+		t.Groups = append(t.Groups, rows)
+	}
+	return t
+}
+
 // Document returns the analysis as findings and tables.
 func (a *Analysis) Document() *report.Document {
 	last := a.Fits[len(a.Fits)-1]
@@ -140,11 +159,19 @@ func (a *Analysis) Document() *report.Document {
 		d.Findings = append(d.Findings, fmt.Sprintf("The error variance of one measurement is estimated as %v.",
 			report.Estimate(cs.Sigma2, cs.Sigma2SE)))
 	}
+	for _, c := range a.Categories {
+		d.Findings = append(d.Findings, fmt.Sprintf("%s is categorical, with %s. The reference level is %q.",
+			c.Name, report.Plural(len(c.Levels), "level"), c.Reference))
+	}
 	number := func(x report.Float) report.Cell { return report.Number(float64(x), 4) }
 	for i := range a.Fits {
 		f := &a.Fits[i]
 		if f.Err != nil {
 			d.Alerts = append(d.Alerts, f.Err.Error()+".")
+			continue
+		}
+		if len(a.Coefficients) == 0 {
+			d.Tables, d.Notes = append(d.Tables, a.baselineTable(f)), nil
 			continue
 		}
 		var rows []report.Row

@@ -10,8 +10,9 @@ import (
 )
 
 type analysisJSON struct {
-	N      int       `json:"n"`
-	Models []fitJSON `json:"models"`
+	N          int        `json:"n"`
+	Models     []fitJSON  `json:"models"`
+	Categories []Category `json:"categories,omitempty"`
 }
 
 type fitJSON struct {
@@ -36,7 +37,7 @@ type baselineJSON struct {
 
 // WriteJSON writes the analysis as docs/current-status.md describes it.
 func (a *Analysis) WriteJSON(w io.Writer) error {
-	out := analysisJSON{N: a.Subjects}
+	out := analysisJSON{N: a.Subjects, Categories: a.Categories}
 	for i := range a.Fits {
 		f := &a.Fits[i]
 		j := fitJSON{

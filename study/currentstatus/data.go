@@ -45,9 +45,7 @@ func decodeLayout(v study.Value) *layout {
 		v.Get("times").Failf("names %d columns, but needs one for each of the %d statuses, or one for all",
 			len(l.times), len(l.statuses))
 	}
-	if len(l.measurements)+len(l.covariates) == 0 {
-		v.Failf("needs measurements or covariates, or there is nothing to estimate")
-	} else if len(l.measurements) > 0 && slices.Contains(l.covariates, xName) {
+	if len(l.measurements) > 0 && slices.Contains(l.covariates, xName) {
 		v.Get("covariates").Failf("%q names the coefficient of the measurements; rename that column", xName)
 	}
 	if sigma2 := v.Get("sigma2"); sigma2.Present() {
@@ -57,6 +55,12 @@ func decodeLayout(v study.Value) *layout {
 		}
 	}
 	return l
+}
+
+// names returns the name of each column in use, once.
+func (l *layout) names() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.times, l.statuses, l.measurements,
+		l.covariates))))
 }
 
 // FitData applies the estimators to a CSV file with a row for each subject,
@@ -69,20 +73,17 @@ func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	wanted := slices.Concat(l.times, l.statuses, l.measurements, l.covariates)
-	slices.Sort(wanted)
-	wanted = slices.Compact(wanted)
-	r, err := datafile.NewReader(name, file, wanted...)
+	r, err := datafile.NewReader(name, file, l.names()...)
 	if err != nil {
 		return nil, err
 	}
-	table, err := r.Columns(wanted...)
+	read, table, err := l.readColumns(r)
 	if err != nil {
 		return nil, err
 	}
 	pick := func(names []string) (columns [][]float64) {
 		for _, name := range names {
-			columns = append(columns, table.Numbers[slices.Index(wanted, name)])
+			columns = append(columns, read[name].values)
 		}
 		return columns
 	}
@@ -90,14 +91,34 @@ func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 		Times:        pick(l.times),
 		Statuses:     pick(l.statuses),
 		Measurements: pick(l.measurements),
-		Covariates:   pick(l.covariates),
 	}
+	var categories []Category
+	var terms []string // the names of data.Covariates
+	for _, name := range l.covariates {
+		z := read[name]
+		if z.levels == nil {
+			terms = append(terms, name)
+			data.Covariates = append(data.Covariates, z.values)
+			continue
+		}
+		category := z.category(name)
+		if len(category.Levels) == 1 {
+			return nil, table.Errorf(0, name, "every subject has the level %q, so it has no effect to estimate",
+				category.Reference)
+		}
+		categories = append(categories, category)
+		for _, level := range category.Levels[1:] {
+			terms = append(terms, name+"="+level)
+			data.Covariates = append(data.Covariates, z.indicator(level))
+		}
+	}
+	l.covariates = terms
 	var fitter propodds.Fitter
 	if err := fitter.Set(data, l.options); err != nil {
 		return nil, l.locate(table, err)
 	}
 	a := l.analyse(&fitter, data, table)
-	a.Title = title
+	a.Title, a.Categories = title, categories
 	return a, nil
 }
 

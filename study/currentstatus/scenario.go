@@ -69,12 +69,28 @@ func (s *Study) addScenarios() {
 	for point := range s.plan.Grid.Points() {
 		sc := s.scenarioAt(point)
 		cell := &study.Cell{Point: point, Models: models, Definition: []string{sc.define()}, Versions: versions}
-		s.plan.Scenarios = append(s.plan.Scenarios, study.Scenario{
-			Cells:     []*study.Cell{cell},
-			Cost:      time.Duration(sc.n*len(s.truth.Margins)) * 2 * time.Microsecond,
-			NewWorker: func() (study.Worker, error) { return (&worker{scenario: sc}).run, sc.truth.Validate() },
-		})
+		s.plan.Scenarios = append(s.plan.Scenarios, sc.forPlan(cell))
 	}
+}
+
+// timedNumbers is about the size of the largest sample on which a forecast times the fits.
+const timedNumbers = 200_000
+
+func (sc *scenario) forPlan(cell *study.Cell) study.Scenario {
+	margins, columns := len(sc.truth.Margins), 2+len(sc.truth.Covariates)
+	s := study.Scenario{
+		Cells:     []*study.Cell{cell},
+		Cost:      time.Duration(sc.n*margins) * 2 * time.Microsecond,
+		NewWorker: func() (study.Worker, error) { return (&worker{scenario: sc}).run, sc.truth.Validate() },
+	}
+	if n := max(timedNumbers/(margins*columns), 20*columns); n < sc.n {
+		s.Reduced = func() study.Scenario {
+			small := *sc
+			small.n = n
+			return small.forPlan(cell)
+		}
+	}
+	return s
 }
 
 // define returns all that determines the scenario's replicates, besides the

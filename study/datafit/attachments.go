@@ -11,6 +11,11 @@ import (
 
 // method describes the fit for its report.
 func (r *Ranking) method() string {
+	if r.Data == nil && r.robust {
+		return "With N = n the number of complete cases and C their covariance, with divisor N, " +
+			semconfig.Method(r.Criteria) + "Standard errors are sandwich ones, and the tests and modification " +
+			"indices are scaled, so that they hold without normality."
+	}
 	if r.Data == nil {
 		return "With C the covariance and N = n its number of observations, " + semconfig.Method(r.Criteria) +
 			"Standard errors come from the expected information."

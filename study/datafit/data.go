@@ -56,8 +56,12 @@ type Trial struct {
 // the first gives the ranking, and each gives a Trial.
 func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error) {
 	options, steps := semconfig.Data(c.Root().Get("data"))
+	options.CheckValues = true
 	options.Simulated = c.Root().Get("truth").Get("observation").Present()
 	by := config.Choose(c.Root().Get("data").Get("by"), prices.NoPeriod, prices.Day, prices.Week, prices.Month)
+	if diagonal := c.Root().Get("data").Get("diagonal"); diagonal.Present() {
+		diagonal.Failf("applies only to a matrix, which -cov reads")
+	}
 	rules, unused := decodeRules(c.Root().Get("design"))
 	if err := c.Err(); err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ type rankingJSON struct {
 	Selected byCriterion[string] `json:"selected"`
 	Models   []modelJSON         `json:"models"`
 	Tests    []testJSON          `json:"tests"`
+	Remarks  []string            `json:"remarks,omitempty"`
 	*summaryJSON
 }
 
@@ -171,8 +172,9 @@ func (b byCriterion[T]) MarshalJSON() ([]byte, error) {
 func (r *Ranking) WriteJSON(w io.Writer) error {
 	out := rankingJSON{N: r.N, Kept: r.Kept, Selected: byCriterion[string]{r.Criteria, r.Selected}}
 	for _, m := range r.Models {
-		out.Models = append(out.Models, m.json(r.Criteria, r.Data != nil))
+		out.Models = append(out.Models, m.json(r.Criteria, r.robust))
 	}
+	out.Remarks = r.Remarks
 	out.Tests = []testJSON{}
 	for _, t := range r.Tests {
 		out.Tests = append(out.Tests,

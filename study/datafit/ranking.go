@@ -20,7 +20,6 @@ import (
 	"mcstudy/fit"
 	"mcstudy/fit/covest"
 	"mcstudy/fit/selection"
-	"mcstudy/internal/datafile"
 	"mcstudy/study"
 	"mcstudy/study/design"
 	"mcstudy/study/internal/semconfig"
@@ -34,14 +33,16 @@ type Ranking struct {
 	Models      []Model // in the order of the config
 	Tests       []Test
 
-	// These are nil for a covariance that was given.
+	Remarks []string // on how a matrix or independent cases were read
+
+	// These are nil unless the file holds time series.
 	Data      *DataSummary
 	Trials    []Trial // if the design lists several estimators, thresholds or windows
 	Signature *Signature
 	Periods   *Periods // if [data] has by
 
-	set          *selection.Set // which knows the nesting
-	unusedTables bool           // the config has a [data] or [design], but the covariance was given
+	set    *selection.Set // which knows the nesting
+	robust bool           // the analyses had the rows behind the covariance
 }
 
 // A Model is one candidate's part of a Ranking.
@@ -78,22 +79,13 @@ func Fit(ctx context.Context, c *study.Config, in study.Input) (*Ranking, error)
 	if err != nil {
 		return nil, err
 	}
-	if !in.Covariance {
-		return f.fitData(ctx, c, in)
+	switch {
+	case in.Covariance:
+		return f.fitCovariance(c, in)
+	case semconfig.Observations(c.Root().Get("data")):
+		return f.fitObservations(c, in)
 	}
-	cov, err := datafile.ReadCovariance(in.Name, in, f.set.Variables())
-	if err != nil {
-		return nil, err
-	}
-	e := covest.Estimate{Cov: cov, Size: float64(in.Observations), Kept: in.Observations}
-	r, w, err := f.rank(&e, in.Observations)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.Name, err)
-	}
-	f.analyze(r, w, cov, nil)
-	r.Tests = r.testNested()
-	r.unusedTables = c.Root().Get("data").Present() || c.Root().Get("design").Present()
-	return r, nil
+	return f.fitData(ctx, c, in)
 }
 
 func newFitter(c *study.Config, in study.Input) (*fitter, error) {
@@ -174,6 +166,7 @@ func (f *fitter) rank(e *covest.Estimate, n int64) (*Ranking, *selection.Workspa
 // analyze completes a ranking from its workspace. Its standard errors are robust
 // if the increments are given.
 func (f *fitter) analyze(r *Ranking, w *selection.Workspace, cov *mat.SymDense, increments fit.Observations) {
+	r.robust = increments != nil
 	for m := range r.Models {
 		model := &r.Models[m]
 		model.undetermined = slices.Clone(w.Results[m].Undetermined)

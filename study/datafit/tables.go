@@ -18,12 +18,9 @@ const shownModifications = 5
 // Document returns the ranking as headlines and tables.
 func (r *Ranking) Document() *report.Document {
 	d := &report.Document{Title: r.Title, Notes: report.Paragraphs(r.Note), Method: []string{r.method()}}
-	d.Findings = []string{fmt.Sprintf("The covariance is of %s.", report.Plural(r.Kept, "observation"))}
-	if r.unusedTables {
-		d.Findings[0] += " It is used as it is, so [data] and [design] do not apply."
-	}
-	robust := r.Data != nil
-	if robust {
+	d.Findings = slices.Clone(r.Remarks)
+	robust := r.robust
+	if r.Data != nil {
 		d.Findings = r.Data.headlines(r.N)
 		d.Alerts = r.Data.alerts(r.N)
 	}
@@ -55,10 +52,10 @@ func (r *Ranking) Document() *report.Document {
 	r.addMarginal(d, models)
 	r.addPeriods(d, criteria)
 	d.Tables = append(d.Tables, modelTables(fitted, robust)...)
-	if robust {
+	if r.Data != nil {
 		d.Tables = append(d.Tables, r.signatureTable(), r.Data.seriesTable())
 	}
-	if robust && len(r.Data.Jumps) > 0 {
+	if r.Data != nil && len(r.Data.Jumps) > 0 {
 		d.Tables = append(d.Tables, r.Data.jumpsTable(r.N-r.Kept))
 	}
 	d.Tables = detailLast(d.Tables)

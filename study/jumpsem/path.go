@@ -5,11 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/report"
 )
+
+// timeHeading names the column of times so that no variable can be taken for it.
+func timeHeading(variables []string) string {
+	heading := "time"
+	taken := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), heading) }
+	for slices.ContainsFunc(variables, taken) {
+		heading = "simulated " + heading
+	}
+	return heading
+}
 
 // Simulate writes as CSV the path that a study of this config uses for one
 // replicate: the time, then what is observed. It takes the first value of each
@@ -40,7 +52,7 @@ func (k Kind) Simulate(ctx context.Context, w io.Writer, c *study.Config, replic
 		return "", err
 	}
 	out := report.NewCSV(w)
-	out.Text("time")
+	out.Text(timeHeading(s.truth.Syntax.Observed))
 	out.Text(s.truth.Syntax.Observed...)
 	out.End()
 	var time float64

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"mcstudy/fit/covest"
 	"mcstudy/simulate"
 	"mcstudy/study"
 	"mcstudy/study/design"
@@ -125,12 +126,42 @@ func (sc *scenario) forPlan() study.Scenario {
 		NewWorker: sc.newWorker,
 		Cost:      time.Duration(min(sc.samplingWork+sc.study.fitWork(len(sc.cells)), 1e18)),
 	}
+	// Only an estimator that holds the increments needs memory in proportion to n.
+	if n := sc.timedSteps(); sc.analyses[0].robust && n < sc.grid.N {
+		s.Reduced = func() study.Scenario { return sc.firstSteps(n).forPlan() }
+	}
 	size := dataSize(sc.study.observed())
 	covarianceSuffices := !sc.analyses[0].robust && sc.setting.truth.ConstantVolatility
 	if covarianceSuffices && sc.samplingWork > worthStoring*float64(size*len(sc.cells)) {
 		s.DataSize = size
 	}
 	return s
+}
+
+// timedNumbers is the usual size of the largest sample that a forecast holds for a replicate.
+const timedNumbers = 500_000
+
+// timedSteps returns the length of the paths on which a forecast times the work.
+// It leaves every estimator enough rows for a covariance.
+func (sc *scenario) timedSteps() int64 {
+	p := int64(sc.study.observed())
+	window := int64(1)
+	for _, a := range sc.analyses {
+		if e, ok := a.estimator.(covest.Adaptive); ok {
+			window = max(window, int64(e.Window))
+		}
+	}
+	return max(timedNumbers/p, 4*p*window)
+}
+
+// firstSteps returns the scenario with its paths cut short after n steps.
+func (sc *scenario) firstSteps(n int64) *scenario {
+	share := float64(n) / float64(sc.grid.N)
+	short := *sc
+	short.grid.N = n
+	short.grid.T *= share
+	short.samplingWork *= share
+	return &short
 }
 
 // observed returns the number of observed variables.

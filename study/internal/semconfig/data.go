@@ -16,13 +16,15 @@ const maxSteps = 50
 // Data decodes the [data] table, which says how to read a file of prices. It
 // also returns the sampling steps, of which the options hold the first.
 func Data(v study.Value) (o prices.Options, steps []time.Duration) {
-	v.Only("values", "time", "symbol", "price", "every", "gap", "dates", "by")
+	v.Only("values", "time", "symbol", "price", "every", "gap", "dates", "by", "diagonal")
 	o = prices.Options{
-		Values: config.Choose(v.Get("values"), prices.Levels, prices.Prices, prices.Increments),
 		Dates:  config.Choose(v.Get("dates"), prices.UnknownOrder, prices.DayFirst, prices.MonthFirst),
 		Symbol: v.Get("symbol").Text(""),
 		Price:  v.Get("price").Text(""),
 		Gap:    duration(v.Get("gap")),
+	}
+	if !Observations(v) {
+		o.Values = config.Choose(v.Get("values"), prices.Levels, prices.Prices, prices.Increments)
 	}
 	for _, column := range v.Get("time").List() {
 		o.Time = append(o.Time, column.Text(""))
@@ -42,6 +44,11 @@ func Data(v study.Value) (o prices.Options, steps []time.Duration) {
 		o.Every = steps[0]
 	}
 	return o, steps
+}
+
+// Observations reports whether the [data] table says that the rows are independent cases.
+func Observations(v study.Value) bool {
+	return v.Get("values").Choice("levels", "levels", "prices", "increments", "observations") == "observations"
 }
 
 // duration decodes text such as "5m". A bare number is refused, as it could be

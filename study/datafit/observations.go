@@ -1,0 +1,128 @@
+package datafit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"mcstudy/fit/covest"
+	"mcstudy/internal/datafile"
+	"mcstudy/study"
+	"mcstudy/study/internal/semconfig"
+	"mcstudy/study/report"
+)
+
+// fitObservations fits the candidates to independent cases, as lavaan's MLM does.
+func (f *fitter) fitObservations(c *study.Config, in study.Input) (*Ranking, error) {
+	semconfig.Data(c.Root().Get("data")) // for its check of the keys
+	refuseSeriesKeys(c.Root())
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	names := f.set.Variables()
+	file, err := datafile.NewReader(in.Name, in, names...)
+	if err != nil {
+		return nil, err
+	}
+	table, err := file.Columns(names...)
+	if err != nil {
+		return nil, err
+	}
+	columns := completeCases(table.Numbers)
+	n := len(columns[0])
+	if n <= len(names) {
+		return nil, fmt.Errorf("%s: %d variables need at least %d complete rows, but the file has %d",
+			in.Name, len(names), len(names)+1, n)
+	}
+	if followsPath(columns) {
+		return nil, fmt.Errorf(`%s: in every column each value is close to the one before, so the rows are not `+
+			`independent cases; for a time series, set values = "prices" or "levels" in [data], and for cases `+
+			`that were sorted, shuffle the rows`, in.Name)
+	}
+	x := centredRows(columns)
+	e := covest.Estimate{Cov: new(mat.SymDense), Size: float64(n), Kept: int64(n)}
+	e.Cov.SymOuterK(1/e.Size, x.T())
+	r, w, err := f.rank(&e, e.Kept)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	f.analyze(r, w, e.Cov, cases{x})
+	r.Tests = r.testNested()
+	r.Remarks = []string{fmt.Sprintf("Read %s as independent cases, and left out %s with a missing value. "+
+		"The covariance of the N = %s others is centred, with divisor N.",
+		report.Plural(len(table.Lines), "row"), report.Count(len(table.Lines)-n), report.Count(n))}
+	return r, nil
+}
+
+// refuseSeriesKeys fails on the settings that independent cases cannot use.
+func refuseSeriesKeys(root study.Value) {
+	data, design := root.Get("data"), root.Get("design")
+	unused := []study.Value{
+		data.Get("symbol"), data.Get("price"), data.Get("every"), data.Get("gap"), data.Get("dates"), data.Get("by"),
+		data.Get("diagonal"),
+		design.Get("estimator"), design.Get("window"), design.Get("D"), design.Get("rho"), design.Get("T"),
+	}
+	if time := data.Get("time"); !time.IsString() || time.Text("") != "none" {
+		unused = append(unused, time)
+	}
+	for _, v := range unused {
+		if v.Present() {
+			v.Failf(`does not apply with values = "observations"`)
+		}
+	}
+}
+
+// completeCases removes, in place, the rows that lack any value.
+func completeCases(columns [][]float64) [][]float64 {
+	n := 0
+	for i := range columns[0] {
+		if slices.ContainsFunc(columns, func(x []float64) bool { return math.IsNaN(x[i]) }) {
+			continue
+		}
+		for _, x := range columns {
+			x[n] = x[i]
+		}
+		n++
+	}
+	for k, x := range columns {
+		columns[k] = x[:n]
+	}
+	return columns
+}
+
+// followsPath reports whether every column is as autocorrelated as a random walk
+// of its length, which independent cases are not, even if sorted by one column.
+func followsPath(columns [][]float64) bool {
+	n := len(columns[0])
+	least := max(0.7, min(0.95, 1-25/float64(n)))
+	return n >= 30 && !slices.ContainsFunc(columns, func(x []float64) bool {
+		return !(stat.Correlation(x[1:], x[:n-1], nil) > least)
+	})
+}
+
+// centredRows centres the columns in place, and returns them as a matrix.
+func centredRows(columns [][]float64) *mat.Dense {
+	rows := mat.NewDense(len(columns[0]), len(columns), nil)
+	for k, x := range columns {
+		floats.AddConst(-x[0], x) // so that a constant becomes exactly zero
+		floats.AddConst(-stat.Mean(x, nil), x)
+		rows.SetCol(k, x)
+	}
+	return rows
+}
+
+// cases offers the rows of a matrix as fit.Observations.
+type cases struct{ rows *mat.Dense }
+
+const casesInBlock = 4096
+
+func (c cases) Blocks() int { return (c.rows.RawMatrix().Rows + casesInBlock - 1) / casesInBlock }
+
+func (c cases) Block(i int, buf []float64) []float64 {
+	m := c.rows.RawMatrix()
+	return append(buf[:0], m.Data[i*casesInBlock*m.Cols:min((i+1)*casesInBlock, m.Rows)*m.Cols]...)
+}
