@@ -101,3 +101,21 @@ func unorderedDates(cells []string) bool {
 			})
 		})
 }
+
+// yearsAndWeeks reports whether sorted numbers run as 202451, 202452, 202501 do.
+// They would pass for clock times, but no minute starts at its second 0.
+func yearsAndWeeks(numbers []float64) bool {
+	first, last := int(numbers[0])/100, int(numbers[len(numbers)-1])/100
+	return first >= 1850 && first < last && last <= 2115 && !slices.ContainsFunc(numbers, func(x float64) bool {
+		week := int(x) % 100
+		return week < 1 || week > 53
+	})
+}
+
+// abridged reports whether all cells have an exponent and at most six digits, as 1.71015E+12 has.
+func abridged(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool {
+		i := strings.IndexAny(cell, "eE")
+		return i < 0 || i > len("1.71015")
+	})
+}

@@ -161,6 +161,12 @@ func (c *timeColumn) learn(cells []string, afterDate bool) {
 	case unorderedDates(cells):
 		try(doubtful, 0, date)
 		c.doubt = "the digits look like dates, but do not show which are the year, the month and the day"
+	case whole && yearsAndWeeks(numbers):
+		try(doubtful, 0, date)
+		c.doubt = "the digits look like years and weeks"
+	case low >= 1e8 && abridged(cells):
+		try(doubtful, 0, moment{hasDate: true, hasClock: true})
+		c.doubt = "the times have lost their last digits, as when a spreadsheet saves long numbers"
 	case clockLike && try(compactClock, clockUnit, clock):
 	case low >= 2e4 && high < 7e4 && (dated || c.isSerial(cells)):
 		try(serial, c.serialUnit(cells), moment{hasDate: true, hasClock: !whole})

@@ -66,6 +66,11 @@ func TestSpellingsOfTimesAreReadOrRefused(t *testing.T) {
 		{days, layout("010206"), "which are the year"},
 		{days, layout("2006002"), ""},
 		{days, layout("06.01.02"), "four digits"},
+		{days, func(t time.Time) string {
+			year, week := t.AddDate(20, 0, 7).ISOWeek() // 200101 could as well be a date
+			return fmt.Sprint(100*year + week)
+		}, "years and weeks"},
+		{minutes, func(t time.Time) string { return fmt.Sprintf("%.5E", float64(t.UnixMilli())) }, "last digits"},
 		{months, layout("2006.01"), "digits of a clock"},
 		{minutes, layout("01021504"), "digits of a clock"},
 		{minutes, undotted("20060102,150405.00"), "digits of a clock"},
