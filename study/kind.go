@@ -33,10 +33,18 @@ type Kind interface {
 	FitOutputs() []string
 }
 
-// An Input is a user's file of data.
+// A File is one of a user's files of data.
+type File struct {
+	Name string
+	io.Reader
+}
+
+// An Input is a user's data.
 type Input struct {
 	Name string // for error messages
 	io.Reader
+	// More are the files after the first. A kind that cannot join them must refuse them.
+	More []File
 
 	// Covariance says that the file holds a covariance matrix, of the given number
 	// of observations.

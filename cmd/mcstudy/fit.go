@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mcstudy/internal/datafile"
 	"mcstudy/study"
@@ -28,6 +29,18 @@ func gcPercent(path string) int {
 	return 100 // Go's default
 }
 
+// A fileList is the values of a flag that may be repeated.
+type fileList []string
+
+func (l *fileList) String() string { return strings.Join(*l, ", ") }
+
+func (l *fileList) Set(path string) error {
+	if path != "" {
+		*l = append(*l, path)
+	}
+	return nil
+}
+
 func fitCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declareConfig(flags)
@@ -35,21 +48,25 @@ func fitCommand(flags *flag.FlagSet) action {
 	f.declareOverride(flags, "every", inData, "a `list` of sampling steps, such as 1m,5m")
 	f.declareOverride(flags, "by", inData, "also fit each `period`: day, week or month")
 	flags.StringVar(&f.out, "out", "", "a `folder` for an HTML report, LaTeX tables and the JSON")
-	data := flags.String("data", "", "a CSV, Parquet or Excel `file` of data, or - for standard input")
-	cov := flags.String("cov", "",
+	var data, cov fileList
+	flags.Var(&data, "data",
+		"a CSV, Parquet or Excel `file` of data, or - for standard input; repeat it to join files of prices")
+	flags.Var(&cov, "cov",
 		"a CSV, Parquet or Excel `file` of a covariance matrix under a header of names, or - for standard input")
 	nobs := flags.Float64("nobs", 0, "the `number` of observations behind -cov")
 	asJSON := flags.Bool("json", false, "print JSON instead of tables")
 
 	return func(ctx context.Context, _ []string, std streams) error {
 		switch {
-		case (*data == "") == (*cov == ""):
+		case (data == nil) == (cov == nil):
 			return usagef("fit needs either -data FILE, or -cov FILE with -nobs N")
-		case *data != "" && *nobs != 0:
+		case len(cov) > 1:
+			return usagef("-cov takes one file, but is given %d times", len(cov))
+		case data != nil && *nobs != 0:
 			return usagef("-nobs applies only with -cov")
-		case *cov != "" && len(f.overrides) > 0:
+		case cov != nil && len(f.overrides) > 0:
 			return usagef("-%s applies only with -data", f.overrides[0].flag)
-		case *cov != "" && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
+		case cov != nil && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
 			return usagef("-cov needs its whole number of observations, as -nobs N")
 		}
 		if _, err := os.Stat(filepath.Join(f.out, "run.json")); f.out != "" && err == nil {
@@ -65,13 +82,21 @@ func fitCommand(flags *flag.FlagSet) action {
 				return err
 			}
 		}
-		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent(*data)))
-		name, file, err := datafile.Open(cmp.Or(*data, *cov), std.in)
-		if err != nil {
-			return badInput(err)
+		paths := slices.Concat(data, cov)
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent(paths[0])))
+		files := make([]study.File, len(paths))
+		for i, path := range paths {
+			name, file, err := datafile.Open(path, std.in)
+			if err != nil {
+				return badInput(err)
+			}
+			defer file.Close()
+			files[i] = study.File{Name: name, Reader: file}
 		}
-		defer file.Close()
-		in := study.Input{Name: name, Reader: file, Covariance: *cov != "", Observations: int64(*nobs)}
+		in := study.Input{
+			Name: files[0].Name, Reader: files[0].Reader, More: files[1:],
+			Covariance: cov != nil, Observations: int64(*nobs),
+		}
 		result, err := kind.Fit(ctx, c, in)
 		if err != nil {
 			return badInput(err)
@@ -86,9 +111,12 @@ func fitCommand(flags *flag.FlagSet) action {
 			err = d.WriteText(std.out)
 		}
 		if err == nil && f.out != "" {
-			command := []string{"fit", "-data", filepath.Base(*data)}
-			if *cov != "" {
-				command = []string{"fit", "-cov", filepath.Base(*cov), "-nobs", strconv.FormatFloat(*nobs, 'f', 0, 64)}
+			command := []string{"fit"}
+			for _, path := range data {
+				command = append(command, "-data", filepath.Base(path))
+			}
+			if cov != nil {
+				command = []string{"fit", "-cov", filepath.Base(cov[0]), "-nobs", strconv.FormatFloat(*nobs, 'f', 0, 64)}
 			}
 			var undrawn []string
 			info := study.RunInfo{Version: version(), Command: f.commandLine(command...), Config: c}

@@ -111,6 +111,8 @@ func (f *file) orderAdvice(t *frame, i int) string {
 		return "it occurs twice, so remove the rows that overlap or belong to another series"
 	case back > 20*365*day:
 		return "write the years with four digits, or else correct the time"
+	case f.summary.Long:
+		return "if two securities share this symbol, give each its own; if not, correct the time or sort the rows by time"
 	}
 	return "correct the time or, if every time is right, sort the rows by time"
 }
@@ -147,7 +149,7 @@ func (c *cursor) take(k int) ([]float64, stamp) {
 
 // merge joins the series of a long file by time or, without times, by position.
 func (f *file) merge(tracks []*frame) (*frame, error) {
-	if !f.summary.Long {
+	if len(tracks) == 1 {
 		return tracks[0], f.checkSynchronous(tracks[0])
 	}
 	for k, t := range tracks {

@@ -1,10 +1,8 @@
 package prices
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mcstudy/internal/datafile"
 )
@@ -12,14 +10,17 @@ import (
 // previewRows is how many rows show which columns hold times, and how.
 const previewRows = 500
 
-// The usual headings. Those of symbols and prices are in order of preference.
+// The usual headings. Those of symbols are in order of preference.
 var (
 	symbolNames = []string{
 		"symbol", "ticker", "sym", "sym_root", "ric", "series", "variable",
 		"asset", "stock", "instrument", "security", "permno", "name", "id",
 	}
-	priceNames = []string{"price", "value", "close", "last", "mid", "prc", "px", "level", "return"}
-	timeNames  = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
+	priceNames = []string{
+		"price", "value", "close", "last", "mid", "prc", "px", "level", "return",
+		"adj close", "adjusted close", "px_last", "last price", "close price",
+	}
+	timeNames = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
 	// These may as well be tickers or counters, so their cells must bear them out.
 	shortTimeNames = []string{"t", "dt", "ts", "index", "second", "seconds", "minute", "minutes"}
 )
@@ -30,39 +31,41 @@ func (f *file) headings() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// findLayout decides between wide and long, and names a long file's columns.
-func (f *file) findLayout(r *datafile.Reader) error {
-	lacks := func(name string) bool { return !r.Has(name) }
-	usual := func(names []string) string {
-		if i := slices.IndexFunc(names, r.Has); i >= 0 {
-			if field, err := r.Field(names[i]); err == nil {
-				return r.Header()[field]
-			}
-			return names[i]
-		}
-		return ""
-	}
-	if f.Symbol == "" && f.Price == "" {
-		symbols, prices := usual(symbolNames) != "", usual(priceNames) != ""
-		long := symbols || prices
-		if slices.ContainsFunc(f.series, r.Has) {
-			long = symbols && prices && slices.ContainsFunc(f.series, lacks)
-		}
-		if !long {
-			return nil
+// findLayout decides between wide and long, and names a long file's columns. In a wide
+// file it leaves one column headed by each series.
+func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
+	symbol := f.Symbol
+	if i := slices.IndexFunc(symbolNames, r.Has); i >= 0 && symbol == "" {
+		symbol = symbolNames[i]
+		if field, err := r.Field(symbol); err == nil {
+			symbol = r.Header()[field]
 		}
 	}
-	f.summary.Long = true
-	f.Symbol, f.Price = cmp.Or(f.Symbol, usual(symbolNames)), cmp.Or(f.Price, usual(priceNames))
+	prices := slices.ContainsFunc(r.Header(), func(heading string) bool { return priceName(heading) != "" })
+	long := f.Symbol != "" || f.Price != "" || symbol != "" || prices
 	switch {
-	case f.Symbol == "":
+	case r.Levels() != nil:
+		long = false
+		if err := f.pickLevels(r, cells); err != nil {
+			return err
+		}
+	case f.partial && !r.Has(symbol), f.partial && symbol == "":
+		long = false
+	case f.Symbol == "" && f.Price == "" && slices.ContainsFunc(f.series, r.Has):
+		long = symbol != "" && prices && slices.ContainsFunc(f.series, func(name string) bool { return !r.Has(name) })
+	}
+	switch {
+	case !long && f.partial:
+		return f.nameByFile(r, cells)
+	case !long:
+		return nil
+	case symbol == "":
 		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for symbols; "+
 			"name it with symbol in [data]", f.series[0])
-	case f.Price == "":
-		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for prices; "+
-			"name it with price in [data]", f.series[0])
 	}
-	return nil
+	f.summary.Long = true
+	f.Symbol = symbol
+	return f.findPrice(r, cells)
 }
 
 // findTimes sets f.times and f.axis, given the first cells of each column.
@@ -123,10 +126,10 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]timeColumn, error) {
 	var stamps, dates, clocks, numbers, faulty []timeColumn
 	for field, name := range header {
-		if name == "" || slices.ContainsFunc(used, func(s string) bool { return strings.EqualFold(s, name) }) {
+		if name == "" || slices.ContainsFunc(used, func(s string) bool { return sameName(s, name) }) {
 			continue
 		}
-		named, short := namesTime(name), slices.Contains(shortTimeNames, strings.ToLower(name))
+		named, short := namesTime(name), slices.Contains(shortTimeNames, strings.ToLower(datafile.Bare(name)))
 		c := timeColumn{name: name, field: field, format: f.format}
 		if !named && !short && name != datafile.RowNames && !slices.ContainsFunc(cells[field], c.isText) {
 			continue
@@ -173,6 +176,9 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 	return found, nil
 }
 
+// sameName reports whether two headings differ only in letter case or brackets.
+func sameName(a, b string) bool { return strings.EqualFold(datafile.Bare(a), datafile.Bare(b)) }
+
 // atMidnight reports whether the cells are dates to which a spreadsheet has added 0:00.
 func (c *timeColumn) atMidnight(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool {
@@ -194,8 +200,7 @@ func firstOf(groups ...[]timeColumn) []timeColumn {
 // namesTime reports whether a heading holds a word such as "time", as do
 // "Time (UTC)" and "open_time".
 func namesTime(heading string) bool {
-	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(timeNames, word) })
+	return holdsWord(heading, timeNames...)
 }
 
 // isText reports whether a cell is neither a number nor missing.

@@ -124,6 +124,12 @@ func (s *Summary) remark(format string, args ...any) {
 	s.Remarks = append(s.Remarks, fmt.Sprintf(format, args...))
 }
 
+func (s *Summary) remarkOnce(format string, args ...any) {
+	if !slices.Contains(s.Remarks, fmt.Sprintf(format, args...)) {
+		s.remark(format, args...)
+	}
+}
+
 // Data is the increments of some series, in time order and with their jumps.
 type Data struct {
 	*series.Table
@@ -153,6 +159,16 @@ func Read(ctx context.Context, fileName string, r io.Reader, names []string, o O
 func ReadSteps(
 	ctx context.Context, fileName string, r io.Reader, names []string, o Options, steps []time.Duration,
 ) ([]*Data, error) {
+	return ReadFiles(ctx, []Source{{fileName, r}}, names, o, steps)
+}
+
+// ReadFiles is [ReadSteps] for files that each hold some of the series, or some of the times.
+// Of several files, one with no symbols and no column named after a series holds the series
+// that the file is named after. Where files overlap, they must agree.
+func ReadFiles(ctx context.Context, files []Source, names []string, o Options, steps []time.Duration) ([]*Data, error) {
+	if len(files) == 0 {
+		return nil, errors.New("there is no file to read")
+	}
 	if len(steps) == 0 {
 		steps = []time.Duration{o.Every}
 	}
@@ -165,15 +181,10 @@ func ReadSteps(
 		return nil, errors.New("no series are wanted from the file")
 	}
 	o.Every = slices.Max(steps)
-	f := &file{name: fileName, series: names, Options: o}
-	tracks, err := f.scan(ctx, r)
+	f := &file{name: files[0].Name, series: names, Options: o}
+	tracks, err := f.readTracks(ctx, files)
 	if err != nil {
 		return nil, err
-	}
-	for _, t := range tracks {
-		if err := f.order(t); err != nil {
-			return nil, err
-		}
 	}
 	// A step of zero comes last, since it may overwrite the tracks.
 	all := make([]*Data, len(steps))
@@ -218,12 +229,17 @@ func (f *file) setStep(step int64) {
 	}
 }
 
-// A file is the state of one call of [ReadSteps].
+// A file is the state of one call of [ReadFiles], or of the reading of a part that it joins to others.
 type file struct {
 	Options
 	name    string
 	series  []string // the names of those wanted
 	summary Summary
+
+	partial    bool     // it is joined to other parts, and series is cut to those that it holds
+	ownTime    bool     // its times are one of several columns of times in a file
+	suffix     string   // the column of a long file that completes the symbol, if any
+	qualifiers []string // the columns of a long file that must not vary within a symbol
 
 	format datafile.NumberFormat // of times that are numbers
 	times  []timeColumn          // none, one, or dates and clock times

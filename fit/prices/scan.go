@@ -28,13 +28,33 @@ type parsedTimes struct {
 	err   error
 }
 
-// scan returns the rows in the file's order: one frame for a wide file, and one
+// scan returns the rows in time order: one frame for a wide file, and one
 // for each series of a long one.
 func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
-	r, err := datafile.NewReader(f.name, src, f.headings()...)
+	r, err := datafile.NewSeriesReader(f.name, src, f.series, f.headings())
 	if err != nil {
 		return nil, err
 	}
+	cells, err := r.Preview(previewRows)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.findLayout(r, cells); err != nil || len(f.series) == 0 {
+		return nil, err
+	}
+	f.format = r.NumberFormat(cells)
+	groups, err := f.ownTimes(r, cells)
+	if err != nil {
+		return nil, err
+	}
+	if groups != nil {
+		return f.scanGroups(ctx, r, groups)
+	}
+	return f.scanRows(ctx, r)
+}
+
+// scanRows is scan for series that share their columns of times, once the layout is known.
+func (f *file) scanRows(ctx context.Context, r *datafile.Reader) ([]*frame, error) {
 	sel, err := f.selection(r)
 	if err != nil {
 		return nil, err
@@ -59,17 +79,30 @@ func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.frames()
+	tracks, err := s.frames()
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tracks {
+		if err := f.order(t); err != nil {
+			return nil, err
+		}
+	}
+	return tracks, nil
 }
 
-// selection finds the columns to read. Its text is the times, then the symbols.
+// selection finds the columns to read. Its text is the times, then the symbols, their
+// suffixes and their qualifiers.
 func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error) {
 	cells, err := r.Preview(previewRows)
 	if err != nil {
 		return sel, err
 	}
-	if err := f.findLayout(r); err != nil {
-		return sel, err
+	if f.ownTime { // A series may end before the others.
+		sel.Sparse = true
+		for field := range cells {
+			cells[field] = present(cells[field])
+		}
 	}
 	sel.Numbers = f.series
 	used := f.series
@@ -78,7 +111,7 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	}
 	var evidence [][]string // of the decimal mark: first the values, and then any column
 	for field, name := range r.Header() {
-		if slices.ContainsFunc(sel.Numbers, func(s string) bool { return strings.EqualFold(s, name) }) {
+		if slices.ContainsFunc(sel.Numbers, func(s string) bool { return sameName(s, name) }) {
 			evidence = append(evidence, cells[field])
 		}
 	}
@@ -91,6 +124,11 @@ func (f *file) selection(r *datafile.Reader) (sel datafile.Selection, err error)
 	}
 	if f.summary.Long {
 		sel.Text = append(sel.Text, f.Symbol)
+		f.findQualifiers(r)
+		if f.suffix != "" {
+			sel.Text = append(sel.Text, f.suffix)
+		}
+		sel.Text = append(sel.Text, f.qualifiers...)
 	}
 	return sel, nil
 }
@@ -144,7 +182,7 @@ func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
 	rows := len(t.Lines) // shortened to the first fault
 	for k, column := range t.Numbers {
 		for i, x := range column[:rows] {
-			if x <= 0 && (!f.summary.Long || f.wants(t.Text[len(f.times)][i])) {
+			if x <= 0 && (!f.summary.Long || f.wants(f.symbolAt(t, i))) {
 				rows = i
 				err = t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; `+
 					`leave the cell empty if it is missing, or set values = "levels"`, x)
@@ -177,7 +215,8 @@ type frameBuilder struct {
 // are those of the first reading, and other holds those of the second.
 type track struct {
 	frame
-	other []int64
+	other      []int64
+	qualifiers []string // of its first row
 }
 
 func newFrameBuilder(f *file, readings int) *frameBuilder {
@@ -198,13 +237,16 @@ func (s *frameBuilder) add(b batch) error {
 	for i, line := range b.Lines {
 		t := s.wide
 		if s.summary.Long {
-			symbol := b.Text[len(s.times)][i]
+			symbol := s.symbolAt(b.Table, i)
 			t = s.track(symbol)
 			if t == nil {
 				if symbol == "" && !math.IsNaN(b.Numbers[0][i]) {
 					return b.Errorf(i, s.Symbol, "the symbol is missing")
 				}
 				continue
+			}
+			if err := s.checkSecurity(t, b.Table, i); err != nil {
+				return err
 			}
 		}
 		row := t.add(stamp{times[i], line})
@@ -273,7 +315,7 @@ func (s *frameBuilder) choose(b batch) (times, other []int64, err error) {
 
 func (s *frameBuilder) frames() ([]*frame, error) {
 	if s.ambiguous != nil {
-		if !s.oneDay || !s.axis.hasClock {
+		if !s.oneDay || !s.axis.hasClock || s.partial {
 			return nil, s.ambiguous
 		}
 		s.summary.remark(`The date is shown as if its day came first, which changes no result. ` +
@@ -288,25 +330,35 @@ func (s *frameBuilder) frames() ([]*frame, error) {
 		return slices.Contains(s.series, symbol)
 	})
 	var frames []*frame
+	var held []string
 	for _, name := range s.series {
-		t := s.symbols[name]
-		if t == nil {
-			alike := slices.DeleteFunc(slices.Clone(unwanted), func(symbol string) bool {
-				return !strings.EqualFold(symbol, name)
-			})
-			if len(alike) != 1 {
-				hint := suggest.Hint(name, unwanted)
-				if hint == "" {
-					hint = fmt.Sprintf("; the symbols are %.200q", strings.Join(symbols, ", "))
-				}
-				return nil, s.errorf("no row has %q in the column %q%s", name, s.Symbol, hint)
-			}
-			t = s.symbols[alike[0]]
+		alike := slices.DeleteFunc(slices.Clone(unwanted), func(symbol string) bool {
+			return !strings.EqualFold(symbol, name)
+		})
+		if s.symbols[name] != nil {
+			alike = append(alike, name)
 		}
+		switch {
+		case len(alike) > 1:
+			return nil, s.errorf("the symbols %q on line %d and %q on line %d differ only in letter case; "+
+				"spell them alike if they are one security, and rename one if they are two",
+				alike[0], s.symbols[alike[0]].stamp(0).line, alike[1], s.symbols[alike[1]].stamp(0).line)
+		case len(alike) == 0 && s.partial:
+			continue
+		case len(alike) == 0:
+			hint := suggest.Hint(name, unwanted)
+			if hint == "" {
+				hint = fmt.Sprintf("; the symbols are %.200q", strings.Join(symbols, ", "))
+			}
+			return nil, s.errorf("no row has %q in the column %q%s", name, s.Symbol, hint)
+		}
+		t := s.symbols[alike[0]]
+		held = append(held, name)
 		if slices.Contains(frames, &t.frame) {
 			return nil, s.errorf("the symbol %q is wanted twice", name)
 		}
 		frames = append(frames, &t.frame)
 	}
+	s.series = held
 	return frames, nil
 }

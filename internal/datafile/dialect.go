@@ -21,18 +21,22 @@ const (
 
 // A dialect says how a file separates its fields, and where its rows are.
 type dialect struct {
-	sep        byte
-	header     []string // nil if none was found
-	headerLine int      // where the header starts
-	headerEnd  int      // the byte offset of the first row
+	sep         byte
+	header      []string   // nil if none was found
+	headerLine  int        // where the header starts
+	headerStart int        // the byte offset of that line
+	headerEnd   int        // the byte offset of the first row
+	headerRows  [][]string // as they are written
+	columns     []Column   // nil unless the header has several rows
 }
 
 // guessDialect tries each early line of text with each separator, and takes as
-// the header the one that holds the most of the wanted names.
-func guessDialect(text []byte, wanted []string) dialect {
+// the header the one that holds the most of the wanted names. If the table is one of
+// series, which are among those names, the header may take several rows.
+func guessDialect(text []byte, wanted, series []string) dialect {
 	want := make(map[string]bool)
 	for _, name := range wanted {
-		want[strings.ToLower(name)] = true
+		want[strings.ToLower(Bare(name))] = true
 	}
 	var best headerGuess
 	seps := separators
@@ -55,7 +59,7 @@ func guessDialect(text []byte, wanted []string) dialect {
 		for _, sep := range []byte(seps) {
 			cells, length, comment := headings(text[start:], sep)
 			guess := headerGuess{
-				dialect: dialect{sep: sep, header: cells, headerLine: line, headerEnd: start + length},
+				dialect: dialect{sep: sep, header: cells, headerLine: line, headerStart: start, headerEnd: start + length},
 				names:   countNames(cells, want),
 				comment: comment,
 			}
@@ -63,6 +67,13 @@ func guessDialect(text []byte, wanted []string) dialect {
 				best = guess
 			}
 		}
+	}
+	if best.header == nil {
+		return dialect{}
+	}
+	best.headerRows = [][]string{slices.Clone(best.header)}
+	if len(series) > 0 {
+		return best.withLevels(text, series)
 	}
 	return best.dialect
 }
@@ -94,7 +105,7 @@ func (g headerGuess) beats(earlier headerGuess) bool {
 func countNames(cells []string, names map[string]bool) int {
 	found := make(map[string]bool)
 	for _, cell := range cells {
-		if key := strings.ToLower(cell); names[key] {
+		if key := strings.ToLower(Bare(cell)); names[key] {
 			found[key] = true
 		}
 	}
@@ -164,13 +175,16 @@ func (r *Reader) addRowNames() error {
 	labelled := true
 	overhangs := false // some row has a value beyond the header
 	b.rows(r.sep, func(_ int, cells []string) bool {
+		if r.repeatsHeader(cells) {
+			return true
+		}
 		label := cells[0]
 		labelled = len(cells) == len(r.header)+1 && label != "" && !labels[label] && !isFraction(label)
 		overhangs = overhangs || filled(cells) > len(r.header)
 		labels[label] = true
 		return labelled
 	})
-	if labelled && overhangs {
+	if labelled && overhangs && r.columns == nil {
 		r.header = slices.Insert(r.header, 0, "")
 	}
 	return nil

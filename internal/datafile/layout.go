@@ -12,6 +12,7 @@ type layout struct {
 	numbers, text []int // the selected fields
 	least, most   int   // the fewest and the most fields that a row may have
 	labelled      bool  // the first field is not selected, and so may be a label
+	sparse        bool  // see [Selection]
 	mark          mark
 }
 
@@ -25,6 +26,9 @@ func (r *Reader) layout(sel Selection) (layout, error) {
 	}
 	n := len(sel.Numbers)
 	least := max(1, filled(r.header))
+	if sel.Sparse {
+		least = 1
+	}
 	for _, field := range fields {
 		least = max(least, field+1)
 	}
@@ -33,6 +37,7 @@ func (r *Reader) layout(sel Selection) (layout, error) {
 		numbers:  fields[:n],
 		text:     fields[n:],
 		least:    least,
+		sparse:   sel.Sparse,
 		labelled: !slices.Contains(fields, 0),
 	}, nil
 }
@@ -45,7 +50,7 @@ func (l *layout) learn(b block) {
 	}
 	var f markFinder
 	b.rows(l.r.sep, func(_ int, cells []string) bool {
-		if l.isComment(cells) {
+		if l.skips(cells) {
 			return true
 		}
 		// The header and the rows may end in separators. But a row that is longer
@@ -61,6 +66,17 @@ func (l *layout) learn(b block) {
 		return true
 	})
 	l.mark = f.mark(l.r.sep)
+}
+
+// skips reports whether a row holds no data.
+func (l *layout) skips(cells []string) bool {
+	if l.sparse {
+		holds := func(field int) bool { return field < len(cells) && !IsMissing(cells[field]) }
+		if !slices.ContainsFunc(l.numbers, holds) && !slices.ContainsFunc(l.text, holds) {
+			return true
+		}
+	}
+	return l.isComment(cells) || l.r.repeatsHeader(cells)
 }
 
 // isComment tells a remark from a row whose first cell is "#12" or "#N/A".
@@ -83,7 +99,7 @@ func (l *layout) parse(b block, t *Table) error {
 	t.empty()
 	var err error
 	b.rows(l.r.sep, func(line int, cells []string) bool {
-		if !l.isComment(cells) {
+		if !l.skips(cells) {
 			err = l.add(t, line, cells)
 		}
 		return err == nil

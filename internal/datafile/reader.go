@@ -25,6 +25,12 @@ type Reader struct {
 // most of the wanted names. They need not all be there, so a caller may list
 // alternatives and ask [Reader.Has]. name is used in error messages.
 func NewReader(name string, src io.Reader, wanted ...string) (*Reader, error) {
+	return NewSeriesReader(name, src, nil, wanted)
+}
+
+// NewSeriesReader is [NewReader] for a table whose header may take several rows, of
+// which one names some of the series. See [Reader.Levels].
+func NewSeriesReader(name string, src io.Reader, series, wanted []string) (*Reader, error) {
 	r := &Reader{name: name, line: 1}
 	var err error
 	if r.src, err = decode(src, wanted); err != nil {
@@ -37,7 +43,7 @@ func NewReader(name string, src io.Reader, wanted ...string) (*Reader, error) {
 		return nil, r.errorf(0, "%s", msg)
 	}
 	binary := bytes.IndexByte(r.pending, 0) >= 0
-	r.dialect = guessDialect(r.pending, wanted)
+	r.dialect = guessDialect(r.pending, wanted, series)
 	if binary && !slices.ContainsFunc(wanted, r.Has) {
 		return nil, r.errorf(0, "this is not UTF-8 text; save the table as CSV in UTF-8")
 	}
@@ -65,7 +71,7 @@ func (r *Reader) Field(name string) (int, error) {
 }
 
 // matches returns the positions of name in list or, if there are none, its
-// positions in another letter case.
+// positions in another letter case, with or without brackets.
 func matches(list []string, name string) []int {
 	var exact, folded []int
 	name = bare(name)
@@ -73,7 +79,7 @@ func matches(list []string, name string) []int {
 		s = bare(s)
 		if s == name {
 			exact = append(exact, i)
-		} else if strings.EqualFold(s, name) {
+		} else if strings.EqualFold(Bare(s), Bare(name)) {
 			folded = append(folded, i)
 		}
 	}

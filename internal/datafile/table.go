@@ -12,6 +12,8 @@ import (
 type Selection struct {
 	Numbers []string
 	Text    []string // times or symbols, say, which the caller parses
+	// Sparse skips the rows in which all these columns are missing, and lets a row end after them.
+	Sparse bool
 }
 
 // A Table holds selected columns, in the order of their [Selection].
@@ -138,11 +140,11 @@ func (r *Reader) Preview(n int) ([][]string, error) {
 		return nil, err
 	}
 	cols := make([][]string, len(r.header))
-	l := layout{least: filled(r.header)}
+	l := layout{r: r, least: filled(r.header)}
 	empty := r.eof && len(b.text) == len(r.pending)
 	b.rows(r.sep, func(_ int, cells []string) bool {
 		empty = false
-		if !l.isComment(cells) && len(cells) >= l.least {
+		if !l.skips(cells) && len(cells) >= l.least {
 			for i, cell := range cells[:min(len(cells), len(cols))] {
 				cols[i] = append(cols[i], cell)
 			}

@@ -49,6 +49,9 @@ func (Kind) Fit(_ context.Context, c *study.Config, in study.Input) (study.FitRe
 	if in.Covariance {
 		return nil, errors.New("a current-status config is fitted to -data FILE, not to a covariance")
 	}
+	if len(in.More) > 0 {
+		return nil, errors.New("a current-status config is fitted to one -data FILE; put all the subjects in one table")
+	}
 	a, err := FitData(c, in.Name, in)
 	if err != nil {
 		return nil, err

@@ -66,7 +66,12 @@ func (f *fitter) fitData(ctx context.Context, c *study.Config, in study.Input) (
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	samples, err := prices.ReadSteps(ctx, in.Name, in, f.set.Variables(), options, steps)
+	files := []prices.Source{{Name: in.Name, Reader: in.Reader}}
+	for _, file := range in.More {
+		files = append(files, prices.Source(file))
+		in.Name += ", " + file.Name
+	}
+	samples, err := prices.ReadFiles(ctx, files, f.set.Variables(), options, steps)
 	if err != nil {
 		return nil, err
 	}
