@@ -116,7 +116,8 @@ func fitCommand(flags *flag.FlagSet) action {
 				command = append(command, "-data", filepath.Base(path))
 			}
 			if cov != nil {
-				command = []string{"fit", "-cov", filepath.Base(cov[0]), "-nobs", strconv.FormatFloat(*nobs, 'f', 0, 64)}
+				command = []string{"fit", "-cov", filepath.Base(cov[0]), "-nobs",
+					strconv.FormatFloat(*nobs, 'f', 0, 64)}
 			}
 			var undrawn []string
 			info := study.RunInfo{Version: version(), Command: f.commandLine(command...), Config: c}

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// The right values were computed with NumPy from the prices that the files hold.
+// The right values were computed with NumPy from all the increments, with none dropped as a jump.
 func TestLayoutsGiveTheRightFit(t *testing.T) {
 	for _, c := range []struct {
 		folder, config, data string
@@ -33,6 +33,7 @@ func TestLayoutsGiveTheRightFit(t *testing.T) {
 			dir := filepath.Join("testdata", "faults", c.folder)
 			args := []string{
 				"fit", "-config", filepath.Join(dir, c.config+".toml"), "-data", filepath.Join(dir, c.data+".csv"),
+				"-estimator", "realised",
 			}
 			var fit struct {
 				N      int
@@ -70,7 +71,8 @@ func TestRepeatedFileFlags(t *testing.T) {
 	cut := len(body)/2 + strings.Index(body[len(body)/2:], "\n") + 1
 	first := write(t, filepath.Join(t.TempDir(), "1.csv"), header+"\n"+body[:cut])
 	second := write(t, filepath.Join(t.TempDir(), "2.csv"), header+"\n"+body[cut:])
-	if text := must(t, "fit", "-config", config, "-data", second, "-data", first); !strings.Contains(text, "0.7608") {
+	text := must(t, "fit", "-config", config, "-data", second, "-data", first, "-estimator", "realised")
+	if !strings.Contains(text, "0.7608") {
 		t.Errorf("two files gave\n%s", text)
 	}
 	wantExit(t, 2, "-cov takes one file", "fit", "-config", config, "-cov", first, "-cov", second, "-nobs", "9")

@@ -167,7 +167,8 @@ func (f *file) shareAxis(pieces []piece) error {
 		}
 		switch {
 		case !a.timed() && !f.untimed():
-			return p.from.errorf("no column seems to hold times, by which files are joined; name it with time in [data]")
+			return p.from.errorf("no column seems to hold times, by which files are joined; name it with time in " +
+				"[data]")
 		case a.hasDate != f.axis.hasDate || a.hasClock != f.axis.hasClock || a.zoned != f.axis.zoned:
 			return p.from.errorf("the times of %s, such as %s, cannot be matched with those of %s in %s, such as %s; "+
 				"write them alike, and all with offsets from UTC or all without", p.series, a.label(*p.stamp(0)),

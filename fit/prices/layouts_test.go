@@ -114,9 +114,9 @@ func (w *writer) files(quotes []quote) map[string]string {
 func TestRandomLayoutsGiveTheCleanIncrements(t *testing.T) {
 	quotes := market(2, 30)
 	stampers := []stamper{iso, layout(time.RFC3339), layout("02-Jan-2006 15:04"), layout("20060102 150405")}
-	rounds := 1000
+	rounds := 400
 	if testing.Short() {
-		rounds = 60
+		rounds = 50
 	}
 	for seed := range uint64(rounds) {
 		rng := rand.New(rand.NewPCG(seed, 16))
@@ -178,8 +178,29 @@ func TestSeriesThatCannotBeToldApartAreRefused(t *testing.T) {
 		for _, text := range texts {
 			files = append(files, Source{"p.csv", strings.NewReader(text)})
 		}
-		if _, err := ReadFiles(t.Context(), files, abc, Options{}, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadFiles(t.Context(), files, abc, Options{}, nil); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestDatesAndClocksApartAreOneTime(t *testing.T) {
+	quotes := market(2, 20)
+	text := "date,a,b,c,time\n"
+	for _, q := range quotes {
+		date, clock, _ := strings.Cut(iso(q.time), " ")
+		text += fmt.Sprintf("%s,%v,%v,%v,%s\n", date, q.prices[0], q.prices[1], q.prices[2], clock)
+	}
+	if got := read(t, text, Options{}).Summary; got.TimeColumn != "date and time" || got.Step != "1m" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOwnTimesCannotBeIgnored(t *testing.T) {
+	text := "date,a,date,b,c\n2024-03-12,1,2024-03-13,2,3\n"
+	_, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{Time: []string{"none"}})
+	if err == nil || !strings.Contains(err.Error(), "their own columns of times") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -183,7 +183,7 @@ type timeGroup struct {
 // ownTimes returns the series by their columns of times, if the file has such columns for
 // each series or group of series, and otherwise nil.
 func (f *file) ownTimes(r *datafile.Reader, cells [][]string) ([]timeGroup, error) {
-	if f.untimed() || f.summary.Long {
+	if f.summary.Long {
 		return nil, nil
 	}
 	header := r.Header()
@@ -236,13 +236,29 @@ func (f *file) ownTimes(r *datafile.Reader, cells [][]string) ([]timeGroup, erro
 			return nil, nil
 		}
 	}
+	first := groups[0]
+	sameKind := !slices.ContainsFunc(groups, func(g timeGroup) bool { return g.kind() != first.kind() })
 	groups = slices.DeleteFunc(groups, func(g timeGroup) bool { return g.series == nil })
-	if !alike && !beside || len(groups) == 1 && len(f.Time) > 0 && !slices.ContainsFunc(f.Time, func(name string) bool {
-		return alike && holdsWord(name, words(groups[0].times[0].name)...)
-	}) {
+	if len(groups) == 1 {
+		// The config may choose other times for series that share theirs, but not those of another series.
+		if !sameKind || !beside && (len(f.Time) > 0 || !alike) || f.untimed() {
+			return nil, nil
+		}
+		return groups, nil
+	}
+	if !alike && !beside && !sameKind {
 		return nil, nil
 	}
+	if f.untimed() {
+		return nil, f.errorf(`%s and %s have their own columns of times, so a row may hold different times; `+
+			`remove time = "none" from [data]`, groups[0].series[0], groups[1].series[0])
+	}
 	return groups, nil
+}
+
+// kind says whether the group's times have dates, and whether they have clock times.
+func (g timeGroup) kind() [2]bool {
+	return [2]bool{g.times[0].hasDate, g.times[len(g.times)-1].hasClock}
 }
 
 // present returns the cells that are not missing.

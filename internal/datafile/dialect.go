@@ -59,7 +59,8 @@ func guessDialect(text []byte, wanted, series []string) dialect {
 		for _, sep := range []byte(seps) {
 			cells, length, comment := headings(text[start:], sep)
 			guess := headerGuess{
-				dialect: dialect{sep: sep, header: cells, headerLine: line, headerStart: start, headerEnd: start + length},
+				dialect: dialect{sep: sep, header: cells, headerLine: line, headerStart: start, headerEnd: start +
+					length},
 				names:   countNames(cells, want),
 				comment: comment,
 			}
