@@ -112,7 +112,8 @@ func (f *file) orderAdvice(t *frame, i int) string {
 	case back > 20*365*day:
 		return "write the years with four digits, or else correct the time"
 	case f.summary.Long:
-		return "if two securities share this symbol, give each its own; if not, correct the time or sort the rows by time"
+		return "if two securities share this symbol, give each its own; if not, correct the time or sort the rows " +
+			"by time"
 	}
 	return "correct the time or, if every time is right, sort the rows by time"
 }
