@@ -68,10 +68,12 @@ func (l *layout) readColumns(r *datafile.Reader) (map[string]*column, *datafile.
 				}
 			}
 		}
-		lines := append(all.Lines, t.Lines...)
-		all = *t
-		all.Numbers, all.Text = nil, nil
-		all.Lines = lines
+		if all.Lines == nil {
+			all = *t // so that it can place an error in the file
+			all.Numbers, all.Text = nil, nil
+			all.Lines = nil
+		}
+		all.Lines = append(all.Lines, t.Lines...)
 		return nil
 	})
 	return columns, &all, err
