@@ -245,8 +245,10 @@ func (s *frameBuilder) add(b batch) error {
 				}
 				continue
 			}
-			if err := s.checkSecurity(t, b.Table, i); err != nil {
-				return err
+			if len(s.qualifiers) > 0 {
+				if err := s.checkSecurity(t, b.Table, i); err != nil {
+					return err
+				}
 			}
 		}
 		row := t.add(stamp{times[i], line})

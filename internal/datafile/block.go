@@ -126,6 +126,29 @@ func wholeRows(text []byte, sep byte) (n int, ok bool) {
 // rows yields the line and the trimmed cells of each row that is not blank.
 // The slice of cells is reused.
 func (b block) rows(sep byte, yield func(line int, cells []string) bool) {
+	if bytes.IndexByte(b.text, '"') >= 0 {
+		b.quotedRows(sep, yield)
+		return
+	}
+	// Without quotes, every separator ends a cell, and one string serves all the rows.
+	var cells []string
+	line := b.line
+	for row := range strings.Lines(string(b.text)) {
+		cells = cells[:0]
+		for i := strings.IndexByte(row, sep); i >= 0; i = strings.IndexByte(row, sep) {
+			cells = append(cells, strings.TrimSpace(row[:i]))
+			row = row[i+1:]
+		}
+		cells = append(cells, strings.TrimSpace(row))
+		if filled(cells) > 0 && !yield(line, cells) {
+			return
+		}
+		line++
+	}
+}
+
+// quotedRows is rows for any text.
+func (b block) quotedRows(sep byte, yield func(line int, cells []string) bool) {
 	c := csv.NewReader(bytes.NewReader(b.text))
 	c.Comma = rune(sep)
 	c.FieldsPerRecord = -1

@@ -64,7 +64,7 @@ func (r *Reader) Columns(names ...string) (*Table, error) {
 // Scan passes the rows to visit in order, a block at a time and on the calling
 // goroutine, while other cores parse the blocks that follow. It holds a few
 // megabytes for each core. The table is valid only during the call, and a string
-// from it holds its whole row in memory unless cloned. Scan stops at the first error,
+// from it holds its whole block in memory unless cloned. Scan stops at the first error,
 // and a file with no rows is one.
 func (r *Reader) Scan(sel Selection, visit func(*Table) error) error {
 	return Map(r, sel, func(t *Table) (*Table, error) { return t, nil }, visit)
