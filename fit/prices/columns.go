@@ -125,6 +125,7 @@ func (f *file) findTimes(r *datafile.Reader, cells [][]string, used []string) (e
 // clock times count under any heading, and numbers only under a usual one.
 func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]timeColumn, error) {
 	var stamps, dates, clocks, numbers, faulty []timeColumn
+	var unnamed []timeColumn // numbers under a heading that says nothing of time
 	for field, name := range header {
 		if name == "" || slices.ContainsFunc(used, func(s string) bool { return sameName(s, name) }) {
 			continue
@@ -132,6 +133,7 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 		named, short := namesTime(name), slices.Contains(shortTimeNames, strings.ToLower(datafile.Bare(name)))
 		c := timeColumn{name: name, field: field, format: f.format}
 		if !named && !short && name != datafile.RowNames && !slices.ContainsFunc(cells[field], c.isText) {
+			unnamed = append(unnamed, c)
 			continue
 		}
 		c.learn(cells[field], false)
@@ -173,7 +175,24 @@ func (f *file) guessTimes(header []string, cells [][]string, used []string) ([]t
 		}
 		found = append(found, group[:min(1, len(group))]...)
 	}
+	if len(found) == 0 {
+		return nil, f.refuseUnnamedTimes(unnamed, cells)
+	}
 	return found, nil
+}
+
+// refuseUnnamedTimes returns an error if one of the columns runs like dates. Without
+// its times, a file's nights would count as steps.
+func (f *file) refuseUnnamedTimes(columns []timeColumn, cells [][]string) error {
+	for _, c := range columns {
+		values := cells[c.field]
+		c.learn(values, false)
+		if c.hasDate && c.readsMost(values) && c.monotone(values) && values[0] != values[len(values)-1] {
+			return f.errorf("%q runs like times, but its heading does not say so; "+
+				"name it with time in [data] if it holds them, and otherwise remove it", c.name)
+		}
+	}
+	return nil
 }
 
 // sameName reports whether two headings differ only in letter case or brackets.
