@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mcstudy/internal/datafile"
 )
 
@@ -114,6 +116,7 @@ func (c *column) addLevel(cell string) (fault string) {
 	if datafile.IsMissing(cell) && !strings.EqualFold(cell, "none") { // as in none, mild and severe
 		return "is a missing value, but this covariate is needed for every subject"
 	}
+	cell = norm.NFC.String(cell) // macOS may write an accent as a character of its own
 	level := slices.IndexFunc(c.levels, func(level string) bool { return strings.EqualFold(level, cell) })
 	switch {
 	case level >= 0 && c.levels[level] != cell:
