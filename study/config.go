@@ -51,6 +51,9 @@ func (c *Config) Name() string {
 	return strings.TrimSuffix(base, filepath.Ext(base))
 }
 
+// Text returns the file in UTF-8, with LF line ends.
+func (c *Config) Text() string { return c.file.Text() }
+
 // Override replaces the value at a path of keys by a comma-separated list.
 // Errors about it name the flag instead of a line.
 func (c *Config) Override(flag, list string, path ...string) { c.file.Override(flag, list, path...) }

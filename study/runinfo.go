@@ -28,7 +28,7 @@ func (info RunInfo) listings() []report.Listing {
 	}
 	return []report.Listing{
 		{Title: "The command, with mcstudy " + info.Version, Text: info.Command},
-		{Title: filepath.Base(info.Config.Path), Text: info.Config.file.Text()},
+		{Title: filepath.Base(info.Config.Path), Text: info.Config.Text()},
 	}
 }
 

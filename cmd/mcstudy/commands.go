@@ -52,12 +52,12 @@ var commands = []command{
 		setup:   fitCommand,
 	},
 	{
-		name: "report", arguments: "-config FILE",
+		name: "report", arguments: "(-config FILE | -out DIR)",
 		summary: "Rebuild the results from the stored replicates",
 		setup:   reportCommand,
 	},
 	{
-		name: "export", arguments: "-config FILE",
+		name: "export", arguments: "(-config FILE | -out DIR)",
 		summary: "Print the stored fits as CSV",
 		setup:   exportCommand,
 	},

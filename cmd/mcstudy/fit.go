@@ -65,7 +65,7 @@ func fitCommand(flags *flag.FlagSet) action {
 		case data != nil && *nobs != 0:
 			return usagef("-nobs applies only with -cov")
 		case cov != nil && len(f.overrides) > 0:
-			return usagef("-%s applies only with -data", f.overrides[0].flag)
+			return usagef("-%s applies only with -data", f.overrides[0].Flag)
 		case cov != nil && !(*nobs >= 1 && *nobs <= 1e15 && *nobs == math.Trunc(*nobs)):
 			return usagef("-cov needs its whole number of observations, as -nobs N")
 		}

@@ -20,26 +20,29 @@ const maxWorkers = 4096
 
 // studyFlags are the flags that commands share. Each declares those it takes.
 type studyFlags struct {
-	config, out string
-	overrides   []override
-	kernel      simulate.Kernel
-	kernelGiven bool
-	workers     int
+	config, out, store string
+	recipe             *recipe // if the config comes from the folder
+	overrides          []override
+	kernel             simulate.Kernel
+	kernelGiven        bool
+	workers            int
 }
 
 // An override is a flag that replaces a key of the config.
 type override struct {
-	flag, key, value string
-	table            keyTable
+	Flag  string   `json:"flag"`
+	Key   string   `json:"key"`
+	Value string   `json:"value"`
+	Table keyTable `json:"table"`
 }
 
 // A keyTable is the part of a config that holds a key.
-type keyTable int
+type keyTable string
 
 const (
-	topLevel keyTable = iota
-	inDesign          // an axis or a factor
-	inData
+	topLevel keyTable = ""
+	inDesign keyTable = "design" // an axis or a factor
+	inData   keyTable = "data"
 )
 
 func (f *studyFlags) declareConfig(flags *flag.FlagSet) {
@@ -99,6 +102,10 @@ func (f *studyFlags) declareOut(flags *flag.FlagSet) {
 	flags.StringVar(&f.out, "out", "", "the results `folder` (default results/<the config's name>)")
 }
 
+func (f *studyFlags) declareStore(flags *flag.FlagSet) {
+	flags.StringVar(&f.store, "store", "", "the results `folder` whose replicates to use, where that is not -out")
+}
+
 func (f *studyFlags) declareWorkers(flags *flag.FlagSet) {
 	const usage = "the `number` of threads (default: the processors that this process may use)"
 	flags.Func("workers", usage, func(s string) (err error) {
@@ -115,18 +122,24 @@ func (f *studyFlags) readConfig() (*study.Config, error) {
 	if f.config == "" {
 		return nil, usagef(`-config FILE is needed ("mcstudy init quick" writes one to start from)`)
 	}
-	c, err := study.ReadConfig(f.config)
+	var c *study.Config
+	var err error
+	if f.recipe != nil {
+		c, err = study.ParseConfig(f.config, []byte(f.recipe.Config))
+	} else {
+		c, err = study.ReadConfig(f.config)
+	}
 	if err != nil {
 		return nil, badInput(err)
 	}
 	for _, o := range f.overrides {
-		switch o.table {
+		switch o.Table {
 		case topLevel:
-			c.Override(o.flag, o.value, o.key)
+			c.Override(o.Flag, o.Value, o.Key)
 		case inDesign:
-			c.OverrideAxis(o.flag, o.value, o.key)
+			c.OverrideAxis(o.Flag, o.Value, o.Key)
 		case inData:
-			c.Override(o.flag, o.value, "data", o.key)
+			c.Override(o.Flag, o.Value, "data", o.Key)
 		}
 	}
 	return c, nil
@@ -136,10 +149,10 @@ func (f *studyFlags) readConfig() (*study.Config, error) {
 func (f *studyFlags) overrideArgs() []string {
 	var args []string
 	for _, o := range f.overrides {
-		if o.flag == "set" {
-			o.value = o.key + "=" + o.value
+		if o.Flag == "set" {
+			o.Value = o.Key + "=" + o.Value
 		}
-		args = append(args, "-"+o.flag, o.value)
+		args = append(args, "-"+o.Flag, o.Value)
 	}
 	return args
 }
@@ -156,7 +169,10 @@ func (f *studyFlags) dir(c *study.Config) string {
 	return cmp.Or(f.out, filepath.Join("results", c.Name()))
 }
 
+// storeDir returns the results folder that holds the replicates.
+func (f *studyFlags) storeDir(c *study.Config) string { return cmp.Or(f.store, f.dir(c)) }
+
 // options returns how to run in the results folder.
 func (f *studyFlags) options(c *study.Config, std streams) study.Options {
-	return study.Options{Dir: f.dir(c), Workers: f.workers, Warn: func(message string) { std.say("%s", message) }}
+	return study.Options{Dir: f.storeDir(c), Workers: f.workers, Warn: func(message string) { std.say("%s", message) }}
 }

@@ -23,6 +23,7 @@ func (f *resultFlags) declare(flags *flag.FlagSet) {
 	f.studyFlags.declare(flags)
 	f.declareKernel(flags)
 	f.declareOut(flags)
+	f.declareStore(flags)
 	f.declareWorkers(flags)
 	flags.BoolVar(&f.verify, "verify", false,
 		"exit with 3 if the counts disagree with the config's [published] beyond chance")
@@ -63,6 +64,9 @@ func runCommand(flags *flag.FlagSet) action {
 				return err
 			}
 		}
+		if err := f.saveRecipe(c); err != nil {
+			return err
+		}
 		o, bar := f.options(c, std), newProgress(std.err, f.quiet)
 		o.Progress = bar.set
 		var summary *study.Summary
@@ -97,6 +101,9 @@ func reportCommand(flags *flag.FlagSet) action {
 
 	return func(ctx context.Context, _ []string, std streams) error {
 		started := time.Now()
+		if err := f.useRecipe(); err != nil {
+			return err
+		}
 		c, plan, err := f.readPlan()
 		if err != nil {
 			return err
@@ -105,28 +112,53 @@ func reportCommand(flags *flag.FlagSet) action {
 			return err
 		}
 		summary, err := study.Report(ctx, plan, f.options(c, std), *partial)
-		if e, ok := errors.AsType[*study.MissingError](err); ok && e.Missing < e.Total {
-			return fmt.Errorf("%w\nRun the study to compute them, or add -partial to report without them", err)
-		} else if ok {
-			return fmt.Errorf("%w\nRun the study first, or give the same -out and design flags as its run", err)
-		} else if err != nil {
-			return err
+		if err != nil {
+			return f.adviseOnMissing(err, c, ", or add -partial to report without them")
+		}
+		if f.recipe == nil || f.store != "" {
+			if err := f.saveRecipe(c); err != nil {
+				return err
+			}
 		}
 		return f.finish(summary, c, started, std)
 	}
+}
+
+// adviseOnMissing adds to a *[study.MissingError] what to do about it. alternative
+// continues the advice where only some replicates are missing.
+func (f *studyFlags) adviseOnMissing(err error, c *study.Config, alternative string) error {
+	e, ok := errors.AsType[*study.MissingError](err)
+	if !ok {
+		return err
+	}
+	held := f.describeHeld(c)
+	switch {
+	case e.Missing < e.Total:
+		err = fmt.Errorf("%w\nRun the study to compute them%s", err, alternative)
+	case held == "":
+		err = fmt.Errorf("%w\nRun the study first, or give the same -out and design flags as its run", err)
+	}
+	if held == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, held)
 }
 
 func exportCommand(flags *flag.FlagSet) action {
 	var f studyFlags
 	f.declare(flags)
 	f.declareOut(flags)
+	f.declareStore(flags)
 
 	return func(ctx context.Context, _ []string, std streams) error {
+		if err := f.useRecipe(); err != nil {
+			return err
+		}
 		c, plan, err := f.readPlan()
 		if err != nil {
 			return err
 		}
-		return study.Export(ctx, std.out, plan, f.options(c, std))
+		return f.adviseOnMissing(study.Export(ctx, std.out, plan, f.options(c, std)), c, "")
 	}
 }
 
