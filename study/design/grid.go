@@ -24,6 +24,9 @@ type Axis struct {
 	// A figure that cannot show every axis holds these at their middle level.
 	Tuning bool
 
+	// Factor marks a number of the truth, which [design.factors] varies.
+	Factor bool
+
 	// AppliesAt, if set, reports whether the setting has a meaning at a point. Where
 	// it has none, all its levels share the cell of the first.
 	AppliesAt func(Point) bool

@@ -75,6 +75,7 @@ type Performance struct {
 	Bias     Mean  // of the errors of all estimates
 	SE       Mean  // of the standard errors that exist
 	Coverage Share // of the 95% Wald intervals that exist
+	Power    Share // of those intervals that exclude zero
 
 	squaredError, variance Mean
 }
@@ -91,6 +92,7 @@ func (p *Performance) Add(estimate, se, truth float64) {
 		p.SE.Add(se)
 		p.variance.Add(se * se)
 		p.Coverage.Add(math.Abs(e) <= Z95*se)
+		p.Power.Add(math.Abs(estimate) > Z95*se)
 	}
 }
 

@@ -16,6 +16,7 @@ type cell = *montecarlo.CellSummary
 // Names holds patterns of the names of all figures that Figures can return.
 var Names = []string{
 	"selection", "selection-[0-9]*", "parameters-[0-9]", "estimators-[0-9]", "qq-estimates", "qq-tests", "remainder",
+	"power-[0-9]",
 }
 
 // Figures returns those that make sense for the results.
@@ -30,7 +31,7 @@ func Figures(r *montecarlo.Results) []publish.Figure {
 	if r.Design.Layout.Has(design.ByParameter) {
 		all = append(all, estimatorFigures(r)...)
 	}
-	return slices.Concat(all, remainderFigure(r), estimateQQ(r), testQQ(r))
+	return slices.Concat(all, powerFigures(r), remainderFigure(r), estimateQQ(r), testQQ(r))
 }
 
 // figureAxis returns an axis for a chart, which is logarithmic if the levels are

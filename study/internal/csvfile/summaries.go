@@ -20,7 +20,7 @@ var (
 	estimateColumns = []string{
 		"model", "parameter", "truth", "replicates", "bias", "bias_mcse", "emp_se", "mod_se", "rmse",
 		"coverage", "coverage_mcse", "coverage_replicates", "emp_se_mcse", "mod_se_mcse", "rmse_mcse", "rms_se",
-		"pseudo_true",
+		"pseudo_true", "power", "power_mcse",
 	}
 	fitColumns = []string{
 		"model", "converged", "boundary", "failed", "df", "chisq_mean", "rejection", "chisq_mean_mcse",
@@ -137,6 +137,7 @@ func estimateRows(w cellWriter) {
 			w.Float(p.Bias.Value(), p.Bias.MCSE(), emp, p.SE.Value(), rmse, p.Coverage.Value(), p.Coverage.MCSE())
 			w.Int(p.Coverage.N)
 			w.Float(empMCSE, p.SE.MCSE(), rmseMCSE, p.RMSSE(), indicator(model.Misspecified))
+			w.Float(p.Power.Value(), p.Power.MCSE())
 			w.endRow()
 		}
 	}

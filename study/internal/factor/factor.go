@@ -26,7 +26,8 @@ func Add(p *study.Plan, table study.Value, isColumn func(name string) bool) Fact
 		if name == "" || isColumn(name) || slices.Contains(p.Grid.Names(), name) {
 			v.Failf("the results have a column of this name already; give the factor another")
 		}
-		p.AddAxis(name, v, func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} })
+		axis := p.AddAxis(name, v, func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} })
+		p.Grid[axis].Factor = true
 	}
 	return Factors{Grid: p.Grid[first:], table: table, first: first}
 }

@@ -36,12 +36,12 @@ func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.
 
 	t := report.Table{
 		Caption: fmt.Sprintf("The estimators of %s.", group.Name),
-		Head:    report.Texts("", "truth", "bias", "empirical SE", "model SE", "RMSE", "% coverage"),
+		Head:    report.Texts("", "truth", "bias", "empirical SE", "model SE", "RMSE", "% coverage", "% power"),
 		Stubs:   1,
 		Detail:  layout == design.ByModel,
 	}
 	note := "Monte Carlo standard errors are in parentheses, where they are not negligible. " +
-		"Coverage is that of 95% Wald intervals."
+		"Coverage is that of 95% Wald intervals, and power that of the 5% Wald test of zero."
 	if pseudoTrue {
 		note += " An asterisk marks a pseudo-true value: the limit of a misspecified model's estimates."
 	}
@@ -55,7 +55,7 @@ func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.
 	}
 	if withoutSE {
 		t.Head = append(t.Head, report.Text("with SE"))
-		note += " The model SE and the coverage cover the fits with a standard error."
+		note += " The model SE, the coverage and the power cover the fits with a standard error."
 	}
 	t.Notes = []string{note}
 
@@ -87,7 +87,7 @@ func estimateRow(c cell, e montecarlo.Estimand, layout design.Layout) report.Row
 	p := c.Performance(e)
 	return report.Row{
 		report.Text(label), truth, mean(p.Bias),
-		report.Estimate(p.EmpSE()), modelSE(p), report.Estimate(p.RMSE()), percent(p.Coverage),
+		report.Estimate(p.EmpSE()), modelSE(p), report.Estimate(p.RMSE()), percent(p.Coverage), percent(p.Power),
 	}
 }
 

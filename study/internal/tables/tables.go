@@ -32,6 +32,11 @@ func Document(r *montecarlo.Results) *report.Document {
 	if len(r.Design.Measures.Names) > 0 {
 		all = append(all, measureTable(r))
 	}
+	if !r.Design.Layout.Has(design.ByParameter) { // which has these tables already
+		for _, group := range r.VariedGroups() {
+			all = append(all, estimateTable(r, group, design.ByParameter))
+		}
+	}
 	for _, layout := range []design.Layout{design.ByParameter, design.ByModel} {
 		if !r.Design.Layout.Has(layout) {
 			continue
