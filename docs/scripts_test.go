@@ -49,7 +49,8 @@ func TestRAndPython(t *testing.T) {
 			if plot, _ := os.ReadFile(filepath.Join(dir, "selection.pdf")); !strings.HasPrefix(string(plot), "%PDF") {
 				t.Error("selection.pdf was not drawn")
 			}
-			// The true loading is 0.8. Its standard error in one fit at n = 1e4 is about 0.02, and 0.1 is five of those.
+			// The true loading is 0.8. Its standard error in one fit at n = 1e4 is about 0.02, and 0.1 is five of
+			// those.
 			for what, row := range map[string]string{"mean at n = 50000": `\b50000`, "fit": `\sf=~x2`} {
 				match := regexp.MustCompile(row + ` +(\d\.\d+)`).FindSubmatch(out)
 				if match == nil {
