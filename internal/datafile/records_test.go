@@ -56,9 +56,9 @@ func wantRefusal(t *testing.T, data []byte, want string) {
 }
 
 func TestPackedFiles(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
 	for name, want := range packedFiles {
 		t.Run(name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, 2))
 			data := must(os.ReadFile(filepath.Join("testdata", name)))
 			if got, err := unpacked(data); err != nil || got != want {
 				t.Fatalf("got\n%s%v\nwant\n%s", got, err, want)
@@ -75,6 +75,13 @@ func TestPackedFiles(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Without its styles, a workbook's dates would be read as numbers.
+func TestDamagedNameOfAPart(t *testing.T) {
+	data := must(os.ReadFile(filepath.Join("testdata", "levels.xlsx")))
+	data[bytes.LastIndex(data, []byte("styles.xml"))] ^= 1
+	wantRefusal(t, data, "no part is called xl/rtyles.xml")
 }
 
 // workbookOf returns a workbook whose sheets each have the given cells.

@@ -106,12 +106,30 @@ func (w *workbook) verify(data []byte) error {
 		return err
 	}
 	for _, part := range archive.File {
+		if err := verifyName(part, data); err != nil {
+			return damaged("workbook", err)
+		}
 		if path.Ext(part.Name) != ".xml" {
 			continue
 		}
 		if err := w.verifyPart(part); err != nil {
 			return damaged("workbook", err)
 		}
+	}
+	return nil
+}
+
+// verifyName compares a part's name in the archive's directory with the copy before its data. No checksum
+// covers the name, and a part with a damaged one, such as the formats that mark dates, would be left out silently.
+func verifyName(part *zip.File, archive []byte) error {
+	start, err := part.DataOffset()
+	if err != nil {
+		return err
+	}
+	before := archive[:min(start, int64(len(archive)))]
+	header := before[max(0, len(before)-len(part.Name)-math.MaxUint16):] // an extra field follows the name
+	if bytes.LastIndex(header, []byte(part.Name)) < 0 {
+		return fmt.Errorf("no part is called %s", part.Name)
 	}
 	return nil
 }
