@@ -68,6 +68,7 @@ type FitResult interface {
 // returns what [publish.Write] does.
 func WriteFit(dir string, r FitResult, info RunInfo) (undrawn []string, err error) {
 	d := r.Document()
+	d.Name = info.studyName(d) + " fit"
 	d.Repeat = info.listings()
 	figures, files := r.Attachments()
 	return publish.Write(dir, d, figures, append(files, publish.File{Name: "fit.json", Write: r.WriteJSON}))

@@ -21,6 +21,14 @@ type RunInfo struct {
 	Started time.Time
 }
 
+// studyName returns the name of the config's file, or else the document's title.
+func (info RunInfo) studyName(d *report.Document) string {
+	if info.Config == nil {
+		return d.Title
+	}
+	return info.Config.Name()
+}
+
 // listings returns what a reader needs to repeat the run.
 func (info RunInfo) listings() []report.Listing {
 	if info.Config == nil {

@@ -75,6 +75,7 @@ func (s *Summary) WriteResults(dir string, info RunInfo) (undrawn []string, err 
 
 	d := s.Document()
 	d.Method = report.Paragraphs(s.Plan.Method + "\n\n" + commonMethod)
+	d.Name = info.studyName(d)
 	d.Repeat = info.listings()
 	return publish.Write(dir, d, s.Figures(), files)
 }

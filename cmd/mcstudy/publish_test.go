@@ -89,6 +89,32 @@ func TestPublishedFiles(t *testing.T) {
 	}
 }
 
+func TestTwoStudiesFitInOnePaper(t *testing.T) {
+	skipIfShort(t)
+	var tables, references string
+	for _, name := range []string{"quick", "power"} {
+		text := read(t, results(t, builtIn(t, name), "-replicates", "8", "-n", "500"), "tables.tex")
+		tables += text
+		references += `Table~\ref` + regexp.MustCompile(`\{tab:.*:selection-qbic\}`).FindString(text) + ". "
+	}
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "tables.tex"), references+"\n"+tables)
+	typeset(t, dir) // References need a second pass.
+	found := regexp.MustCompile(`Table (\d+)\. Table (\d+)\.`).FindStringSubmatch(typeset(t, dir))
+	if found == nil || found[1] == found[2] {
+		t.Errorf("%s reads %q, want two different tables", references, found)
+	}
+}
+
+func TestDifferentTotalsAreShownAsPercentages(t *testing.T) {
+	dir := results(t, builtIn(t, "paper"), "-replicates", "4", "-n", "5e4", "-sampler", "collapsed")
+	// The paper has 8248 of 10,000, with a standard error of 38.
+	text := read(t, dir, "tables.md")
+	if !strings.Contains(text, "82.5 (0.4)") || strings.Contains(text, "8248") {
+		t.Errorf("the published count is no percentage in\n%.2000s", text)
+	}
+}
+
 func TestTheBrowserNoticesPlantedFaults(t *testing.T) {
 	v := browse(t, `<link rel="icon" href="data:,"><img src="/planted.png">`+
 		`<script>throw new Error("planted error")</script>`)
@@ -102,8 +128,12 @@ func TestTheBrowserNoticesPlantedFaults(t *testing.T) {
 	}
 }
 
-// squeeze removes white space and ligatures, which text extracted from a PDF does not preserve.
-func squeeze(s string) string { return strings.Join(strings.Fields(norm.NFKC.String(s)), "") }
+// squeeze removes white space, ligatures and underscores, which text extracted from a PDF does not preserve, and reads
+// the mathematical tilde as the plain one.
+func squeeze(s string) string {
+	s = strings.NewReplacer("_", "", "∼", "~").Replace(norm.NFKC.String(s))
+	return strings.Join(strings.Fields(s), "")
+}
 
 // runIn runs a program in dir, and returns its standard output and error.
 func runIn(t *testing.T, dir, name string, args ...string) (string, string) {
@@ -132,7 +162,7 @@ func typeset(t *testing.T, dir string) string {
 		`\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}`)
 	runIn(t, dir, "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "article")
 	faults := regexp.MustCompile(
-		`(?m)^(Overfull|Missing character|LaTeX Font Warning|LaTeX Warning: Float too large).*`)
+		`(?m)^(Overfull|Missing character|LaTeX Font Warning|LaTeX Warning: (Float too large|Label .* multiply)).*`)
 	if found := faults.FindAllString(read(t, dir, "article.log"), 5); found != nil {
 		t.Errorf("pdflatex reports %q", found)
 	}

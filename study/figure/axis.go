@@ -18,6 +18,10 @@ type Axis struct {
 	Label string
 	Log   bool
 
+	// LinearWithin, if positive, lets a Log axis show zero and negative values. The scale is then
+	// asinh(v/LinearWithin), which is about linear within that distance of zero and logarithmic beyond.
+	LinearWithin float64
+
 	// Ticks, if set, are the only places to label. Some lose their labels
 	// if those would touch.
 	Ticks []Tick
@@ -41,8 +45,58 @@ func Categories(label string, names []string) Axis {
 	return a
 }
 
+// ChooseScale makes the axis logarithmic if the sizes of the values span more than two decades, or span less but crowd
+// at the small end. Zero and negative values keep a place on it.
+func (a *Axis) ChooseScale(values []float64) {
+	var sizes []float64
+	for _, v := range values {
+		if size := math.Abs(v); size > 0 && size < 1e300 {
+			sizes = append(sizes, size)
+		}
+	}
+	if sizes == nil {
+		return
+	}
+	slices.Sort(sizes)
+	lo, hi := sizes[0], sizes[len(sizes)-1]
+	crowded := sizes[(len(sizes)-1)/2] < (2*lo+hi)/3
+	positive := !slices.ContainsFunc(values, func(v float64) bool { return v <= 0 })
+	a.Log = hi > 100*lo || crowded && (hi >= 10*lo || positive && hi >= 4*lo)
+	if a.Log && !positive {
+		a.LinearWithin = lo / 2
+	}
+}
+
+// asinhScale is the scale of an axis whose LinearWithin it holds.
+type asinhScale float64
+
+func (s asinhScale) forward(v float64) float64 { return math.Asinh(v / float64(s)) }
+func (s asinhScale) inverse(u float64) float64 { return math.Sinh(u) * float64(s) }
+
+// Normalize implements [plot.Normalizer].
+func (s asinhScale) Normalize(lo, hi, v float64) float64 {
+	return (s.forward(v) - s.forward(lo)) / (s.forward(hi) - s.forward(lo))
+}
+
+// ticks returns zero and the powers of ten, of either sign, between lo and hi, or round numbers if those are
+// too few.
+func (s asinhScale) ticks(lo, hi float64) []Tick {
+	ticks := []Tick{{0, "0"}}
+	for power := int(math.Ceil(math.Log10(float64(s)))); math.Pow10(power) <= max(-lo, hi); power++ {
+		v := math.Pow10(power)
+		ticks = append(ticks, Tick{-v, tickLabel(-v)}, Tick{v, tickLabel(v)})
+	}
+	ticks = slices.DeleteFunc(ticks, func(t Tick) bool { return t.At < lo || t.At > hi })
+	if len(ticks) < 2 {
+		return roundTicks(lo, hi, false)
+	}
+	return ticks
+}
+
 // shows reports whether v can be plotted on the axis.
-func (a *Axis) shows(v float64) bool { return math.Abs(v) < 1e300 && (!a.Log || v > 0) }
+func (a *Axis) shows(v float64) bool {
+	return math.Abs(v) < 1e300 && (!a.Log || a.LinearWithin > 0 || v > 0)
+}
 
 // apply sets the label, range and ticks of a panel's axis, whose length is about length. The range covers the values,
 // and is extended at each end by the fraction pad.
@@ -52,7 +106,11 @@ func (a *Axis) apply(to *plot.Axis, values []float64, pad float64, length vg.Len
 		values = []float64{1}
 	}
 	lo, hi := slices.Min(values), slices.Max(values)
-	if a.Log {
+	throughZero := a.Log && a.LinearWithin > 0
+	scale := asinhScale(a.LinearWithin)
+	if throughZero {
+		lo, hi = scale.forward(lo), scale.forward(hi)
+	} else if a.Log {
 		lo, hi = math.Log10(lo), math.Log10(hi)
 	}
 	room := pad * (hi - lo)
@@ -62,13 +120,21 @@ func (a *Axis) apply(to *plot.Axis, values []float64, pad float64, length vg.Len
 	to.Label.Text = a.Label
 	to.Min, to.Max = lo-room, hi+room
 
-	ticks := a.Ticks
-	if ticks == nil {
-		ticks = roundTicks(to.Min, to.Max, a.Log)
-	}
-	if a.Log {
+	var ticks []Tick
+	switch {
+	case throughZero:
+		to.Scale = scale
+		to.Min, to.Max = scale.inverse(to.Min), scale.inverse(to.Max)
+		ticks = scale.ticks(to.Min, to.Max)
+	case a.Log:
+		ticks = roundTicks(to.Min, to.Max, true)
 		to.Scale = plot.LogScale{}
 		to.Min, to.Max = math.Pow(10, to.Min), math.Pow(10, to.Max)
+	default:
+		ticks = roundTicks(to.Min, to.Max, false)
+	}
+	if a.Ticks != nil {
+		ticks = a.Ticks
 	}
 	to.Tick.Marker = thinLabels(to, ticks, length, vertical)
 }

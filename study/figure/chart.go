@@ -65,6 +65,21 @@ func (s *Series) Add(x, y, lo, hi float64) {
 // Dodge returns the Shift for series i of n that share their x values, so that they appear side by side.
 func Dodge(i, n int) float64 { return 3.5 * (float64(i) - float64(n-1)/2) }
 
+// ShareColumnScales gives the panels of each column one range of y, which covers the data of them all.
+func (c *Chart) ShareColumnScales() {
+	values := make([][]float64, c.columns())
+	for i, p := range c.Panels {
+		column := i % c.columns()
+		values[column] = append(values[column], p.Y.Include...)
+		for _, s := range p.Series {
+			values[column] = slices.Concat(values[column], s.Y, s.Lo, s.Hi)
+		}
+	}
+	for i := range c.Panels {
+		c.Panels[i].Y.Include = values[i%c.columns()]
+	}
+}
+
 func (c *Chart) columns() int { return max(min(c.Columns, len(c.Panels)), 1) }
 func (c *Chart) rows() int    { return (len(c.Panels) + c.columns() - 1) / c.columns() }
 

@@ -108,6 +108,28 @@ func TestTextNeitherOverlapsNorIsClipped(t *testing.T) {
 	}
 }
 
+func TestAnAxisOverDecadesIsLogarithmic(t *testing.T) {
+	for _, c := range []struct {
+		values []float64
+		log    bool
+	}{
+		{[]float64{0, 0.001, 0.01, 0.1, 1}, true}, {[]float64{-100, -10, -1, 0, 1, 10}, true},
+		{[]float64{1e3, 1e4, 1e5}, true}, {[]float64{0, 0.01, 0.02, 0.03, 0.04}, false}, {[]float64{0, 1}, false},
+	} {
+		var a Axis
+		a.ChooseScale(c.values)
+		p := newPlot("", 100)
+		a.apply(&p.X, c.values, 0, 100, false)
+		// On the right scale, each of these sets is about evenly spaced.
+		for i, v := range c.values {
+			even := float64(i) / float64(len(c.values)-1)
+			if at := p.X.Norm(v); a.Log != c.log || !a.shows(v) || !(math.Abs(at-even) < 0.1) {
+				t.Errorf("%v: log is %v, and %g is at %g of the axis", c.values, a.Log, v, at)
+			}
+		}
+	}
+}
+
 func TestPDFRepeatsExactly(t *testing.T) {
 	m := &HeatMap{
 		Quantity: "ξ 日本 😀", X: Categories("x", []string{"a", "b"}), Y: Categories("y", []string{"c"}),

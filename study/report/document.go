@@ -7,6 +7,7 @@ import (
 
 // A Document is the report of a study or a fit, independent of any output format.
 type Document struct {
+	Name     string // of the study, for LaTeX's labels; if empty, the title serves
 	Title    string
 	Alerts   []string // failures and other warnings, which come first
 	Findings []string // paragraphs before the tables
@@ -37,6 +38,7 @@ func Paragraphs(text string) []string {
 
 // A Table is a captioned grid whose rows all have the length of Head.
 type Table struct {
+	Name    string // for LaTeX's label; if empty, the start of the caption serves
 	Caption string
 	Head    []Cell
 	Stubs   int      // the number of leading columns that hold labels, not values

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"text/tabwriter"
 )
 
 // maxFloats is the number of floats between two \clearpage commands. Old versions of LaTeX fail with more than 18
@@ -28,9 +29,10 @@ func (d *Document) WriteLaTeX(w io.Writer) error {
 			out.comment(p)
 		}
 	}
+	labels := d.labels()
 	for i := range d.Tables {
 		if t := &d.Tables[i]; len(t.Head) > 0 {
-			out.table(t.layout(), i+1)
+			out.table(t.layout(), labels[i])
 		}
 	}
 	return out.Flush()
@@ -48,13 +50,13 @@ func (w *texWriter) comment(paragraph string) {
 }
 
 // table writes one table, as one float for each panel and page.
-func (w *texWriter) table(l *texLayout, number int) {
+func (w *texWriter) table(l *texLayout, label string) {
 	// room is the height left for rows. Every float allows for the caption and the notes.
 	room := pageHeight - 40 - normalFont.line*lines(ems(l.Caption)+4, pageWidth/normalFont.em)
 	for _, p := range l.Notes {
 		room -= footnoteFont.line * lines(ems(p), pageWidth/footnoteFont.em)
 	}
-	caption := fmt.Sprintf("\\caption{%s}\n\\label{tab:mcstudy-%d}\n", tex(l.Caption), number)
+	caption := fmt.Sprintf("%s\\label{%s}\n", wrap(`\caption{`+tex(l.Caption)+"}"), label)
 	for _, panel := range l.panels() {
 		head := l.head(panel)
 		for _, body := range l.pages(panel, room-head.height) {
@@ -67,10 +69,11 @@ func (w *texWriter) table(l *texLayout, number int) {
 			w.floats++
 			fmt.Fprintf(w, "\n\\begin{table}[htbp]\n\\centering\n%s\\smallskip\n", caption)
 			fmt.Fprintf(w, "%s\\setlength{\\tabcolsep}{%.1fpt}\n", l.font.command, max(l.gap(panel), narrowGap)/2)
-			fmt.Fprintf(w, "\\begin{tabular}{@{}%s@{}}\n\\toprule\n%s\\midrule\n", l.preamble(panel), head.text)
-			fmt.Fprintf(w, "%s\\bottomrule\n\\end{tabular}\n", body)
+			fmt.Fprintf(w, "\\begin{tabular}{@{}%s@{}}\n\\toprule\n%s\\midrule\n", l.preamble(panel),
+				alignSource(head.text))
+			fmt.Fprintf(w, "%s\\bottomrule\n\\end{tabular}\n", alignSource(body))
 			for _, p := range l.Notes {
-				fmt.Fprintf(w, "\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize %s}\n", tex(p))
+				fmt.Fprint(w, "\\par\\smallskip\\parbox{\\linewidth}{\\footnotesize\n", wrap(tex(p)+"}"))
 			}
 			fmt.Fprintln(w, `\end{table}`)
 			caption = "\\tablename~\\thetable{} (continued)\\par\n"
@@ -240,7 +243,17 @@ func phantom(s string) string {
 	return `\phantom{` + s + "}"
 }
 
-func texLine(cells []string) string { return strings.Join(cells, " & ") + " \\\\\n" }
+// texLine returns one line of a tabular, with tabs for alignSource.
+func texLine(cells []string) string { return strings.Join(cells, "\t& ") + " \\\\\n" }
+
+// alignSource sets the ampersands of a tabular's lines under one another, for whoever edits them.
+func alignSource(lines string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 1, ' ', 0)
+	fmt.Fprint(w, lines)
+	_ = w.Flush() // A Builder does not fail.
+	return b.String()
+}
 
 func (c Cell) inlineTeX() string {
 	if c.Math != "" {

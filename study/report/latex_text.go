@@ -18,8 +18,8 @@ const (
 )
 
 // texSymbols returns the LaTeX for each character that needs a command in the
-// default OT1 fonts. The typewriter font supplies the ASCII that the roman one
-// lacks, so that it can also be searched for in the PDF.
+// default OT1 fonts. The typewriter font supplies the rarer ASCII that the
+// roman one lacks.
 var texSymbols = sync.OnceValue(func() map[rune]string {
 	m := map[rune]string{
 		'#': `\#`, '%': `\%`, '&': `\&`, '$': `{\char36}`,
@@ -27,7 +27,7 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 		'[': `{[}`, ']': `{]}`, '*': `{*}`, // \\ and the rules look ahead for these.
 		'\'': `{\usefont{OT1}{cmtt}{m}{n}\char13}`, '`': `{\usefont{OT1}{cmtt}{m}{n}\char18}`,
 		'‘': "{`}", '’': "{'}", '“': "{``}", '”': "{''}", '–': "{--}", '—': "{---}", '¡': "{!`}", '¿': "{?`}",
-		'~': `\protect\raisebox{-.5ex}{\texttt{\char126}}`,
+		'~': `$\sim$`, '_': `\_`,
 		'−': "$-$", '°': `$^\circ$`, '′': `$'$`, 'ο': "$o$",
 	}
 	// zip maps the i-th character to the i-th word, put into format.
@@ -36,7 +36,7 @@ var texSymbols = sync.OnceValue(func() map[rune]string {
 			m[[]rune(characters)[i]] = fmt.Sprintf(format, word)
 		}
 	}
-	for _, r := range `_^\{}"` {
+	for _, r := range `^\{}"` {
 		m[r] = fmt.Sprintf(`\texttt{\char%d}`, r)
 	}
 	zip(`{\%s}`, "ßæÆœŒøØłŁı…", "ss ae AE oe OE o O l L i dots")
@@ -56,8 +56,11 @@ const (
 	accents = "`'^~=u.\"rHvdc"
 )
 
-// longWord is the length beyond which a line may break anywhere in a word.
-const longWord = 24
+// mayBreak reports whether a word too wide for a cell may break before a character of the given width: after
+// punctuation, or where the unbroken part would otherwise fill the cell. The widths are in em.
+func mayBreak(previous rune, unbroken, width float64) bool {
+	return unbroken+width > widestCell-2 || unicode.IsPunct(previous) && unbroken > widestCell/4
+}
 
 // tex returns LaTeX that prints s literally, with runs of white space reduced to one space.
 func tex(s string) string {
@@ -67,7 +70,15 @@ func tex(s string) string {
 			b.WriteByte(' ')
 		}
 		runes := []rune(word)
+		long := ems(word) > widestCell
+		unbroken := 0.0 // em since the last place to break
 		for i, r := range runes {
+			width := ems(string(r))
+			if long && i > 0 && mayBreak(runes[i-1], unbroken, width) {
+				b.WriteString(`\allowbreak{}`)
+				unbroken = 0
+			}
+			unbroken += width
 			inside := i > 0 && i < len(runes)-1
 			if r == '\'' && inside && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1]) {
 				b.WriteRune(r) // An apostrophe.
@@ -76,10 +87,7 @@ func tex(s string) string {
 			if i > 0 && r == runes[i-1] && (r == '-' || r == ',') {
 				b.WriteString("{}") // No ligature.
 			}
-			set, ok := texRune(r)
-			if i > 0 && (!ok || len(runes) > longWord) {
-				b.WriteString(`\allowbreak{}`)
-			}
+			set, _ := texRune(r)
 			b.WriteString(set)
 		}
 	}

@@ -48,8 +48,8 @@ func estimates(groups, rows, values int) Table {
 
 func TestLaTeXEscapes(t *testing.T) {
 	for text, want := range map[string]string{
-		"a_b & 5% <x>":    `a\texttt{\char95}b \& 5\% \textless{}x\textgreater{}`,
-		"f=~x2":           `f=\protect\raisebox{-.5ex}{\texttt{\char126}}x2`,
+		"a_b & 5% <x>":    `a\_b \& 5\% \textless{}x\textgreater{}`,
+		"f=~x2":           `f=$\sim$x2`,
 		`\input{x}`:       `\texttt{\char92}input\texttt{\char123}x\texttt{\char125}`,
 		"^^5c #1 $":       `\texttt{\char94}\texttt{\char94}5c \#1 {\char36}`,
 		"a---b":           "a-{}-{}-b",
@@ -61,6 +61,29 @@ func TestLaTeXEscapes(t *testing.T) {
 	} {
 		if got := tex(text); got != want {
 			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestLaTeXBreaksOnlyWordsWiderThanACell(t *testing.T) {
+	for word, want := range map[string]int{
+		"eta1~~eta2": 0, "模型": 0, "consumer_staples=~procter_and_gamble": 2, strings.Repeat("x", 50): 2,
+	} {
+		if got := tex(word); strings.Count(got, `\allowbreak`) != want {
+			t.Errorf("%s gives %s, want %d breaks", word, got, want)
+		}
+	}
+}
+
+func TestLabelsNameTheStudyAndTheTable(t *testing.T) {
+	d := Document{Title: "Erdős's 5% {ξ}", Tables: []Table{
+		{Name: "selection QAIC", Caption: "Counts."}, {Caption: "The test of fit, over all."},
+		{Caption: "The estimators of a_b."}, {Caption: "The estimators of A B."}, {},
+	}}
+	want := []string{"selection-qaic", "test-of-fit", "estimators-of-a-b", "estimators-of-a-b:2", "table"}
+	for i, got := range d.labels() {
+		if got != "tab:erdoss-5-u3be:"+want[i] {
+			t.Errorf("table %d has the label %s, want it to end in %s", i, got, want[i])
 		}
 	}
 }
@@ -85,7 +108,7 @@ func TestDigitsLineUp(t *testing.T) {
 		}},
 	}}}
 	wantAll(t, format(t, d.WriteLaTeX),
-		`$n=5\times10^{4}$`, `A$^{*}$`, `$-0.500$ & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
+		`$n=5\times10^{4}$`, `A$^{*}$`, `$-0.500$          & $(0.003)$`, `$2.0$\phantom{00}`, `$7$\phantom{.000}`)
 	wantAll(t, format(t, d.WriteHTML), "n = 5×10<sup>4</sup>", "<td>−0.500<", `2ch">2.0<`, `3.5ch">7<`)
 }
 

@@ -46,11 +46,22 @@ func figureAxis(a design.Axis) (figure.Axis, []float64) {
 		}
 		axis.Ticks = append(axis.Ticks, figure.Tick{At: positions[i], Label: l.String()})
 	}
-	sorted := slices.Sorted(slices.Values(positions))
-	lo, hi := sorted[0], sorted[len(sorted)-1]
-	median := sorted[(len(sorted)-1)/2]
-	axis.Log = lo > 0 && hi >= 4*lo && median < (2*lo+hi)/3
+	if !categorical(a) {
+		axis.ChooseScale(positions)
+	}
 	return axis, positions
+}
+
+func categorical(a design.Axis) bool {
+	return slices.ContainsFunc(a.Levels, func(l design.Level) bool { return l.Word != "" })
+}
+
+// styleAlong returns the style of a series along an axis. No line joins categories, as nothing lies between them.
+func styleAlong(a design.Axis) figure.Style {
+	if categorical(a) {
+		return figure.Points
+	}
+	return figure.Curve
 }
 
 // mainLevel names a cell by its level on the main axis.

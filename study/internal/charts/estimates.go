@@ -14,8 +14,6 @@ const (
 	parametersPerFigure = 34 // as many as fit a page
 	settingsPerFigure   = 4
 	maxFigures          = 4 // of one sort
-
-	coverageLabel = "% coverage of 95% intervals"
 )
 
 // parameterFigures plots the bias and coverage of the main model's parameters,
@@ -54,7 +52,7 @@ func parameterFigures(r *montecarlo.Results) []publish.Figure {
 // parameterChart has a row for each of model m's parameters from first up to end.
 func parameterChart(r *montecarlo.Results, cells []cell, m, first, end int) *figure.Chart {
 	biasPanel := figure.Panel{X: figure.Axis{Label: "bias, in empirical standard errors"}}
-	coveragePanel := figure.Panel{X: figure.Axis{Label: coverageLabel}}
+	coveragePanel := figure.Panel{X: figure.Axis{Label: "% coverage of 95% intervals"}}
 	for i, c := range cells {
 		bias := figure.Series{Name: mainLevel(r, c), Style: figure.Points, Group: i, Shift: figure.Dodge(i, len(cells))}
 		coverage := bias
@@ -100,8 +98,9 @@ func estimatorFigures(r *montecarlo.Results) []publish.Figure {
 		for _, point := range settings[:min(len(settings), settingsPerFigure)] {
 			chart.Panels = append(chart.Panels, estimatorPanels(r, point, group.Estimands)...)
 		}
-		caption := fmt.Sprintf("Bias and coverage of the estimators of %s, over their successful fits, "+
-			"with 95%% Monte Carlo intervals.", group.Name)
+		chart.ShareColumnScales()
+		caption := fmt.Sprintf("Bias of the estimators of %s, and coverage of their 95%% intervals, over the "+
+			"successful fits, with 95%% Monte Carlo intervals.", group.Name)
 		if len(settings) > settingsPerFigure {
 			caption += fmt.Sprintf(" These are the first %d of %d settings.", settingsPerFigure, len(settings))
 		}
@@ -115,10 +114,11 @@ func estimatorPanels(r *montecarlo.Results, p design.Point, estimands []montecar
 	x, positions := figureAxis(g[axis])
 	title := g.DescribeAxes(p, g.Varying(axis)...)
 	biasPanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: "bias"}}
-	coveragePanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: coverageLabel}}
+	coveragePanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: "% coverage"}}
 	estimands = estimands[:min(len(estimands), figure.Groups)]
 	for i, e := range estimands {
 		bias := figure.Series{Name: r.Design.Models()[e.Model].Name, Group: i, Shift: figure.Dodge(i, len(estimands))}
+		bias.Style = styleAlong(g[axis])
 		coverage := bias
 		for _, c := range r.Along(p, axis, design.AllLevels) {
 			addMean(&bias, positions[c.Point[axis]], c.Performance(e).Bias, 1)

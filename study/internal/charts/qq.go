@@ -33,6 +33,7 @@ type qqPlot struct {
 // panel reports false if no cell has enough values.
 func (q qqPlot) panel(r *montecarlo.Results) (figure.Panel, bool) {
 	panel := figure.Panel{Title: q.title, X: figure.Axis{Label: q.law}, Y: figure.Axis{Label: "simulated quantile"}}
+	var reach, limitReach float64 // the largest sizes of the simulated quantiles and of the law's
 	for i, c := range r.Sampled() {
 		sorted := slices.DeleteFunc(slices.Clone(q.values(c)), math.IsNaN)
 		if len(sorted) < minQQValues {
@@ -45,6 +46,15 @@ func (q qqPlot) panel(r *montecarlo.Results) (figure.Panel, bool) {
 			series.Y = append(series.Y, sorted[rank])
 		}
 		panel.Series = append(panel.Series, series)
+		reach = max(reach, floats.Norm(series.Y, math.Inf(1)))
+		limitReach = max(limitReach, floats.Norm(series.X, math.Inf(1)))
+	}
+	if reach > 10*limitReach {
+		// Both axes change, so that the limit stays a straight line.
+		for _, axis := range []*figure.Axis{&panel.X, &panel.Y} {
+			axis.Log = true
+			axis.LinearWithin = 1
+		}
 	}
 	panel.Series = append(panel.Series, figure.Series{Name: "the limit", Style: figure.Diagonal})
 	return panel, len(panel.Series) > 1

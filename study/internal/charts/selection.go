@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	maxModels         = 4 // that get a row of panels
-	criteriaPerFigure = 3 // each gets a column of panels
+	maxModels    = 4 // that get a column of panels
+	maxPanelRows = 4
 )
 
 // selectionAxes returns the horizontal axis of the selection figure and, if
-// there is a second, the axis whose levels are its curves. They are the two
+// there is a second, the axis whose levels are its rows. They are the two
 // with most levels.
 func selectionAxes(d *design.Design) []int {
 	g := d.Grid
@@ -30,8 +30,8 @@ func selectionAxes(d *design.Design) []int {
 	return axes[:min(len(axes), 2)]
 }
 
-// selectionFigure plots the selection rates against an axis. Criteria that do
-// not fit across the page go into further figures.
+// selectionFigure plots the selection rates against an axis, with a panel for each model and a curve for each
+// criterion. Criteria for which no colour is left go into further figures.
 func selectionFigure(r *montecarlo.Results) []publish.Figure {
 	g := r.Design.Grid
 	point := g.FigurePoint()
@@ -41,28 +41,35 @@ func selectionFigure(r *montecarlo.Results) []publish.Figure {
 	}
 	starts := []cell{r.At(point)}
 	if len(axes) == 2 {
-		starts = r.Along(point, axes[1], figure.Groups)
+		starts = r.Along(point, axes[1], maxPanelRows)
 	}
-	var curves [][]cell
+	var rows [][]cell
 	for _, c := range starts {
-		curves = append(curves, r.Along(c.Point, axes[0], design.AllLevels))
+		rows = append(rows, r.Along(c.Point, axes[0], design.AllLevels))
 	}
-	models, note := mostSelected(slices.Concat(curves...))
+	models, note := mostSelected(slices.Concat(rows...))
 	if len(models) == 0 {
 		return nil
 	}
-	caption := fmt.Sprintf("How often each model was selected, against %s, with 95%% Monte Carlo intervals. "+
-		"Each panel has its own scale.%s%s", g[axes[0]].Name, note, g.FixedLevelsNote(point, axes...))
+	if len(axes) == 2 && len(starts) < len(g[axes[1]].Levels) {
+		note += fmt.Sprintf(" These are %d of the %d values of %s.", len(starts), len(g[axes[1]].Levels),
+			g[axes[1]].Name)
+	}
+	caption := fmt.Sprintf("How often each criterion selected each model, against %s, with 95%% Monte Carlo "+
+		"intervals.%s%s", g[axes[0]].Name, note, g.FixedLevelsNote(point, axes...))
 
 	total := len(r.Design.Criteria)
-	parts := (total + criteriaPerFigure - 1) / criteriaPerFigure
+	parts := (total + figure.Groups - 1) / figure.Groups
 	var figures []publish.Figure
 	for part := range parts {
 		first, end := part*total/parts, (part+1)*total/parts
-		chart := &figure.Chart{Columns: end - first}
-		for _, m := range models {
-			for k := first; k < end; k++ {
-				chart.Panels = append(chart.Panels, selectionPanel(r.Design, curves, axes, k, m))
+		chart := &figure.Chart{Columns: len(models)}
+		if len(rows) == 1 && len(models) == maxModels {
+			chart.Columns = 2
+		}
+		for _, cells := range rows {
+			for _, m := range models {
+				chart.Panels = append(chart.Panels, selectionPanel(r.Design, cells, axes, m, first, end))
 			}
 		}
 		name := "selection"
@@ -99,23 +106,27 @@ func mostSelected(cells []cell) (models []int, note string) {
 	return models, note
 }
 
-// selectionPanel shows how often criterion k selected model m.
-func selectionPanel(d *design.Design, curves [][]cell, axes []int, k, m int) figure.Panel {
+// selectionPanel shows how often model m was selected by each criterion from first up to end.
+func selectionPanel(d *design.Design, cells []cell, axes []int, m, first, end int) figure.Panel {
 	x, positions := figureAxis(d.Grid[axes[0]])
-	panel := figure.Panel{Title: d.Criteria[k] + ": " + d.Models()[m].Name, X: x, Y: figure.Axis{Label: "% selected"}}
-	if limit := montecarlo.CommonLimit(slices.Concat(curves...), k, m); !math.IsNaN(limit) {
-		line := figure.Series{Name: "theoretical limit", Style: figure.Level, Y: []float64{100 * limit}}
-		panel.Series = append(panel.Series, line)
+	panel := figure.Panel{
+		Title: d.Models()[m].Name, X: x, Y: figure.Axis{Label: "% selected", Include: []float64{0, 100}},
 	}
-	for i, cells := range curves {
-		ours := figure.Series{Name: "this study", Group: i}
+	if len(axes) == 2 {
+		panel.Title += ", " + d.Grid.DescribeAxes(cells[0].Point, axes[1])
+	}
+	var limits, curves []figure.Series
+	for k := first; k < end; k++ {
+		if limit := montecarlo.CommonLimit(cells, k, m); !math.IsNaN(limit) {
+			line := figure.Series{Name: "theoretical limits", Style: figure.Level, Y: []float64{100 * limit}}
+			limits = append(limits, line)
+		}
+		ours := figure.Series{Name: d.Criteria[k], Style: styleAlong(d.Grid[axes[0]]), Group: k - first}
+		published := figure.Series{Name: d.Criteria[k] + ", published", Style: figure.Open, Group: k - first}
 		if len(cells) <= 5 { // Among more levels, a shift would be misread.
-			ours.Shift = figure.Dodge(i, len(curves))
+			ours.Shift = figure.Dodge(k-first, end-first)
 		}
-		if len(axes) == 2 {
-			ours.Name = d.Grid.DescribeAxes(cells[0].Point, axes[1])
-		}
-		published := figure.Series{Name: "published", Style: figure.Open, Group: 3, Shift: ours.Shift + 5}
+		published.Shift = ours.Shift + 6
 		for _, c := range cells {
 			at := positions[c.Point[axes[0]]]
 			addPercent(&ours, at, c.Selected(k, m))
@@ -123,10 +134,11 @@ func selectionPanel(d *design.Design, curves [][]cell, axes []int, k, m int) fig
 				addPercent(&published, at, share)
 			}
 		}
-		panel.Series = append(panel.Series, ours)
+		curves = append(curves, ours)
 		if published.X != nil {
-			panel.Series = append(panel.Series, published)
+			curves = append(curves, published)
 		}
 	}
+	panel.Series = slices.Concat(limits, curves)
 	return panel
 }

@@ -46,7 +46,10 @@ func optimalRates(r *montecarlo.Results) string {
 	if parts == nil {
 		return ""
 	}
-	return fmt.Sprintf("The optimal model was selected %s of a cell's replicates.", strings.Join(parts, ", and "))
+	if last := len(parts) - 1; last > 0 {
+		parts[last] = "and " + parts[last]
+	}
+	return fmt.Sprintf("The optimal model was selected %s of a cell's replicates.", strings.Join(parts, ", "))
 }
 
 // agreement says whether the counts agree with the published ones.

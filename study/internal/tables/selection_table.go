@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"mcstudy/study/design"
 	"mcstudy/study/montecarlo"
@@ -15,6 +16,7 @@ type selectionRows struct {
 	criterion  int
 	replicates int
 	partial    bool
+	percent    bool          // shares are shown as percentages, because the totals differ
 	limits     bool          // there is a column of limits
 	agrees     map[cell]bool // of the cells that have published counts
 }
@@ -28,11 +30,17 @@ func selectionTable(r *montecarlo.Results, k int, comparisons []montecarlo.Compa
 			s.agrees[c.Cell] = c.Agrees
 		}
 	}
-	s.limits = !s.partial && slices.ContainsFunc(p.bands, func(b band[cell]) bool { return anyLimit(b.cells, k) })
+	s.percent = r.Any(s.otherTotal)
+	s.limits = slices.ContainsFunc(p.bands, func(b band[cell]) bool { return anyLimit(b.cells, k) })
 
+	quantity, unit := "number of times", "count"
+	if s.percent {
+		quantity, unit = "percentage of replicates in which", "percentage"
+	}
 	t := report.Table{
-		Caption: fmt.Sprintf("The number of times each model was selected by %s.", r.Design.Criteria[k]),
-		Head:    append(report.Texts(""), p.headings("count")...),
+		Name:    "selection " + r.Design.Criteria[k],
+		Caption: fmt.Sprintf("The %s each model was selected by %s.", quantity, r.Design.Criteria[k]),
+		Head:    append(report.Texts(""), p.headings(unit)...),
 		Stubs:   1,
 	}
 	note := "Monte Carlo standard errors are in parentheses."
@@ -41,19 +49,42 @@ func selectionTable(r *montecarlo.Results, k int, comparisons []montecarlo.Compa
 	}
 	if s.limits {
 		t.Head = append(t.Head, report.Text("limit"))
-		note += " The limit is the expected count as the sample grows."
+		note += " The limit is the expected " + unit + " as the sample grows."
 	}
-	for _, c := range comparisons {
-		if c.Replicates != c.Cell.Replicates {
-			note += fmt.Sprintf(" Published counts are out of %s.", report.Count(c.Replicates))
-			break
-		}
+	if s.percent {
+		note += totalsNote(r, k)
 	}
 	t.Notes = []string{note}
 
 	t = p.table(t, "selection.csv", s.band)
 	t.Detail = t.Detail && len(r.Cells) > terminalRows // The main result gets more room than the others.
 	return t
+}
+
+// otherTotal reports whether the cell's counts, or the published ones, are out of another total than the study's.
+func (s selectionRows) otherTotal(c cell) bool {
+	return c.Replicates != s.replicates ||
+		slices.ContainsFunc(c.Published, func(p design.Published) bool { return p.Replicates != s.replicates })
+}
+
+// totalsNote says what the percentages of criterion k are out of.
+func totalsNote(r *montecarlo.Results, k int) string {
+	var totals []string
+	for _, c := range r.Cells {
+		for _, p := range c.Published {
+			if total := report.Count(p.Replicates); p.Criterion == k && !slices.Contains(totals, total) {
+				totals = append(totals, total)
+			}
+		}
+	}
+	note := ""
+	if !r.Partial() {
+		note = fmt.Sprintf(" Each setting has %s.", report.Plural(r.Design.Replicates, "replicate"))
+	}
+	if totals != nil {
+		note += fmt.Sprintf(" Published percentages are out of %s.", strings.Join(totals, " or "))
+	}
+	return note
 }
 
 // anyLimit reports whether the cells share a limit for any model by criterion k.
@@ -76,7 +107,7 @@ func (s selectionRows) band(cells []cell) []report.Row {
 			return
 		}
 		if s.limits {
-			line = append(line, report.Fixed(limit*float64(s.replicates), 0))
+			line = append(line, s.limit(limit))
 		}
 		rows = append(rows, line)
 	}
@@ -84,20 +115,24 @@ func (s selectionRows) band(cells []cell) []report.Row {
 		alwaysOptimal := !slices.ContainsFunc(cells, func(c cell) bool { return !c.Models[m].Optimal })
 		label := report.Cell{Text: model.Name, Star: alwaysOptimal}
 		add(label, montecarlo.CommonLimit(cells, k, m), func(c cell) report.Cell {
-			entry := count(c.Selected(k, m))
+			entry := s.share(c.Selected(k, m))
 			entry.Star = c.Models[m].Optimal && !alwaysOptimal
 			return entry
 		})
 		add(report.Text("  published"), noLimit, func(c cell) report.Cell {
-			if published := c.PublishedShare(k, m); published.N > 0 {
-				return report.Int(published.Count)
+			published := c.PublishedShare(k, m)
+			switch {
+			case published.N == 0:
+				return report.Cell{}
+			case s.percent:
+				return percent(published)
 			}
-			return report.Cell{}
+			return report.Int(published.Count)
 		})
 	}
 	if slices.ContainsFunc(cells, func(c cell) bool { return c.Selections[k].Undecided > 0 }) {
 		add(report.Text(design.Undecided), noLimit, func(c cell) report.Cell {
-			return count(montecarlo.Share{Count: c.Selections[k].Undecided, N: c.Replicates})
+			return s.share(montecarlo.Share{Count: c.Selections[k].Undecided, N: c.Replicates})
 		})
 	}
 	if s.partial {
@@ -118,11 +153,22 @@ func (s selectionRows) agreement(c cell) report.Cell {
 	return report.Cell{}
 }
 
-// count shows a count with its Monte Carlo standard error.
-func count(s montecarlo.Share) report.Cell {
-	entry := report.Int(s.Count)
-	if se := s.MCSE() * float64(s.N); se > 0 {
+// share shows a count or a percentage, with its Monte Carlo standard error.
+func (s selectionRows) share(share montecarlo.Share) report.Cell {
+	if s.percent {
+		return percent(share)
+	}
+	entry := report.Int(share.Count)
+	if se := share.MCSE() * float64(share.N); se > 0 {
 		entry.SE = report.Fixed(max(se, 1), 0).Text
 	}
 	return entry
+}
+
+// limit shows a limiting rate in the unit of the table.
+func (s selectionRows) limit(rate float64) report.Cell {
+	if s.percent {
+		return report.Fixed(100*rate, 1)
+	}
+	return report.Fixed(rate*float64(s.replicates), 0)
 }
