@@ -13,6 +13,8 @@ func (s *Series) line() draw.LineStyle {
 		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.9}
 	case Curve:
 		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 1, Dashes: dashes[s.Group%Groups]}
+	case Limit:
+		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.6, Dashes: []vg.Length{0.6, 1.6}}
 	case Faint:
 		return draw.LineStyle{Color: pale, Width: 0.6}
 	case Level, Upright, Diagonal:
@@ -62,7 +64,7 @@ func (s seriesPlotter) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 
 	switch s.Style {
-	case Level:
+	case Level, Limit:
 		segment(s.line(), p.X.Min, s.Y[0], p.X.Max, s.Y[0])
 	case Upright:
 		segment(s.line(), s.X[0], p.Y.Min, s.X[0], p.Y.Max)

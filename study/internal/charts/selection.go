@@ -115,18 +115,13 @@ func selectionPanel(d *design.Design, cells []cell, axes []int, m, first, end in
 	if len(axes) == 2 {
 		panel.Title += ", " + d.Grid.DescribeAxes(cells[0].Point, axes[1])
 	}
-	var limits, curves []figure.Series
 	for k := first; k < end; k++ {
-		if limit := montecarlo.CommonLimit(cells, k, m); !math.IsNaN(limit) {
-			line := figure.Series{Name: "theoretical limits", Style: figure.Level, Y: []float64{100 * limit}}
-			limits = append(limits, line)
-		}
 		ours := figure.Series{Name: d.Criteria[k], Style: styleAlong(d.Grid[axes[0]]), Group: k - first}
 		published := figure.Series{Name: d.Criteria[k] + ", published", Style: figure.Open, Group: k - first}
 		if len(cells) <= 5 { // Among more levels, a shift would be misread.
 			ours.Shift = figure.Dodge(k-first, end-first)
+			published.Shift = ours.Shift + 6
 		}
-		published.Shift = ours.Shift + 6
 		for _, c := range cells {
 			at := positions[c.Point[axes[0]]]
 			addPercent(&ours, at, c.Selected(k, m))
@@ -134,11 +129,15 @@ func selectionPanel(d *design.Design, cells []cell, axes []int, m, first, end in
 				addPercent(&published, at, share)
 			}
 		}
-		curves = append(curves, ours)
+		panel.Series = append(panel.Series, ours)
 		if published.X != nil {
-			curves = append(curves, published)
+			panel.Series = append(panel.Series, published)
+		}
+		if limit := montecarlo.CommonLimit(cells, k, m); !math.IsNaN(limit) {
+			panel.Series = append(panel.Series, figure.Series{
+				Name: d.Criteria[k] + ", limit", Style: figure.Limit, Group: k - first, Y: []float64{100 * limit},
+			})
 		}
 	}
-	panel.Series = slices.Concat(limits, curves)
 	return panel
 }
