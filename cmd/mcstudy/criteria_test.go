@@ -54,7 +54,7 @@ func TestHannanQuinnInAStudy(t *testing.T) {
 	dir := t.TempDir()
 	flags := []string{"-config", quickWith(t, "QAIC", "QBIC", hannanQuinn), "-n", "2000,4000", "-replicates", "64"}
 	wantText(t, must(t, in(dir, "run", flags)...), "selected by HQ")
-	wantText(t, read(t, dir, "figures", "selection.svg"), "HQ: Simple")
+	wantText(t, read(t, dir, "figures", "selection.svg"), ">HQ<")
 
 	counts := map[string]float64{}
 	for fits := range slices.Chunk(rows(t, must(t, in(dir, "export", flags)...)), len(freeParameters)) {

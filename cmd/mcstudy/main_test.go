@@ -148,7 +148,7 @@ func TestInitThenRunInAnEmptyFolder(t *testing.T) {
 	}
 
 	o := call("", "-config", "paper.toml", "-replicates", "24", "-n", "5e4", "-verify")
-	for _, want := range []string{"Model 1*", "published", "8248", "limit", "agree with the published"} {
+	for _, want := range []string{"Model 1*", "published", "82.5 (0.4)", "limit", "agree with the published"} {
 		if o.status != 0 || !strings.Contains(o.out, want) {
 			t.Fatalf("exit %d; want %q in\n%s%s", o.status, want, o.out, o.err)
 		}
