@@ -23,14 +23,18 @@ type Data struct {
 
 // Options selects the model and the algorithm. The zero value fits shared
 // effects and estimates the error variance from the replicates.
-//
-// Its JSON is hashed into the keys of stored results, so adding or renaming a
-// field would change every key.
 type Options struct {
 	Specific      bool      // each margin has its own coefficients
 	KnownVariance bool      // Sigma2 overrides the replicates
 	Sigma2        float64   // the error variance of one measurement
 	Baseline      Algorithm // how the baselines are found
+
+	// Covariates lists, for each margin, the indices of the Data.Covariates that it
+	// has. If it is nil, every margin has all. The mismeasured covariate is in every margin.
+	Covariates [][]int
+	// Shared lists the exceptions to Specific: covariates with one coefficient for all
+	// the margins that have them. It holds indices of Data.Covariates, or Mismeasured.
+	Shared []int
 }
 
 // Algorithm is a way to find the monotone baselines. All give the same estimate.

@@ -20,11 +20,14 @@ type Fitter struct {
 	truth          []float64 // Data.X
 	measured       bool      // whether there are measurements
 	measurement    measurement
-	calibration    calibration
+	calibrations   []calibration // one for each distinct list of covariates
+	predictors     [][]float64   // scratch: one margin's covariates
 
 	// The design. Coefficients are held for columns scaled to unit spread,
 	// which frees every tolerance from the data's units.
-	spread    []float64 // of each column, pooled within margins
+	layout    layout
+	spread    []float64 // of x and then each covariate, pooled within the margins that have it
+	pooled    []int     // the rows behind each spread
 	corrected bool      // the score allows for error in the first column
 
 	newton
@@ -43,7 +46,7 @@ type Fitter struct {
 }
 
 // Set validates the data and prepares them for any number of calls to Fit.
-// Any error is a [*DataError].
+// It copies the data, but keeps the options' slices. Any error is a [*DataError].
 func (f *Fitter) Set(d *Data, o Options) error {
 	f.ready = false
 	f.naive.solved = false
@@ -51,6 +54,9 @@ func (f *Fitter) Set(d *Data, o Options) error {
 		return err
 	}
 	if err := d.validate(); err != nil {
+		return err
+	}
+	if err := o.validateTerms(len(d.Times), len(d.Covariates)); err != nil {
 		return err
 	}
 	f.options = o
@@ -86,14 +92,13 @@ func (f *Fitter) Fit(e Estimator, r *Result) {
 		r.Status = NotSet
 		return
 	}
-	columns := len(f.covariates)
-	if f.measured || e == Oracle && len(f.truth) > 0 {
-		columns++
-	} else {
+	mismeasured := f.measured || e == Oracle && len(f.truth) > 0
+	if !mismeasured {
 		e = Naive
 	}
-	f.spread = resize(f.spread, columns)
-	p := f.firstCoef(len(f.margins)-1) + columns
+	f.layout.set(f.options, len(f.margins), len(f.covariates), mismeasured)
+	p := len(f.layout.coefficients)
+	f.corrected = false
 	f.restart(p)
 	r.reset(p)
 	r.Rows, r.Retained = f.rows, f.retained
@@ -104,18 +109,18 @@ func (f *Fitter) Fit(e Estimator, r *Result) {
 	}
 	r.Status = f.estimate(e)
 	r.Iterations = f.iterations
+	if f.iterations > 0 || f.corrected {
+		for i, b := range f.beta {
+			r.Last[i] = b / f.spread[f.column(i)]
+		}
+	}
 	if r.Status.OK() {
 		f.report(e, r)
 	}
 }
 
-// firstCoef returns the index of the first coefficient of margin k.
-func (f *Fitter) firstCoef(k int) int {
-	if f.options.Specific {
-		return k * len(f.spread)
-	}
-	return 0
-}
+// column returns the place in f.spread of coefficient i's covariate.
+func (f *Fitter) column(i int) int { return 1 + f.layout.coefficients[i].Covariate }
 
 // estimate solves for f.beta. If it succeeds, the margins are left evaluated there.
 func (f *Fitter) estimate(e Estimator) Status {
@@ -123,7 +128,7 @@ func (f *Fitter) estimate(e Estimator) Status {
 	if !status.OK() {
 		return status
 	}
-	status = f.setDesign(x)
+	status = f.setDesign(e, x)
 	if !status.OK() {
 		return status
 	}
@@ -171,6 +176,7 @@ func (f *Fitter) solveNaive() Status {
 }
 
 // regressor returns what the estimator uses for the mismeasured covariate.
+// Regression calibration has one for each margin, in f.calibrations.
 func (f *Fitter) regressor(e Estimator) ([]float64, Status) {
 	w := &f.measurement
 	switch {
@@ -185,44 +191,85 @@ func (f *Fitter) regressor(e Estimator) ([]float64, Status) {
 	case e != Naive && math.IsNaN(w.sigma2):
 		return nil, NoReplicates
 	case e == RegressionCalibration:
-		status := f.calibration.fit(w, f.covariates)
-		return f.calibration.predicted, status
+		return nil, f.calibrate()
 	}
 	return w.mean, Converged
 }
 
-// setDesign gives each margin its columns, centred and scaled: x, unless it is
-// nil, and then the covariates.
-func (f *Fitter) setDesign(x []float64) Status {
-	f.corrected = false
-	q := len(f.spread)
-	clear(f.spread)
+// calibrate predicts the true covariate for each margin, from that margin's covariates.
+func (f *Fitter) calibrate() Status {
+	lists := f.options.Covariates
+	if lists == nil {
+		for k := range f.margins {
+			f.margins[k].calibration = 0
+		}
+		f.calibrations = resize(f.calibrations, 1)
+		return f.calibrations[0].fit(&f.measurement, f.covariates)
+	}
+	f.calibrations = f.calibrations[:0]
+	for k, list := range lists {
+		if same := slices.IndexFunc(lists[:k], func(l []int) bool { return slices.Equal(l, list) }); same >= 0 {
+			f.margins[k].calibration = f.margins[same].calibration
+			continue
+		}
+		f.predictors = f.predictors[:0]
+		for _, z := range list {
+			f.predictors = append(f.predictors, f.covariates[z])
+		}
+		i := len(f.calibrations)
+		f.margins[k].calibration = i
+		f.calibrations = resize(f.calibrations, i+1)
+		if status := f.calibrations[i].fit(&f.measurement, f.predictors); !status.OK() {
+			return status
+		}
+	}
+	return Converged
+}
+
+// setDesign gives each margin its columns, centred and scaled: x, if the model
+// has it, and then the margin's covariates.
+func (f *Fitter) setDesign(e Estimator, x []float64) Status {
+	f.spread = filled(f.spread, 1+len(f.covariates), 0)
+	f.pooled = resize(f.pooled, len(f.spread))
+	clear(f.pooled)
 	for k := range f.margins {
 		m := &f.margins[k]
 		n := len(m.subject)
 		if n == 0 {
 			return UninformativeMargin
 		}
-		m.columns = table(m.columns, q, n)
-		m.projected = table(m.projected, q, n)
-		m.means = resize(m.means, q)
+		m.coefs = f.layout.byMargin[k]
+		m.columns = table(m.columns, len(m.coefs), n)
+		m.projected = table(m.projected, len(m.coefs), n)
+		m.means = resize(m.means, len(m.coefs))
 		for j, column := range m.columns {
-			if z := j - (q - len(f.covariates)); z >= 0 {
-				m.gather(column, f.covariates[z])
-			} else {
+			c := f.column(m.coefs[j])
+			switch {
+			case c > 0:
+				m.gather(column, f.covariates[c-1])
+			case e == RegressionCalibration:
+				m.gather(column, f.calibrations[m.calibration].predicted)
+			default:
 				m.gather(column, x)
 			}
 			m.means[j] = centre(column)
-			f.spread[j] += dense.Dot(column, column)
+			f.spread[c] += dense.Dot(column, column)
+			f.pooled[c] += n
 		}
 	}
-	for j, squares := range f.spread {
+	for c, squares := range f.spread {
+		if f.pooled[c] == 0 { // no margin has it
+			continue
+		}
 		if squares == 0 || !fmath.IsFinite(squares) {
 			return Singular
 		}
-		f.spread[j] = math.Sqrt(squares / float64(f.retained))
-		for k := range f.margins {
-			scale(f.margins[k].columns[j], 1/f.spread[j])
+		f.spread[c] = math.Sqrt(squares / float64(f.pooled[c]))
+	}
+	for k := range f.margins {
+		m := &f.margins[k]
+		for j, column := range m.columns {
+			scale(column, 1/f.spread[f.column(m.coefs[j])])
 		}
 	}
 	if f.retained <= len(f.margins)+len(f.beta) { // every margin has at least one level
@@ -246,11 +293,11 @@ func (f *Fitter) correct() {
 // report fills r from the state at the estimate, in the data's units.
 func (f *Fitter) report(e Estimator, r *Result) {
 	f.setInfluences(e)
-	p, q := len(f.beta), len(f.spread)
+	p := len(f.beta)
 	for i, b := range f.beta {
-		r.Beta[i] = b / f.spread[i%q]
+		r.Beta[i] = b / f.spread[f.column(i)]
 		for j := range i + 1 {
-			c := dense.Dot(f.influences[i], f.influences[j]) / f.spread[i%q] / f.spread[j%q]
+			c := dense.Dot(f.influences[i], f.influences[j]) / f.spread[f.column(i)] / f.spread[f.column(j)]
 			r.Cov[i*p+j], r.Cov[j*p+i] = c, c
 		}
 		r.SE[i] = math.Sqrt(r.Cov[i*p+i])
@@ -259,6 +306,6 @@ func (f *Fitter) report(e Estimator, r *Result) {
 	r.Baselines = resize(r.Baselines, len(f.margins))
 	for k := range f.margins {
 		r.LogLik += f.margins[k].logLik()
-		f.margins[k].baseline(&r.Baselines[k], r.Beta[f.firstCoef(k):])
+		f.margins[k].baseline(&r.Baselines[k], r.Beta)
 	}
 }

@@ -18,11 +18,14 @@ type margin struct {
 	barrier []float64
 
 	// The design, which depends on the estimator.
-	columns [][]float64 // centred and scaled
-	means   []float64   // of the columns, in their own units
-	noise   []float64   // the error variance of columns[0], for the conditional score
+	coefs       []int       // the index of each column's coefficient
+	calibration int         // the index of its regression calibration
+	columns     [][]float64 // centred and scaled
+	means       []float64   // of the columns, in their own units
+	noise       []float64   // the error variance of columns[0], for the conditional score
 
 	// The state at the coefficients last evaluated.
+	beta               []float64 // of its columns
 	odds               []float64 // exp of the offset
 	blocks             []block
 	residual, variance []float64   // of each status, given its fitted probability
@@ -130,7 +133,7 @@ func (m *margin) logLik() float64 {
 func (m *margin) baseline(b *Baseline, beta []float64) {
 	shift := 0.0
 	for j, mean := range m.means {
-		shift += beta[j] * mean
+		shift += beta[m.coefs[j]] * mean
 	}
 	b.Times, b.H = b.Times[:0], b.H[:0]
 	if !math.IsNaN(m.timeBefore) {

@@ -126,7 +126,7 @@ func TestDerivatives(t *testing.T) {
 				near(t, "slope by the error variance", 1e-6, f.slope, d...)
 				continue
 			}
-			for _, gradient := range f.calibration.gradient {
+			for _, gradient := range f.calibrations[0].gradient {
 				d := difference(func(by float64) {
 					for _, m := range f.margins {
 						for i, s := range m.subject {
@@ -134,7 +134,7 @@ func TestDerivatives(t *testing.T) {
 						}
 					}
 				})
-				f.calibrationSlope(gradient)
+				f.calibrationSlope(0, gradient)
 				near(t, "slope by the calibration", 1e-6, f.slope, d...)
 			}
 		}

@@ -38,7 +38,10 @@ type Result struct {
 	Status Status
 	// Beta holds the coefficient of the mismeasured covariate, if there is one,
 	// and then those of the covariates. Specific effects repeat this by margin.
+	// [Options.Coefficients] gives the order for any model.
 	Beta []float64
+	// Last is where the search stopped, even if it failed, and NaN if none began.
+	Last []float64
 	SE   []float64 // sandwich standard errors
 	Cov  []float64 // sandwich covariance: Cov[i*len(Beta)+j]
 	// Sigma2 is the error variance. Its standard error is 0 if it is known.
@@ -83,6 +86,7 @@ func (r *Result) reset(p int) {
 	nan := math.NaN()
 	*r = Result{
 		Beta: filled(r.Beta, p, nan), SE: filled(r.SE, p, nan), Cov: filled(r.Cov, p*p, nan),
+		Last:   filled(r.Last, p, nan),
 		Sigma2: nan, Sigma2SE: nan, LogLik: nan, Baselines: r.Baselines[:0],
 	}
 }

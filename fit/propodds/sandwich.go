@@ -15,7 +15,7 @@ func (f *Fitter) setInfluences(e Estimator) {
 	for k := range f.margins {
 		m := &f.margins[k]
 		for j, a := range m.projected {
-			score := f.scores[f.firstCoef(k)+j]
+			score := f.scores[m.coefs[j]]
 			for i, s := range m.subject {
 				score[s] += a[i] * m.residual[i]
 			}
@@ -26,9 +26,12 @@ func (f *Fitter) setInfluences(e Estimator) {
 		f.varianceSlope()
 		f.addNuisance(f.measurement.influence)
 	case e == RegressionCalibration:
-		for l, gradient := range f.calibration.gradient {
-			f.calibrationSlope(gradient)
-			f.addNuisance(f.calibration.influence[l])
+		for i := range f.calibrations {
+			c := &f.calibrations[i]
+			for l, gradient := range c.gradient {
+				f.calibrationSlope(i, gradient)
+				f.addNuisance(c.influence[l])
+			}
 		}
 	}
 	for i, influence := range f.influences {
@@ -53,7 +56,7 @@ func (f *Fitter) varianceSlope() {
 	f.slope = filled(f.slope, len(f.beta), 0)
 	for k := range f.margins {
 		m := &f.margins[k]
-		b := f.beta[f.firstCoef(k)]
+		b := f.beta[m.coefs[0]]
 		multiplier, offset := f.rowBuffers(m)
 		for i, s := range m.noise {
 			s *= b / f.measurement.sigma2
@@ -64,14 +67,17 @@ func (f *Fitter) varianceSlope() {
 	}
 }
 
-// calibrationSlope sets f.slope to the score's derivative by a parameter that
-// moves the subjects' predictions at the given rates.
-func (f *Fitter) calibrationSlope(gradient []float64) {
+// calibrationSlope sets f.slope to the score's derivative by a parameter of one
+// calibration, which moves the subjects' predictions at the given rates.
+func (f *Fitter) calibrationSlope(calibration int, gradient []float64) {
 	f.slope = filled(f.slope, len(f.beta), 0)
 	unit := 1 / f.spread[0]
 	for k := range f.margins {
 		m := &f.margins[k]
-		b := f.beta[f.firstCoef(k)]
+		if m.calibration != calibration {
+			continue
+		}
+		b := f.beta[m.coefs[0]]
 		multiplier, offset := f.rowBuffers(m)
 		for i, s := range m.subject {
 			x := gradient[s] * unit
@@ -86,13 +92,12 @@ func (f *Fitter) calibrationSlope(gradient []float64) {
 // those of its rows' first multipliers and offsets. It overwrites the latter.
 func (f *Fitter) addSlope(k int, multiplier, offset []float64) {
 	m := &f.margins[k]
-	slope := f.slope[f.firstCoef(k):]
-	slope[0] += dense.Dot(multiplier, m.residual)
+	f.slope[m.coefs[0]] += dense.Dot(multiplier, m.residual)
 	for i, v := range m.variance {
 		offset[i] *= v
 	}
 	for j, a := range m.projected {
-		slope[j] -= dense.Dot(a, offset)
+		f.slope[m.coefs[j]] -= dense.Dot(a, offset)
 	}
 }
 

@@ -15,9 +15,11 @@ func (f *Fitter) evaluate(beta []float64) Status {
 	clear(f.inverse.Data)
 	for k := range f.margins {
 		m := &f.margins[k]
-		firstCoef := f.firstCoef(k)
-		b := beta[firstCoef:][:len(f.spread)]
-		lo, hi := m.offsets(b, f.corrected)
+		m.beta = resize(m.beta, len(m.coefs))
+		for j, c := range m.coefs {
+			m.beta[j] = beta[c]
+		}
+		lo, hi := m.offsets(m.beta, f.corrected)
 		if !(hi-lo < maxSpan) {
 			return NoRoot
 		}
@@ -27,8 +29,8 @@ func (f *Fitter) evaluate(beta []float64) Status {
 		} else if !f.selfConsistency.solve(m) {
 			return BaselineLimit
 		}
-		m.project(b, f.corrected)
-		f.accumulate(m, firstCoef, b)
+		m.project(m.beta, f.corrected)
+		f.accumulate(m)
 	}
 	if !f.invert() {
 		return NoRoot
@@ -95,13 +97,14 @@ func (m *margin) project(beta []float64, corrected bool) {
 }
 
 // accumulate adds a margin's part of the score and of minus its Jacobian.
-func (f *Fitter) accumulate(m *margin, firstCoef int, beta []float64) {
+func (f *Fitter) accumulate(m *margin) {
+	beta := m.beta
 	v := m.variance
 	f.rowWork[0] = resize(f.rowWork[0], len(v))
 	weighted := f.rowWork[0][:len(v)]
-	add := func(i, j int, x float64) { f.inverse.Row(firstCoef + i)[firstCoef+j] += x }
+	add := func(i, j int, x float64) { f.inverse.Row(m.coefs[i])[m.coefs[j]] += x }
 	for j, a := range m.projected {
-		f.score[firstCoef+j] += dense.Dot(a, m.residual)
+		f.score[m.coefs[j]] += dense.Dot(a, m.residual)
 		a = a[:len(v)]
 		// In the conditional score the first column of the Jacobian has terms of
 		// its own, so it differs from the first row.

@@ -20,9 +20,10 @@ type Model struct {
 	Examination Examination
 
 	// A subject's number of measurements is one of Measurements, each equally
-	// likely. Their errors are normal with the variance Sigma2.
+	// likely. Their errors have the law Error, with mean zero and variance Sigma2.
 	Measurements []int
 	Sigma2       float64
+	Error        Law // any but Bernoulli
 }
 
 // A Margin is one event time.
@@ -56,19 +57,25 @@ const (
 	Skew          // exponential
 	Uniform       // on an interval
 	Bernoulli     // 1 with the chance Mean, and otherwise 0; SD is ignored
+	Laplace       // double exponential, whose tails are heavy
 )
 
 // String returns the law's name in lower case.
 func (l Law) String() string {
-	return [...]string{"normal", "skew", "uniform", "bernoulli"}[l]
+	return [...]string{"normal", "skew", "uniform", "bernoulli", "laplace"}[l]
 }
 
 // An Examination is the law of the times at which statuses are seen: uniform
-// between From and To.
+// between From and To, unless they depend on the covariates.
 type Examination struct {
 	From, To float64
 	Visits   int  // if above 0, only so many equally spaced times occur, which makes ties
 	Separate bool // each margin has its own time
+
+	// Delays is nil, or holds a number for X and then for each covariate. Let u be a
+	// time's place between From and To, from 0 to 1. Then logit u gains each delay
+	// times its variable's distance from its Mean.
+	Delays []float64
 }
 
 // Validate reports the first thing that is wrong with the model.
@@ -83,6 +90,10 @@ func (m *Model) Validate() error {
 		return errors.New("the error variance and the copula's parameter must be finite and not negative")
 	case !nonNegative(e.From) || !nonNegative(e.To) || e.From >= e.To || e.Visits < 0:
 		return fmt.Errorf("examinations from %v to %v are not an interval of times", e.From, e.To)
+	case e.Delays != nil && len(e.Delays) != 1+len(m.Covariates):
+		return fmt.Errorf("there are %d delays for X and %d covariates", len(e.Delays), len(m.Covariates))
+	case m.Error < Normal || m.Error > Laplace || m.Error == Bernoulli:
+		return errors.New("the errors have no valid law")
 	}
 	for k, margin := range m.Margins {
 		if len(margin.Effects) != 1+len(m.Covariates) {
@@ -95,7 +106,7 @@ func (m *Model) Validate() error {
 	}
 	for j, c := range append([]Covariate{{Variable: m.X}}, m.Covariates...) {
 		isChance := 0 <= c.Mean && c.Mean <= 1
-		if c.Law < Normal || c.Law > Bernoulli || !nonNegative(c.SD) || c.Law == Bernoulli && !isChance {
+		if c.Law < Normal || c.Law > Laplace || !nonNegative(c.SD) || c.Law == Bernoulli && !isChance {
 			return fmt.Errorf("covariate %d (X is 0) has no valid law", j)
 		}
 	}

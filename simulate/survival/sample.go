@@ -48,11 +48,12 @@ func (m *Model) drawCovariates(s *Sample, i int, rng *stream.Stream) {
 		x = math.FMA(c.Shift, s.Covariates[j][i]-c.Mean, x)
 	}
 	s.X[i] = x
+	measurement := Variable{Law: m.Error, Mean: x, SD: math.Sqrt(m.Sigma2)}
 	count := m.Measurements[pick(rng, len(m.Measurements))]
 	for j, w := range s.Measurements {
 		w[i] = math.NaN()
 		if j < count {
-			w[i] = math.FMA(math.Sqrt(m.Sigma2), rng.Normal(), x)
+			w[i] = measurement.draw(rng)
 		}
 	}
 }
@@ -69,7 +70,7 @@ func (m *Model) drawStatuses(s *Sample, i int, rng *stream.Stream) {
 	var t, logT float64
 	for k, margin := range m.Margins {
 		if k == 0 || m.Examination.Separate {
-			t = m.Examination.draw(rng)
+			t = m.drawTime(s, i, rng)
 			logT = fmath.Log(t)
 		}
 		odds := math.FMA(margin.Effects[0], s.X[i], math.FMA(margin.Slope, logT, margin.Intercept))
@@ -113,6 +114,8 @@ func (v Variable) draw(rng *stream.Stream) float64 {
 		return math.FMA(v.SD, rng.Exponential()-1, v.Mean)
 	case Uniform:
 		return math.FMA(v.SD*math.Sqrt(12), rng.Uniform()-0.5, v.Mean)
+	case Laplace:
+		return math.FMA(v.SD/math.Sqrt2, rng.Exponential()-rng.Exponential(), v.Mean)
 	case Bernoulli:
 		if rng.Uniform() < v.Mean {
 			return 1
@@ -122,10 +125,27 @@ func (v Variable) draw(rng *stream.Stream) float64 {
 	return math.FMA(v.SD, rng.Normal(), v.Mean)
 }
 
-// draw puts visits at the middles of equal parts of the interval.
-func (e Examination) draw(rng *stream.Stream) float64 {
-	if e.Visits > 0 {
-		return math.FMA(e.To-e.From, (float64(pick(rng, e.Visits))+0.5)/float64(e.Visits), e.From)
+// maxDelay bounds the shift of an examination's log odds, which keeps the time above From.
+const maxDelay = 30
+
+// drawTime draws an examination time for subject i. Visits are at the middles of
+// equal parts of the interval.
+func (m *Model) drawTime(s *Sample, i int, rng *stream.Stream) float64 {
+	e := &m.Examination
+	u := 0.5
+	if e.Visits != 1 {
+		u = rng.Uniform()
 	}
-	return math.FMA(e.To-e.From, rng.Uniform(), e.From)
+	if e.Delays != nil {
+		delay := e.Delays[0] * (s.X[i] - m.X.Mean)
+		for j, c := range m.Covariates {
+			delay = math.FMA(e.Delays[1+j], s.Covariates[j][i]-c.Mean, delay)
+		}
+		u /= math.FMA(1-u, fmath.Exp(-min(max(delay, -maxDelay), maxDelay)), u)
+	}
+	if e.Visits > 0 {
+		visit := min(int(u*float64(e.Visits)), e.Visits-1)
+		u = (float64(visit) + 0.5) / float64(e.Visits)
+	}
+	return math.FMA(e.To-e.From, u, e.From)
 }

@@ -125,3 +125,38 @@ func TestValidate(t *testing.T) {
 		}
 	}
 }
+
+func TestLawsOfTheError(t *testing.T) {
+	const n = 50_000
+	// The mean absolute values of laws with variance 1. The MCSE of each is below 0.71/sqrt(n).
+	for law, want := range map[Law]float64{
+		Normal: math.Sqrt(2 / math.Pi), Skew: 2 / math.E, Uniform: math.Sqrt(3) / 2, Laplace: 1 / math.Sqrt2,
+	} {
+		m := testModel()
+		m.Error = law
+		var s Sample
+		m.Draw(&s, n, 1, 1)
+		got := 0.0
+		for i, x := range s.X {
+			got += math.Abs(s.Measurements[0][i]-x) / math.Sqrt(m.Sigma2) / n
+		}
+		if math.Abs(got-want) > 4*0.71/math.Sqrt(n) {
+			t.Errorf("%v errors have the mean size %v, want %v", law, got, want)
+		}
+	}
+}
+
+func TestDelaysShiftTheLogOddsOfATime(t *testing.T) {
+	m := testModel()
+	var plain, delayed Sample
+	m.Draw(&plain, 200, 1, 1)
+	m.Examination.Delays = []float64{0.5, -1}
+	m.Draw(&delayed, 200, 1, 1)
+	logit := func(t float64) float64 { return math.Log((t - m.Examination.From) / (m.Examination.To - t)) }
+	for i, x := range plain.X {
+		want := 0.5*(x-0.2) - (plain.Covariates[0][i] - 0.3)
+		if got := logit(delayed.Times[0][i]) - logit(plain.Times[0][i]); !(math.Abs(got-want) < 1e-9) {
+			t.Fatalf("subject %d is delayed by %v, want %v", i, got, want)
+		}
+	}
+}

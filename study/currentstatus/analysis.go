@@ -23,6 +23,11 @@ type Analysis struct {
 	Coefficients []string
 	Categories   []Category
 	Fits         []Fit // cs, rc and naive; only naive without measurements
+
+	options   propodds.Options
+	coefs     []propodds.Coefficient // what each of Coefficients is
+	centre    []float64              // by coefficient, the value of its covariate in the figure
+	lastTimes []float64              // by margin
 }
 
 // A Fit is one estimator's part of an Analysis.
@@ -33,15 +38,18 @@ type Fit struct {
 }
 
 func (l *layout) analyse(fitter *propodds.Fitter, data *propodds.Data, table *datafile.Table) *Analysis {
-	names, used := l.covariates, []propodds.Estimator{propodds.Naive}
+	used := []propodds.Estimator{propodds.Naive}
 	if len(l.measurements) > 0 {
-		names = append([]string{xName}, names...)
 		used = []propodds.Estimator{propodds.ConditionalScore, propodds.RegressionCalibration, propodds.Naive}
 	}
 	a := &Analysis{
-		Subjects:     len(table.Lines),
-		Margins:      l.statuses,
-		Coefficients: coefficientNames(names, len(l.statuses), l.options.Specific),
+		Subjects: len(table.Lines),
+		Margins:  l.statuses,
+		options:  l.options,
+		coefs:    l.options.Coefficients(len(l.statuses), len(l.covariates), len(l.measurements) > 0),
+	}
+	for _, c := range a.coefs {
+		a.Coefficients = append(a.Coefficients, coefficientName(c, l.covariates))
 	}
 	for _, e := range used {
 		f := Fit{Estimator: e}

@@ -4,8 +4,6 @@ import (
 	"io"
 	"math"
 
-	"mcstudy/study"
-	"mcstudy/study/publish"
 	"mcstudy/study/report"
 )
 
@@ -62,6 +60,3 @@ func (a *Analysis) WriteJSON(w io.Writer) error {
 }
 
 func expit(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
-
-// Attachments implements [study.FitResult]. An analysis has none.
-func (*Analysis) Attachments() ([]study.Figure, []publish.File) { return nil, nil }

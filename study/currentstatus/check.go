@@ -17,25 +17,27 @@ const pilotSubjects = 20_000
 
 // checkReport says how the config was read.
 func (s *Study) checkReport() *report.Document {
-	t := &s.truth
+	t := &s.truths[0]
+	where := s.factors.At(make(study.Point, len(s.factors.Grid))).Where()
 	variance := "estimated from the replicated measurements"
 	if s.options.KnownVariance {
 		variance = "known"
 	}
 	var rows []report.Row
-	for _, p := range s.parameters() {
+	for _, p := range s.parameters(t) {
 		rows = append(rows, report.Row{report.Text(p.Name), report.Number(p.Truth, -1)})
 	}
 	coefficients := report.Table{
-		Caption: "The coefficients.", Head: report.Texts("", "true value"), Stubs: 1, Groups: [][]report.Row{rows},
+		Caption: "The coefficients" + where + ".",
+		Head:    report.Texts("", "true value"), Stubs: 1, Groups: [][]report.Row{rows},
 	}
 	return &report.Document{
 		Title: s.plan.Title,
 		Findings: []string{
 			s.plan.Describe(),
-			fmt.Sprintf("The truth has %s, with Kendall's tau %.2f between them, and %s besides x. "+
+			fmt.Sprintf("The truth%s has %s, with Kendall's tau %.2f between them, and %s besides x. "+
 				"The error variance is %s. The baselines are fitted by %v.",
-				report.Plural(len(t.Margins), "margin"), t.Clayton/(t.Clayton+2),
+				where, report.Plural(len(t.Margins), "margin"), t.Clayton/(t.Clayton+2),
 				report.Plural(len(t.Covariates), "covariate"), variance, s.options.Baseline),
 		},
 		Tables: []report.Table{coefficients, s.pilotTable()},
@@ -45,19 +47,20 @@ func (s *Study) checkReport() *report.Document {
 // pilotTable shows what each cell's data are like.
 func (s *Study) pilotTable() report.Table {
 	labels := []string{"reliability of the mean measurement"}
-	for k := range s.truth.Margins {
+	for k := range s.truths[0].Margins {
 		labels = append(labels, fmt.Sprintf("share of events in margin %d", k+1))
 	}
 	type pilot struct {
 		x, noise montecarlo.Mean
 		events   []montecarlo.Mean
 	}
-	pilots := map[int]*pilot{} // by the law of X
+	pilots := map[[2]int]*pilot{} // by the law of X and the setting of the factors
 	t := tables.ByPoint(s.plan.Grid, "What the data are like.", labels, func(point study.Point, label int) report.Cell {
-		sc, p := s.scenarioAt(point), pilots[point[axisX]]
+		key := [2]int{point[axisX], s.factors.Grid.Index(s.factors.Part(point))}
+		sc, p := s.scenarioAt(point), pilots[key]
 		if p == nil {
-			p = &pilot{events: make([]montecarlo.Mean, len(s.truth.Margins))}
-			pilots[point[axisX]] = p
+			p = &pilot{events: make([]montecarlo.Mean, len(sc.truth.Margins))}
+			pilots[key] = p
 			var sample survival.Sample
 			sc.truth.Draw(&sample, pilotSubjects, sc.seed, 1)
 			for i, x := range sample.X {
@@ -66,7 +69,7 @@ func (s *Study) pilotTable() report.Table {
 					p.events[k].Add(sample.Statuses[k][i])
 				}
 			}
-			for _, count := range s.truth.Measurements {
+			for _, count := range sc.truth.Measurements {
 				p.noise.Add(1 / float64(count))
 			}
 		}
@@ -91,7 +94,7 @@ func (s *Study) Simulate(w io.Writer, replicate int) (chosen string, err error) 
 	sc.truth.Draw(&sample, sc.n, sc.seed, replicate)
 
 	out := report.NewCSV(w)
-	out.Text(s.columnNames(len(sample.Measurements))...)
+	out.Text(s.columnNames(len(sample.Times), len(sample.Measurements))...)
 	out.End()
 	columns := sampleColumns(&sample)
 	for i := 0; i < sc.n && out.Err() == nil; i++ {

@@ -2,9 +2,11 @@ package currentstatus
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"mcstudy/fit/propodds"
 	"mcstudy/internal/datafile"
@@ -14,11 +16,13 @@ import (
 // A layout is the [data] table: which columns hold what, and how to fit them.
 type layout struct {
 	times, statuses, measurements, covariates []string
+	byMargin                                  [][]string // the covariates of each margin, or nil if every margin has all
+	shared                                    []string
 	options                                   propodds.Options
 }
 
 func decodeLayout(v study.Value) *layout {
-	v.Required().Only("times", "statuses", "measurements", "covariates", "effects", "algorithm", "sigma2")
+	v.Required().Only("times", "statuses", "measurements", "covariates", "effects", "shared", "algorithm", "sigma2")
 	l := &layout{options: decodeOptions(v)}
 	var taken []string
 	names := func(key string) []string {
@@ -35,7 +39,17 @@ func decodeLayout(v study.Value) *layout {
 	v.Get("statuses").Required().List()
 	l.statuses = names("statuses")
 	l.measurements = names("measurements")
-	l.covariates = names("covariates")
+	if list := v.Get("covariates"); !list.IsEmpty() && slices.ContainsFunc(list.List(), study.Value.IsList) {
+		l.decodeByMargin(list, taken)
+		taken = append(taken, l.covariates...)
+	} else {
+		l.covariates = names("covariates")
+	}
+	if len(l.measurements) > 0 {
+		l.shared = decodeShared(v, append([]string{xName}, l.covariates...))
+	} else {
+		l.shared = decodeShared(v, l.covariates)
+	}
 	for _, item := range columns(v.Get("times").Required()) {
 		l.times = append(l.times, item.Name(taken)) // Margins may share a time.
 	}
@@ -55,6 +69,55 @@ func decodeLayout(v study.Value) *layout {
 		}
 	}
 	return l
+}
+
+// decodeByMargin decodes a list of covariates for each margin. None may be a name that is taken.
+func (l *layout) decodeByMargin(v study.Value, taken []string) {
+	for _, list := range columns(v) {
+		if !list.IsList() {
+			list.Failf(`must be a list, as the other margins' covariates are: write ["name"], or [] for none`)
+		}
+		var names []string
+		if !list.IsEmpty() {
+			for _, item := range columns(list) {
+				name := item.Name(slices.Concat(taken, names))
+				names = append(names, name)
+				if !slices.Contains(l.covariates, name) {
+					l.covariates = append(l.covariates, name)
+				}
+			}
+		}
+		l.byMargin = append(l.byMargin, names)
+	}
+	if len(l.byMargin) != len(l.statuses) {
+		v.Failf("has %d lists, but needs one for each of the %d statuses", len(l.byMargin), len(l.statuses))
+	}
+	if len(l.covariates) > maxColumns {
+		v.Failf("names %d columns; the limit is %d", len(l.covariates), maxColumns)
+	}
+}
+
+// setTerms tells the options which margins have which terms, and which terms are shared.
+// A covariate is one term, or one for each level but the reference. sources names the
+// covariate of each.
+func (l *layout) setTerms(sources []string) {
+	termsOf := func(names []string) (terms []int) {
+		for _, name := range names {
+			for z, source := range sources {
+				if source == name {
+					terms = append(terms, z)
+				}
+			}
+		}
+		return terms
+	}
+	for _, names := range l.byMargin {
+		l.options.Covariates = append(l.options.Covariates, termsOf(names))
+	}
+	l.options.Shared = termsOf(l.shared)
+	if len(l.measurements) > 0 && slices.Contains(l.shared, xName) {
+		l.options.Shared = append(l.options.Shared, propodds.Mismeasured)
+	}
 }
 
 // names returns the name of each column in use, once.
@@ -93,11 +156,12 @@ func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 		Measurements: pick(l.measurements),
 	}
 	var categories []Category
-	var terms []string // the names of data.Covariates
+	var terms, sources []string // the names of data.Covariates, and of their columns
 	for _, name := range l.covariates {
 		z := read[name]
 		if z.levels == nil {
 			terms = append(terms, name)
+			sources = append(sources, name)
 			data.Covariates = append(data.Covariates, z.values)
 			continue
 		}
@@ -109,17 +173,63 @@ func FitData(c *study.Config, name string, file io.Reader) (*Analysis, error) {
 		categories = append(categories, category)
 		for _, level := range category.Levels[1:] {
 			terms = append(terms, name+"="+level)
+			sources = append(sources, name)
 			data.Covariates = append(data.Covariates, z.indicator(level))
 		}
 	}
 	l.covariates = terms
+	l.setTerms(sources)
 	var fitter propodds.Fitter
 	if err := fitter.Set(data, l.options); err != nil {
 		return nil, l.locate(table, err)
 	}
 	a := l.analyse(&fitter, data, table)
 	a.Title, a.Categories = title, categories
+	a.setCentre(data, func(z int) bool { return read[sources[z]].levels != nil })
+	for i := range a.Fits {
+		if f := &a.Fits[i]; f.Status == propodds.Singular || f.Status == propodds.NoRoot {
+			if cause := l.oneSidedLevel(read, categories); cause != "" {
+				f.Err = fmt.Errorf("%w; %s", f.Err, cause)
+			}
+		}
+	}
 	return a, nil
+}
+
+// oneSidedLevel describes the first categorical level that lacks events or non-events
+// among the examinations behind one of its coefficients. It is empty if there is none.
+func (l *layout) oneSidedLevel(read map[string]*column, categories []Category) string {
+	for _, c := range categories {
+		var margins []string
+		for k, status := range l.statuses {
+			if l.byMargin == nil || slices.Contains(l.byMargin[k], c.Name) {
+				margins = append(margins, status)
+			}
+		}
+		size := len(margins)
+		if l.options.Specific && !slices.Contains(l.shared, c.Name) {
+			size = 1
+		}
+		z := read[c.Name]
+		for group := range slices.Chunk(margins, size) {
+			seen := make([][2]bool, len(z.levels)) // by level and status
+			for _, name := range group {
+				times := read[l.times[slices.Index(l.statuses, name)]].values
+				for i, status := range read[name].values {
+					if !math.IsNaN(status) && !math.IsNaN(times[i]) {
+						seen[int(z.values[i])][int(status)] = true
+					}
+				}
+			}
+			for level, has := range seen {
+				if !has[0] || !has[1] {
+					return fmt.Sprintf("the level %q of %s needs both events and non-events in %s, so merge it "+
+						"with another", z.levels[level], c.Name, strings.Join(group, ", "))
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // locate gives an error about a value its line and column in the file.

@@ -47,18 +47,7 @@ func (w *worker) baselines(replicates int) (*figure.Chart, error) {
 		w.fitter.Fit(propodds.ConditionalScore, &w.result)
 		for k, b := range w.result.Baselines[:min(len(w.result.Baselines), len(chart.Panels))] {
 			steps := figure.Series{Name: "estimates", Style: figure.Faint}
-			for i, t := range b.Times {
-				end := exam.To
-				if i+1 < len(b.Times) {
-					end = b.Times[i+1]
-				}
-				if n := len(steps.X); n > 0 && b.H[i] == b.H[i-1] {
-					steps.X[n-1] = end
-				} else {
-					steps.X = append(steps.X, t, end)
-					steps.Y = append(steps.Y, expit(b.H[i]), expit(b.H[i]))
-				}
-			}
+			steps.X, steps.Y = stepPoints(b, 0, exam.To)
 			chart.Panels[k].Series = append(chart.Panels[k].Series, steps)
 		}
 	}
@@ -74,10 +63,30 @@ func (w *worker) baselines(replicates int) (*figure.Chart, error) {
 	return chart, nil
 }
 
+// stepPoints returns the corners of a baseline up to a last time, as chances, after a shift of its log odds.
+func stepPoints(b propodds.Baseline, shift, last float64) (x, y []float64) {
+	for i, t := range b.Times {
+		end := last
+		if i+1 < len(b.Times) {
+			end = b.Times[i+1]
+		}
+		if i > 0 && b.H[i] == b.H[i-1] {
+			x[len(x)-1] = end
+			continue
+		}
+		chance := expit(b.H[i] + shift)
+		x = append(x, t, end)
+		y = append(y, chance, chance)
+	}
+	return x, y
+}
+
 // method describes the study for its report.
 const method = "Each replicate is a sample of n subjects with several event times, which follow proportional odds " +
 	"models joined by a Clayton copula. Only an examination time and the status at that time are seen, " +
-	"and the covariate x only through measurements with normal errors of variance sigma2. The estimator " +
+	"and the covariate x only through measurements with errors of variance sigma2, which the estimators take to " +
+	"be normal. " +
+	"The estimator " +
 	"cs solves the conditional score of Wen and Chen under working independence, with the monotone " +
 	"baselines profiled out. It is compared with the same fit on the true x (oracle), on the mean " +
 	"measurement (naive) and on x's best linear predictor (rc). Standard errors are sandwich ones."

@@ -6,9 +6,12 @@ import (
 	"slices"
 
 	"mcstudy/fit/propodds"
+	"mcstudy/internal/suggest"
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
 	"mcstudy/study/config"
+	"mcstudy/study/internal/csvfile"
+	"mcstudy/study/internal/factor"
 	"mcstudy/study/report"
 )
 
@@ -33,7 +36,9 @@ const xName = "x"
 // A Study is a checked design, with its truth and its analysis.
 type Study struct {
 	plan       *study.Plan
-	truth      survival.Model // without the design's error variance and law of X
+	factors    factor.Factors
+	axisError  int              // the index of the optional axis, or -1
+	truths     []survival.Model // by setting of the factors, without the design's other axes
 	covariates []string
 	options    propodds.Options
 }
@@ -51,10 +56,23 @@ func Load(c *study.Config) (*Study, error) {
 	s.plan.AddAxis("sigma2", design.Get("sigma2"), func(v study.Value) study.Level {
 		return study.Level{Number: v.Required().FloatBetween(0, 0, math.Inf(1))}
 	})
-	s.plan.AddAxis("x", design.Get("x"), func(v study.Value) study.Level {
-		return study.Level{Word: config.Choose(v, lawsOfX...).String()}
+	law := func(v study.Value) study.Level {
+		return study.Level{Word: config.Choose(v, continuousLaws...).String()}
+	}
+	s.plan.AddAxis("x", design.Get("x"), law)
+	s.axisError = -1
+	if v := design.Get("error"); v.Present() {
+		s.axisError = s.plan.AddAxis("error", v, law)
+	}
+	s.factors = factor.Add(s.plan, design.Get("factors"), func(name string) bool {
+		return csvfile.IsColumn(name) || slices.Contains(statistics, name)
 	})
-	s.decodeTruth(root.Get("truth"))
+	for point := range s.factors.Grid.Points() {
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		s.addTruth(root.Get("truth"), s.factors.At(point))
+	}
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
@@ -73,10 +91,10 @@ func Load(c *study.Config) (*Study, error) {
 // The keys of a config, besides those that all kinds share, and of its [design].
 var (
 	keys       = []string{"design", "truth", "analysis", "data"}
-	designKeys = []string{"n", "sigma2", "x"}
+	designKeys = []string{"n", "sigma2", "x", "error", "factors"}
 )
 
-var lawsOfX = []survival.Law{survival.Normal, survival.Skew, survival.Uniform}
+var continuousLaws = []survival.Law{survival.Normal, survival.Skew, survival.Uniform, survival.Laplace}
 
 // decodeHeading checks the kind and the top-level keys, and returns the title.
 func decodeHeading(c *study.Config) string {
@@ -96,102 +114,94 @@ func columns(v study.Value) []study.Value {
 	return items
 }
 
-func (s *Study) decodeTruth(v study.Value) {
-	v.Required().Only("x", "covariate", "margin", "clayton", "examination", "measurements")
-	m := &s.truth
-	for _, margin := range columns(v.Get("margin").Required()) {
-		margin.Only("intercept", "slope", "missing")
-		m.Margins = append(m.Margins, survival.Margin{
-			Intercept: margin.Get("intercept").Float(0),
-			Slope:     margin.Get("slope").FloatBetween(1, 0, math.Inf(1)),
-			Missing:   margin.Get("missing").FloatBetween(0, 0, 0.99),
-		})
-	}
-	x := v.Get("x").Required().Only("effect", "mean", "variance")
-	m.X = decodeVariable(x, survival.Normal)
-	s.decodeEffect(x.Get("effect"))
-	for _, z := range columns(v.Get("covariate")) {
-		z.Only("name", "law", "mean", "variance", "effect", "shift")
-		name := z.Get("name").Name(s.covariates)
-		if slices.Contains(s.columnNames(maxColumns), name) {
-			z.Get("name").Failf("names such as x, w1, time1 and status1 are kept for the other columns of a sample")
-		}
-		s.covariates = append(s.covariates, name)
-		law := config.Choose(z.Get("law"), slices.Concat(lawsOfX, []survival.Law{survival.Bernoulli})...)
-		covariate := survival.Covariate{Variable: decodeVariable(z, law), Shift: z.Get("shift").Float(0)}
-		m.Covariates = append(m.Covariates, covariate)
-		s.decodeEffect(z.Get("effect"))
-	}
-	m.Clayton = v.Get("clayton").FloatBetween(0, 0, 1000)
-
-	e := v.Get("examination").Required().Only("from", "to", "visits", "separate")
-	m.Examination = survival.Examination{
-		From:     e.Get("from").Required().FloatBetween(0, 0, math.Inf(1)),
-		To:       e.Get("to").Required().Float(0),
-		Visits:   int(e.Get("visits").IntBetween(0, 0, maxSubjects)),
-		Separate: e.Get("separate").Bool(false),
-	}
-	if m.Examination.To <= m.Examination.From {
-		e.Get("to").Failf("must be later than from")
-	}
-	for _, count := range columns(v.Get("measurements").Required()) {
-		m.Measurements = append(m.Measurements, int(count.IntBetween(1, 1, maxColumns)))
-	}
-}
-
-func decodeVariable(v study.Value, law survival.Law) survival.Variable {
-	if law == survival.Bernoulli {
-		if v.Get("variance").Present() {
-			v.Get("variance").Failf("follows from the mean, which is the chance of a 1")
-		}
-		return survival.Variable{Law: law, Mean: v.Get("mean").FloatBetween(0.5, 0.001, 0.999)}
-	}
-	return survival.Variable{Law: law, Mean: v.Get("mean").Float(0), SD: math.Sqrt(v.Get("variance").Positive(1))}
-}
-
-// decodeEffect appends one effect for all margins, or a list's for each.
-func (s *Study) decodeEffect(v study.Value) {
-	items, margins := v.Required().List(), s.truth.Margins
-	if len(items) == 0 || v.IsList() && len(items) != len(margins) {
-		v.Failf("has %d values, but needs one for each of the %d margins, or a single number for all",
-			len(items), len(margins))
-		return
-	}
-	for k := range margins {
-		margins[k].Effects = append(margins[k].Effects, items[k%len(items)].Float(0))
-	}
-}
-
 func (s *Study) decodeAnalysis(v study.Value) {
-	v.Only("effects", "algorithm", "known_sigma2")
+	v.Only("effects", "shared", "algorithm", "known_sigma2")
+	byMargin := s.options.Covariates
 	s.options = decodeOptions(v)
+	s.options.Covariates = byMargin
 	s.options.KnownVariance = v.Get("known_sigma2").Bool(false)
-	margins := s.truth.Margins
-	differs := func(m survival.Margin) bool { return !slices.Equal(m.Effects, margins[0].Effects) }
-	if slices.ContainsFunc(margins, differs) {
+	names := append([]string{xName}, s.covariates...)
+	shared := decodeShared(v, names)
+	for j, name := range names {
+		z := j - 1 // so that x is propodds.Mismeasured
+		isShared := slices.Contains(shared, name)
+		if isShared {
+			s.options.Shared = append(s.options.Shared, z)
+		}
+		if !s.effectsDiffer(z) {
+			continue
+		}
+		if isShared {
+			v.Get("shared").Failf("the true effects of %s differ between the margins, "+
+				"so a shared one has no true value", name)
+		}
 		if v.Get("effects").Present() && !s.options.Specific {
 			v.Get("effects").Failf("the true effects differ between the margins, so shared ones have no true value")
 		}
 		s.options.Specific = true
 	}
-	if !s.options.KnownVariance && slices.Max(s.truth.Measurements) == 1 {
+	unreplicated := func(m survival.Model) bool { return slices.Max(m.Measurements) == 1 }
+	if !s.options.KnownVariance && slices.ContainsFunc(s.truths, unreplicated) {
 		v.Get("known_sigma2").Failf("must be true, since one measurement a subject cannot estimate the error variance")
 	}
 }
 
+// effectsDiffer reports whether, at any setting of the factors, covariate z has
+// different effects in the margins that have it.
+func (s *Study) effectsDiffer(z int) bool {
+	return slices.ContainsFunc(s.truths, func(m survival.Model) bool {
+		var effects []float64
+		for k, margin := range m.Margins {
+			if z == propodds.Mismeasured || s.options.Covariates == nil || slices.Contains(s.options.Covariates[k], z) {
+				effects = append(effects, margin.Effects[1+z])
+			}
+		}
+		return slices.Min(effects) != slices.Max(effects)
+	})
+}
+
 // decodeOptions decodes the keys that a study and a fit to data share.
 func decodeOptions(v study.Value) propodds.Options {
+	effects := "shared"
+	if v.Get("shared").Present() {
+		effects = "specific"
+	}
 	return propodds.Options{
-		Specific: v.Get("effects").Choice("shared", "shared", "specific") == "specific",
+		Specific: v.Get("effects").Choice(effects, "shared", "specific") == "specific",
 		Baseline: config.Choose(v.Get("algorithm"), propodds.PAVA, propodds.SelfConsistency),
 	}
 }
 
+// decodeShared returns those of the names that a table's key "shared" lists.
+func decodeShared(v study.Value, names []string) (shared []string) {
+	list := v.Get("shared")
+	if list.Present() && v.Get("effects").Text("") == "shared" {
+		list.Failf(`makes the other effects specific, but effects = "shared" shares them all; remove one of the two`)
+	}
+	if list.IsEmpty() {
+		return nil
+	}
+	for _, item := range list.List() {
+		name := item.Name(shared)
+		if !slices.Contains(names, name) {
+			item.Failf("%q is not a covariate of the model%s", name, suggest.Hint(name, names))
+			break
+		}
+		shared = append(shared, name)
+	}
+	return shared
+}
+
 func (s *Study) checkSize(n study.Value) {
-	if q := len(s.parameters()); q > maxCoefficients {
+	q := len(s.parameters(&s.truths[0]))
+	if q > maxCoefficients {
 		n.Failf("the model has %d coefficients; the limit is %d", q, maxCoefficients)
 	}
-	perSubject := len(s.truth.Margins)*(3+len(s.covariates)) + slices.Max(s.truth.Measurements) + len(s.parameters())
+	measurements := 0
+	for _, m := range s.truths {
+		measurements = max(measurements, slices.Max(m.Measurements))
+	}
+	perSubject := len(s.truths[0].Margins)*(3+len(s.covariates)) + measurements + q
 	for _, l := range s.plan.Grid[axisN].Levels {
 		if int(l.Number)*perSubject > maxNumbers {
 			n.Failf("%v subjects need over %s numbers in memory with this truth", l, report.Count(maxNumbers))
@@ -201,9 +211,9 @@ func (s *Study) checkSize(n study.Value) {
 
 // columnNames names the columns of a sample with the given number of
 // measurements, in the order of sampleColumns.
-func (s *Study) columnNames(measurements int) []string {
+func (s *Study) columnNames(margins, measurements int) []string {
 	var names []string
-	for k := range s.truth.Margins {
+	for k := range margins {
 		names = append(names, fmt.Sprint("time", k+1), fmt.Sprint("status", k+1))
 	}
 	for j := range measurements {
@@ -212,16 +222,14 @@ func (s *Study) columnNames(measurements int) []string {
 	return append(append(names, s.covariates...), xName)
 }
 
-// coefficientNames gives margin-specific names the margin's number: "x:2".
-func coefficientNames(names []string, margins int, specific bool) []string {
-	if !specific {
-		return names
+// coefficientName gives a margin-specific name the margin's number: "x:2".
+func coefficientName(c propodds.Coefficient, covariates []string) string {
+	name := xName
+	if c.Covariate != propodds.Mismeasured {
+		name = covariates[c.Covariate]
 	}
-	var all []string
-	for k := range margins {
-		for _, name := range names {
-			all = append(all, fmt.Sprintf("%s:%d", name, k+1))
-		}
+	if c.Margin == propodds.AllMargins {
+		return name
 	}
-	return all
+	return fmt.Sprintf("%s:%d", name, c.Margin+1)
 }

@@ -21,12 +21,15 @@ var estimators = []propodds.Estimator{
 var statistics = []string{"H", "chisq"}
 
 // parameters returns the coefficients with their true values.
-func (s *Study) parameters() []study.Parameter {
-	names := append([]string{xName}, s.covariates...)
+func (s *Study) parameters(truth *survival.Model) []study.Parameter {
 	var all []study.Parameter
-	for j, name := range coefficientNames(names, len(s.truth.Margins), s.options.Specific) {
-		margin := s.truth.Margins[j/len(names)]
-		all = append(all, study.Parameter{Name: name, Truth: margin.Effects[j%len(names)]})
+	for _, c := range s.options.Coefficients(len(truth.Margins), len(s.covariates), true) {
+		k := max(c.Margin, 0)
+		if c.Margin == propodds.AllMargins && c.Covariate != propodds.Mismeasured && s.options.Covariates != nil {
+			k = slices.IndexFunc(s.options.Covariates, func(l []int) bool { return slices.Contains(l, c.Covariate) })
+		}
+		effect := truth.Margins[k].Effects[1+c.Covariate]
+		all = append(all, study.Parameter{Name: coefficientName(c, s.covariates), Truth: effect})
 	}
 	return all
 }
@@ -41,25 +44,40 @@ type scenario struct {
 
 func (s *Study) scenarioAt(p study.Point) *scenario {
 	grid := s.plan.Grid
-	sc := &scenario{seed: s.plan.Seed, n: int(grid.At(p, axisN).Number), truth: s.truth, options: s.options}
+	sc := &scenario{seed: s.plan.Seed, n: int(grid.At(p, axisN).Number), options: s.options}
+	sc.truth = s.truths[s.factors.Grid.Index(s.factors.Part(p))]
 	sc.truth.Sigma2 = grid.At(p, axisSigma2).Number
-	named := func(l survival.Law) bool { return l.String() == grid.At(p, axisX).Word }
-	sc.truth.X.Law = lawsOfX[slices.IndexFunc(lawsOfX, named)]
+	law := func(axis int) survival.Law {
+		named := func(l survival.Law) bool { return l.String() == grid.At(p, axis).Word }
+		return continuousLaws[slices.IndexFunc(continuousLaws, named)]
+	}
+	sc.truth.X.Law = law(axisX)
+	if s.axisError >= 0 {
+		sc.truth.Error = law(s.axisError)
+	}
 	if sc.options.KnownVariance {
 		sc.options.Sigma2 = sc.truth.Sigma2
 	}
 	return sc
 }
 
-func (s *Study) addScenarios() {
+func (s *Study) models(truth *survival.Model) []study.Model {
 	var models []study.Model
 	for _, e := range estimators {
 		models = append(models, study.Model{
 			Name:       e.String(),
-			Parameters: s.parameters(),
+			Parameters: s.parameters(truth),
 			Definition: []string{study.Define(e.String())},
 			Versions:   []design.Version{{Name: "fitter", Number: propodds.Version}},
 		})
+	}
+	return models
+}
+
+func (s *Study) addScenarios() {
+	models := make([][]study.Model, len(s.truths)) // by setting of the factors
+	for i := range models {
+		models[i] = s.models(&s.truths[i])
 	}
 	versions := []design.Version{{Name: "stream", Number: survival.StreamVersion}}
 	s.plan.Kind = kindName
@@ -68,7 +86,8 @@ func (s *Study) addScenarios() {
 	s.plan.Method, s.plan.Figures = method, s.figures
 	for point := range s.plan.Grid.Points() {
 		sc := s.scenarioAt(point)
-		cell := &study.Cell{Point: point, Models: models, Definition: []string{sc.define()}, Versions: versions}
+		cell := &study.Cell{Point: point, Definition: []string{sc.define()}, Versions: versions}
+		cell.Models = models[s.factors.Grid.Index(s.factors.Part(point))]
 		s.plan.Scenarios = append(s.plan.Scenarios, sc.forPlan(cell))
 	}
 }
@@ -91,16 +110,6 @@ func (sc *scenario) forPlan(cell *study.Cell) study.Scenario {
 		}
 	}
 	return s
-}
-
-// define returns all that determines the scenario's replicates, besides the
-// seed. The names in it are part of the stored format.
-func (sc *scenario) define() string {
-	return study.Define(struct {
-		N        int              `json:"n"`
-		Truth    survival.Model   `json:"truth"`
-		Analysis propodds.Options `json:"analysis"`
-	}{sc.n, sc.truth, sc.options})
 }
 
 // A worker holds one goroutine's buffers for a scenario.
@@ -133,10 +142,10 @@ func (w *worker) run(ctx context.Context, b *study.Batch) error {
 			w.fitter.Fit(e, &w.result)
 			f := &b.Records[0][i].Fits[m]
 			f.Status = study.Status(w.result.Status.String())
+			copy(f.Estimates, w.result.Last)
 			if w.result.Status.OK() {
 				f.Status = study.Converged
 				f.Statistics[0] = w.result.LogLik
-				copy(f.Estimates, w.result.Beta)
 				copy(f.SE, w.result.SE)
 			}
 			b.Progress(1 / float64(len(estimators)))

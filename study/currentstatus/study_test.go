@@ -113,6 +113,14 @@ func TestBadConfigs(t *testing.T) {
 		{"to = 2.5", "to = 0.1", "later than from"},
 		{`name = "z1"`, `name = "w1"`, "kept for the other columns"},
 		{"mean = 0.5", "mean = 2", "at most"},
+		{"clayton = 2", `clayton = "theta"`, "nor a name in [design.factors]"},
+		{"[0.5, 1]", "1\nfactors.a = [1, 2]", "never uses this factor"},
+		{"mean = 0.5", "margins = [4]", "must be from 1 to 3"},
+		{"mean = 0.5", "margins = []", "the list is empty"},
+		{`["z1"]`, `[["z1"], []]`, "one for each of the 3 statuses"},
+		{`["z1"]`, `[["z1"], "z1", []]`, "must be a list"},
+		{`effects = "shared"`, `shared = ["z2"]`, "not a covariate"},
+		{`["z1"]`, "[\"z1\"]\nshared = [\"x\"]", "remove one of the two"},
 		{"clayton", "Clayton", `did you mean "clayton"`},
 	} {
 		_, err := load(t, c.old, c.new)
