@@ -16,9 +16,10 @@ import (
 // A layout is the [data] table: which columns hold what, and how to fit them.
 type layout struct {
 	times, statuses, measurements, covariates []string
-	byMargin                                  [][]string // the covariates of each margin, or nil if every margin has all
-	shared                                    []string
-	options                                   propodds.Options
+
+	byMargin [][]string // the covariates of each margin, or nil if every margin has all
+	shared   []string
+	options  propodds.Options
 }
 
 func decodeLayout(v study.Value) *layout {
