@@ -56,6 +56,7 @@ func sideBySideTable(models []Model) report.Table {
 func (m *Model) loadingsTable() report.Table {
 	parsed, parameters := m.shown()
 	t := report.Table{
+		Name:    "loadings of " + m.Name,
 		Caption: fmt.Sprintf("The standardised loadings of %s.", m.Name),
 		Head:    append(report.Texts(""), report.Texts(parsed.Latent...)...),
 		Stubs:   1,

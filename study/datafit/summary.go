@@ -127,6 +127,7 @@ func (r *DataSummary) seriesTable() report.Table {
 // jumpsTable lists the largest jumps in the order of their times.
 func (r *DataSummary) jumpsTable(dropped int64) report.Table {
 	t := report.Table{
+		Name:    "jumps",
 		Caption: "The detected jumps.",
 		Head:    report.Texts("time", "moved most", "size over threshold"),
 		Stubs:   2,

@@ -328,6 +328,7 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 		caption = fmt.Sprintf("The estimates of %s, rotated by oblique geomin.", m.Name)
 	}
 	return report.Table{
+		Name:    "estimates of " + m.Name,
 		Caption: caption,
 		Head:    report.Texts("", "estimate", heading, "z", "standardised"),
 		Stubs:   1,
@@ -347,6 +348,7 @@ func (m *Model) modificationsTable(robust bool) report.Table {
 			report.Row{report.Text(mod.Name()), report.Fixed(mod.Index, 2), report.Number(mod.Change, 3)})
 	}
 	return report.Table{
+		Name:    "modification indices of " + m.Name,
 		Caption: fmt.Sprintf("The largest modification indices of %s.", m.Name),
 		Head:    report.Texts("", heading, "expected change"),
 		Stubs:   1,

@@ -130,6 +130,14 @@ func TestAnAxisOverDecadesIsLogarithmic(t *testing.T) {
 	}
 }
 
+func TestPeersShareAColourScale(t *testing.T) {
+	low := &HeatMap{Panels: []HeatPanel{{Values: [][]float64{{70, 85}}}}}
+	high := &HeatMap{Panels: []HeatPanel{{Values: [][]float64{{95, 100}}}}, Peers: []*HeatMap{low}}
+	if s := high.scale(); s.lo != 70 || s.hi != 100 {
+		t.Errorf("the scale runs from %g to %g", s.lo, s.hi)
+	}
+}
+
 func TestPDFRepeatsExactly(t *testing.T) {
 	m := &HeatMap{
 		Quantity: "ξ 日本 😀", X: Categories("x", []string{"a", "b"}), Y: Categories("y", []string{"c"}),

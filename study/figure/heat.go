@@ -3,6 +3,7 @@ package figure
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
@@ -21,6 +22,9 @@ type HeatMap struct {
 	// Counts sets a scale from zero that is logarithmic above 1, for values
 	// that span many orders of size.
 	Counts bool
+
+	// Peers are other maps whose values the colour scale covers too, so that they can be compared.
+	Peers []*HeatMap
 }
 
 // A HeatPanel holds a value for each y and x, in that order. NaN is left blank.
@@ -55,7 +59,11 @@ type heatScale struct {
 
 func (m *HeatMap) scale() heatScale {
 	s := heatScale{lo: math.Inf(1), hi: math.Inf(-1), counts: m.Counts}
-	for _, p := range m.Panels {
+	panels := slices.Clone(m.Panels)
+	for _, peer := range m.Peers {
+		panels = append(panels, peer.Panels...)
+	}
+	for _, p := range panels {
 		for _, row := range p.Values {
 			for _, v := range row {
 				if !math.IsNaN(v) {

@@ -29,13 +29,15 @@ func (s *Study) heatMaps(summary *study.Summary) []study.Figure {
 
 	cell := summary.At(point)
 	if optimal := cell.OptimalModel(); optimal >= 0 && len(cell.Models) > 1 {
+		rates := make([]*figure.HeatMap, len(s.plan.Criteria))
 		for k, criterion := range s.plan.Criteria {
 			caption := fmt.Sprintf("How often %s selected the optimal model, %s, under each threshold D h^rho. "+
 				"Monte Carlo standard errors are up to %.1f points.",
 				criterion, cell.Models[optimal].Name, 50/math.Sqrt(float64(cell.Replicates)))
 			percent := func(c *montecarlo.CellSummary) float64 { return 100 * c.Selected(k, optimal).Value() }
-			add("heat-"+criterion, caption,
-				a.heatMap(summary, "% of replicates in which "+criterion+" is right", percent))
+			rates[k] = a.heatMap(summary, "% of replicates in which "+criterion+" is right", percent)
+			rates[k].Peers = rates
+			add("heat-"+criterion, caption, rates[k])
 		}
 	}
 	means := func(quantity string, measure int) *figure.HeatMap {

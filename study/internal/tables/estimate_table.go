@@ -35,6 +35,7 @@ func estimateTable(r *montecarlo.Results, group montecarlo.Group, layout design.
 	})
 
 	t := report.Table{
+		Name:    "estimators of " + group.Name,
 		Caption: fmt.Sprintf("The estimators of %s.", group.Name),
 		Head:    report.Texts("", "truth", "bias", "empirical SE", "model SE", "RMSE", "% coverage", "% power"),
 		Stubs:   1,
