@@ -36,7 +36,7 @@ const (
 	Dots                  // small markers
 	Open                  // larger, open markers
 	Solid                 // an unbroken line
-	Limit                 // a thin dotted line across the panel at Y[0]
+	Limit                 // a dotted line across the panel at Y[0]
 	Faint                 // a thin line, as one of many
 	Level                 // a dashed line across the panel at Y[0]
 	Upright               // a dashed line up the panel at X[0]

@@ -14,7 +14,7 @@ func (s *Series) line() draw.LineStyle {
 	case Curve:
 		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 1, Dashes: dashes[s.Group%Groups]}
 	case Limit:
-		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.6, Dashes: []vg.Length{0.6, 1.6}}
+		return draw.LineStyle{Color: colours[s.Group%Groups], Width: 0.9, Dashes: []vg.Length{0.9, 1.1}}
 	case Faint:
 		return draw.LineStyle{Color: pale, Width: 0.6}
 	case Level, Upright, Diagonal:
