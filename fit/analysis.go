@@ -8,7 +8,6 @@ import (
 
 	"mcstudy/fit/internal/dense"
 	"mcstudy/fit/syntax"
-	"mcstudy/internal/fmath"
 )
 
 // Analysis describes one fit in full. A value that is undefined is NaN.
@@ -37,6 +36,8 @@ type Analysis struct {
 	Rotation      *Rotation      // nil unless an exploratory block has several factors
 
 	fitted *fitted // for LikelihoodRatio
+
+	standardizedGradients *dense.Mat // of Parameters and then Defined; nil if any is undetermined
 }
 
 // Estimate is a row of the parameter table with its fitted value.
@@ -46,6 +47,9 @@ type Estimate struct {
 	// value when every variable has a variance of 1, except that a covariance
 	// becomes the correlation of the residuals.
 	Estimate, SE, Standardized float64
+	// StandardizedSE is by the delta method. It is NaN if the model fixes Standardized,
+	// or if any parameter is undetermined.
+	StandardizedSE float64
 	// PlainSE is the SE that AnalyzeRobust replaced. Analyze leaves it NaN.
 	PlainSE float64
 }
@@ -55,7 +59,7 @@ type Definition struct {
 	Name string
 	// Standardized is the expression's value at the standardised estimates. A
 	// label that several parameters share stands for the first of them.
-	Estimate, SE, Standardized float64
+	Estimate, SE, Standardized, StandardizedSE float64
 	// PlainSE is the SE that AnalyzeRobust replaced. Analyze leaves it NaN.
 	PlainSE float64
 }
@@ -83,16 +87,22 @@ func (f *Fitter) analyze(s *Sample, r *Result) (*Analysis, *objective, []candida
 	roles := m.roles()
 	nan := math.NaN()
 	a := &Analysis{
-		DF: m.DF(), SRMR: srmr(&o.sigma, &s.cov),
+		DF: m.DF(), SRMR: srmr(&o.sigma, s),
 		PValue: nan, PlainPValue: nan, ScaledChiSq: nan, Scaling: nan,
 		RobustCFI: nan, RobustTLI: nan, RobustRMSEA: nan, Effective: nan,
 		fitted: newFitted(m, s, r),
 	}
-	a.setBaseline(s, roles.exogenous)
+	a.setBaseline(s, f.exogenous, &o.work)
 	a.setMeasures(r.ChiSq, s.n)
-	a.setEstimates(&o.ram, r)
+	z := newStandardizer(m)
+	a.setEstimates(z, r)
 	candidates := o.modifications(r.Estimates, m.freeable(roles))
-	a.setRotation(o, r.Estimates, r.Undetermined)
+	delta := newDeltaMethod(o, r)
+	a.setRotation(m, r.Estimates, delta)
+	if delta != nil {
+		a.standardizedGradients = delta.gradients(len(a.Parameters)+len(a.Defined), z.at)
+		a.setStandardizedErrors(func(gradient []float64, _ float64) float64 { return delta.standardizedSE(gradient) })
+	}
 	return a, o, candidates
 }
 
@@ -163,50 +173,6 @@ func (m *Model) withSources(marked []bool) *Model {
 	return &wide
 }
 
-// srmr returns the standardised root mean square residual.
-func srmr(sigma, cov *dense.Mat) float64 {
-	var sum float64
-	for i := range cov.Rows {
-		for j := range i + 1 {
-			d := (cov.At(i, j) - sigma.At(i, j)) / (math.Sqrt(cov.At(i, i)) * math.Sqrt(cov.At(j, j)))
-			sum += d * d
-		}
-	}
-	return math.Sqrt(sum / float64(cov.Rows*(cov.Rows+1)/2))
-}
-
-// baselineRoot returns the Cholesky factor of the baseline's Sigma, which is the
-// sample's with zeros where the baseline has no parameter.
-func baselineRoot(s *Sample, exogenous []bool) *dense.Mat {
-	sigma := s.cov.Clone()
-	for i := range sigma.Rows {
-		for j := range i {
-			if !exogenous[i] || !exogenous[j] {
-				sigma.Set(j, i, 0)
-			}
-		}
-	}
-	sigma.Cholesky(sigma, 0) // it succeeds, since its blocks are the sample's
-	return sigma
-}
-
-// setBaseline fits the baseline, whose discrepancy is a difference of log
-// determinants.
-func (a *Analysis) setBaseline(s *Sample, exogenous []bool) {
-	root := baselineRoot(s, exogenous)
-	var f float64
-	earlier := 0 // exogenous variables before i
-	for i := range root.Rows {
-		f += 2 * math.Log(root.At(i, i)/s.root.At(i, i))
-		a.BaselineDF += i
-		if exogenous[i] {
-			a.BaselineDF -= earlier
-			earlier++
-		}
-	}
-	a.BaselineChiSq = s.n * max(f, 0)
-}
-
 // setMeasures sets the p-value and the fit indices. Call setBaseline first.
 func (a *Analysis) setMeasures(chiSq, n float64) {
 	df := float64(a.DF)
@@ -216,72 +182,25 @@ func (a *Analysis) setMeasures(chiSq, n float64) {
 	a.CFI, a.TLI, a.RMSEA = a.indices(chiSq-df, a.BaselineChiSq-float64(a.BaselineDF), n)
 }
 
-// indices returns the fit indices, given the amounts by which the chi-squares of
-// the model and of the baseline exceed their means.
-func (a *Analysis) indices(excess, baselineExcess, n float64) (cfi, tli, rmsea float64) {
-	df, baselineDF := float64(a.DF), float64(a.BaselineDF)
-	cfi, tli = 1, 1
-	if excess > 10*gainTolerance { // more than a perfect fit leaves
-		cfi = 1 - excess/max(excess, baselineExcess)
-	}
-	if a.DF > 0 {
-		rmsea = math.Sqrt(max(excess, 0) / (df * n))
-		if baselineExcess != 0 {
-			tli = 1 - excess*baselineDF/(baselineExcess*df)
-		}
-	}
-	return cfi, tli, rmsea
-}
-
-// setEstimates fills the parameters and definitions. moments must be those at r.
-func (a *Analysis) setEstimates(moments *ram, r *Result) {
-	m := moments.model
-	moments.setOmega()
-	variance := make([]float64, len(m.variables))
-	residualSD := make([]float64, len(m.variables))
-	for v, s := range m.source {
-		if s >= 0 {
-			variance[v] = moments.omega.At(s, s)
-		} else {
-			variance[v] = moments.sigma.At(v, v)
-		}
-	}
-	for _, e := range m.entries {
-		if e.isVariance() {
-			residualSD[e.row] = math.Sqrt(math.Abs(e.at(r.Estimates)))
-		}
-	}
-	index := positions(m.variables)
-	standardized := make([]float64, m.q)
-	a.Parameters = make([]Estimate, len(m.parsed.Params))
-	// Going backward leaves in standardized the first of several equal parameters.
-	for i, p := range slices.Backward(m.parsed.Params) {
-		e := entryOf(p, index)
-		row := Estimate{Param: p, Estimate: e.at(r.Estimates), SE: math.NaN(), PlainSE: math.NaN()}
-		switch {
-		case e.isPath():
-			row.Standardized = row.Estimate * math.Sqrt(variance[e.col]) / math.Sqrt(variance[e.row])
-		case e.isVariance():
-			row.Standardized = row.Estimate / variance[e.row]
-		case row.Estimate != 0:
-			row.Standardized = row.Estimate / (residualSD[e.row] * residualSD[e.col])
-		}
-		if !fmath.IsFinite(row.Standardized) {
-			row.Standardized = math.NaN()
+// setEstimates fills the parameters and definitions, but for their StandardizedSE.
+func (a *Analysis) setEstimates(z *standardizer, r *Result) {
+	parsed := z.moments.model.parsed
+	standardized := z.at(r.Estimates)
+	nan := math.NaN()
+	for i, e := range z.rows {
+		row := Estimate{
+			Param: parsed.Params[i], Estimate: e.at(r.Estimates), Standardized: standardized[i],
+			SE: nan, StandardizedSE: nan, PlainSE: nan,
 		}
 		if e.param >= 0 {
 			row.SE = r.SE[e.param]
-			standardized[e.param] = row.Standardized
 		}
-		a.Parameters[i] = row
+		a.Parameters = append(a.Parameters, row)
 	}
-	for i, d := range m.parsed.Defined {
+	for i, d := range parsed.Defined {
 		a.Defined = append(a.Defined, Definition{
-			Name:         d.Name,
-			Estimate:     r.Defined[i],
-			SE:           r.DefinedSE[i],
-			Standardized: d.Eval(standardized, nil),
-			PlainSE:      math.NaN(),
+			Name: d.Name, Estimate: r.Defined[i], SE: r.DefinedSE[i], Standardized: standardized[len(z.rows)+i],
+			StandardizedSE: nan, PlainSE: nan,
 		})
 	}
 }

@@ -14,6 +14,9 @@ type Fitter struct {
 	starter starter
 	model   *Model
 
+	// exogenous marks the variables whose covariances the baseline of CFI frees.
+	exogenous []bool
+
 	// thorough turns off early stopping, so that the worse optima are found too.
 	thorough bool
 	// observe, unless it is nil, is called at the end of each descent.
@@ -70,6 +73,7 @@ func (m *Model) NewFitter() *Fitter {
 		current:  optimum{theta: make([]float64, m.q)},
 		rank:     dense.NewRank(m.q),
 	}
+	f.exogenous = m.roles().exogenous
 	f.restrictions = newRestrictions(m)
 	f.information = f.newton.hessian.View(0, 0, m.q, m.q)
 	return f

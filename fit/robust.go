@@ -46,9 +46,10 @@ func (f *Fitter) AnalyzeRobust(s *Sample, r *Result, x Observations) *Analysis {
 		return nil
 	}
 	_, inverse, active := o.invertInformation(r.Estimates)
-	exogenous := f.model.roles().exogenous
-	baseline := baselineRoot(s, exogenous).FactoredInverse()
-	c := newScorer(o, active.fixed, baseline, exogenous, x)
+	root := dense.New(f.model.p, f.model.p)
+	baselineRoot(&root, s, f.exogenous)
+	baseline := root.FactoredInverse()
+	c := newScorer(o, active.fixed, baseline, f.exogenous, x)
 	c.efficient = newEfficientScores(o, candidates, inverse, active.fixed)
 	sums := c.sum(x)
 	v := newSandwich(inverse, c.scoreCovariance(sums), s.n)
@@ -221,14 +222,25 @@ func (a *Analysis) setSandwichErrors(m *Model, theta []float64, fixed []bool, v 
 			d.SE = v.definedSE(m, i, theta, fixed)
 		}
 	}
+	a.setStandardizedErrors(func(gradient []float64, plain float64) float64 {
+		if math.IsNaN(plain) {
+			return plain
+		}
+		return v.deltaSE(gradient)
+	})
 }
 
 // definedSE returns the standard error of definition i, by the delta method.
 func (v *sandwich) definedSE(m *Model, i int, theta []float64, fixed []bool) float64 {
-	work := dense.New(3, m.q)
-	grad := work.Row(2)
+	grad := make([]float64, m.q)
 	m.parsed.Defined[i].Eval(theta, grad)
 	clearMarked(grad, fixed)
+	return v.deltaSE(grad)
+}
+
+// deltaSE returns the standard error of a function with the given gradient.
+func (v *sandwich) deltaSE(grad []float64) float64 {
+	work := dense.New(2, len(grad))
 	v.half.Combine(work.Row(0), grad)
 	v.inverse.Combine(work.Row(1), grad)
 	return v.se(work.Row(0), work.Row(1))

@@ -29,7 +29,7 @@ func split(x *mat.Dense, rows int) blocks {
 // exported prints the exported fields of a.
 func exported(a *Analysis) string {
 	shown := *a
-	shown.fitted = nil
+	shown.fitted, shown.standardizedGradients = nil, nil
 	return fmt.Sprint(shown)
 }
 

@@ -22,12 +22,13 @@ type Rotation struct {
 	Parameters []Estimate
 
 	gradients [][]float64 // of each row by the free parameters; nil if rotation leaves the row alone
+
+	standardizedGradients *dense.Mat
 }
 
-// setRotation rotates the exploratory blocks, if there are any. o must be at the
-// estimates with Sigma inverted, and the other parts of a must be complete.
-func (a *Analysis) setRotation(o *objective, theta []float64, undetermined []bool) {
-	m := o.model
+// setRotation rotates the exploratory blocks, if there are any. The other parts of a must
+// be complete. Without a delta method, the rotated rows have no standard errors.
+func (a *Analysis) setRotation(m *Model, theta []float64, delta *deltaMethod) {
 	blocks := m.rotatables()
 	if len(blocks) == 0 {
 		return
@@ -49,36 +50,23 @@ func (a *Analysis) setRotation(o *objective, theta []float64, undetermined []boo
 		})
 	})
 
-	if slices.Contains(undetermined, true) {
+	if delta == nil {
 		return
 	}
-	hessian, inverse, active := o.invertInformation(theta)
-	moved := func(k int, step float64) []float64 {
-		near := slices.Clone(theta)
-		near[k] += step
+	rotated := func(near []float64) []float64 {
 		table := m.table(near)
 		for i, b := range blocks {
 			b.rotate(table, rotations[i].Near(b.loadingsIn(table)))
 		}
-		return table
+		return append(table, standardizeTable(m, table)...)
 	}
-	for k := range theta {
-		if active.fixed[k] {
-			continue
-		}
-		step := 1e-5 / math.Sqrt(hessian.At(k, k)) // free of the parameter's unit
-		up, down := moved(k, step), moved(k, -step)
-		for i, gradient := range r.gradients {
-			if gradient != nil {
-				gradient[k] = (up[i] - down[i]) / (2 * step)
-			}
-		}
-	}
-	work := dense.New(1, m.q)
+	rows := len(r.Parameters)
+	gradients := delta.gradients(2*rows, rotated)
+	r.standardizedGradients = new(gradients.View(rows, 0, rows, m.q))
 	for i, gradient := range r.gradients {
 		if gradient != nil {
-			inverse.Combine(work.Row(0), gradient)
-			r.Parameters[i].SE = math.Sqrt(2 * dense.Dot(work.Row(0), gradient) / o.sample.n)
+			copy(gradient, gradients.Row(i))
+			r.Parameters[i].SE = delta.se(gradient)
 		}
 	}
 }
@@ -108,6 +96,16 @@ func newRotation(m *Model, blocks []rotatable, unrotated []Estimate) *Rotation {
 
 // setValues takes the estimates from a rotated table, and standardises them.
 func (r *Rotation) setValues(m *Model, table []float64) {
+	for i, standardized := range standardizeTable(m, table) {
+		if r.gradients[i] != nil {
+			r.Parameters[i].Estimate = table[i]
+		}
+		r.Parameters[i].Standardized = standardized
+	}
+}
+
+// standardizeTable standardises any values of the rows of m's parameter table.
+func standardizeTable(m *Model, table []float64) []float64 {
 	fixed := syntax.Model{Observed: m.parsed.Observed, Latent: m.parsed.Latent, Params: slices.Clone(m.parsed.Params)}
 	for i := range fixed.Params {
 		fixed.Params[i].Free, fixed.Params[i].Value = 0, table[i]
@@ -116,30 +114,18 @@ func (r *Rotation) setValues(m *Model, table []float64) {
 	if err != nil {
 		panic("fit: fixed values broke a model: " + err.Error())
 	}
-	moments := newRAM(model)
-	moments.set(nil) // It succeeds, since a rotation changes no loop's gain.
-	var values Analysis
-	values.setEstimates(&moments, &Result{})
-	for i, v := range values.Parameters {
-		if r.gradients[i] != nil {
-			r.Parameters[i].Estimate = v.Estimate
-		}
-		r.Parameters[i].Standardized = v.Standardized
-	}
+	return newStandardizer(model).at(nil)
 }
 
 // setSandwichErrors replaces each SE by the sandwich one, which unrotated has already.
 func (r *Rotation) setSandwichErrors(unrotated []Estimate, v *sandwich) {
-	work := dense.New(2, v.inverse.Rows)
 	for i, gradient := range r.gradients {
 		p := &r.Parameters[i]
 		p.PlainSE = p.SE
 		if gradient == nil {
 			p.SE = unrotated[i].SE
 		} else if fmath.IsFinite(p.SE) {
-			v.half.Combine(work.Row(0), gradient)
-			v.inverse.Combine(work.Row(1), gradient)
-			p.SE = v.se(work.Row(0), work.Row(1))
+			p.SE = v.deltaSE(gradient)
 		}
 	}
 }

@@ -27,6 +27,10 @@ type Sample struct {
 	root   dense.Mat // lower triangular, with root root' = cov
 	logDet float64
 	rank   dense.Rank
+
+	// For the fit indices.
+	inverseSD         []float64
+	logDetCorrelation float64
 }
 
 // NewSample returns an empty sample of the named variables.
@@ -37,6 +41,8 @@ func NewSample(names []string) *Sample {
 		cov:   dense.New(p, p),
 		root:  dense.New(p, p),
 		rank:  dense.NewRank(p),
+
+		inverseSD: make([]float64, p),
 	}
 }
 
@@ -75,10 +81,12 @@ func (s *Sample) Set(cov *mat.SymDense, n float64) error {
 		}
 		return s.singular(Collinear, s.rank.Dependent())
 	}
-	s.logDet = 0
+	s.logDet, s.logDetCorrelation = 0, 0
 	for i := range p {
 		row := s.rank.Factor.Row(i)
 		s.logDet += 2 * math.Log(row[i])
+		s.inverseSD[i] = 1 / math.Sqrt(s.cov.At(i, i))
+		s.logDetCorrelation += 2 * math.Log(row[i]*s.inverseSD[i])
 		for j := i; j < p; j++ {
 			s.root.Set(j, i, row[j])
 		}

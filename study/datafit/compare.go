@@ -84,7 +84,7 @@ func (m *Model) loadingsTable() report.Table {
 // writeEstimates writes the parameters of every fitted model as CSV.
 func (r *Ranking) writeEstimates(w io.Writer) error {
 	out := report.NewCSV(w)
-	out.Text("model", "parameter", "label", "free", "estimate", "se", "se_plain", "standardized")
+	out.Text("model", "parameter", "label", "free", "estimate", "se", "se_plain", "standardized", "standardized_se")
 	out.End()
 	for _, m := range r.Models {
 		if m.Analysis == nil {
@@ -92,7 +92,7 @@ func (r *Ranking) writeEstimates(w io.Writer) error {
 		}
 		for _, e := range m.estimates() {
 			out.Text(m.Name, e.name, e.label, fmt.Sprint(!e.fixed))
-			out.Float(e.value, e.se, e.plainSE, e.standardised)
+			out.Float(e.value, e.se, e.plainSE, e.standardised, e.standardisedSE)
 			out.End()
 		}
 	}

@@ -108,6 +108,8 @@ type robustJSON struct {
 	RobustCFI   report.Float `json:"cfi_robust"`
 	RobustTLI   report.Float `json:"tli_robust"`
 	RobustRMSEA report.Float `json:"rmsea_robust"`
+	RobustLower report.Float `json:"rmsea_robust_lower"`
+	RobustUpper report.Float `json:"rmsea_robust_upper"`
 }
 
 type modelJSON struct {
@@ -125,6 +127,8 @@ type modelJSON struct {
 	CFI           report.Float              `json:"cfi"`
 	TLI           report.Float              `json:"tli"`
 	RMSEA         report.Float              `json:"rmsea"`
+	RMSEALower    report.Float              `json:"rmsea_lower"`
+	RMSEAUpper    report.Float              `json:"rmsea_upper"`
 	SRMR          report.Float              `json:"srmr"`
 	*robustJSON
 	Parameters    []parameterJSON    `json:"parameters"`
@@ -133,12 +137,13 @@ type modelJSON struct {
 }
 
 type parameterJSON struct {
-	Name         string       `json:"name"`
-	Label        string       `json:"label,omitempty"`
-	Estimate     report.Float `json:"estimate"`
-	SE           report.Float `json:"se"`
-	PlainSE      report.Float `json:"se_plain"`
-	Standardized report.Float `json:"standardized"`
+	Name           string       `json:"name"`
+	Label          string       `json:"label,omitempty"`
+	Estimate       report.Float `json:"estimate"`
+	SE             report.Float `json:"se"`
+	PlainSE        report.Float `json:"se_plain"`
+	Standardized   report.Float `json:"standardized"`
+	StandardizedSE report.Float `json:"standardized_se"`
 }
 
 type modificationJSON struct {
@@ -259,7 +264,7 @@ func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
 		Name: m.Name, Status: m.Status.String(), Q: m.Model.Q(), DF: m.Model.DF(), Remarks: m.remarks(),
 		H: report.Float(m.Inputs.H), ChiSq: report.Float(m.Inputs.ChiSq),
 		QAIC: value(selection.QAIC), QBIC: value(selection.QBIC), Criteria: byCriterion[report.Float]{criteria, value},
-		PValue: nan, CFI: nan, TLI: nan, RMSEA: nan, SRMR: nan,
+		PValue: nan, CFI: nan, TLI: nan, RMSEA: nan, RMSEALower: nan, RMSEAUpper: nan, SRMR: nan,
 		Parameters: []parameterJSON{}, Fixed: []parameterJSON{}, Modifications: []modificationJSON{},
 	}
 	if slices.Contains(criteria, selection.Marginal) {
@@ -273,17 +278,21 @@ func (m *Model) json(criteria []*selection.Criterion, robust bool) modelJSON {
 	j.PValue = report.Float(a.PValue)
 	j.CFI, j.TLI = report.Float(a.CFI), report.Float(a.TLI)
 	j.RMSEA, j.SRMR = report.Float(a.RMSEA), report.Float(a.SRMR)
+	lower, upper := a.RMSEAInterval()
+	j.RMSEALower, j.RMSEAUpper = report.Float(lower), report.Float(upper)
 	if robust {
+		lower, upper = a.RobustRMSEAInterval()
 		j.robustJSON = &robustJSON{
 			report.Float(a.Effective),
 			report.Float(a.ScaledChiSq), report.Float(a.Scaling), report.Float(a.PlainPValue),
 			report.Float(a.RobustCFI), report.Float(a.RobustTLI), report.Float(a.RobustRMSEA),
+			report.Float(lower), report.Float(upper),
 		}
 	}
 	for _, e := range m.estimates() {
 		p := parameterJSON{
 			e.name, e.label, report.Float(e.value), report.Float(e.se), report.Float(e.plainSE),
-			report.Float(e.standardised),
+			report.Float(e.standardised), report.Float(e.standardisedSE),
 		}
 		if e.fixed {
 			j.Fixed = append(j.Fixed, p)

@@ -205,7 +205,8 @@ func (r *Ranking) writePeriodSelection(w io.Writer) error {
 // writePeriodEstimates writes a row for each period, candidate and free or defined parameter.
 func (r *Ranking) writePeriodEstimates(w io.Writer) error {
 	out := report.NewCSV(w)
-	out.Text("period", "first", "n", "model", "status", "parameter", "estimate", "se", "standardized")
+	out.Text("period", "first", "n", "model", "status", "parameter", "estimate", "se", "standardized",
+		"standardized_se")
 	for _, p := range r.Periods.Results {
 		for m := range r.Models {
 			for _, e := range p.estimates(m) {
@@ -216,7 +217,7 @@ func (r *Ranking) writePeriodEstimates(w io.Writer) error {
 				out.Text(p.Label, p.First)
 				out.Int(int(p.N))
 				out.Text(r.Models[m].Name, p.Ranking.Models[m].Status.String(), e.name)
-				out.Float(e.value, e.se, e.standardised)
+				out.Float(e.value, e.se, e.standardised, e.standardisedSE)
 			}
 		}
 	}

@@ -226,7 +226,7 @@ func valuesTable(models []Model, criteria []*selection.Criterion) report.Table {
 }
 
 func measuresTable(models []Model, robust bool) report.Table {
-	var rows []report.Row
+	var rows, robustRows []report.Row
 	for _, m := range models {
 		a := m.Analysis
 		if a == nil {
@@ -234,25 +234,39 @@ func measuresTable(models []Model, robust bool) report.Table {
 		}
 		row := report.Row{
 			report.Text(m.Name), report.Fixed(m.Inputs.ChiSq, 2), report.Int(a.DF), report.PValue(a.PValue),
-			report.Fixed(a.CFI, 3), report.Fixed(a.TLI, 3), report.Fixed(a.RMSEA, 3), report.Fixed(a.SRMR, 3),
+			report.Fixed(a.CFI, 3), report.Fixed(a.TLI, 3), report.Fixed(a.RMSEA, 3), interval(a.RMSEAInterval()),
+			report.Fixed(a.SRMR, 3),
 		}
 		if robust {
 			row = slices.Insert(row, 2, report.Fixed(a.ScaledChiSq, 2))
+			robustRows = append(robustRows, report.Row{
+				report.Text(m.Name + ", robust"), {}, {}, {}, {}, report.Fixed(a.RobustCFI, 3),
+				report.Fixed(a.RobustTLI, 3), report.Fixed(a.RobustRMSEA, 3), interval(a.RobustRMSEAInterval()), {},
+			})
 		}
 		rows = append(rows, row)
 	}
 	t := report.Table{
 		Caption: "Measures of fit.",
-		Head:    report.Texts("", "chi-square", "df", "p-value", "CFI", "TLI", "RMSEA", "SRMR"),
+		Head:    report.Texts("", "chi-square", "df", "p-value", "CFI", "TLI", "RMSEA", "90% interval", "SRMR"),
 		Stubs:   1,
 		Groups:  [][]report.Row{rows},
 	}
 	if robust {
 		t.Head = slices.Insert(t.Head, 2, report.Text("scaled"))
+		t.Groups = append(t.Groups, robustRows)
 		t.Notes = []string{"The p-value is that of the scaled statistic, which allows for volatility that is not " +
-			"constant."}
+			"constant, as do the robust indices."}
 	}
 	return t
+}
+
+// interval shows the ends of an RMSEA's interval, if it has one.
+func interval(lower, upper float64) report.Cell {
+	if math.IsNaN(lower + upper) {
+		return report.Fixed(math.NaN(), 3)
+	}
+	return report.Text(fmt.Sprintf("%.3f to %.3f", lower, upper))
 }
 
 // An estimate is a row of a successful fit's parameter table, or one of its definitions.
@@ -261,6 +275,7 @@ type estimate struct {
 	key                              string // the same for "a~~b" and "b~~a"
 	kind                             int    // its operator, or defined
 	value, se, plainSE, standardised float64
+	standardisedSE                   float64
 	fixed, onBound                   bool
 }
 
@@ -277,7 +292,8 @@ func (m *Model) estimates() []estimate {
 		e := estimate{
 			name: p.Name(), label: p.Label, key: p.Name(), kind: int(p.Op),
 			value: p.Estimate, se: p.SE, plainSE: p.PlainSE, standardised: p.Standardized,
-			fixed: p.Free == 0, onBound: isOnBound(p),
+			standardisedSE: p.StandardizedSE,
+			fixed:          p.Free == 0, onBound: isOnBound(p),
 		}
 		if p.Op == syntax.Covariance {
 			e.key = min(p.Lhs, p.Rhs) + p.Op.String() + max(p.Lhs, p.Rhs)
@@ -288,6 +304,7 @@ func (m *Model) estimates() []estimate {
 		all = append(all, estimate{
 			name: d.Name, key: d.Name, kind: defined,
 			value: d.Estimate, se: d.SE, plainSE: d.PlainSE, standardised: d.Standardized,
+			standardisedSE: d.StandardizedSE,
 		})
 	}
 	for i, e := range all {
@@ -320,7 +337,7 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 	for _, e := range m.estimates() {
 		rows = append(rows, report.Row{
 			report.Text(e.name), report.Number(e.value, 4), e.shownSE(3),
-			report.Fixed(e.value/e.se, 2), report.Fixed(e.standardised, 3),
+			report.Fixed(e.value/e.se, 2), report.Fixed(e.standardised, 3), report.Fixed(e.standardisedSE, 3),
 		})
 	}
 	caption := fmt.Sprintf("The estimates of %s.", m.Name)
@@ -330,7 +347,7 @@ func (m *Model) estimatesTable(robust bool) report.Table {
 	return report.Table{
 		Name:    "estimates of " + m.Name,
 		Caption: caption,
-		Head:    report.Texts("", "estimate", heading, "z", "standardised"),
+		Head:    report.Texts("", "estimate", heading, "z", "standardised", "its SE"),
 		Stubs:   1,
 		Groups:  [][]report.Row{rows},
 	}

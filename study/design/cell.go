@@ -48,6 +48,9 @@ type Model struct {
 	// it, on the same degrees of freedom, whose statistic may be NaN in a whole cell.
 	Test, ScaledTest *ChiSquareTest
 
+	// Indices, if set, are summarised by their means.
+	Indices *FitIndices
+
 	// RandomTruth says that each replicate has its own true values, in its fit's
 	// Truths. The parameters' Truth is then only a typical value.
 	RandomTruth bool
@@ -69,6 +72,9 @@ type Remainder struct {
 	Statistic, Approximation int     // indices into Design.Statistics
 	Limit                    float64 // as the sample grows; NaN if unknown
 }
+
+// FitIndices gives the places of a model's fit indices in Design.Statistics.
+type FitIndices struct{ RMSEA, CFI, SRMR int }
 
 // A ChiSquareTest compares one of a fit's statistics with a chi-square law.
 type ChiSquareTest struct {

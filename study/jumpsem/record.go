@@ -21,6 +21,9 @@ const (
 	statGradient // of a failed fit
 	statEffective
 	statScaledChiSq
+	statRMSEA
+	statCFI
+	statSRMR
 )
 
 // The places of a record's measures, in the order of semconfig.Measures.

@@ -167,6 +167,10 @@ func (w *worker) fit(ctx context.Context, b *study.Batch, i int, estimates []cov
 func (w *worker) recordResult(f *study.Fit, m int, e covest.Estimate, a analysis) {
 	result := &w.workspace.Results[m]
 	recordFit(f, result, w.scenario.grid.N)
+	indices := w.workspace.Fitters[m].Indices(w.workspace.Sample, result)
+	f.Statistics[statRMSEA] = indices.RMSEA
+	f.Statistics[statCFI] = indices.CFI
+	f.Statistics[statSRMR] = indices.SRMR
 	if !a.robust || !result.Status.OK() {
 		return
 	}

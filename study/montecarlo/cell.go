@@ -46,6 +46,7 @@ type ModelSummary struct {
 	ChiSq                                 Mean          // of the statistic of the test of fit
 	Rejection                             Share         // by the test of fit at 5%
 	ScaledRejection                       Share         // by its scaled form
+	RMSEA, CFI, SRMR                      Mean          // if the model has fit indices
 	Remainder                             Mean          // if the model has one
 	Parameters                            []Performance // by parameter
 
@@ -190,6 +191,11 @@ func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
 	}
 	if t := m.ScaledTest; t != nil && t.DF > 0 && !math.IsNaN(f.Statistics[t.Statistic]) {
 		s.ScaledRejection.Add(f.Statistics[t.Statistic] > s.critical)
+	}
+	if i := m.Indices; i != nil {
+		s.RMSEA.Add(f.Statistics[i.RMSEA])
+		s.CFI.Add(f.Statistics[i.CFI])
+		s.SRMR.Add(f.Statistics[i.SRMR])
 	}
 	if r := m.Remainder; r != nil {
 		s.Remainder.Add(f.Statistics[r.Statistic] - f.Statistics[r.Approximation])

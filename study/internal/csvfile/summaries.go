@@ -25,6 +25,7 @@ var (
 	fitColumns = []string{
 		"model", "converged", "boundary", "failed", "df", "chisq_mean", "rejection", "chisq_mean_mcse",
 		"rejection_mcse", "improper", "rejection_scaled", "rejection_scaled_mcse",
+		"rmsea_mean", "cfi_mean", "srmr_mean", "rmsea_mean_mcse", "cfi_mean_mcse", "srmr_mean_mcse",
 	}
 )
 
@@ -157,6 +158,7 @@ func fitRows(w cellWriter) {
 		w.Float(df, f.ChiSq.Value(), f.Rejection.Value(), f.ChiSq.MCSE(), f.Rejection.MCSE())
 		w.Int(f.Improper)
 		w.Float(f.ScaledRejection.Value(), f.ScaledRejection.MCSE())
+		w.Float(f.RMSEA.Value(), f.CFI.Value(), f.SRMR.Value(), f.RMSEA.MCSE(), f.CFI.MCSE(), f.SRMR.MCSE())
 		w.endRow()
 	}
 }

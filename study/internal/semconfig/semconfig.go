@@ -26,6 +26,7 @@ var (
 // Statistics names the numbers that a study stores of each fit.
 var Statistics = []string{
 	"H", "chisq", selection.QAIC.Name, selection.QBIC.Name, "gradient", "effective", "chisq_scaled",
+	"rmsea", "cfi", "srmr",
 }
 
 // Measures names the numbers that a study stores of each covariance.

@@ -96,6 +96,11 @@ func fitRows(r *montecarlo.Results, m int) []fitRow {
 	if r.Any(func(c cell) bool { return c.Fits[m].ScaledRejection.N > 0 }) {
 		add("% rejected by the scaled test", func(c cell) report.Cell { return percent(c.Fits[m].ScaledRejection) })
 	}
+	if r.Any(func(c cell) bool { return c.Models[m].DF() > 0 && c.Fits[m].RMSEA.N > 0 }) {
+		add("mean RMSEA", func(c cell) report.Cell { return mean(c.Fits[m].RMSEA) })
+		add("mean CFI", func(c cell) report.Cell { return mean(c.Fits[m].CFI) })
+		add("mean SRMR", func(c cell) report.Cell { return mean(c.Fits[m].SRMR) })
+	}
 	addCount := func(label string, count func(cell) int) {
 		if r.Any(func(c cell) bool { return count(c) > 0 }) {
 			add(label, func(c cell) report.Cell { return report.Int(count(c)) })
