@@ -1,5 +1,7 @@
 package dense
 
+//go:generate go run -C ../../../internal/kernel/gen . -dense -out ../../../fit/internal/dense/vector_amd64.s
+
 // reducePortable defines the row operation:
 //
 //	dst[j] = scale * (from[j] - sum over l < k of x[l*incx] * b[l*ldb+j])

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
@@ -36,7 +37,18 @@ type width struct {
 }
 
 func main() {
+	dense := flag.Bool("dense", false, "write the loops of package dense")
+	flag.Parse()
 	ConstraintExpr("!purego")
+	if *dense {
+		describeDense(denseAVX{})
+	} else {
+		describeKernel()
+	}
+	Generate()
+}
+
+func describeKernel() {
 	for _, w := range []width{
 		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}, prefetch: true},
 		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}},
@@ -58,7 +70,6 @@ func main() {
 	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
 	scalar.decay(false)
 	scalar.recur()
-	Generate()
 }
 
 func (w width) wide() bool { return w.parts == 1 && !w.scalar }
@@ -120,13 +131,17 @@ func (p *pool) constant(bits uint64) reg.VecPhysical {
 }
 
 func (p *pool) broadcastParam(name string) reg.VecPhysical {
+	v := p.one()
+	VBROADCASTSD(parameterAddress(name), v)
+	return v
+}
+
+func parameterAddress(name string) Mem {
 	param, err := Param(name).Resolve()
 	if err != nil {
 		panic(err)
 	}
-	v := p.one()
-	VBROADCASTSD(param.Addr, v)
-	return v
+	return param.Addr
 }
 
 func pointer(name string) reg.Register { return Load(Param(name), GP64()) }
