@@ -229,7 +229,7 @@ func TestBadUsage(t *testing.T) {
 	wantExit(t, exitUsage, "absent.toml", "-config", "absent.toml")
 	wantExit(t, exitUsage, "-colour", "-colour")
 	wantExit(t, exitUsage, "unexpected argument", "-config", quick, "100")
-	wantExit(t, exitUsage, "-kernel", "-config", quick, "-kernel", "neon")
+	wantExit(t, exitUsage, "-kernel", "-config", quick, "-kernel", "abacus")
 	wantExit(t, exitUsage, "-replicates", "-config", quick, "-replicates", "0")
 	wantExit(t, exitUsage, "-n", "-config", quick, "-n", "100,x")
 	wantExit(t, exitUsage, "-workers", "-config", quick, "-workers", "-1")

@@ -7,6 +7,7 @@ import (
 )
 
 //go:generate go run -C gen . -out ../kernel_amd64.s
+//go:generate go run -C gen . -neon ../kernel_arm64.s
 
 // The generator in gen/ repeats these constants and the layout of the types below.
 const (

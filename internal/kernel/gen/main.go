@@ -39,6 +39,10 @@ type width struct {
 func main() {
 	dense := flag.Bool("dense", false, "write the loops of package dense")
 	flag.Parse()
+	if *neonOut != "" {
+		writeNEON()
+		return
+	}
 	ConstraintExpr("!purego")
 	if *dense {
 		describeDense(denseAVX{})
