@@ -86,6 +86,9 @@ type ChiSquareTest struct {
 type Parameter struct {
 	Name  string
 	Truth float64 // NaN if it has none
+
+	// Variance marks a parameter whose range ends at zero, so that it gets no power curve.
+	Variance bool
 }
 
 // Published is a selection count from elsewhere, to compare with a cell's own.

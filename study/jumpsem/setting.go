@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -145,7 +146,8 @@ func (s *Study) describeModel(set *setting, m int, definition []string) study.Mo
 		truths = slices.Repeat([]float64{math.NaN()}, len(truths))
 	}
 	for j, name := range slices.Concat(c.Model.Names(), c.Model.Defined()) {
-		model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: truths[j]})
+		lhs, rhs, _ := strings.Cut(name, "~~")
+		model.Parameters = append(model.Parameters, study.Parameter{Name: name, Truth: truths[j], Variance: lhs == rhs})
 	}
 	s.addPrior(&model)
 	return model

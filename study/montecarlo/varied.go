@@ -16,8 +16,8 @@ const (
 )
 
 // Varied returns the estimands whose true values move with a factor, when the other
-// axes are at the grid's figure point. It leaves out the models that are misspecified at
-// any level, since all their pseudo-true values move. An axis that is no factor has none.
+// axes are at the grid's figure point. It leaves out variances, and the models that are
+// misspecified at any level, since all their pseudo-true values move. An axis that is no factor has none.
 func (r *Results) Varied(axis int) []Estimand {
 	g := r.Design.Grid
 	if !g[axis].Factor {
@@ -29,8 +29,8 @@ func (r *Results) Varied(axis int) []Estimand {
 		if slices.ContainsFunc(cells, func(c *CellSummary) bool { return c.Models[m].Misspecified }) {
 			continue
 		}
-		for j := range model.Parameters {
-			if e := (Estimand{m, j}); truthMoves(cells, e) {
+		for j, parameter := range model.Parameters {
+			if e := (Estimand{m, j}); !parameter.Variance && truthMoves(cells, e) {
 				varied = append(varied, e)
 			}
 		}

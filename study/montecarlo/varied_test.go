@@ -19,11 +19,15 @@ func TestPowerTestsZero(t *testing.T) {
 	}
 }
 
-func TestVariedLeavesOutRoundingAndPseudoTruths(t *testing.T) {
+func TestVariedLeavesOutRoundingVariancesAndPseudoTruths(t *testing.T) {
 	axis := design.Axis{Name: "effect", Levels: []design.Level{{Number: 0}, {Number: 1}}, Factor: true}
 	d := &design.Design{Grid: design.Grid{axis}}
 	for i, l := range axis.Levels {
-		parameters := []design.Parameter{{Name: "a", Truth: 1e-9 * l.Number}, {Name: "b", Truth: l.Number}}
+		parameters := []design.Parameter{
+			{Name: "a", Truth: 1e-9 * l.Number},
+			{Name: "b", Truth: l.Number},
+			{Name: "c", Truth: l.Number, Variance: true},
+		}
 		d.Cells = append(d.Cells, &design.Cell{Point: design.Point{i}, Models: []design.Model{
 			{Name: "wrong", Parameters: parameters, Misspecified: i > 0},
 			{Name: "right", Parameters: parameters},
