@@ -1,5 +1,5 @@
 // Package kernel holds the inner loops of the Euler scheme, in portable Go and
-// in generated AVX2 and AVX-512 assembly. The portable code is the definition:
+// in generated AVX2, AVX-512 and NEON assembly. The portable code is the definition:
 // the assembly performs the same roundings in the same order.
 //
 // The loops work on a tile: Steps consecutive steps of Lanes replicates, with

@@ -13,6 +13,9 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsNEON,
 		Drop:        dropNEON,
+		Execute:     executeNEON,
+		sin:         sinNEON,
+		exp:         expNEON,
 		normals:     normalsNEON,
 		products:    productsNEON,
 
@@ -29,5 +32,8 @@ func combineNEON(tile []Row, terms []Term)
 func recurNEON(tile []Row, terms []Term)
 func normsNEON(rows []Row, norms *Row, limit float64, over *Mask)
 func dropNEON(rows []Row, norms *Row, limit float64, over *Mask)
+func executeNEON(tile []Row, code Code, from, to int) int
+func sinNEON(dst, src *Vec, constants []Vec) bool
+func expNEON(dst, src *Vec, constants []Vec) bool
 func normalsNEON(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsNEON(sums []Vec, a, b []Row)

@@ -2818,15 +2818,1845 @@ next77:
 shorter79:
 	RET
 
+TEXT ·executeNEON(SB), NOSPLIT, $0-72
+	MOVD tile_base+0(FP), R0
+	MOVD from+48(FP), R6
+	MOVD to+56(FP), R7
+	MOVD code_base+24(FP), R8
+	MOVD code_len+32(FP), R9
+	MOVD $16, R10
+	MADD R10, R8, R9, R9
+	MOVD $0, R12
+	VDUP R12, V8.D2
+
+step99:
+	MOVD R8, R10
+	ADD R6<<6, R0, R1
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper100
+	CMP $3, R2
+	BGE upper101
+	CMP $1, R2
+	BGE upper102
+	B run85
+
+upper102:
+	CMP $2, R2
+	BGE upper103
+	B run86
+
+upper103:
+	B run87
+
+upper101:
+	CMP $5, R2
+	BGE upper104
+	CMP $4, R2
+	BGE upper105
+	B run88
+
+upper105:
+	B run89
+
+upper104:
+	CMP $6, R2
+	BGE upper106
+	B run90
+
+upper106:
+	B run91
+
+upper100:
+	CMP $10, R2
+	BGE upper107
+	CMP $8, R2
+	BGE upper108
+	B run92
+
+upper108:
+	CMP $9, R2
+	BGE upper109
+	B run93
+
+upper109:
+	B run94
+
+upper107:
+	CMP $12, R2
+	BGE upper110
+	CMP $11, R2
+	BGE upper111
+	B run95
+
+upper111:
+	B run96
+
+upper110:
+	CMP $13, R2
+	BGE upper112
+	B run97
+
+upper112:
+	B run98
+
+run85:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R5, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run85
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper113
+	CMP $3, R2
+	BGE upper114
+	CMP $1, R2
+	BGE upper115
+	B run85
+
+upper115:
+	CMP $2, R2
+	BGE upper116
+	B run86
+
+upper116:
+	B run87
+
+upper114:
+	CMP $5, R2
+	BGE upper117
+	CMP $4, R2
+	BGE upper118
+	B run88
+
+upper118:
+	B run89
+
+upper117:
+	CMP $6, R2
+	BGE upper119
+	B run90
+
+upper119:
+	B run91
+
+upper113:
+	CMP $10, R2
+	BGE upper120
+	CMP $8, R2
+	BGE upper121
+	B run92
+
+upper121:
+	CMP $9, R2
+	BGE upper122
+	B run93
+
+upper122:
+	B run94
+
+upper120:
+	CMP $12, R2
+	BGE upper123
+	CMP $11, R2
+	BGE upper124
+	B run95
+
+upper124:
+	B run96
+
+upper123:
+	CMP $13, R2
+	BGE upper125
+	B run97
+
+upper125:
+	B run98
+
+run86:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run86
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper126
+	CMP $3, R2
+	BGE upper127
+	CMP $1, R2
+	BGE upper128
+	B run85
+
+upper128:
+	CMP $2, R2
+	BGE upper129
+	B run86
+
+upper129:
+	B run87
+
+upper127:
+	CMP $5, R2
+	BGE upper130
+	CMP $4, R2
+	BGE upper131
+	B run88
+
+upper131:
+	B run89
+
+upper130:
+	CMP $6, R2
+	BGE upper132
+	B run90
+
+upper132:
+	B run91
+
+upper126:
+	CMP $10, R2
+	BGE upper133
+	CMP $8, R2
+	BGE upper134
+	B run92
+
+upper134:
+	CMP $9, R2
+	BGE upper135
+	B run93
+
+upper135:
+	B run94
+
+upper133:
+	CMP $12, R2
+	BGE upper136
+	CMP $11, R2
+	BGE upper137
+	B run95
+
+upper137:
+	B run96
+
+upper136:
+	CMP $13, R2
+	BGE upper138
+	B run97
+
+upper138:
+	B run98
+
+run87:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run87
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper139
+	CMP $3, R2
+	BGE upper140
+	CMP $1, R2
+	BGE upper141
+	B run85
+
+upper141:
+	CMP $2, R2
+	BGE upper142
+	B run86
+
+upper142:
+	B run87
+
+upper140:
+	CMP $5, R2
+	BGE upper143
+	CMP $4, R2
+	BGE upper144
+	B run88
+
+upper144:
+	B run89
+
+upper143:
+	CMP $6, R2
+	BGE upper145
+	B run90
+
+upper145:
+	B run91
+
+upper139:
+	CMP $10, R2
+	BGE upper146
+	CMP $8, R2
+	BGE upper147
+	B run92
+
+upper147:
+	CMP $9, R2
+	BGE upper148
+	B run93
+
+upper148:
+	B run94
+
+upper146:
+	CMP $12, R2
+	BGE upper149
+	CMP $11, R2
+	BGE upper150
+	B run95
+
+upper150:
+	B run96
+
+upper149:
+	CMP $13, R2
+	BGE upper151
+	B run97
+
+upper151:
+	B run98
+
+run88:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R5, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run88
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper152
+	CMP $3, R2
+	BGE upper153
+	CMP $1, R2
+	BGE upper154
+	B run85
+
+upper154:
+	CMP $2, R2
+	BGE upper155
+	B run86
+
+upper155:
+	B run87
+
+upper153:
+	CMP $5, R2
+	BGE upper156
+	CMP $4, R2
+	BGE upper157
+	B run88
+
+upper157:
+	B run89
+
+upper156:
+	CMP $6, R2
+	BGE upper158
+	B run90
+
+upper158:
+	B run91
+
+upper152:
+	CMP $10, R2
+	BGE upper159
+	CMP $8, R2
+	BGE upper160
+	B run92
+
+upper160:
+	CMP $9, R2
+	BGE upper161
+	B run93
+
+upper161:
+	B run94
+
+upper159:
+	CMP $12, R2
+	BGE upper162
+	CMP $11, R2
+	BGE upper163
+	B run95
+
+upper163:
+	B run96
+
+upper162:
+	CMP $13, R2
+	BGE upper164
+	B run97
+
+upper164:
+	B run98
+
+run89:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R1, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD R5, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run89
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper165
+	CMP $3, R2
+	BGE upper166
+	CMP $1, R2
+	BGE upper167
+	B run85
+
+upper167:
+	CMP $2, R2
+	BGE upper168
+	B run86
+
+upper168:
+	B run87
+
+upper166:
+	CMP $5, R2
+	BGE upper169
+	CMP $4, R2
+	BGE upper170
+	B run88
+
+upper170:
+	B run89
+
+upper169:
+	CMP $6, R2
+	BGE upper171
+	B run90
+
+upper171:
+	B run91
+
+upper165:
+	CMP $10, R2
+	BGE upper172
+	CMP $8, R2
+	BGE upper173
+	B run92
+
+upper173:
+	CMP $9, R2
+	BGE upper174
+	B run93
+
+upper174:
+	B run94
+
+upper172:
+	CMP $12, R2
+	BGE upper175
+	CMP $11, R2
+	BGE upper176
+	B run95
+
+upper176:
+	B run96
+
+upper175:
+	CMP $13, R2
+	BGE upper177
+	B run97
+
+upper177:
+	B run98
+
+run90:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R5, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run90
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper178
+	CMP $3, R2
+	BGE upper179
+	CMP $1, R2
+	BGE upper180
+	B run85
+
+upper180:
+	CMP $2, R2
+	BGE upper181
+	B run86
+
+upper181:
+	B run87
+
+upper179:
+	CMP $5, R2
+	BGE upper182
+	CMP $4, R2
+	BGE upper183
+	B run88
+
+upper183:
+	B run89
+
+upper182:
+	CMP $6, R2
+	BGE upper184
+	B run90
+
+upper184:
+	B run91
+
+upper178:
+	CMP $10, R2
+	BGE upper185
+	CMP $8, R2
+	BGE upper186
+	B run92
+
+upper186:
+	CMP $9, R2
+	BGE upper187
+	B run93
+
+upper187:
+	B run94
+
+upper185:
+	CMP $12, R2
+	BGE upper188
+	CMP $11, R2
+	BGE upper189
+	B run95
+
+upper189:
+	B run96
+
+upper188:
+	CMP $13, R2
+	BGE upper190
+	B run97
+
+upper190:
+	B run98
+
+run91:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R1, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD R5, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run91
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper191
+	CMP $3, R2
+	BGE upper192
+	CMP $1, R2
+	BGE upper193
+	B run85
+
+upper193:
+	CMP $2, R2
+	BGE upper194
+	B run86
+
+upper194:
+	B run87
+
+upper192:
+	CMP $5, R2
+	BGE upper195
+	CMP $4, R2
+	BGE upper196
+	B run88
+
+upper196:
+	B run89
+
+upper195:
+	CMP $6, R2
+	BGE upper197
+	B run90
+
+upper197:
+	B run91
+
+upper191:
+	CMP $10, R2
+	BGE upper198
+	CMP $8, R2
+	BGE upper199
+	B run92
+
+upper199:
+	CMP $9, R2
+	BGE upper200
+	B run93
+
+upper200:
+	B run94
+
+upper198:
+	CMP $12, R2
+	BGE upper201
+	CMP $11, R2
+	BGE upper202
+	B run95
+
+upper202:
+	B run96
+
+upper201:
+	CMP $13, R2
+	BGE upper203
+	B run97
+
+upper203:
+	B run98
+
+run92:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	WORD $0x6e68e400 // fcmge v0.2d, v0.2d, v8.2d
+	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
+	WORD $0x6e68e442 // fcmge v2.2d, v2.2d, v8.2d
+	WORD $0x6e68e463 // fcmge v3.2d, v3.2d, v8.2d
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VMOV V0.D[0], R13
+	VMOV V0.D[1], R14
+	TST R13, R14
+	BEQ stop84
+	ADD $16, R10
+	CMP R11, R10
+	BNE run92
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper204
+	CMP $3, R2
+	BGE upper205
+	CMP $1, R2
+	BGE upper206
+	B run85
+
+upper206:
+	CMP $2, R2
+	BGE upper207
+	B run86
+
+upper207:
+	B run87
+
+upper205:
+	CMP $5, R2
+	BGE upper208
+	CMP $4, R2
+	BGE upper209
+	B run88
+
+upper209:
+	B run89
+
+upper208:
+	CMP $6, R2
+	BGE upper210
+	B run90
+
+upper210:
+	B run91
+
+upper204:
+	CMP $10, R2
+	BGE upper211
+	CMP $8, R2
+	BGE upper212
+	B run92
+
+upper212:
+	CMP $9, R2
+	BGE upper213
+	B run93
+
+upper213:
+	B run94
+
+upper211:
+	CMP $12, R2
+	BGE upper214
+	CMP $11, R2
+	BGE upper215
+	B run95
+
+upper215:
+	B run96
+
+upper214:
+	CMP $13, R2
+	BGE upper216
+	B run97
+
+upper216:
+	B run98
+
+run93:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run93
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper217
+	CMP $3, R2
+	BGE upper218
+	CMP $1, R2
+	BGE upper219
+	B run85
+
+upper219:
+	CMP $2, R2
+	BGE upper220
+	B run86
+
+upper220:
+	B run87
+
+upper218:
+	CMP $5, R2
+	BGE upper221
+	CMP $4, R2
+	BGE upper222
+	B run88
+
+upper222:
+	B run89
+
+upper221:
+	CMP $6, R2
+	BGE upper223
+	B run90
+
+upper223:
+	B run91
+
+upper217:
+	CMP $10, R2
+	BGE upper224
+	CMP $8, R2
+	BGE upper225
+	B run92
+
+upper225:
+	CMP $9, R2
+	BGE upper226
+	B run93
+
+upper226:
+	B run94
+
+upper224:
+	CMP $12, R2
+	BGE upper227
+	CMP $11, R2
+	BGE upper228
+	B run95
+
+upper228:
+	B run96
+
+upper227:
+	CMP $13, R2
+	BGE upper229
+	B run97
+
+upper229:
+	B run98
+
+run94:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run94
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper230
+	CMP $3, R2
+	BGE upper231
+	CMP $1, R2
+	BGE upper232
+	B run85
+
+upper232:
+	CMP $2, R2
+	BGE upper233
+	B run86
+
+upper233:
+	B run87
+
+upper231:
+	CMP $5, R2
+	BGE upper234
+	CMP $4, R2
+	BGE upper235
+	B run88
+
+upper235:
+	B run89
+
+upper234:
+	CMP $6, R2
+	BGE upper236
+	B run90
+
+upper236:
+	B run91
+
+upper230:
+	CMP $10, R2
+	BGE upper237
+	CMP $8, R2
+	BGE upper238
+	B run92
+
+upper238:
+	CMP $9, R2
+	BGE upper239
+	B run93
+
+upper239:
+	B run94
+
+upper237:
+	CMP $12, R2
+	BGE upper240
+	CMP $11, R2
+	BGE upper241
+	B run95
+
+upper241:
+	B run96
+
+upper240:
+	CMP $13, R2
+	BGE upper242
+	B run97
+
+upper242:
+	B run98
+
+run95:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run95
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper243
+	CMP $3, R2
+	BGE upper244
+	CMP $1, R2
+	BGE upper245
+	B run85
+
+upper245:
+	CMP $2, R2
+	BGE upper246
+	B run86
+
+upper246:
+	B run87
+
+upper244:
+	CMP $5, R2
+	BGE upper247
+	CMP $4, R2
+	BGE upper248
+	B run88
+
+upper248:
+	B run89
+
+upper247:
+	CMP $6, R2
+	BGE upper249
+	B run90
+
+upper249:
+	B run91
+
+upper243:
+	CMP $10, R2
+	BGE upper250
+	CMP $8, R2
+	BGE upper251
+	B run92
+
+upper251:
+	CMP $9, R2
+	BGE upper252
+	B run93
+
+upper252:
+	B run94
+
+upper250:
+	CMP $12, R2
+	BGE upper253
+	CMP $11, R2
+	BGE upper254
+	B run95
+
+upper254:
+	B run96
+
+upper253:
+	CMP $13, R2
+	BGE upper255
+	B run97
+
+upper255:
+	B run98
+
+run96:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
+	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run96
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper256
+	CMP $3, R2
+	BGE upper257
+	CMP $1, R2
+	BGE upper258
+	B run85
+
+upper258:
+	CMP $2, R2
+	BGE upper259
+	B run86
+
+upper259:
+	B run87
+
+upper257:
+	CMP $5, R2
+	BGE upper260
+	CMP $4, R2
+	BGE upper261
+	B run88
+
+upper261:
+	B run89
+
+upper260:
+	CMP $6, R2
+	BGE upper262
+	B run90
+
+upper262:
+	B run91
+
+upper256:
+	CMP $10, R2
+	BGE upper263
+	CMP $8, R2
+	BGE upper264
+	B run92
+
+upper264:
+	CMP $9, R2
+	BGE upper265
+	B run93
+
+upper265:
+	B run94
+
+upper263:
+	CMP $12, R2
+	BGE upper266
+	CMP $11, R2
+	BGE upper267
+	B run95
+
+upper267:
+	B run96
+
+upper266:
+	CMP $13, R2
+	BGE upper268
+	B run97
+
+upper268:
+	B run98
+
+run97:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R4, R0, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run97
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper269
+	CMP $3, R2
+	BGE upper270
+	CMP $1, R2
+	BGE upper271
+	B run85
+
+upper271:
+	CMP $2, R2
+	BGE upper272
+	B run86
+
+upper272:
+	B run87
+
+upper270:
+	CMP $5, R2
+	BGE upper273
+	CMP $4, R2
+	BGE upper274
+	B run88
+
+upper274:
+	B run89
+
+upper273:
+	CMP $6, R2
+	BGE upper275
+	B run90
+
+upper275:
+	B run91
+
+upper269:
+	CMP $10, R2
+	BGE upper276
+	CMP $8, R2
+	BGE upper277
+	B run92
+
+upper277:
+	CMP $9, R2
+	BGE upper278
+	B run93
+
+upper278:
+	B run94
+
+upper276:
+	CMP $12, R2
+	BGE upper279
+	CMP $11, R2
+	BGE upper280
+	B run95
+
+upper280:
+	B run96
+
+upper279:
+	CMP $13, R2
+	BGE upper281
+	B run97
+
+upper281:
+	B run98
+
+run98:
+	LDPW 0(R10), (R2, R3)
+	LDPW 8(R10), (R4, R5)
+	ADD R3, R0, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e619863 // frintm v3.2d, v3.2d
+	ADD R2, R0, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $16, R10
+	CMP R11, R10
+	BNE run98
+	CMP R9, R10
+	BEQ stepped83
+	LDPW 0(R10), (R2, R11)
+	ADD $16, R10
+	ADD R10, R11
+	CMP $7, R2
+	BGE upper282
+	CMP $3, R2
+	BGE upper283
+	CMP $1, R2
+	BGE upper284
+	B run85
+
+upper284:
+	CMP $2, R2
+	BGE upper285
+	B run86
+
+upper285:
+	B run87
+
+upper283:
+	CMP $5, R2
+	BGE upper286
+	CMP $4, R2
+	BGE upper287
+	B run88
+
+upper287:
+	B run89
+
+upper286:
+	CMP $6, R2
+	BGE upper288
+	B run90
+
+upper288:
+	B run91
+
+upper282:
+	CMP $10, R2
+	BGE upper289
+	CMP $8, R2
+	BGE upper290
+	B run92
+
+upper290:
+	CMP $9, R2
+	BGE upper291
+	B run93
+
+upper291:
+	B run94
+
+upper289:
+	CMP $12, R2
+	BGE upper292
+	CMP $11, R2
+	BGE upper293
+	B run95
+
+upper293:
+	B run96
+
+upper292:
+	CMP $13, R2
+	BGE upper294
+	B run97
+
+upper294:
+	B run98
+
+stepped83:
+	ADD $1, R6
+	CMP R7, R6
+	BLT step99
+
+stop84:
+	MOVD R6, ret+64(FP)
+	RET
+
+TEXT ·sinNEON(SB), NOSPLIT, $0-41
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD constants_base+16(FP), R2
+	MOVD $0, R3
+	MOVD $0, R4
+	VDUP R4, V9.D2
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FMOVQ 320(R2), F8
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x6e60e504 // fcmge v4.2d, v8.2d, v0.2d
+	WORD $0x6ee9e400 // fcmgt v0.2d, v0.2d, v9.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x6e61e505 // fcmge v5.2d, v8.2d, v1.2d
+	WORD $0x6ee9e421 // fcmgt v1.2d, v1.2d, v9.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x6e62e506 // fcmge v6.2d, v8.2d, v2.2d
+	WORD $0x6ee9e442 // fcmgt v2.2d, v2.2d, v9.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x6e63e507 // fcmge v7.2d, v8.2d, v3.2d
+	WORD $0x6ee9e463 // fcmgt v3.2d, v3.2d, v9.2d
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VMOV V4.D[0], R4
+	VMOV V4.D[1], R5
+	TST R4, R5
+	BEQ end295
+	MOVD $2, R4
+
+loop296:
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 384(R2), (F0, F1)
+	WORD $0x6e60dc44 // fmul v4.2d, v2.2d, v0.2d
+	WORD $0x6e61dc65 // fmul v5.2d, v3.2d, v1.2d
+	FLDPQ 64(R2), (F0, F1)
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	FLDPQ 64(R2), (F6, F7)
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	FLDPQ 448(R2), (F0, F1)
+	WORD $0x4e60ccc2 // fmla v2.2d, v6.2d, v0.2d
+	WORD $0x4e61cce3 // fmla v3.2d, v7.2d, v1.2d
+	FLDPQ 512(R2), (F0, F1)
+	WORD $0x6e60dcd0 // fmul v16.2d, v6.2d, v0.2d
+	WORD $0x6e61dcf1 // fmul v17.2d, v7.2d, v1.2d
+	VMOV V16.B16, V18.B16
+	VMOV V17.B16, V19.B16
+	WORD $0x6ee0fa52 // fneg v18.2d, v18.2d
+	WORD $0x6ee0fa73 // fneg v19.2d, v19.2d
+	FLDPQ 512(R2), (F0, F1)
+	WORD $0x4e60ccd2 // fmla v18.2d, v6.2d, v0.2d
+	WORD $0x4e61ccf3 // fmla v19.2d, v7.2d, v1.2d
+	FLDPQ 576(R2), (F0, F1)
+	WORD $0x4e60ccd2 // fmla v18.2d, v6.2d, v0.2d
+	WORD $0x4e61ccf3 // fmla v19.2d, v7.2d, v1.2d
+	WORD $0x4e70d454 // fadd v20.2d, v2.2d, v16.2d
+	WORD $0x4e71d475 // fadd v21.2d, v3.2d, v17.2d
+	WORD $0x4ee2d68c // fsub v12.2d, v20.2d, v2.2d
+	WORD $0x4ee3d6ad // fsub v13.2d, v21.2d, v3.2d
+	WORD $0x4eecd68e // fsub v14.2d, v20.2d, v12.2d
+	WORD $0x4eedd6af // fsub v15.2d, v21.2d, v13.2d
+	WORD $0x4eeed44e // fsub v14.2d, v2.2d, v14.2d
+	WORD $0x4eefd46f // fsub v15.2d, v3.2d, v15.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
+	WORD $0x4e6cd5d0 // fadd v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5f1 // fadd v17.2d, v15.2d, v13.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4e70d688 // fadd v8.2d, v20.2d, v16.2d
+	WORD $0x4e71d6a9 // fadd v9.2d, v21.2d, v17.2d
+	WORD $0x4ef4d50c // fsub v12.2d, v8.2d, v20.2d
+	WORD $0x4ef5d52d // fsub v13.2d, v9.2d, v21.2d
+	WORD $0x4eecd50e // fsub v14.2d, v8.2d, v12.2d
+	WORD $0x4eedd52f // fsub v15.2d, v9.2d, v13.2d
+	WORD $0x4eeed68e // fsub v14.2d, v20.2d, v14.2d
+	WORD $0x4eefd6af // fsub v15.2d, v21.2d, v15.2d
+	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
+	WORD $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
+	WORD $0x4e6cd5ca // fadd v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5eb // fadd v11.2d, v15.2d, v13.2d
+	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
+	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x6e201e12 // eor v18.16b, v16.16b, v0.16b
+	WORD $0x6e211e33 // eor v19.16b, v17.16b, v1.16b
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x6e60de14 // fmul v20.2d, v16.2d, v0.2d
+	WORD $0x6e61de35 // fmul v21.2d, v17.2d, v1.2d
+	FLDPQ 640(R2), (F12, F13)
+	FLDPQ 704(R2), (F0, F1)
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FLDPQ 768(R2), (F12, F13)
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FLDPQ 832(R2), (F0, F1)
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FLDPQ 896(R2), (F12, F13)
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FLDPQ 960(R2), (F0, F1)
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FMOVQ 1024(R2), F12
+	FMOVQ 1040(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FMOVQ 1088(R2), F0
+	FMOVQ 1104(R2), F1
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FMOVQ 1152(R2), F12
+	FMOVQ 1168(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	WORD $0x6e68de4e // fmul v14.2d, v18.2d, v8.2d
+	WORD $0x6e69de6f // fmul v15.2d, v19.2d, v9.2d
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	WORD $0x4ef4cd42 // fmls v2.2d, v10.2d, v20.2d
+	WORD $0x4ef5cd63 // fmls v3.2d, v11.2d, v21.2d
+	WORD $0x4e6ecd82 // fmla v2.2d, v12.2d, v14.2d
+	WORD $0x4e6fcda3 // fmla v3.2d, v13.2d, v15.2d
+	WORD $0x4e62d502 // fadd v2.2d, v8.2d, v2.2d
+	WORD $0x4e63d523 // fadd v3.2d, v9.2d, v3.2d
+	FLDPQ 128(R2), (F24, F25)
+	WORD $0x4ef4d716 // fsub v22.2d, v24.2d, v20.2d
+	WORD $0x4ef5d737 // fsub v23.2d, v25.2d, v21.2d
+	WORD $0x4ef6d718 // fsub v24.2d, v24.2d, v22.2d
+	WORD $0x4ef7d739 // fsub v25.2d, v25.2d, v23.2d
+	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
+	VMOV V18.B16, V14.B16
+	VMOV V19.B16, V15.B16
+	WORD $0x4e68cd0e // fmla v14.2d, v8.2d, v8.2d
+	WORD $0x4e69cd2f // fmla v15.2d, v9.2d, v9.2d
+	FLDPQ 192(R2), (F0, F1)
+	WORD $0x4ee0cdd8 // fmls v24.2d, v14.2d, v0.2d
+	WORD $0x4ee1cdf9 // fmls v25.2d, v15.2d, v1.2d
+	WORD $0x4ee8cd58 // fmls v24.2d, v10.2d, v8.2d
+	WORD $0x4ee9cd79 // fmls v25.2d, v11.2d, v9.2d
+	FMOVQ 1216(R2), F0
+	FMOVQ 1232(R2), F1
+	FMOVQ 1280(R2), F12
+	FMOVQ 1296(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FMOVQ 1344(R2), F0
+	FMOVQ 1360(R2), F1
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FMOVQ 1408(R2), F12
+	FMOVQ 1424(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FMOVQ 1472(R2), F0
+	FMOVQ 1488(R2), F1
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FMOVQ 1536(R2), F12
+	FMOVQ 1552(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	FMOVQ 1600(R2), F0
+	FMOVQ 1616(R2), F1
+	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
+	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
+	FMOVQ 1664(R2), F12
+	FMOVQ 1680(R2), F13
+	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
+	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
+	WORD $0x6e70de0e // fmul v14.2d, v16.2d, v16.2d
+	WORD $0x6e71de2f // fmul v15.2d, v17.2d, v17.2d
+	WORD $0x4e6ecd98 // fmla v24.2d, v12.2d, v14.2d
+	WORD $0x4e6fcdb9 // fmla v25.2d, v13.2d, v15.2d
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	FLDPQ 256(R2), (F0, F1)
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	VSHL $63, V4.D2, V12.D2
+	VSHL $63, V5.D2, V13.D2
+	WORD $0x4ee0a98c // cmlt v12.2d, v12.2d, #0
+	WORD $0x4ee0a9ad // cmlt v13.2d, v13.2d, #0
+	WORD $0x6eac1f02 // bit v2.16b, v24.16b, v12.16b
+	WORD $0x6ead1f23 // bit v3.16b, v25.16b, v13.16b
+	VSHL $62, V4.D2, V4.D2
+	VSHL $62, V5.D2, V5.D2
+	FLDPQ 0(R2), (F0, F1)
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+	WORD $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
+	FSTPQ (F2, F3), 0(R0)
+	ADD $32, R1
+	ADD $32, R0
+	SUBS $1, R4
+	BNE loop296
+	MOVD $1, R3
+
+end295:
+	MOVB R3, ret+40(FP)
+	RET
+
+TEXT ·expNEON(SB), NOSPLIT, $0-41
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD constants_base+16(FP), R2
+	MOVD $0, R3
+	MOVD $0, R4
+	VDUP R4, V9.D2
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FMOVQ 320(R2), F8
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x6e60e504 // fcmge v4.2d, v8.2d, v0.2d
+	WORD $0x6ee9e400 // fcmgt v0.2d, v0.2d, v9.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x6e61e505 // fcmge v5.2d, v8.2d, v1.2d
+	WORD $0x6ee9e421 // fcmgt v1.2d, v1.2d, v9.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x6e62e506 // fcmge v6.2d, v8.2d, v2.2d
+	WORD $0x6ee9e442 // fcmgt v2.2d, v2.2d, v9.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x6e63e507 // fcmge v7.2d, v8.2d, v3.2d
+	WORD $0x6ee9e463 // fcmgt v3.2d, v3.2d, v9.2d
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VMOV V4.D[0], R4
+	VMOV V4.D[1], R5
+	TST R4, R5
+	BEQ end297
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 416(R2), (F2, F3)
+	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
+	WORD $0x6e61dca9 // fmul v9.2d, v5.2d, v1.2d
+	WORD $0x6e62dcca // fmul v10.2d, v6.2d, v2.2d
+	WORD $0x6e63dceb // fmul v11.2d, v7.2d, v3.2d
+	FLDPQ 64(R2), (F0, F1)
+	FLDPQ 96(R2), (F2, F3)
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	FLDPQ 64(R2), (F12, F13)
+	FLDPQ 96(R2), (F14, F15)
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
+	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
+	FLDPQ 448(R2), (F0, F1)
+	FLDPQ 480(R2), (F2, F3)
+	WORD $0x4e60cd84 // fmla v4.2d, v12.2d, v0.2d
+	WORD $0x4e61cda5 // fmla v5.2d, v13.2d, v1.2d
+	WORD $0x4e62cdc6 // fmla v6.2d, v14.2d, v2.2d
+	WORD $0x4e63cde7 // fmla v7.2d, v15.2d, v3.2d
+	FLDPQ 512(R2), (F0, F1)
+	FLDPQ 544(R2), (F2, F3)
+	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
+	WORD $0x6e61ddb1 // fmul v17.2d, v13.2d, v1.2d
+	WORD $0x6e62ddd2 // fmul v18.2d, v14.2d, v2.2d
+	WORD $0x6e63ddf3 // fmul v19.2d, v15.2d, v3.2d
+	WORD $0x4e70d494 // fadd v20.2d, v4.2d, v16.2d
+	WORD $0x4e71d4b5 // fadd v21.2d, v5.2d, v17.2d
+	WORD $0x4e72d4d6 // fadd v22.2d, v6.2d, v18.2d
+	WORD $0x4e73d4f7 // fadd v23.2d, v7.2d, v19.2d
+	FLDPQ 576(R2), (F0, F1)
+	FLDPQ 608(R2), (F2, F3)
+	FLDPQ 640(R2), (F24, F25)
+	FLDPQ 672(R2), (F26, F27)
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	FLDPQ 704(R2), (F0, F1)
+	FLDPQ 736(R2), (F2, F3)
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
+	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
+	FLDPQ 768(R2), (F24, F25)
+	FLDPQ 800(R2), (F26, F27)
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	FLDPQ 832(R2), (F0, F1)
+	FLDPQ 864(R2), (F2, F3)
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
+	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
+	FLDPQ 896(R2), (F24, F25)
+	FLDPQ 928(R2), (F26, F27)
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	FLDPQ 960(R2), (F0, F1)
+	FLDPQ 992(R2), (F2, F3)
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
+	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
+	FMOVQ 1024(R2), F24
+	FMOVQ 1040(R2), F25
+	FMOVQ 1056(R2), F26
+	FMOVQ 1072(R2), F27
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	FMOVQ 1088(R2), F0
+	FMOVQ 1104(R2), F1
+	FMOVQ 1120(R2), F2
+	FMOVQ 1136(R2), F3
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
+	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
+	FMOVQ 1152(R2), F24
+	FMOVQ 1168(R2), F25
+	FMOVQ 1184(R2), F26
+	FMOVQ 1200(R2), F27
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	FMOVQ 1216(R2), F0
+	FMOVQ 1232(R2), F1
+	FMOVQ 1248(R2), F2
+	FMOVQ 1264(R2), F3
+	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
+	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
+	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
+	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
+	FMOVQ 1280(R2), F24
+	FMOVQ 1296(R2), F25
+	FMOVQ 1312(R2), F26
+	FMOVQ 1328(R2), F27
+	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
+	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
+	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
+	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
+	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
+	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf31 // fmla v17.2d, v25.2d, v21.2d
+	WORD $0x4e76cf52 // fmla v18.2d, v26.2d, v22.2d
+	WORD $0x4e77cf73 // fmla v19.2d, v27.2d, v23.2d
+	FLDPQ 128(R2), (F24, F25)
+	FLDPQ 160(R2), (F26, F27)
+	WORD $0x4e64d714 // fadd v20.2d, v24.2d, v4.2d
+	WORD $0x4e65d735 // fadd v21.2d, v25.2d, v5.2d
+	WORD $0x4e66d756 // fadd v22.2d, v26.2d, v6.2d
+	WORD $0x4e67d777 // fadd v23.2d, v27.2d, v7.2d
+	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
+	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
+	WORD $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
+	WORD $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
+	WORD $0x4e64d718 // fadd v24.2d, v24.2d, v4.2d
+	WORD $0x4e65d739 // fadd v25.2d, v25.2d, v5.2d
+	WORD $0x4e66d75a // fadd v26.2d, v26.2d, v6.2d
+	WORD $0x4e67d77b // fadd v27.2d, v27.2d, v7.2d
+	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4e71d739 // fadd v25.2d, v25.2d, v17.2d
+	WORD $0x4e72d75a // fadd v26.2d, v26.2d, v18.2d
+	WORD $0x4e73d77b // fadd v27.2d, v27.2d, v19.2d
+	WORD $0x4e78d684 // fadd v4.2d, v20.2d, v24.2d
+	WORD $0x4e79d6a5 // fadd v5.2d, v21.2d, v25.2d
+	WORD $0x4e7ad6c6 // fadd v6.2d, v22.2d, v26.2d
+	WORD $0x4e7bd6e7 // fadd v7.2d, v23.2d, v27.2d
+	VSHL $52, V8.D2, V8.D2
+	VSHL $52, V9.D2, V9.D2
+	VSHL $52, V10.D2, V10.D2
+	VSHL $52, V11.D2, V11.D2
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+	ADD $64, R1
+	ADD $64, R0
+	MOVD $1, R3
+
+end297:
+	MOVB R3, ret+40(FP)
+	RET
+
 TEXT ·decayScalar(SB), NOSPLIT, $0-72
 	MOVD tile_base+0(FP), R0
 	MOVD state_base+48(FP), R1
 	MOVD decays_base+24(FP), R2
 	MOVD decays_len+32(FP), R3
 
-group83:
+group298:
 	CMP $8, R3
-	BLT smaller84
+	BLT smaller299
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -2869,10 +4699,10 @@ group83:
 	FMOVD 448(R1), F7
 	MOVD $8, R12
 
-loop85:
+loop300:
 	MOVD $4, R13
 
-loop86:
+loop301:
 	FMOVD 0(R4), F16
 	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
@@ -3010,7 +4840,7 @@ loop86:
 	ADD $256, R10
 	ADD $256, R11
 	SUBS $1, R13
-	BNE loop86
+	BNE loop301
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
@@ -3020,7 +4850,7 @@ loop86:
 	ADD $-1016, R10
 	ADD $-1016, R11
 	SUBS $1, R12
-	BNE loop85
+	BNE loop300
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -3032,13 +4862,13 @@ loop86:
 	ADD $128, R2
 	ADD $512, R1
 	SUB $8, R3
-	B group83
+	B group298
 
-smaller84:
+smaller299:
 
-group87:
+group302:
 	CMP $6, R3
-	BLT smaller88
+	BLT smaller303
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -3071,10 +4901,10 @@ group87:
 	FMOVD 320(R1), F5
 	MOVD $8, R10
 
-loop89:
+loop304:
 	MOVD $4, R11
 
-loop90:
+loop305:
 	FMOVD 0(R4), F12
 	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
@@ -3178,7 +5008,7 @@ loop90:
 	ADD $256, R8
 	ADD $256, R9
 	SUBS $1, R11
-	BNE loop90
+	BNE loop305
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
@@ -3186,7 +5016,7 @@ loop90:
 	ADD $-1016, R8
 	ADD $-1016, R9
 	SUBS $1, R10
-	BNE loop89
+	BNE loop304
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -3196,13 +5026,13 @@ loop90:
 	ADD $96, R2
 	ADD $384, R1
 	SUB $6, R3
-	B group87
+	B group302
 
-smaller88:
+smaller303:
 
-group91:
+group306:
 	CMP $4, R3
-	BLT smaller92
+	BLT smaller307
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -3225,10 +5055,10 @@ group91:
 	FMOVD 192(R1), F3
 	MOVD $8, R8
 
-loop93:
+loop308:
 	MOVD $4, R9
 
-loop94:
+loop309:
 	FMOVD 0(R4), F8
 	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
@@ -3298,13 +5128,13 @@ loop94:
 	ADD $256, R6
 	ADD $256, R7
 	SUBS $1, R9
-	BNE loop94
+	BNE loop309
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
 	ADD $-1016, R7
 	SUBS $1, R8
-	BNE loop93
+	BNE loop308
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -3312,13 +5142,13 @@ loop94:
 	ADD $64, R2
 	ADD $256, R1
 	SUB $4, R3
-	B group91
+	B group306
 
-smaller92:
+smaller307:
 
-group95:
+group310:
 	CMP $3, R3
-	BLT smaller96
+	BLT smaller311
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -3336,10 +5166,10 @@ group95:
 	FMOVD 128(R1), F2
 	MOVD $8, R7
 
-loop97:
+loop312:
 	MOVD $4, R8
 
-loop98:
+loop313:
 	FMOVD 0(R4), F6
 	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
@@ -3392,25 +5222,25 @@ loop98:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R8
-	BNE loop98
+	BNE loop313
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
 	SUBS $1, R7
-	BNE loop97
+	BNE loop312
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
 	ADD $48, R2
 	ADD $192, R1
 	SUB $3, R3
-	B group95
+	B group310
 
-smaller96:
+smaller311:
 
-group99:
+group314:
 	CMP $2, R3
-	BLT smaller100
+	BLT smaller315
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -3423,10 +5253,10 @@ group99:
 	FMOVD 64(R1), F1
 	MOVD $8, R6
 
-loop101:
+loop316:
 	MOVD $4, R7
 
-loop102:
+loop317:
 	FMOVD 0(R4), F4
 	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
@@ -3462,23 +5292,23 @@ loop102:
 	ADD $256, R4
 	ADD $256, R5
 	SUBS $1, R7
-	BNE loop102
+	BNE loop317
 	ADD $-1016, R4
 	ADD $-1016, R5
 	SUBS $1, R6
-	BNE loop101
+	BNE loop316
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	ADD $32, R2
 	ADD $128, R1
 	SUB $2, R3
-	B group99
+	B group314
 
-smaller100:
+smaller315:
 
-group103:
+group318:
 	CMP $1, R3
-	BLT smaller104
+	BLT smaller319
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -3486,10 +5316,10 @@ group103:
 	FMOVD 0(R1), F0
 	MOVD $8, R5
 
-loop105:
+loop320:
 	MOVD $4, R6
 
-loop106:
+loop321:
 	FMOVD 0(R4), F2
 	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
@@ -3508,17 +5338,17 @@ loop106:
 	FMOVD F2, 192(R4)
 	ADD $256, R4
 	SUBS $1, R6
-	BNE loop106
+	BNE loop321
 	ADD $-1016, R4
 	SUBS $1, R5
-	BNE loop105
+	BNE loop320
 	FMOVD F0, 0(R1)
 	ADD $16, R2
 	ADD $64, R1
 	SUB $1, R3
-	B group103
+	B group318
 
-smaller104:
+smaller319:
 	RET
 
 TEXT ·recurScalar(SB), NOSPLIT, $0-56
@@ -3531,10 +5361,10 @@ TEXT ·recurScalar(SB), NOSPLIT, $0-56
 	MADD R4, R2, R3, R3
 	MOVD $16, R4
 
-loop107:
+loop322:
 	MOVD R2, R5
 
-destinations108:
+destinations323:
 	MOVWU 0(R5), R6
 	MOVWU 0(R5), R7
 	ADD R7<<6, R0, R7
@@ -3549,7 +5379,7 @@ destinations108:
 	ADD R10<<6, R0, R10
 	FMOVD 0(R10), F3
 
-terms110:
+terms325:
 	MOVWU 4(R5), R11
 	ADD R11<<6, R0, R11
 	FMOVD 0(R11), F5
@@ -3572,19 +5402,19 @@ terms110:
 	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
 	ADD $64, R5
 	CMP R3, R5
-	BEQ store109
+	BEQ store324
 	MOVWU 0(R5), R15
 	CMP R6, R15
-	BEQ terms110
+	BEQ terms325
 
-store109:
+store324:
 	FMOVD F0, 0(R7)
 	FMOVD F1, 0(R8)
 	FMOVD F2, 0(R9)
 	FMOVD F3, 0(R10)
 	CMP R3, R5
-	BNE destinations108
+	BNE destinations323
 	ADD $64, R0
 	SUBS $1, R4
-	BNE loop107
+	BNE loop322
 	RET

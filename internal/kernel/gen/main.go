@@ -1,4 +1,4 @@
-// Gen writes the AVX2 and AVX-512 versions of package kernel's loops. It is a
+// Gen writes the AVX2, AVX-512 and NEON versions of package kernel's loops. It is a
 // module of its own, so that installing the program never needs avo.
 package main
 

@@ -91,3 +91,6 @@ func (f *Function) EOR(d, n, m V) { f.bitwise("eor", 0x6e201c00, d, n, m) }
 
 // BIT copies to d the bits of n that are set in m.
 func (f *Function) BIT(d, n, m V) { f.bitwise("bit", 0x6ea01c00, d, n, m) }
+
+// CMLT sets all bits of d where n is a negative integer, and clears them elsewhere.
+func (f *Function) CMLT(d, n V) { f.word(0x4ee0a800|fields(d, n, 0), "cmlt v%d.2d, v%d.2d, #0", d, n) }
