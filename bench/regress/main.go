@@ -64,7 +64,7 @@ func parseOptions(args []string) (options, error) {
 			"NEW defaults to the working tree.\n")
 		flags.PrintDefaults()
 	}
-	quick := flags.Bool("quick", false, "take fewer samples, in under a minute")
+	quick := flags.Bool("quick", false, "take fewer samples, in about a minute")
 	pattern := flags.String("run", "", "run only the workloads that match this `regexp`")
 	flags.Float64Var(&o.rule.time, "time", o.rule.time, "the slowdown to tolerate, in `percent`")
 	flags.Float64Var(&o.rule.memory, "memory", o.rule.memory, "the growth of peak memory to tolerate, in `percent`")

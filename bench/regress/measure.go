@@ -48,15 +48,37 @@ func (r runner) warmUpDir(w workload, side int) string {
 	return filepath.Join(r.dir, sideNames[side], w.name)
 }
 
+// storedDir returns the results folder whose replicates a workload starts from.
+func (r runner) storedDir(w workload, side int) string {
+	return r.warmUpDir(w, side) + "-stored"
+}
+
 // warmUp runs each revision once, untimed, and keeps what a study stores.
 func (r runner) warmUp(ctx context.Context, t *trial) {
 	for side := range r.revisions {
-		if t.job == fitting {
-			_, t.errs[side] = r.measure(ctx, t.workload, side)
-		} else {
-			t.errs[side] = execute(r.compute(ctx, t.workload, side, r.warmUpDir(t.workload, side)))
+		t.errs[side] = r.warmUpSide(ctx, t.workload, side)
+	}
+}
+
+func (r runner) warmUpSide(ctx context.Context, w workload, side int) error {
+	switch w.job {
+	case fitting:
+		_, err := r.measure(ctx, w, side)
+		return err
+	case refitting:
+		if err := execute(r.compute(ctx, workload{args: w.stored}, side, r.storedDir(w, side))); err != nil {
+			return err
+		}
+		if err := copyStore(r.warmUpDir(w, side), r.storedDir(w, side)); err != nil {
+			return err
 		}
 	}
+	return execute(r.compute(ctx, w, side, r.warmUpDir(w, side)))
+}
+
+// copyStore copies the replicates of one results folder to another.
+func copyStore(to, from string) error {
+	return os.CopyFS(filepath.Join(to, storeFolder), os.DirFS(filepath.Join(from, storeFolder)))
 }
 
 // measure runs a workload once, in a fresh results folder.
@@ -69,12 +91,15 @@ func (r runner) measure(ctx context.Context, w workload, side int) (u usage, err
 		cmd = r.compute(ctx, w, side, out)
 	case fitting:
 		cmd = r.command(ctx, w, side, "fit", out)
+	case refitting:
+		err = copyStore(out, r.storedDir(w, side))
+		cmd = r.compute(ctx, w, side, out)
 	case reporting:
-		stored := os.DirFS(filepath.Join(r.warmUpDir(w, side), storeFolder))
-		if err := os.CopyFS(filepath.Join(out, storeFolder), stored); err != nil {
-			return u, err
-		}
+		err = copyStore(out, r.warmUpDir(w, side))
 		cmd = r.command(ctx, w, side, "report", out)
+	}
+	if err != nil {
+		return u, err
 	}
 	start := time.Now()
 	if err := execute(cmd); err != nil {

@@ -15,7 +15,7 @@ import (
 func TestConclude(t *testing.T) {
 	crash := errors.New("crash")
 	changedTo := func(v versions) outcome {
-		return outcome{compared: true, difference: "H differs", versions: [2]versions{{1, 1}, v}}
+		return outcome{compared: true, difference: "H differs", versions: [2]versions{firstVersions, v}}
 	}
 	for _, c := range []struct {
 		trial  trial
@@ -28,9 +28,9 @@ func TestConclude(t *testing.T) {
 		{trial{errs: [2]error{nil, crash}}, false, "FAIL W: the new revision cannot run it: crash"},
 		{trial{findings: [numMetrics]finding{memory: {verdict: worse}}}, false, "FAIL W: peak memory grew"},
 		{trial{findings: [numMetrics]finding{cpuTime: {verdict: inconclusive}}}, true, "unsettled W: CPU time"},
-		{trial{results: changedTo(versions{1, 1})}, false, "(stream 1, fitter 1): H differs"},
-		{trial{results: changedTo(versions{2, 1})}, true, "to stream 2, fitter 1"},
-		{trial{results: changedTo(versions{1, 2})}, true, "to stream 1, fitter 2"},
+		{trial{results: changedTo(firstVersions)}, false, "(version 1 of every part): H differs"},
+		{trial{results: changedTo("stream 2")}, true, "to stream 2"},
+		{trial{results: changedTo("fitter 2")}, true, "to fitter 2"},
 	} {
 		var text strings.Builder
 		c.trial.name = "W"

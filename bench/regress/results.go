@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,13 +17,36 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// versions identify a study's generator and fitter. Results may change only if one of them does.
-type versions struct {
-	Stream int `json:"stream_version"`
-	Fitter int `json:"fitter_version"`
+// versions names the parts of the code behind a study, such as the random stream and the fitter,
+// whose version is above 1. Results may change only if it does.
+type versions string
+
+const firstVersions versions = "version 1 of every part"
+
+// storedVersions is what a file of the store says about versions.
+type storedVersions struct {
+	Stream int `json:"stream_version"` // in format 1
+	Fitter int `json:"fitter_version"` // likewise
+	Lists  [][]struct {
+		Name   string `json:"name"`
+		Number int    `json:"number"`
+	} `json:"versions"`
 }
 
-func (v versions) String() string { return fmt.Sprintf("stream %d, fitter %d", v.Stream, v.Fitter) }
+// raised returns the versions above 1.
+func (s storedVersions) raised() (parts []string) {
+	add := func(name string, number int) {
+		if number > 1 {
+			parts = append(parts, fmt.Sprint(name, " ", number))
+		}
+	}
+	add("stream", s.Stream)
+	add("fitter", s.Fitter)
+	for _, v := range slices.Concat(s.Lists...) {
+		add(v.Name, v.Number)
+	}
+	return parts
+}
 
 // An outcome says how the results of two revisions compare.
 type outcome struct {
@@ -58,27 +82,34 @@ func (r runner) checkResults(ctx context.Context, t *trial) {
 	t.results.difference = firstDifference(exports[oldSide], exports[newSide])
 }
 
-// readVersions returns the versions in a store that one run wrote. Each kind of
-// study has its own.
-func readVersions(dir string) (v versions, err error) {
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return v, err
+// readVersions returns the versions in a store that one revision wrote.
+func readVersions(dir string) (versions, error) {
+	files, err := fs.Glob(os.DirFS(dir), "*.parquet")
+	if err != nil || len(files) == 0 {
+		return "", errors.Join(errors.New("no replicates were stored"), err)
 	}
-	i := slices.IndexFunc(files, func(f os.DirEntry) bool { return filepath.Ext(f.Name()) == ".parquet" })
-	if i < 0 {
-		return v, errors.New("no replicates were stored")
+	var raised []string
+	for _, name := range files {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return "", err
+		}
+		f, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+		if err != nil {
+			return "", err
+		}
+		contents, _ := f.Lookup("mcstudy.contents")
+		var stored storedVersions
+		if err := json.Unmarshal([]byte(contents), &stored); err != nil {
+			return "", err
+		}
+		raised = append(raised, stored.raised()...)
 	}
-	data, err := os.ReadFile(filepath.Join(dir, files[i].Name()))
-	if err != nil {
-		return v, err
+	if len(raised) == 0 {
+		return firstVersions, nil
 	}
-	f, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return v, err
-	}
-	contents, _ := f.Lookup("mcstudy.contents")
-	return v, json.Unmarshal([]byte(contents), &v)
+	slices.Sort(raised)
+	return versions(strings.Join(slices.Compact(raised), ", ")), nil
 }
 
 // An export is the output of "mcstudy export".

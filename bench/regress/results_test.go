@@ -1,8 +1,11 @@
 package main
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 func TestFirstDifference(t *testing.T) {
@@ -41,10 +44,27 @@ func TestEmptyExportIsRefused(t *testing.T) {
 
 func TestReadVersions(t *testing.T) {
 	got, err := readVersions("../../cmd/mcstudy/testdata/format1/current-status/replicates")
-	if want := (versions{Stream: 1, Fitter: 1}); err != nil || got != want {
+	if want := firstVersions; err != nil || got != want {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 	if _, err := readVersions(t.TempDir()); err == nil {
 		t.Error("an empty store has versions")
+	}
+}
+
+// A store of format 2 begins with a file that has no versions.
+func TestReadVersionsOfFormat2(t *testing.T) {
+	dir := t.TempDir()
+	for name, lists := range map[string]string{
+		"0-columns.parquet": `null`,
+		"fits.parquet":      `[[{"name": "stream", "number": 1}, {"name": "fitter", "number": 3}]]`,
+	} {
+		contents := parquet.KeyValueMetadata("mcstudy.contents", `{"versions": `+lists+`}`)
+		if err := parquet.WriteFile(filepath.Join(dir, name), []struct{ X int }{{1}}, contents); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := readVersions(dir); err != nil || got != "fitter 3" {
+		t.Errorf("got %q and %v, want fitter 3", got, err)
 	}
 }

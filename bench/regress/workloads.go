@@ -3,15 +3,12 @@ package main
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
-	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
+	"runtime/debug"
 
-	"mcstudy/configs"
+	"mcstudy/bench/internal/inputs"
 )
 
 // A job is what a workload times.
@@ -19,6 +16,7 @@ type job int
 
 const (
 	computing job = iota // computing and storing a study's replicates, without its report
+	refitting            // the same, in a folder that holds the study with fewer candidates
 	reporting            // reporting on a stored study
 	fitting              // fitting a data file
 )
@@ -30,7 +28,8 @@ type workload struct {
 	name     string
 	job      job
 	args     string
-	parallel bool // it gets several workers, and its wall time counts too
+	stored   string // for refitting, the arguments of the study that the folder holds
+	parallel bool   // it gets several workers, and its wall time counts too
 }
 
 var workloads = []workload{
@@ -41,87 +40,50 @@ var workloads = []workload{
 	{name: "Collapsed", args: "-config paper.toml -sampler collapsed -n 1e6 -replicates 900"},
 	{name: "CurrentStatus", args: "-config current-status.toml -replicates 6"},
 	{name: "Parallel", args: "-config paper.toml -n 5e4 -replicates 192", parallel: true},
+	{name: "Formulas", args: "-config nonlinear.toml -n 5e4 -replicates 32"},
+	{name: "Adaptive", args: "-config robustness.toml -estimator adaptive -replicates 8"},
+	{name: "Exploratory", args: "-config factors.toml -n 8000 -replicates 2"},
+	{name: "Marginal", args: "-config marginal.toml -n 1e5 -replicates 16"},
+	{
+		name: "Refit", job: refitting, args: "-config refit.toml -n 6000 -replicates 300",
+		stored: "-config paper.toml -n 6000 -replicates 300",
+	},
 	{name: "Report", job: reporting, args: "-config paper.toml -n 1e4,2e4 -replicates 200"},
-	{name: "FitData", job: fitting, args: "-config prices.toml -data prices.csv"},
+	{name: "FitData", job: fitting, args: "-config prices.toml -data prices.csv -D 0.3"},
+	{name: "FitAdaptive", job: fitting, args: "-config prices.toml -data prices.csv -estimator adaptive"},
+	{name: "FitPeriods", job: fitting, args: "-config prices.toml -data month.csv -by day"},
+	{name: "FitParquet", job: fitting, args: "-config prices.toml -data prices.parquet -D 0.3"},
+	{name: "FitExcel", job: fitting, args: "-config prices.toml -data prices.xlsx -D 0.3"},
 }
 
 // writeInputs writes the configs and data that both revisions get.
 func writeInputs(dir string) error {
-	for _, name := range []string{"paper", "sweep", "quick", "current-status", "prices"} {
-		text, ok := configs.Get(name)
-		if !ok {
-			return fmt.Errorf("there is no built-in config %q", name)
-		}
-		if err := os.WriteFile(filepath.Join(dir, name+".toml"), text, 0o666); err != nil {
+	// Linux counts this process's peak memory in that of its children, so it is kept low.
+	defer debug.SetGCPercent(debug.SetGCPercent(10))
+	texts := map[string]string{"large": inputs.Large(), "refit": inputs.Refit()}
+	for _, name := range []string{
+		"paper", "sweep", "quick", "current-status", "prices", "nonlinear", "robustness", "factors", "marginal",
+	} {
+		texts[name] = inputs.BuiltIn(name)
+	}
+	for name, text := range texts {
+		if err := os.WriteFile(filepath.Join(dir, name+".toml"), []byte(text), 0o666); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
-		writeFile(filepath.Join(dir, "large.toml"), writeLargeConfig),
-		writeFile(filepath.Join(dir, "prices.csv"), writePrices))
+		writeFile(filepath.Join(dir, "prices.csv"), inputs.Prices{Days: 5, RowsPerDay: 20_000}.CSV),
+		writeFile(filepath.Join(dir, "month.csv"), inputs.Prices{Days: 30, RowsPerDay: 2000}.CSV),
+		writeFile(filepath.Join(dir, "prices.parquet"), inputs.Prices{Days: 5, RowsPerDay: 20_000}.Parquet),
+		writeFile(filepath.Join(dir, "prices.xlsx"), inputs.Prices{Days: 1, RowsPerDay: 10_000}.Excel))
 }
 
-// writeFile creates a file and calls write with a buffer, which reports any error when it is flushed.
-func writeFile(path string, write func(io.Writer)) error {
+// writeFile creates a file and calls write with a buffer for it.
+func writeFile(path string, write func(io.Writer) error) error {
 	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriter(f)
-	write(w)
-	return errors.Join(w.Flush(), f.Close())
-}
-
-// writeLargeConfig writes a study of ten factors with ten observables each.
-func writeLargeConfig(w io.Writer) {
-	const factors, indicators = 10, 10
-	var truth, candidate, names []string
-	for f := range factors {
-		factor := fmt.Sprintf("f%d", f)
-		names = append(names, factor)
-		for i := range indicators {
-			x := fmt.Sprintf("x%d_%d", f, i)
-			names = append(names, x)
-			truth = append(truth, fmt.Sprintf("%s =~ %.2f*%s", factor, 1-0.05*float64(i), x))
-			candidate = append(candidate, factor+" =~ "+x)
-		}
-	}
-	fmt.Fprintf(w, `[design]
-n = 1e4
-D = 20
-
-[truth]
-model = %q
-
-[[truth.process]]
-of = ["%s"]
-kappa = 2
-sigma = 0.7
-jumps = { rate = 1, sd = 5 }
-
-[[candidate]]
-name = "Correlated factors"
-model = %q
-`, strings.Join(truth, "\n"), strings.Join(names, `", "`), strings.Join(candidate, "\n"))
-}
-
-// writePrices writes six prices, in two correlated sectors, that jump now and then.
-func writePrices(w io.Writer) {
-	const rows, volatility, jumpChance = 200_000, 1e-4, 1e-5
-	random := rand.New(rand.NewPCG(1, 1))
-	var logs [6]float64
-	fmt.Fprintln(w, "time,bank1,bank2,bank3,oil1,oil2,oil3")
-	for row := range rows {
-		market := random.NormFloat64()
-		sectors := [2]float64{market + random.NormFloat64(), market + random.NormFloat64()}
-		fmt.Fprint(w, row)
-		for i := range logs {
-			logs[i] += volatility * (sectors[i/3] + random.NormFloat64())
-			if random.Float64() < jumpChance {
-				logs[i] += 200 * volatility * random.NormFloat64()
-			}
-			fmt.Fprintf(w, ",%.6f", 100*math.Exp(logs[i]))
-		}
-		fmt.Fprintln(w)
-	}
+	return errors.Join(write(w), w.Flush(), f.Close())
 }
