@@ -12,6 +12,9 @@ var smallDraws = flag.Int("draws", 4, "draws of each model and size in TestStopp
 
 // Small samples have the most optima, bounds and runaway estimates.
 func TestStoppingEarlyKeepsTheOptimum(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	truth, models := paper(t)
 	truths := []*mat.SymDense{truth, truth, truth, oneFactor(0.2, 0.5, 0.3, 0.4)}
 	models = append(models, compile(t, fourIndicators, Options{}))

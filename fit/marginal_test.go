@@ -65,6 +65,9 @@ func TestMarginalErrorInOneDimension(t *testing.T) {
 
 // The midpoint rule covers a box of two parameters, given Sigma as a11, a12 and a22.
 func TestMarginalAgainstQuadrature(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const factor = "f =~ NA*a + l*a + l*b\nf ~~ 1*f\na ~~ v*a\nb ~~ v*b"
 	oneFactor := func(l, v float64) [3]float64 { return [3]float64{l*l + v, l * l, l*l + v} }
 	for _, c := range []struct {

@@ -9,6 +9,9 @@ import (
 )
 
 func TestQQPlotsOfExactLawsLieOnTheDiagonal(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const n = 4000
 	s := mustRun(t, toyPlan(n), Options{})
 	figures := 0

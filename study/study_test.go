@@ -105,6 +105,9 @@ func TestFailuresAreCountedAndShown(t *testing.T) {
 }
 
 func TestRejectionRateOfAnExactTest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	// Model A's statistic is exactly chi-square on 2 degrees of freedom.
 	c := mustRun(t, toyPlan(4000), Options{}).Cells[0]
 	if got, mcse := c.Fits[0].Rejection.Value(), math.Sqrt(0.05*0.95/4000); math.Abs(got-0.05) > 4*mcse {

@@ -77,6 +77,9 @@ func regressions(comparisons int, name string, grown metric, factor float64) (co
 }
 
 func TestFalseAlarmsAndPower(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const comparisons = 500
 	for _, c := range []struct {
 		name, workload string
@@ -104,6 +107,9 @@ func TestFalseAlarmsAndPower(t *testing.T) {
 
 // Where noise swamps the tolerance, only the correction stops false alarms.
 func TestFalseAlarmsUnderAnyNoise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const comparisons = 200
 	random := rand.New(rand.NewPCG(3, 4))
 	wild := func(*trial, int) (u usage, _ error) {

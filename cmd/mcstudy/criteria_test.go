@@ -217,6 +217,9 @@ func TestAddingACriterionComputesNothing(t *testing.T) {
 }
 
 func TestAddingACandidateEqualsAFreshRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	// Covariances are stored at the larger n only.
 	design := []string{"-n", "100,20000", "-D", "3,10", "-replicates", "9"}
 	for name, model := range map[string]string{

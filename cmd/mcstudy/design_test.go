@@ -20,6 +20,9 @@ func number(t *testing.T, s string) float64 {
 }
 
 func TestACellOfASweepEqualsTheCellAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	config := builtIn(t, "power")
 	sweep := csvFiles(t, results(t, config,
 		"-replicates", "20", "-n", "700,2000", "-D", "2,5,40", "-rho", "0.34,0.49", "-set", "cross=0,0.3"))

@@ -111,6 +111,9 @@ func TestDefaultAllowsForNoise(t *testing.T) {
 }
 
 func TestSignatureAgreesWithSeparateFits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	config, data := noisyBars(t)
 	for _, flags := range [][]string{nil, {"-D", "100"}, {"-every", "1m,10s,30s"}} {
 		signature := fitPrices(t, config, data, flags...).Signature

@@ -61,6 +61,9 @@ func TestTruthOnTheBoundary(t *testing.T) {
 }
 
 func TestASpareFactorCanBeStudied(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	dir := results(t, irregular("too-many-factors", "study.toml"))
 	spare, limit := selectionRow(t, dir, "QAIC", "k=2")
 	right, _ := selectionRow(t, dir, "QAIC", "k=1")
@@ -147,6 +150,9 @@ func TestAFailedFitKeepsItsEstimates(t *testing.T) {
 }
 
 func TestCheckShowsTheLimitsOfARun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for rho, shown := range map[string]bool{"0.4": true, "0.3": false} {
 		flags := []string{"-config", builtIn(t, "quick"), "-rho", rho, "-n", "500", "-replicates", "2"}
 		dir := t.TempDir()

@@ -35,7 +35,7 @@ func TestStudyFindsTheOptimumThatJumpsMake(t *testing.T) {
 func TestStudyFitsAreAsGoodAsColdOnes(t *testing.T) {
 	config, replicates := optimumInput("no-jumps.toml"), 50
 	if testing.Short() {
-		replicates = 10
+		replicates = 2
 	}
 	for _, n := range []string{"200", "500", "2000"} {
 		fits := studyFits(t, config, "-n", n, "-replicates", strconv.Itoa(replicates))

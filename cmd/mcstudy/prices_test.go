@@ -21,6 +21,9 @@ func fitData(t *testing.T, config, data string) fitJSON {
 }
 
 func TestSimulateIntoFitGivesTheStoredH(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for _, name := range []string{"paper", "matrix"} {
 		config := builtIn(t, name)
 		flags := []string{"-config", config, "-n", "7001", "-replicates", "3"}
@@ -38,6 +41,9 @@ func TestSimulateIntoFitGivesTheStoredH(t *testing.T) {
 }
 
 func TestDefaultEstimatorIsFreeOfUnits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	data := must(t, "simulate", "-config", builtIn(t, "market"), "-n", "3000")
 	config := builtIn(t, "prices", `values = "prices"`, `values = "levels"`)
 	scaled := "time,bank1,bank2,bank3,oil1,oil2,oil3\n"

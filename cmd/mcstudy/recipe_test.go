@@ -34,6 +34,9 @@ func TestAResultsFolderStandsAlone(t *testing.T) {
 }
 
 func TestAnotherFolderDrawsOtherCells(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	dir := results(t, builtIn(t, "quick"), "-n", "3000,4000", "-replicates", "4")
 	want := csvFiles(t, dir)
 	other := t.TempDir()

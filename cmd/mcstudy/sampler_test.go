@@ -7,6 +7,9 @@ import (
 )
 
 func TestCollapsedSamplerFallsBackAndSaysSo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	dir := t.TempDir()
 	flags := []string{"-config", builtIn(t, "quick"), "-replicates", "16", "-n", "5000", "-D", "1,10"}
 	must(t, in(dir, "run", flags)...)

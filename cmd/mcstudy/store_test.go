@@ -196,6 +196,9 @@ func TestPyarrowRecountsTheSelections(t *testing.T) {
 }
 
 func TestAFolderHoldsOneSetOfResults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	dir, flags := t.TempDir(), []string{"-replicates", "2", "-n", "100"}
 	quick := []string{"-config", builtIn(t, "quick")}
 	must(t, in(dir, "run", quick, flags...)...)

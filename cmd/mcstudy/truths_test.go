@@ -41,6 +41,9 @@ func field(t *testing.T, row map[string]string, column string) float64 {
 // Over a step, a stationary Ornstein-Uhlenbeck process has (1 - exp(-kappa h)) / (kappa h)
 // of the variance of its Brownian motion, and one Euler step has 1 / (1 - kappa h/2).
 func TestCoarseStepShowsTheProcessAndNotTheScheme(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const top = "replicates = 200\ndesign = {n = 1000, D = 1000%s}"
 	process := func(kappaH float64) float64 { return -math.Expm1(-kappaH) / kappaH }
 	for _, c := range []struct {
@@ -74,6 +77,9 @@ func TestCoarseStepShowsTheProcessAndNotTheScheme(t *testing.T) {
 }
 
 func TestFitOfWhatIsObservedIsTheStudys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const (
 		jumping = "kappa = 100\nsigma = 1\njumps = {rate = 3, sd = 1}"
 		curved  = "drift = '-f^3'\nsigma = 'sqrt(1 + f^2)'"

@@ -28,6 +28,9 @@ func trades(waits [3]float64, at stamper) string {
 }
 
 func TestAutomaticGrid(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	// A second holds a trade with probability 1 - exp(-1/wait).
 	for waits, want := range map[[3]float64]time.Duration{
 		{1, 1, 1}:     2 * time.Second,

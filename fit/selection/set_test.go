@@ -85,6 +85,9 @@ func sampleCovariance(rng *rand.Rand, n int) *mat.SymDense {
 
 // The samples are tiny, so that fits reach bounds and local optima.
 func TestFittingOneCandidateEqualsFittingAll(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const n = 6
 	set, theory := newSet(t, twoSpare, wrong, oneSpare, optimal, otherSpare)
 	all := set.NewWorkspace()

@@ -88,6 +88,9 @@ func TestShippedStudyAgreesWithAnIndependentImplementation(t *testing.T) {
 }
 
 func TestSpecificEffectsWithTiesAndMissingMargins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	c := run(t, "replicates = 1000", "replicates = 100", "[200, 400, 1000]", "2000", "[0.5, 1]", "0.3",
 		`["normal", "skew"]`, `"uniform"`,
 		"effect = 1,", "effect = [1, 0, -0.5],", "slope = 2", "slope = 2, missing = 0.2", "to = 2.5",

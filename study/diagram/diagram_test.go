@@ -175,6 +175,9 @@ func randomGraph(seed uint64, nodes, edges int) *Graph {
 }
 
 func TestRandomGraphs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for seed := range 200 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := randomGraph(uint64(seed), 1+seed%23, seed%47)

@@ -65,6 +65,9 @@ func wantAllText(t *testing.T, trial int, chart *Chart, drawn []string) {
 }
 
 func TestTextNeitherOverlapsNorIsClipped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	rng := rand.New(rand.NewPCG(1, 1))
 	// Each name ends in its own number, so that none is found within another.
 	names := 0

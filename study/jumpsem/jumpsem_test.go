@@ -88,6 +88,9 @@ func TestPaperTruth(t *testing.T) {
 }
 
 func TestPaperAtItsSmallestN(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	// The figures are means of 100,000 replicates of an independent simulator.
 	for name, want := range map[string][2]float64{"paper": {18.63, 96.0}, "paper-as-written": {18.19, 88.3}} {
 		c := run(t, edited(t, name), "design.n=5e4", "replicates=320").Cells[0]
@@ -101,6 +104,9 @@ func TestPaperAtItsSmallestN(t *testing.T) {
 }
 
 func TestNestingModelNeverFitsWorse(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	s := mustLoad(t, edited(t, "paper"), "design.n=40,300,5000", "replicates=40")
 	var records atomic.Int64
 	s.plan.Evaluate = func(_ *study.Cell, r *study.Record) {
@@ -115,6 +121,9 @@ func TestNestingModelNeverFitsWorse(t *testing.T) {
 }
 
 func TestFailuresInAnyCandidateOrder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const oneFactor = "[[candidate]]\nname = \"One factor\"\nmodel = \"f =~ x1 + x2 + x3 + y1 + y2 + y3\"\n"
 	flags := []string{"design.n=12", "design.D=3", "replicates=100"}
 	a := run(t, edited(t, "quick"), flags...).Cells[0]

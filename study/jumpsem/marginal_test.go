@@ -13,6 +13,9 @@ import (
 
 // The remainder's mean reaches the constant, and its spread falls as the root of n.
 func TestRemainderSettlesAtItsLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	const replicates = 30
 	summary := run(t, edited(t, "marginal", "replicates = 200", "replicates = 30"), "design.n=1e5,1e7")
 	small, large := summary.Cells[0], summary.Cells[1]

@@ -63,6 +63,9 @@ func wantCompact(t *testing.T, dir string, rows int64) {
 }
 
 func TestCompactSurvivesAKillAtEveryStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for changes := 0; ; changes++ {
 		dir, series := writeShards(t)
 		earlier := open(t, dir)
