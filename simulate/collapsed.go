@@ -166,9 +166,7 @@ func (c *Collapsed) pass(ctx context.Context, b *Batch, replicate int, pending [
 		if c.jumper.next < float64(n) {
 			untilJump = int64(c.jumper.next) - done
 		}
-		for i, row := range s.driftStep {
-			c.drift[i] = -dot(row, c.state)
-		}
+		c.setDrift()
 		steps := int64(1)
 		switch {
 		case untilJump == 0:
@@ -210,13 +208,29 @@ func (c *Collapsed) start(seed uint64, replicate int, pending []cutoffState) {
 	}
 }
 
+// setDrift sets the drift of a step from the state.
+func (c *Collapsed) setDrift() {
+	drift, state := c.drift, c.state
+	if diagonal := c.scheme.driftDiagonal; diagonal != nil {
+		for i, d := range diagonal {
+			drift[i] = -(d * state[i])
+		}
+		return
+	}
+	for i, row := range c.scheme.driftStep {
+		drift[i] = -dot(row, state)
+	}
+}
+
 // driftWithin reports whether the norm of the observables' drift is sure to stay
 // within margin for a span. It tries a cheap bound before the norm itself.
 func (c *Collapsed) driftWithin(margin float64) bool {
 	var bound, change float64
+	gain, changeBound := c.scheme.gain, c.scheme.driftChangeBound
 	for i, v := range c.drift {
-		bound += float64(c.scheme.gain[i] * math.Abs(v))
-		change += float64(c.scheme.driftChangeBound[i] * math.Abs(v))
+		size := math.Abs(v)
+		bound += float64(gain[i] * size)
+		change += float64(changeBound[i] * size)
 	}
 	return bound+change <= margin || math.Sqrt(covest.SquaredNorm(c.observe(c.drift)))+change <= margin
 }
@@ -232,16 +246,23 @@ func (c *Collapsed) observe(v []float64) []float64 {
 
 // drawIncrement stores in v a step's diffusion plus weight times its drift.
 func (c *Collapsed) drawIncrement(v []float64, weight float64) {
-	c.normals.Fill(c.z)
+	z, drift := c.normals.next(c.z), c.drift
+	if diagonal := c.scheme.noiseDiagonal; diagonal != nil {
+		for i, d := range diagonal {
+			v[i] = float64(d*z[i]) + float64(weight*drift[i])
+		}
+		return
+	}
 	for i, row := range c.scheme.noise {
-		v[i] = dot(row, c.z) + float64(weight*c.drift[i])
+		v[i] = dot(row, z) + float64(weight*drift[i])
 	}
 }
 
 // move adds weight times the total to the state.
 func (c *Collapsed) move(weight float64) {
+	state := c.state
 	for i, d := range c.total {
-		c.state[i] += float64(weight * d)
+		state[i] += float64(weight * d)
 	}
 }
 
@@ -299,15 +320,18 @@ func (c *Collapsed) drawSpan(steps int64) {
 //	total = totalInput - A (a total - b trend)
 //	trend = trendInput - A (b total - trend/2)
 //
-// Gauss-Seidel solves it, and in one sweep where a process drifts on its own.
+// Gauss-Seidel solves it, unless the drift is diagonal.
 func (c *Collapsed) solveSpan(m float64) {
 	a := float64((m - 1) / 2)
 	b := math.Sqrt((m - 1) * (m + 1) / 12)
 	total, trend := c.total, c.trend
+	if c.scheme.driftDiagonal != nil {
+		solveUncoupled(total, trend, c.totalInput, c.trendInput, c.scheme.driftDiagonal, a, b)
+		return
+	}
 	clear(total)
 	clear(trend)
 	for range sweeps {
-		coupled := false
 		for i, row := range c.scheme.driftStep {
 			var diagonal, otherTotals, otherTrends float64
 			for _, e := range row {
@@ -315,24 +339,27 @@ func (c *Collapsed) solveSpan(m float64) {
 					diagonal = e.value
 					continue
 				}
-				coupled = true
 				otherTotals += float64(e.value * total[e.column])
 				otherTrends += float64(e.value * trend[e.column])
 			}
-			// Process i's two equations are [m11 -m21; m21 m22] [total; trend] = [u; v].
 			u := c.totalInput[i] - float64(a*otherTotals) + float64(b*otherTrends)
 			v := c.trendInput[i] - float64(b*otherTotals) + float64(otherTrends/2)
-			m11 := 1 + float64(a*diagonal)
-			m21 := float64(b * diagonal)
-			m22 := 1 - float64(diagonal/2)
-			inverse := 1 / (float64(m11*m22) + float64(m21*m21))
-			total[i] = (float64(m22*u) + float64(m21*v)) * inverse
-			trend[i] = (float64(m11*v) - float64(m21*u)) * inverse
-		}
-		if !coupled {
-			return
+			total[i], trend[i] = solveProcess(1+float64(a*diagonal), float64(b*diagonal), 1-float64(diagonal/2), u, v)
 		}
 	}
+}
+
+// solveUncoupled is solveSpan for a diagonal drift.
+func solveUncoupled(total, trend, totalInput, trendInput, drift []float64, a, b float64) {
+	for i, d := range drift {
+		total[i], trend[i] = solveProcess(1+float64(a*d), float64(b*d), 1-float64(d/2), totalInput[i], trendInput[i])
+	}
+}
+
+// solveProcess solves one process's equations, [m11 -m21; m21 m22] [total; trend] = [u; v].
+func solveProcess(m11, m21, m22, u, v float64) (total, trend float64) {
+	inverse := 1 / (float64(m11*m22) + float64(m21*m21))
+	return (float64(m22*u) + float64(m21*v)) * inverse, (float64(m11*v) - float64(m21*u)) * inverse
 }
 
 // addWishart adds the columns of Bartlett's decomposition. With fewer degrees of

@@ -43,6 +43,18 @@ func (q *NormalQueue) Seed(g Grid, seed uint64, replicate int, first uint64) {
 	q.unread = nil
 }
 
+// next returns the next len(room) normals, which are valid until the queue is used
+// again. They are in room only if they have to be copied.
+func (q *NormalQueue) next(room []float64) []float64 {
+	if len(q.unread) < len(room) {
+		q.Fill(room)
+		return room
+	}
+	z := q.unread[:len(room)]
+	q.unread = q.unread[len(room):]
+	return z
+}
+
 // Fill sets z to the next normals.
 func (q *NormalQueue) Fill(z []float64) {
 	for len(z) > 0 {
@@ -79,8 +91,9 @@ func (s *outerSum) reset() {
 
 func (s *outerSum) add(v []float64) {
 	step, lane := s.used/Lanes%kernel.Steps, s.used%Lanes
+	tile := s.tile
 	for i, row := range s.processRow {
-		s.tile[row][step][lane] = v[i]
+		tile[row][step][lane] = v[i]
 	}
 	s.used++
 	if s.used == slotsPerTile {

@@ -64,6 +64,9 @@ type collapsedScheme struct {
 	motions int            // Brownian motions, the columns of noise
 	groups  []processRange // neither drift nor diffusion links two groups
 
+	// These are nil unless their matrix is diagonal, which makes for quicker loops.
+	noiseDiagonal, driftDiagonal []float64
+
 	span int64 // the most steps to collapse at once
 
 	// With v the drift at the start of a span, no step of the span has a norm
@@ -93,6 +96,8 @@ func newCollapsedScheme(m *Model, g Grid) (*collapsedScheme, error) {
 		}
 		s.addGroups(b)
 	}
+	s.noiseDiagonal = s.noise.diagonal(s.motions)
+	s.driftDiagonal = s.driftStep.diagonal(len(s.start))
 	values := make([]float64, s.rows)
 	for _, row := range s.processRow {
 		clear(values)

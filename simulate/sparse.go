@@ -65,6 +65,24 @@ func (s sparse) transpose(columns int) sparse {
 	return t
 }
 
+// diagonal returns the diagonal of s if it is square and has no other entries, and
+// otherwise nil.
+func (s sparse) diagonal(columns int) []float64 {
+	if columns != len(s) {
+		return nil
+	}
+	diagonal := make([]float64, len(s))
+	for i, row := range s {
+		for _, e := range row {
+			if e.column != i {
+				return nil
+			}
+			diagonal[i] = e.value
+		}
+	}
+	return diagonal
+}
+
 // norm returns the largest sum of absolute values in a row.
 func (s sparse) norm() (largest float64) {
 	for _, row := range s {

@@ -108,6 +108,11 @@ func (w *wishart) factorize(groups []processRange) {
 func (w *wishart) scale(groups []processRange, v []float64) {
 	rest := w.factor
 	for _, g := range groups {
+		if g.count == 1 { // as most are
+			v[g.first] *= rest[0]
+			rest = rest[1:]
+			continue
+		}
 		part := v[g.first:][:g.count]
 		for i := g.count - 1; i >= 0; i-- {
 			var sum float64
