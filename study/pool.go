@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"iter"
+	"math"
 	"runtime"
 	"time"
 
@@ -17,9 +18,6 @@ const (
 	// numbers, unless one Width of replicates needs more.
 	jobTime    = 20 * time.Millisecond
 	jobNumbers = 1 << 17
-
-	// storedPerJob is the replicates of a job that has only to read them.
-	storedPerJob = 32
 
 	// grace is how long a cancelled run waits for a worker that is in the
 	// middle of something that cannot be interrupted, such as one huge fit.
@@ -44,7 +42,7 @@ func (r *runner) jobs(workers int) iter.Seq[job] {
 			width := max(s.Width, 1)
 			inTime := int(jobTime.Seconds() / s.cost())
 			if r.purpose == reading || len(r.stored[s].Missing(span)) == 0 {
-				inTime = storedPerJob
+				inTime = math.MaxInt // Reading is quick, and in large jobs the workers decode different row groups.
 			}
 			size := min(
 				inTime,

@@ -7,7 +7,12 @@ import "mcstudy/study/montecarlo"
 type reorderBuffer struct {
 	results *montecarlo.Results
 	added   map[*Scenario]int // the last replicate
-	waiting map[batchStart]*Batch
+	waiting map[batchStart]waitingBatch
+}
+
+type waitingBatch struct {
+	*Batch
+	added func()
 }
 
 type batchStart struct {
@@ -16,11 +21,12 @@ type batchStart struct {
 }
 
 func newReorderBuffer(results *montecarlo.Results) *reorderBuffer {
-	return &reorderBuffer{results: results, added: map[*Scenario]int{}, waiting: map[batchStart]*Batch{}}
+	return &reorderBuffer{results: results, added: map[*Scenario]int{}, waiting: map[batchStart]waitingBatch{}}
 }
 
-func (q *reorderBuffer) add(s *Scenario, b *Batch) {
-	q.waiting[batchStart{s, b.Replicates[0]}] = b
+// add takes a batch, and calls added once it has no more use for it.
+func (q *reorderBuffer) add(s *Scenario, b *Batch, added func()) {
+	q.waiting[batchStart{s, b.Replicates[0]}] = waitingBatch{b, added}
 	for {
 		next := batchStart{s, q.added[s] + 1}
 		b, ok := q.waiting[next]
@@ -37,5 +43,6 @@ func (q *reorderBuffer) add(s *Scenario, b *Batch) {
 				}
 			}
 		}
+		b.added()
 	}
 }

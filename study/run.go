@@ -99,6 +99,7 @@ type runner struct {
 	archive *archive.Archive
 	spans   map[*Scenario]store.Span
 	stored  map[*Scenario]store.Spans
+	spare   sync.Pool // of *spareBatch
 
 	mu          sync.Mutex // guards the rest
 	writer      *archive.Writer
@@ -209,7 +210,7 @@ func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
 	if len(missing) == 0 && r.summary == nil {
 		return nil
 	}
-	b := newBatch(r.design, s, j.First, j.Last)
+	b, release := r.batchFor(j)
 	for c, cell := range s.Cells {
 		if err := r.archive.Load(cell, j.Span, b.Records[c]); err != nil {
 			return err
@@ -233,9 +234,35 @@ func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
 		r.plan.evaluate(cell, b.Records[c])
 	}
 	return r.locked(func() error {
-		r.summary.add(s, b)
+		r.summary.add(s, b, release)
 		return nil
 	})
+}
+
+// A spareBatch is one that was filled from the store, and is no longer in use.
+type spareBatch struct {
+	*Batch
+	scenario *Scenario
+}
+
+// batchFor returns a batch for a job, and a function to call after its last use.
+// Jobs that are stored in full reuse one another's batches, because loading
+// overwrites all but the derived criteria.
+func (r *runner) batchFor(j job) (b *Batch, release func()) {
+	if len(r.stored[j.scenario].Missing(j.Span)) > 0 {
+		return newBatch(r.design, j.scenario, j.First, j.Last), func() {}
+	}
+	spare, ok := r.spare.Get().(*spareBatch)
+	if !ok || spare.scenario != j.scenario || len(spare.Replicates) != j.Last-j.First+1 {
+		spare = &spareBatch{newBatch(r.design, j.scenario, j.First, j.Last), j.scenario}
+	}
+	for i := range spare.Replicates {
+		spare.Replicates[i] = j.First + i
+		for _, records := range spare.Records {
+			records[i].ClearCriteria()
+		}
+	}
+	return spare.Batch, func() { r.spare.Put(spare) }
 }
 
 // compute hands a batch to a worker, and stores what it made.

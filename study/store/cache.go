@@ -6,55 +6,127 @@ import (
 	"sync"
 )
 
-// cachedGroups is how many row groups stay decoded. A study reads in about the
-// order in which it wrote, so it needs one for each writer whose rows it uses.
-const cachedGroups = 24
+const (
+	// cachedGroups is how many row groups stay decoded. A study reads in about the
+	// order in which it wrote, so it needs one for each writer whose rows it uses.
+	cachedGroups = 24
 
-// A groupCache holds the row groups that were used last.
+	// cachedFooters is how many footers stay parsed. Parsing one costs about as
+	// much as decoding one of its row groups.
+	cachedFooters = 8
+)
+
+// A groupCache holds the row groups that were used last, until all their rows
+// have been read.
 type groupCache struct {
 	mu      sync.Mutex
-	entries []cacheEntry // the most recent last
+	entries []*cacheEntry  // the most recent last
+	closed  []*parquetFile // files that nobody is using, likewise
+
+	spare sync.Pool // of *decodedGroup, whose memory can be used again
 }
 
 type cacheEntry struct {
 	group  *rowGroup
 	decode func() (*decodedGroup, error)
+	unread int // rows
+	users  int // the calls of use that are running, and the cache while it lists the entry
 }
 
-// get returns a row group, which it decodes unless it has it. Different groups
-// are decoded concurrently.
-func (c *groupCache) get(g *rowGroup) (*decodedGroup, error) {
+// use calls read with a row group, which it decodes unless it has it. read takes
+// the given number of rows, and must not keep the group. Different groups are
+// decoded concurrently.
+func (c *groupCache) use(g *rowGroup, rows int, read func(*decodedGroup)) error {
+	entry := c.acquire(g, rows)
+	decoded, err := entry.decode()
+	if err == nil {
+		read(decoded)
+	}
+	if c.release(entry) && err == nil {
+		c.spare.Put(decoded)
+	}
+	return err
+}
+
+func (c *groupCache) acquire(g *rowGroup, rows int) *cacheEntry {
 	c.mu.Lock()
-	var entry cacheEntry
-	if i := slices.IndexFunc(c.entries, func(e cacheEntry) bool { return e.group == g }); i >= 0 {
-		entry = c.entries[i]
-		c.entries = slices.Delete(c.entries, i, i+1)
-	} else {
-		entry = cacheEntry{g, sync.OnceValues(g.load)}
+	defer c.mu.Unlock()
+	entry, ok := take(&c.entries, func(e *cacheEntry) bool { return e.group == g })
+	if !ok {
+		entry = &cacheEntry{group: g, unread: g.rows, users: 1}
+		entry.decode = sync.OnceValues(func() (*decodedGroup, error) { return c.load(g) })
 	}
-	if len(c.entries) == cachedGroups {
-		c.entries = slices.Delete(c.entries, 0, 1)
+	entry.unread -= rows
+	if entry.unread > 0 {
+		entry.users++
+		c.entries = appendRecent(c.entries, entry, cachedGroups)
 	}
-	c.entries = append(c.entries, entry)
-	c.mu.Unlock()
-	return entry.decode()
+	return entry
+}
+
+// release reports whether the caller was the entry's last user.
+func (c *groupCache) release(entry *cacheEntry) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry.users--
+	return entry.users == 0
 }
 
 // errReplaced means that a path no longer leads to the file that was indexed.
 var errReplaced = errors.New("it has been replaced")
 
-// load opens the group's file again and decodes the group.
-func (g *rowGroup) load() (*decodedGroup, error) {
-	f, err := openFile(g.file.path)
+// load opens a group's file again and decodes the group.
+func (c *groupCache) load(g *rowGroup) (*decodedGroup, error) {
+	f, err := c.open(g.file)
 	if isDamage(err) {
 		return nil, errReplaced
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer c.close(f)
 	if f.checksums != g.file.checksums {
 		return nil, errReplaced
 	}
-	return f.decode(g)
+	decoded, ok := c.spare.Get().(*decodedGroup)
+	if !ok {
+		decoded = &decodedGroup{}
+	}
+	return decoded, f.decode(decoded, g)
+}
+
+func (c *groupCache) open(file *indexedFile) (*parquetFile, error) {
+	c.mu.Lock()
+	f, ok := take(&c.closed, func(f *parquetFile) bool { return f.checksums == file.checksums })
+	c.mu.Unlock()
+	if ok {
+		return f, f.reopen(file.path)
+	}
+	return openFile(file.path)
+}
+
+func (c *groupCache) close(f *parquetFile) {
+	_ = f.Close() // It was only read.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = appendRecent(c.closed, f, cachedFooters)
+}
+
+// take removes from a list the first item that matches, and returns it.
+func take[T any](list *[]T, matches func(T) bool) (item T, ok bool) {
+	i := slices.IndexFunc(*list, matches)
+	if i < 0 {
+		return item, false
+	}
+	item = (*list)[i]
+	*list = slices.Delete(*list, i, i+1)
+	return item, true
+}
+
+// appendRecent appends an item to a list, and drops the first if the list is full.
+func appendRecent[T any](list []T, item T, limit int) []T {
+	if len(list) == limit {
+		list = slices.Delete(list, 0, 1)
+	}
+	return append(list, item)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -13,53 +14,73 @@ import (
 // A decodedGroup holds the columns of a row group that its file's contents do
 // not determine. Nulls are NaN.
 type decodedGroup struct {
-	statuses []string    // nil for data
-	values   [][]float64 // by value, then row
-	lists    [][]float64 // by column: the rows' lists, end to end
+	statuses []string  // nil for data
+	numbers  []float64 // the columns of lists and then those of values, end to end
+
+	rows, elements int // the lengths of a column of values and of one of lists
+	lists          int // the columns of lists
 }
 
-// row returns a replicate of a run in this group, with its numbers appended to
-// dst. They start with the values at the given indices, where -1 gives NaN.
+// width returns the count of numbers in a row of a run, with the given values.
+func (d *decodedGroup) width(r *run, values []int) int {
+	return len(values) + d.lists*r.series.listLength
+}
+
+// row returns a replicate of a run in this group, with its numbers in dst, which
+// has their width. They start with the values at the given indices, where -1 gives NaN.
 func (d *decodedGroup) row(dst []float64, r *run, replicate int, values []int) Row {
 	skipped := replicate - r.First
-	row := Row{Replicate: replicate}
-	if d.statuses != nil {
-		row.Status = d.statuses[r.row+skipped]
-	}
-	for _, j := range values {
-		if j < 0 {
-			dst = append(dst, math.NaN())
-		} else {
-			dst = append(dst, d.values[j][r.row+skipped])
-		}
-	}
+	d.gather(dst, r.row+skipped, values)
 	length := r.series.listLength
-	for _, list := range d.lists {
-		dst = append(dst, list[r.element+skipped*length:][:length]...)
+	first := r.element + skipped*length
+	for list := range d.lists {
+		copy(dst[len(values)+list*length:][:length], d.numbers[first+list*d.elements:])
 	}
-	row.Numbers = dst
-	return row
+	status := ""
+	if d.statuses != nil {
+		status = d.statuses[r.row+skipped]
+	}
+	return Row{Replicate: replicate, Status: status, Numbers: dst}
 }
 
-// decode reads a row group of the file.
-func (f *parquetFile) decode(g *rowGroup) (*decodedGroup, error) {
+// gather starts dst with some values of a row. Inlined, its loop runs short of registers.
+//
+//go:noinline
+func (d *decodedGroup) gather(dst []float64, row int, values []int) {
+	numbers, rows := d.numbers[d.lists*d.elements:], d.rows
+	dst = dst[:len(values)]
+	for k, j := range values {
+		if j < 0 {
+			dst[k] = math.NaN()
+		} else {
+			dst[k] = numbers[j*rows+row]
+		}
+	}
+}
+
+// decode reads a row group of the file into d, whose memory it reuses.
+func (f *parquetFile) decode(d *decodedGroup, g *rowGroup) error {
 	r := f.groupReader(g)
 	h := &g.file.header
 	values := h.Values
 	if f.format > 1 {
 		_, values = h.columnNames()
 	}
-	d := &decodedGroup{}
+	lists := h.listColumns()
+	*d = decodedGroup{
+		numbers: slices.Grow(d.numbers[:0], len(values)*g.rows+len(lists)*g.elements),
+		rows:    g.rows, elements: g.elements, lists: len(lists),
+	}
 	if !h.Data {
 		d.statuses = r.texts(statusColumn)
 	}
+	for _, name := range lists {
+		d.numbers = r.appendNumbers(d.numbers, g.elements, name, "list", "element")
+	}
 	for _, name := range values {
-		d.values = append(d.values, r.numbers(g.rows, name))
+		d.numbers = r.appendNumbers(d.numbers, g.rows, name)
 	}
-	for _, name := range h.listColumns() {
-		d.lists = append(d.lists, r.numbers(g.elements, name, "list", "element"))
-	}
-	return d, r.err
+	return r.err
 }
 
 // A groupReader reads whole columns of a row group. It keeps its first error,
@@ -109,9 +130,9 @@ func (r *groupReader) pages(path []string, visit func(parquet.LeafColumn, parque
 	}
 }
 
-// numbers reads a column of n numbers, or of lists with n elements in all.
-func (r *groupReader) numbers(n int, path ...string) []float64 {
-	numbers := make([]float64, 0, n)
+// appendNumbers appends a column of n numbers, or of lists with n elements in all.
+func (r *groupReader) appendNumbers(numbers []float64, n int, path ...string) []float64 {
+	end := len(numbers) + n
 	r.pages(path, func(leaf parquet.LeafColumn, page parquet.Page) {
 		if !r.require(page.Dictionary() == nil && page.Type().Kind() == parquet.Double) {
 			return
@@ -132,7 +153,7 @@ func (r *groupReader) numbers(n int, path ...string) []float64 {
 			}
 		}
 	})
-	r.require(len(numbers) == n)
+	r.require(len(numbers) == end)
 	return numbers
 }
 

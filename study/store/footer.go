@@ -83,6 +83,25 @@ func openFile(path string) (*parquetFile, error) {
 	return f, nil
 }
 
+// reopen is a quick way to open a closed file again. It returns errReplaced if
+// the file at path has another footer.
+func (f *parquetFile) reopen(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	now, err := readFooter(file)
+	if err == nil && (now.size != f.reader.size || !bytes.Equal(now.footer, f.reader.footer)) {
+		err = errReplaced
+	}
+	if err != nil {
+		_ = file.Close() // It was only read.
+		return err
+	}
+	f.reader.file = file
+	return nil
+}
+
 func (f *parquetFile) Close() error { return f.reader.file.Close() }
 
 func parseFooter(file *os.File) (f *parquetFile, err error) {

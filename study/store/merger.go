@@ -103,9 +103,9 @@ func (m *merger) addFile(path string) error {
 		}
 		s.Model, s.Levels = group.labels(r.row)
 		series := intern(m.seriesIndex, fmt.Sprintf("%s %q %#v", listed.Key, s.Model, s.Levels), &m.series, s)
-		size := len(values) + len(group.lists)*r.series.listLength
+		size := group.width(r, values)
 		for replicate := r.First; replicate <= r.Last; replicate++ {
-			m.addRow(series, group.row(make([]float64, 0, size), r, replicate, values))
+			m.addRow(series, group.row(make([]float64, size), r, replicate, values))
 		}
 	}
 	m.sources = append(m.sources, filepath.Base(path))
@@ -150,17 +150,16 @@ func (m *merger) fileName() string {
 
 // A labelledGroup is a row group with the columns that only other programs use.
 type labelledGroup struct {
-	*decodedGroup
+	decodedGroup
 	models []string         // nil for data
 	levels [][]design.Level // by axis, then row
 }
 
 func (f *parquetFile) decodeWithLabels(g *rowGroup) (*labelledGroup, error) {
-	decoded, err := f.decode(g)
-	if err != nil {
+	group := &labelledGroup{}
+	if err := f.decode(&group.decodedGroup, g); err != nil {
 		return nil, err
 	}
-	group := &labelledGroup{decodedGroup: decoded}
 	r := f.groupReader(g)
 	if !g.file.header.Data {
 		group.models = r.texts(modelColumn)

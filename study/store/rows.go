@@ -190,19 +190,21 @@ func (s selection) within(spans Spans) []piece {
 // readPieces visits the rows of the pieces. With an error it returns the first
 // piece that it could not read, of which it has visited no row.
 func (r *Rows) readPieces(pieces []piece, visit func(Row)) (piece, error) {
-	var row Row
+	var numbers []float64
 	values := make([]int, len(r.values))
 	for _, p := range pieces {
-		group, err := r.store.cache.get(p.run.group)
-		if err != nil {
-			return p, err
-		}
 		for j, name := range r.values {
 			values[j] = slices.Index(p.run.group.file.header.Values, name)
 		}
-		for replicate := p.First; replicate <= p.Last; replicate++ {
-			row = group.row(row.Numbers[:0], p.run, replicate, values)
-			visit(row)
+		err := r.store.cache.use(p.run.group, p.length(), func(group *decodedGroup) {
+			width := group.width(p.run, values)
+			numbers = slices.Grow(numbers[:0], width)[:width]
+			for replicate := p.First; replicate <= p.Last; replicate++ {
+				visit(group.row(numbers, p.run, replicate, values))
+			}
+		})
+		if err != nil {
+			return p, err
 		}
 	}
 	return piece{}, nil
