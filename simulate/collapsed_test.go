@@ -231,6 +231,19 @@ func TestCollapsedBitsDependOnNothingElse(t *testing.T) {
 	}
 }
 
+func TestDiagonalLoopsGiveTheGeneralBits(t *testing.T) {
+	m, g := paperModel(), Grid{N: 5000, T: 1}
+	quick, general := newCollapsed(t, m, g, Portable), newCollapsed(t, m, g, Portable)
+	if quick.scheme.driftDiagonal == nil || quick.scheme.noiseDiagonal == nil {
+		t.Fatal("the model was not found to be diagonal")
+	}
+	general.scheme.driftDiagonal, general.scheme.noiseDiagonal = nil, nil
+	b := Batch{Seed: 2, Replicates: []int{1, 2, 3}, Cutoffs: sweep(quick)}
+	if fingerprint(run(t, quick, b)...) != fingerprint(run(t, general, b)...) {
+		t.Error("the estimates differ")
+	}
+}
+
 func TestCollapsedGolden(t *testing.T) {
 	cases := []struct {
 		m    *Model

@@ -160,3 +160,28 @@ func TestMissingReplicatesAreNamed(t *testing.T) {
 		t.Errorf("keys.csv should have one key:\n%s", keys)
 	}
 }
+
+// Jobs that only read reuse their batches, and must see nothing of the last one.
+func TestAReportOfManyJobsEqualsTheRun(t *testing.T) {
+	p, _ := storedPlan(1, "a", "bb")
+	p.Replicates = 30_000
+	p.Criteria = []string{"IC"}
+	p.Evaluate = func(_ *Cell, r *Record) {
+		if r.Measures[0] < 1 { // The others stay undecided.
+			for _, f := range r.Fits {
+				f.Criteria[0] = f.Statistics[0]
+			}
+		}
+	}
+	o := Options{Dir: t.TempDir()}
+	want := allCSV(t, mustRun(t, p, o))
+	for _, o.Workers = range []int{1, 3} {
+		s, err := Report(t.Context(), p, o, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if allCSV(t, s) != want {
+			t.Errorf("with %d workers, the report differs from the run", o.Workers)
+		}
+	}
+}
