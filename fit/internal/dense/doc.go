@@ -3,6 +3,6 @@
 // BLAS spends most of its time outside the arithmetic.
 //
 // Everything is built on one row operation, done on a row or on a tile of four
-// rows. It has an AVX and a portable form. Both round every product and add in
+// rows. It has AVX, NEON and portable forms. All round every product and add in
 // the same order, so they give the same bits. The arithmetic never allocates.
 package dense

@@ -1,6 +1,7 @@
 package dense
 
 //go:generate go run -C ../../../internal/kernel/gen . -dense -out ../../../fit/internal/dense/vector_amd64.s
+//go:generate go run -C ../../../internal/kernel/gen . -dense -neon ../../../fit/internal/dense/vector_arm64.s
 
 // reducePortable defines the row operation:
 //

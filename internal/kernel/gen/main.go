@@ -1,14 +1,18 @@
-// Gen writes the AVX2, AVX-512 and NEON versions of package kernel's loops. It is a
-// module of its own, so that installing the program never needs avo.
+// Gen writes the AVX2, AVX-512 and NEON versions of package kernel's loops, and the
+// fitter's row operation. It is a module of its own, so that installing the program never needs avo.
 package main
 
 import (
 	"flag"
 	"fmt"
+	"log"
+	"os"
 
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
+
+	"mcstudy/internal/kernel/gen/arm64"
 )
 
 // These repeat package kernel's constants and the sizes of its types.
@@ -38,9 +42,18 @@ type width struct {
 
 func main() {
 	dense := flag.Bool("dense", false, "write the loops of package dense")
+	neonOut := flag.String("neon", "", "write arm64 assembly to this `file`, and none for amd64")
 	flag.Parse()
 	if *neonOut != "" {
-		writeNEON()
+		var file arm64.File
+		if *dense {
+			describeDense(&denseNEON{file: &file})
+		} else {
+			describeNEON(&file)
+		}
+		if err := os.WriteFile(*neonOut, file.Bytes(), 0o644); err != nil {
+			log.Fatal(err)
+		}
 		return
 	}
 	ConstraintExpr("!purego")

@@ -1,14 +1,6 @@
 package main
 
-import (
-	"flag"
-	"log"
-	"os"
-
-	"mcstudy/internal/kernel/gen/arm64"
-)
-
-var neonOut = flag.String("neon", "", "write the kernel's arm64 assembly to this `file`")
+import "mcstudy/internal/kernel/gen/arm64"
 
 // A Vec takes four NEON registers.
 const (
@@ -16,9 +8,8 @@ const (
 	partBytes = vecBytes / neonParts
 )
 
-// writeNEON writes the arm64 versions of package kernel's loops.
-func writeNEON() {
-	var file arm64.File
+// describeNEON writes the arm64 versions of package kernel's loops.
+func describeNEON(file *arm64.File) {
 	vector := func(name, signature string) neon { return neon{file.Function(name+"NEON", signature), neonParts} }
 	scalar := func(name, signature string) neon { return neon{file.Function(name+"Scalar", signature), 1} }
 	vector("normals", "func(tile, draws []byte, state, widths *byte, misses []byte) int").normals()
@@ -34,9 +25,6 @@ func writeNEON() {
 	vector("exp", elementarySignature).elementary(describeExp, neonParts)
 	scalar("decay", "func(tile, decays, state []byte)").decay(false, 8, 6, 4, 3, 2, 1)
 	scalar("recur", "func(tile, terms []byte, lane int)").recur()
-	if err := os.WriteFile(*neonOut, file.Bytes(), 0o644); err != nil {
-		log.Fatal(err)
-	}
 }
 
 // neon writes one function for arm64.
