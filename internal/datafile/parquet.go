@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -35,7 +36,6 @@ type parquetTable struct {
 	buffer  []parquet.Row
 	left    int64 // the rows that the file has still to give
 	values  []parquet.Value
-	record  []string
 }
 
 // parquetText returns a Parquet file as CSV, laid out as pandas would write it.
@@ -106,12 +106,13 @@ func unpackedSize(data []byte, file *format.FileMetaData) (float64, error) {
 	return max(pages, 2*values), nil
 }
 
-func (t *parquetTable) next() (_ []string, err error) {
+// next appends a record to text.
+func (t *parquetTable) next(text []byte) (_ []byte, err error) {
 	defer recoverDamaged(parquetKind, &err)
 	if len(t.header) > 0 {
 		record := t.header[0]
 		t.header = t.header[1:]
-		return record, nil
+		return appendRecord(text, record, len(record)), nil
 	}
 	for len(t.batch) == 0 {
 		if err := t.readBatch(); err != nil {
@@ -122,18 +123,35 @@ func (t *parquetTable) next() (_ []string, err error) {
 		t.values[v.Column()] = v
 	}
 	t.batch = t.batch[1:]
-	t.record = t.record[:0]
 	if t.counter != nil {
-		t.record = append(t.record, t.counter.next())
+		text = append(append(text, t.counter.next()...), ',')
 	}
 	for _, column := range t.columns {
-		text := "NA" // A row of empty cells would be skipped.
-		if v := t.values[column.leaf]; !v.IsNull() {
-			text = column.text(v)
+		switch v := t.values[column.leaf]; {
+		case v.IsNull():
+			text = append(text, "NA"...) // A row of empty cells would be skipped.
+		case v.Kind() == parquet.Double:
+			text = appendNumber(text, v.Double())
+		default:
+			text = appendCell(text, column.text(v))
 		}
-		t.record = append(t.record, text)
+		text = append(text, ',')
 	}
-	return t.record, nil
+	return append(bytes.TrimSuffix(text, []byte{','}), '\n'), nil
+}
+
+// appendNumber appends the shortest decimal that reads as x, as strconv would.
+func appendNumber(text []byte, x float64) []byte {
+	// Most prices have few decimals. No two decimals of up to 15 digits read as the same
+	// float64, so one that reads as x is the shortest, but for its final zeros.
+	const decimals, scale = 6, 1e6
+	units := math.RoundToEven(x * scale)
+	if !(x >= 1 && x < 1e9 && units/scale == x) {
+		return strconv.AppendFloat(text, x, 'f', -1, 64)
+	}
+	text = strconv.AppendInt(text, int64(units), 10)
+	text = slices.Insert(text, len(text)-decimals, '.')
+	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte{'.'})
 }
 
 // readBatch reads some more rows, which may be none, or returns io.EOF.
@@ -165,7 +183,7 @@ func (t *parquetTable) readBatch() error {
 	return nil
 }
 
-// valueText returns the function that writes a column's values in full.
+// valueText returns the function that writes a column's values in full. Doubles go to appendNumber instead.
 func valueText(typ parquet.Type, pandas pandasColumn) func(parquet.Value) string {
 	var logical format.LogicalType
 	if l := typ.LogicalType(); l != nil {
@@ -178,7 +196,7 @@ func valueText(typ parquet.Type, pandas pandasColumn) func(parquet.Value) string
 		return func(v parquet.Value) string {
 			t := time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
 			if l.IsAdjustedToUTC {
-				return t.In(zone).Format(zonedLayout)
+				return timeText(t.In(zone), true)
 			}
 			return localText(t.UTC())
 		}
@@ -209,8 +227,6 @@ func physicalText(v parquet.Value) string {
 		return strings.ToUpper(strconv.FormatBool(v.Boolean()))
 	case parquet.Float:
 		return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32)
-	case parquet.Double:
-		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
 	case parquet.Int96: // Spark's timestamp: nanoseconds since midnight, then a Julian day
 		const julian1970 = 2440588
 		words := v.Int96()

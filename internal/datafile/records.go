@@ -2,9 +2,9 @@ package datafile
 
 import (
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -38,7 +38,7 @@ func damaged(kind string, cause error) error {
 	return fmt.Errorf("the %s is damaged or cut short (%s)", kind, quote(cause.Error()))
 }
 
-// recoverDamaged is deferred round the libraries, which panic on some damaged files.
+// recoverDamaged is deferred round the library, which panics on some damaged files.
 func recoverDamaged(kind string, err *error) {
 	if p := recover(); p != nil {
 		*err = damaged(kind, fmt.Errorf("%v", p))
@@ -47,18 +47,15 @@ func recoverDamaged(kind string, err *error) {
 
 // A recordText reads as the CSV text of a sequence of records.
 type recordText struct {
-	next    func() ([]string, error) // returns io.EOF after the last record
+	next    func(text []byte) ([]byte, error) // appends a record, or returns io.EOF after the last
 	limit   allowance
 	written int64
 	text    bytes.Buffer
-	writer  *csv.Writer
 	err     error
 }
 
-func newRecordText(limit allowance, next func() ([]string, error)) io.Reader {
-	t := &recordText{next: next, limit: limit}
-	t.writer = csv.NewWriter(&t.text)
-	return t
+func newRecordText(limit allowance, next func([]byte) ([]byte, error)) io.Reader {
+	return &recordText{next: next, limit: limit}
 }
 
 func (t *recordText) Read(p []byte) (int, error) {
@@ -72,33 +69,58 @@ func (t *recordText) Read(p []byte) (int, error) {
 }
 
 func (t *recordText) writeRecord() error {
-	record, err := t.next()
+	record, err := t.next(t.text.AvailableBuffer())
 	if err != nil {
 		return err
 	}
-	for _, cell := range record {
-		t.written += int64(len(cell)) + 1
-	}
+	t.written += int64(len(record))
 	if err := t.limit.check(float64(t.written)); err != nil {
 		return err
 	}
-	err = t.writer.Write(record)
-	t.writer.Flush()
-	return err
+	t.text.Write(record)
+	return nil
 }
 
-const (
-	localLayout = "2006-01-02 15:04:05.999999999"
-	zonedLayout = localLayout + "Z07:00"
-)
+// appendRecord appends a line of CSV, with empty cells after the given ones as far as width.
+func appendRecord(text []byte, cells []string, width int) []byte {
+	for i := range width {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if i < len(cells) {
+			text = appendCell(text, cells[i])
+		}
+	}
+	return append(text, '\n')
+}
 
-// localText writes a time that has no zone. One at midnight is a date, since
+// appendCell appends a cell of CSV, in quotes if it needs them. Unlike encoding/csv's
+// writer, it lets numbers go into the same line without becoming strings first.
+func appendCell(text []byte, cell string) []byte {
+	if !strings.ContainsAny(cell, ",\"\r\n") && cell == strings.TrimSpace(cell) {
+		return append(text, cell...)
+	}
+	return append(text, `"`+strings.ReplaceAll(cell, `"`, `""`)+`"`...)
+}
+
+// localText writes a time that has no zone, given as UTC. One at midnight is a date, since
 // pandas and spreadsheets store dates so.
 func localText(t time.Time) string {
-	if t.Equal(t.Truncate(24 * time.Hour)) {
+	if t.Unix()%(24*60*60) == 0 && t.Nanosecond() == 0 {
 		return t.Format(time.DateOnly)
 	}
-	return t.Format(localLayout)
+	return timeText(t, false)
+}
+
+// timeText writes a date and a clock, and if zoned is set the offset from UTC.
+func timeText(t time.Time, zoned bool) string {
+	// Package time writes this layout several times as fast as any other.
+	text := t.AppendFormat(make([]byte, 0, 64), time.RFC3339Nano)
+	text[bytes.IndexByte(text, 'T')] = ' '
+	if !zoned {
+		text = bytes.TrimSuffix(text, []byte("Z"))
+	}
+	return string(text)
 }
 
 // clockText writes a time since midnight, whose hours may pass 23.
