@@ -42,7 +42,7 @@ var workloads = []workload{
 	{name: "Parallel", args: "-config paper.toml -n 5e4 -replicates 192", parallel: true},
 	{name: "Formulas", args: "-config nonlinear.toml -n 5e4 -replicates 32"},
 	{name: "Adaptive", args: "-config robustness.toml -estimator adaptive -replicates 8"},
-	{name: "Exploratory", args: "-config factors.toml -n 8000 -replicates 2"},
+	{name: "Exploratory", args: "-config factors.toml -n 2000 -replicates 64"},
 	{name: "Marginal", args: "-config marginal.toml -n 1e5 -replicates 16"},
 	{
 		name: "Refit", job: refitting, args: "-config refit.toml -n 6000 -replicates 300",
@@ -60,9 +60,9 @@ var workloads = []workload{
 func writeInputs(dir string) error {
 	// Linux counts this process's peak memory in that of its children, so it is kept low.
 	defer debug.SetGCPercent(debug.SetGCPercent(10))
-	texts := map[string]string{"large": inputs.Large(), "refit": inputs.Refit()}
+	texts := map[string]string{"large": inputs.Large(), "refit": inputs.Refit(), "factors": inputs.Exploratory()}
 	for _, name := range []string{
-		"paper", "sweep", "quick", "current-status", "prices", "nonlinear", "robustness", "factors", "marginal",
+		"paper", "sweep", "quick", "current-status", "prices", "nonlinear", "robustness", "marginal",
 	} {
 		texts[name] = inputs.BuiltIn(name)
 	}

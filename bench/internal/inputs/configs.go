@@ -27,6 +27,13 @@ eta2 ~ xi
 `
 }
 
+// Exploratory returns the config "factors" without its last candidate, whose spare
+// factor makes even one replicate slow.
+func Exploratory() string {
+	text := BuiltIn("factors")
+	return text[:strings.LastIndex(text, "[[candidate]]")]
+}
+
 // Large returns a study of ten factors with ten observables each.
 func Large() string {
 	const factors, indicators = 10, 10
