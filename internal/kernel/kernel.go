@@ -111,7 +111,7 @@ type Set struct {
 
 	// normals fills rows from the ziggurat's rectangles and returns the number of
 	// entries written to misses. Each is (draw*Steps+step)<<8, plus a bit for
-	// each lane that fell in no rectangle.
+	// each lane that fell in no rectangle. The rest of misses may hold anything.
 	normals func(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 	// products adds the sum over steps of a[i]*b[j] to sums[i*panel+j]. Either b
 	// is a whole panel, or it is a itself, and then only j <= i is computed.

@@ -39,6 +39,8 @@ func init() {
 		exp:         expAVX512,
 		normals:     normalsAVX512,
 		products:    productsAVX512,
+
+		decayCombine: decayCombineAVX512,
 	})
 }
 
@@ -58,6 +60,7 @@ func normalsAVX2(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float
 func productsAVX2(sums []Vec, a, b []Row)
 
 func decayAVX512(tile []Row, decays []Decay, state []Vec)
+func decayCombineAVX512(tile []Row, decays []Decay, state []Vec, terms []Term)
 func combineAVX512(tile []Row, terms []Term)
 func recurAVX512(tile []Row, terms []Term)
 func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)

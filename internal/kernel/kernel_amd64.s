@@ -2,236 +2,2111 @@
 
 //go:build !purego
 
+#include "textflag.h"
+
 // func normalsAVX2(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
 // Requires: AVX, AVX2
-TEXT ·normalsAVX2(SB), $1088-96
-	MOVQ         $0x000fffffffffffff, AX
+TEXT ·normalsAVX2(SB), $1120-96
+	MOVQ         $0x000007fc000007fc, AX
 	VMOVQ        AX, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         $0x3ff0000000000001, AX
+	MOVQ         $0x000fffffffffffff, AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         $0x3ff8000000000000, AX
+	MOVQ         $0x3ff0000000000001, AX
 	VMOVQ        AX, X5
 	VPBROADCASTQ X5, Y5
-	MOVQ         widths+56(FP), CX
-	MOVQ         misses_base+64(FP), DX
-	XORQ         BX, BX
+	MOVQ         $0x3ff8000000000000, AX
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         widths+56(FP), DX
+	MOVQ         misses_base+64(FP), BX
 	XORQ         SI, SI
+	XORQ         DI, DI
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         $0x000007fc000007fc, DI
-	VMOVQ        DI, X15
-	VPBROADCASTQ X15, Y15
-	MOVQ         state+48(FP), DI
-	VMOVUPD      (DI), Y7
-	VMOVUPD      64(DI), Y8
-	VMOVUPD      128(DI), Y9
-	VMOVUPD      192(DI), Y10
-	VMOVUPD      32(DI), Y11
-	VMOVUPD      96(DI), Y12
-	VMOVUPD      160(DI), Y13
-	VMOVUPD      224(DI), Y14
-	MOVQ         tile_base+0(FP), DI
-	MOVQ         draws_base+24(FP), R8
-	MOVQ         draws_len+32(FP), R9
-	IMUL3Q       $0x00000010, R9, R9
-	ADDQ         R8, R9
-	IMUL3Q       $0x00000440, (R8), R10
-	ADDQ         DI, R10
-	XORQ         R11, R11
-
-loop1:
-	VPADDQ    Y7, Y10, Y0
-	VPSLLQ    $0x11, Y8, Y2
-	VPXOR     Y7, Y9, Y9
-	VPXOR     Y8, Y10, Y10
-	VPXOR     Y9, Y8, Y8
-	VPXOR     Y10, Y7, Y7
-	VPXOR     Y2, Y9, Y9
-	VPSLLQ    $0x2d, Y10, Y2
-	VPSRLQ    $0x13, Y10, Y10
-	VPOR      Y2, Y10, Y10
-	VPADDQ    Y11, Y14, Y1
-	VPSLLQ    $0x11, Y12, Y2
-	VPXOR     Y11, Y13, Y13
-	VPXOR     Y12, Y14, Y14
-	VPXOR     Y13, Y12, Y12
-	VPXOR     Y14, Y11, Y11
-	VPXOR     Y2, Y13, Y13
-	VPSLLQ    $0x2d, Y14, Y2
-	VPSRLQ    $0x13, Y14, Y14
-	VPOR      Y2, Y14, Y14
-	VSHUFPS   $0xdd, Y1, Y0, Y2
-	VPSRLD    $0x15, Y2, Y2
-	VMOVDQU   Y2, (AX)(R11*1)
-	VPCMPGTD  Y15, Y2, Y2
-	VMOVMSKPS Y2, R12
-	TESTL     R12, R12
-	JNE       miss2
-
-resume3:
-	VPAND   Y3, Y0, Y0
-	VPOR    Y4, Y0, Y0
-	VSUBPD  Y5, Y0, Y0
-	VMOVUPD Y0, (R10)(R11*1)
-	VPAND   Y3, Y1, Y1
-	VPOR    Y4, Y1, Y1
-	VSUBPD  Y5, Y1, Y1
-	VMOVUPD Y1, 32(R10)(R11*1)
-	ADDQ    $0x00000040, R11
-	CMPQ    R11, $0x00000400
-	JNE     loop1
+	LEAQ         1024(AX), CX
+	MOVQ         state+48(FP), R8
+	VMOVUPD      (R8), Y8
+	VMOVUPD      64(R8), Y9
+	VMOVUPD      128(R8), Y10
+	VMOVUPD      192(R8), Y11
+	VMOVUPD      32(R8), Y12
+	VMOVUPD      96(R8), Y13
+	VMOVUPD      160(R8), Y14
+	VMOVUPD      224(R8), Y15
+	MOVQ         tile_base+0(FP), R8
+	MOVQ         draws_base+24(FP), R9
+	MOVQ         draws_len+32(FP), R10
+	IMUL3Q       $0x00000010, R10, R10
+	ADDQ         R9, R10
+	IMUL3Q       $0x00000440, (R9), R11
+	ADDQ         R8, R11
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, (AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, (CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, (R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 32(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 32(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 1(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 64(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 96(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 64(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 2(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 128(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 160(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 96(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 3(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 192(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 224(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 128(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 4(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 256(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 288(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 160(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 5(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 320(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 352(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 192(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 6(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 384(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 416(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 224(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 7(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 448(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 480(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 256(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 8(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 512(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 544(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 288(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 9(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 576(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 608(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 320(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 10(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 640(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 672(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 352(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 11(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 704(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 736(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 384(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 12(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 768(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 800(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 416(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 13(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 832(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 864(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 448(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 14(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 896(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 928(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 480(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	MOVB         R12, 15(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 960(R11)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 992(R11)
 
 row:
-	VBROADCASTSD 8(R8), Y6
-	ADDQ         $0x10, R8
-	CMPQ         R8, R9
+	XORQ         $0x10, CX
+	VBROADCASTSD 8(R9), Y7
+	ADDQ         $0x10, R9
+	CMPQ         R9, R10
 	JEQ          last
-	IMUL3Q       $0x00000440, (R8), R11
-	ADDQ         DI, R11
-	ADDQ         $0x00000400, SI
-	XORQ         R12, R12
+	IMUL3Q       $0x00000440, (R9), R12
+	ADDQ         R8, R12
+	MOVQ         (AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         16(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         8(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         24(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       (R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, (R11)
+	VMULPD       32(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 32(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, (AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, (CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, (R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 32(R12)
+	MOVQ         32(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         48(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         40(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         56(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       64(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 64(R11)
+	VMULPD       96(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 96(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 32(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 1(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 64(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 96(R12)
+	MOVQ         64(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         80(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         72(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         88(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       128(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 128(R11)
+	VMULPD       160(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 160(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 64(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 2(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 128(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 160(R12)
+	MOVQ         96(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         112(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         104(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         120(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       192(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 192(R11)
+	VMULPD       224(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 224(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 96(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 3(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 192(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 224(R12)
+	MOVQ         128(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         144(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         136(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         152(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       256(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 256(R11)
+	VMULPD       288(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 288(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 128(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 4(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 256(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 288(R12)
+	MOVQ         160(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         176(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         168(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         184(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       320(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 320(R11)
+	VMULPD       352(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 352(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 160(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 5(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 320(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 352(R12)
+	MOVQ         192(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         208(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         200(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         216(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       384(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 384(R11)
+	VMULPD       416(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 416(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 192(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 6(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 384(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 416(R12)
+	MOVQ         224(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         240(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         232(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         248(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       448(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 448(R11)
+	VMULPD       480(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 480(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 224(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 7(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 448(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 480(R12)
+	MOVQ         256(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         272(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         264(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         280(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       512(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 512(R11)
+	VMULPD       544(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 544(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 256(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 8(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 512(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 544(R12)
+	MOVQ         288(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         304(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         296(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         312(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       576(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 576(R11)
+	VMULPD       608(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 608(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 288(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 9(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 576(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 608(R12)
+	MOVQ         320(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         336(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         328(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         344(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       640(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 640(R11)
+	VMULPD       672(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 672(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 320(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 10(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 640(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 672(R12)
+	MOVQ         352(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         368(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         360(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         376(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       704(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 704(R11)
+	VMULPD       736(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 736(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 352(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 11(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 704(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 736(R12)
+	MOVQ         384(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         400(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         392(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         408(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       768(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 768(R11)
+	VMULPD       800(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 800(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 384(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 12(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 768(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 800(R12)
+	MOVQ         416(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         432(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         424(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         440(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       832(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 832(R11)
+	VMULPD       864(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 864(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 416(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 13(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 832(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 864(R12)
+	MOVQ         448(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         464(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         456(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         472(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       896(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 896(R11)
+	VMULPD       928(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 928(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 448(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	MOVB         R13, 14(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 896(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 928(R12)
+	MOVQ         480(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         496(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         488(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         504(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       960(R11), Y0, Y0
+	VMULPD       Y7, Y0, Y0
+	VMOVUPD      Y0, 960(R11)
+	VMULPD       992(R11), Y1, Y1
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 992(R11)
+	VPADDQ       Y8, Y11, Y0
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y8, Y10, Y10
+	VPXOR        Y9, Y11, Y11
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y11, Y8, Y8
+	VPXOR        Y2, Y10, Y10
+	VPSLLQ       $0x2d, Y11, Y2
+	VPSRLQ       $0x13, Y11, Y11
+	VPOR         Y2, Y11, Y11
+	VPADDQ       Y12, Y15, Y1
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y12, Y14, Y14
+	VPXOR        Y13, Y15, Y15
+	VPXOR        Y14, Y13, Y13
+	VPXOR        Y15, Y12, Y12
+	VPXOR        Y2, Y14, Y14
+	VPSLLQ       $0x2d, Y15, Y2
+	VPSRLQ       $0x13, Y15, Y15
+	VPOR         Y2, Y15, Y15
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VPSRLD       $0x15, Y2, Y2
+	VMOVUPD      Y2, 480(AX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R11
+	MOVB         R11, 15(CX)
+	VPAND        Y4, Y0, Y0
+	VPOR         Y5, Y0, Y0
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y0, 960(R12)
+	VPAND        Y4, Y1, Y1
+	VPOR         Y5, Y1, Y1
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      Y1, 992(R12)
+	MOVQ         CX, R11
+	XORQ         $0x10, R11
+	VPXOR        X0, X0, X0
+	VPCMPEQB     (R11), X0, X0
+	VPMOVMSKB    X0, R13
+	XORL         $0x0000ffff, R13
 
-loop4:
-	MOVQ        (AX)(R12*1), R14
-	MOVL        R14, R13
-	SHRQ        $0x20, R14
-	VMOVSD      (CX)(R13*8), X0
-	VMOVHPD     (CX)(R14*8), X0, X0
-	MOVQ        16(AX)(R12*1), R14
-	MOVL        R14, R13
-	SHRQ        $0x20, R14
-	VMOVSD      (CX)(R13*8), X2
-	VMOVHPD     (CX)(R14*8), X2, X2
-	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        8(AX)(R12*1), R14
-	MOVL        R14, R13
-	SHRQ        $0x20, R14
-	VMOVSD      (CX)(R13*8), X1
-	VMOVHPD     (CX)(R14*8), X1, X1
-	MOVQ        24(AX)(R12*1), R14
-	MOVL        R14, R13
-	SHRQ        $0x20, R14
-	VMOVSD      (CX)(R13*8), X2
-	VMOVHPD     (CX)(R14*8), X2, X2
-	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      (R10)(R12*1), Y0, Y0
-	VMULPD      Y6, Y0, Y0
-	VMOVUPD     Y0, (R10)(R12*1)
-	VMULPD      32(R10)(R12*1), Y1, Y1
-	VMULPD      Y6, Y1, Y1
-	VMOVUPD     Y1, 32(R10)(R12*1)
-	VPADDQ      Y7, Y10, Y0
-	VPSLLQ      $0x11, Y8, Y2
-	VPXOR       Y7, Y9, Y9
-	VPXOR       Y8, Y10, Y10
-	VPXOR       Y9, Y8, Y8
-	VPXOR       Y10, Y7, Y7
-	VPXOR       Y2, Y9, Y9
-	VPSLLQ      $0x2d, Y10, Y2
-	VPSRLQ      $0x13, Y10, Y10
-	VPOR        Y2, Y10, Y10
-	VPADDQ      Y11, Y14, Y1
-	VPSLLQ      $0x11, Y12, Y2
-	VPXOR       Y11, Y13, Y13
-	VPXOR       Y12, Y14, Y14
-	VPXOR       Y13, Y12, Y12
-	VPXOR       Y14, Y11, Y11
-	VPXOR       Y2, Y13, Y13
-	VPSLLQ      $0x2d, Y14, Y2
-	VPSRLQ      $0x13, Y14, Y14
-	VPOR        Y2, Y14, Y14
-	VSHUFPS     $0xdd, Y1, Y0, Y2
-	VPSRLD      $0x15, Y2, Y2
-	VMOVDQU     Y2, (AX)(R12*1)
-	VPCMPGTD    Y15, Y2, Y2
-	VMOVMSKPS   Y2, R13
-	TESTL       R13, R13
-	JNE         miss5
-
-resume6:
-	VPAND   Y3, Y0, Y0
-	VPOR    Y4, Y0, Y0
-	VSUBPD  Y5, Y0, Y0
-	VMOVUPD Y0, (R11)(R12*1)
-	VPAND   Y3, Y1, Y1
-	VPOR    Y4, Y1, Y1
-	VSUBPD  Y5, Y1, Y1
-	VMOVUPD Y1, 32(R11)(R12*1)
-	ADDQ    $0x00000040, R12
-	CMPQ    R12, $0x00000400
-	JNE     loop4
-	MOVQ    R11, R10
+miss1:
+	MOVL    R13, R14
+	ORL     $0x00008000, R14
+	BSFL    R14, R14
+	MOVBQZX (R11)(R14*1), R15
+	MOVQ    R15, BP
+	SHRQ    $0x02, BP
+	XORQ    R15, BP
+	ANDQ    $0x0c, BP
+	LEAQ    (BP)(BP*4), BP
+	XORQ    BP, R15
+	SHLQ    $0x08, R14
+	ADDQ    DI, R14
+	ADDQ    R15, R14
+	MOVQ    R14, (BX)(SI*8)
+	NEGQ    R15
+	ADCQ    $0x00, SI
+	LEAL    -1(R13), R14
+	ANDL    R14, R13
+	JNE     miss1
+	ADDQ    $0x00001000, DI
+	MOVQ    R12, R11
 	JMP     row
 
 last:
-	XORQ DX, DX
-
-loop7:
-	MOVQ        (AX)(DX*1), DI
-	MOVL        DI, SI
-	SHRQ        $0x20, DI
-	VMOVSD      (CX)(SI*8), X0
-	VMOVHPD     (CX)(DI*8), X0, X0
-	MOVQ        16(AX)(DX*1), DI
-	MOVL        DI, SI
-	SHRQ        $0x20, DI
-	VMOVSD      (CX)(SI*8), X2
-	VMOVHPD     (CX)(DI*8), X2, X2
+	MOVQ        (AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        16(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        8(AX)(DX*1), DI
-	MOVL        DI, SI
-	SHRQ        $0x20, DI
-	VMOVSD      (CX)(SI*8), X1
-	VMOVHPD     (CX)(DI*8), X1, X1
-	MOVQ        24(AX)(DX*1), DI
-	MOVL        DI, SI
-	SHRQ        $0x20, DI
-	VMOVSD      (CX)(SI*8), X2
-	VMOVHPD     (CX)(DI*8), X2, X2
+	MOVQ        8(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        24(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      (R10)(DX*1), Y0, Y0
-	VMULPD      Y6, Y0, Y0
-	VMOVUPD     Y0, (R10)(DX*1)
-	VMULPD      32(R10)(DX*1), Y1, Y1
-	VMULPD      Y6, Y1, Y1
-	VMOVUPD     Y1, 32(R10)(DX*1)
-	ADDQ        $0x00000040, DX
-	CMPQ        DX, $0x00000400
-	JNE         loop7
-	MOVQ        state+48(FP), AX
-	VMOVUPD     Y7, (AX)
-	VMOVUPD     Y8, 64(AX)
-	VMOVUPD     Y9, 128(AX)
-	VMOVUPD     Y10, 192(AX)
-	VMOVUPD     Y11, 32(AX)
-	VMOVUPD     Y12, 96(AX)
-	VMOVUPD     Y13, 160(AX)
-	VMOVUPD     Y14, 224(AX)
-	MOVQ        BX, ret+88(FP)
-	VZEROUPPER
-	RET
+	VMULPD      (R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, (R11)
+	VMULPD      32(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 32(R11)
+	MOVQ        32(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        48(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        40(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        56(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      64(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 64(R11)
+	VMULPD      96(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 96(R11)
+	MOVQ        64(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        80(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        72(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        88(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      128(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 128(R11)
+	VMULPD      160(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 160(R11)
+	MOVQ        96(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        112(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        104(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        120(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      192(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 192(R11)
+	VMULPD      224(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 224(R11)
+	MOVQ        128(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        144(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        136(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        152(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      256(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 256(R11)
+	VMULPD      288(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 288(R11)
+	MOVQ        160(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        176(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        168(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        184(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      320(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 320(R11)
+	VMULPD      352(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 352(R11)
+	MOVQ        192(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        208(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        200(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        216(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      384(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 384(R11)
+	VMULPD      416(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 416(R11)
+	MOVQ        224(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        240(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        232(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        248(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      448(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 448(R11)
+	VMULPD      480(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 480(R11)
+	MOVQ        256(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        272(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        264(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        280(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      512(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 512(R11)
+	VMULPD      544(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 544(R11)
+	MOVQ        288(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        304(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        296(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        312(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      576(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 576(R11)
+	VMULPD      608(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 608(R11)
+	MOVQ        320(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        336(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        328(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        344(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      640(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 640(R11)
+	VMULPD      672(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 672(R11)
+	MOVQ        352(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        368(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        360(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        376(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      704(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 704(R11)
+	VMULPD      736(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 736(R11)
+	MOVQ        384(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        400(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        392(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        408(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      768(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 768(R11)
+	VMULPD      800(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 800(R11)
+	MOVQ        416(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        432(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        424(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        440(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      832(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 832(R11)
+	VMULPD      864(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 864(R11)
+	MOVQ        448(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        464(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        456(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        472(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      896(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 896(R11)
+	VMULPD      928(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 928(R11)
+	MOVQ        480(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X0
+	VMOVHPD     (DX)(R9*8), X0, X0
+	MOVQ        496(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X2
+	VMOVHPD     (DX)(R9*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y0
+	MOVQ        488(AX), R9
+	MOVL        R9, R8
+	SHRQ        $0x20, R9
+	VMOVSD      (DX)(R8*8), X1
+	VMOVHPD     (DX)(R9*8), X1, X1
+	MOVQ        504(AX), R8
+	MOVL        R8, AX
+	SHRQ        $0x20, R8
+	VMOVSD      (DX)(AX*8), X2
+	VMOVHPD     (DX)(R8*8), X2, X2
+	VINSERTF128 $0x01, X2, Y1, Y1
+	VMULPD      960(R11), Y0, Y0
+	VMULPD      Y7, Y0, Y0
+	VMOVUPD     Y0, 960(R11)
+	VMULPD      992(R11), Y1, Y1
+	VMULPD      Y7, Y1, Y1
+	VMOVUPD     Y1, 992(R11)
+	MOVQ        CX, AX
+	XORQ        $0x10, AX
+	VPXOR       X0, X0, X0
+	VPCMPEQB    (AX), X0, X0
+	VPMOVMSKB   X0, CX
+	XORL        $0x0000ffff, CX
 
 miss2:
-	VPERMQ    $0xd8, Y2, Y2
-	VMOVMSKPS Y2, R12
-	LEAQ      (SI)(R11*1), R13
-	SHLQ      $0x02, R13
-	ORQ       R12, R13
-	MOVQ      R13, (DX)(BX*8)
-	INCQ      BX
-	JMP       resume3
-
-miss5:
-	VPERMQ    $0xd8, Y2, Y2
-	VMOVMSKPS Y2, R13
-	LEAQ      (SI)(R12*1), R14
-	SHLQ      $0x02, R14
-	ORQ       R13, R14
-	MOVQ      R14, (DX)(BX*8)
-	INCQ      BX
-	JMP       resume6
+	MOVL    CX, DX
+	ORL     $0x00008000, DX
+	BSFL    DX, DX
+	MOVBQZX (AX)(DX*1), R8
+	MOVQ    R8, R9
+	SHRQ    $0x02, R9
+	XORQ    R8, R9
+	ANDQ    $0x0c, R9
+	LEAQ    (R9)(R9*4), R9
+	XORQ    R9, R8
+	SHLQ    $0x08, DX
+	ADDQ    DI, DX
+	ADDQ    R8, DX
+	MOVQ    DX, (BX)(SI*8)
+	NEGQ    R8
+	ADCQ    $0x00, SI
+	LEAL    -1(CX), DX
+	ANDL    DX, CX
+	JNE     miss2
+	ADDQ    $0x00001000, DI
+	MOVQ    state+48(FP), AX
+	VMOVUPD Y8, (AX)
+	VMOVUPD Y9, 64(AX)
+	VMOVUPD Y10, 128(AX)
+	VMOVUPD Y11, 192(AX)
+	VMOVUPD Y12, 32(AX)
+	VMOVUPD Y13, 96(AX)
+	VMOVUPD Y14, 160(AX)
+	VMOVUPD Y15, 224(AX)
+	MOVQ    SI, ret+88(FP)
+	VZEROUPPER
+	RET
 
 // func decayAVX2(tile []byte, decays []byte, state []byte)
 // Requires: AVX, FMA3
@@ -241,9 +2116,9 @@ TEXT ·decayAVX2(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group8:
+group:
 	CMPQ         BX, $0x03
-	JLT          smaller9
+	JLT          other3
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -262,7 +2137,7 @@ group8:
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop10:
+loop4:
 	VMOVUPD     (SI)(R9*1), Y9
 	VFMADD231PD Y0, Y3, Y9
 	VADDPD      Y9, Y3, Y3
@@ -289,7 +2164,7 @@ loop10:
 	VMOVUPD     Y9, 32(R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop10
+	JNE         loop4
 	VMOVUPD     Y3, (DX)
 	VMOVUPD     Y4, 32(DX)
 	VMOVUPD     Y5, 64(DX)
@@ -299,12 +2174,11 @@ loop10:
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group8
+	JMP         group
 
-smaller9:
-group11:
+other3:
 	CMPQ         BX, $0x02
-	JLT          smaller12
+	JLT          other5
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -318,7 +2192,7 @@ group11:
 	XORQ         R8, R8
 	XORQ         R8, R8
 
-loop13:
+loop6:
 	VMOVUPD     (SI)(R8*1), Y6
 	VFMADD231PD Y0, Y2, Y6
 	VADDPD      Y6, Y2, Y2
@@ -337,7 +2211,7 @@ loop13:
 	VMOVUPD     Y6, 32(DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop13
+	JNE         loop6
 	VMOVUPD     Y2, (DX)
 	VMOVUPD     Y3, 32(DX)
 	VMOVUPD     Y4, 64(DX)
@@ -345,12 +2219,11 @@ loop13:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group11
+	JMP         group
 
-smaller12:
-group14:
+other5:
 	CMPQ         BX, $0x01
-	JLT          smaller15
+	JLT          other7
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Y0
@@ -359,7 +2232,7 @@ group14:
 	XORQ         DI, DI
 	XORQ         DI, DI
 
-loop16:
+loop8:
 	VMOVUPD     (SI)(DI*1), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VADDPD      Y3, Y1, Y1
@@ -370,15 +2243,15 @@ loop16:
 	VMOVUPD     Y3, 32(SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop16
+	JNE         loop8
 	VMOVUPD     Y1, (DX)
 	VMOVUPD     Y2, 32(DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group14
+	JMP         group
 
-smaller15:
+other7:
 	VZEROUPPER
 	RET
 
@@ -391,9 +2264,14 @@ TEXT ·decayCombineAVX2(SB), $0-96
 	MOVQ state_base+48(FP), BX
 	MOVQ decays_len+32(FP), SI
 
-group17:
+group:
 	CMPQ         SI, $0x03
-	JLT          smaller18
+	JLT          other9
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other9
+	CMPL         36(AX), DI
+	JNE          other9
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Y0
@@ -403,18 +2281,93 @@ group17:
 	IMUL3Q       $0x00000440, 32(DX), R9
 	ADDQ         CX, R9
 	VBROADCASTSD 40(DX), Y2
-	VBROADCASTSD 8(AX), Y10
 	MOVL         4(AX), R10
 	SHLQ         $0x06, R10
 	ADDQ         CX, R10
+	VBROADCASTSD 8(AX), Y10
 	VBROADCASTSD 24(AX), Y11
+	VBROADCASTSD 40(AX), Y12
+	ADDQ         $0x00000030, AX
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      64(BX), Y5
+	VMOVUPD      96(BX), Y6
+	VMOVUPD      128(BX), Y7
+	VMOVUPD      160(BX), Y8
+	XORQ         R11, R11
+	XORQ         R11, R11
+
+loop10:
+	VMOVUPD     (R10)(R11*1), Y13
+	VMOVUPD     32(R10)(R11*1), Y14
+	VMOVUPD     (DI)(R11*1), Y9
+	VFMADD231PD Y0, Y3, Y9
+	VADDPD      Y9, Y3, Y3
+	VFMADD231PD Y13, Y10, Y9
+	VMOVUPD     Y9, (DI)(R11*1)
+	VMOVUPD     32(DI)(R11*1), Y9
+	VFMADD231PD Y0, Y4, Y9
+	VADDPD      Y9, Y4, Y4
+	VFMADD231PD Y14, Y10, Y9
+	VMOVUPD     Y9, 32(DI)(R11*1)
+	VMOVUPD     (R8)(R11*1), Y9
+	VFMADD231PD Y1, Y5, Y9
+	VADDPD      Y9, Y5, Y5
+	VFMADD231PD Y13, Y11, Y9
+	VMOVUPD     Y9, (R8)(R11*1)
+	VMOVUPD     32(R8)(R11*1), Y9
+	VFMADD231PD Y1, Y6, Y9
+	VADDPD      Y9, Y6, Y6
+	VFMADD231PD Y14, Y11, Y9
+	VMOVUPD     Y9, 32(R8)(R11*1)
+	VMOVUPD     (R9)(R11*1), Y9
+	VFMADD231PD Y2, Y7, Y9
+	VADDPD      Y9, Y7, Y7
+	VFMADD231PD Y13, Y12, Y9
+	VMOVUPD     Y9, (R9)(R11*1)
+	VMOVUPD     32(R9)(R11*1), Y9
+	VFMADD231PD Y2, Y8, Y9
+	VADDPD      Y9, Y8, Y8
+	VFMADD231PD Y14, Y12, Y9
+	VMOVUPD     Y9, 32(R9)(R11*1)
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, $0x00000400
+	JNE         loop10
+	VMOVUPD     Y3, (BX)
+	VMOVUPD     Y4, 32(BX)
+	VMOVUPD     Y5, 64(BX)
+	VMOVUPD     Y6, 96(BX)
+	VMOVUPD     Y7, 128(BX)
+	VMOVUPD     Y8, 160(BX)
+	ADDQ        $0x00000030, DX
+	ADDQ        $0x000000c0, BX
+	SUBQ        $0x03, SI
+	JMP         group
+
+other9:
+	CMPQ         SI, $0x03
+	JLT          other11
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Y0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Y1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Y2
+	MOVL         4(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
 	MOVL         20(AX), R11
 	SHLQ         $0x06, R11
 	ADDQ         CX, R11
-	VBROADCASTSD 40(AX), Y12
 	MOVL         36(AX), R12
 	SHLQ         $0x06, R12
 	ADDQ         CX, R12
+	VBROADCASTSD 8(AX), Y10
+	VBROADCASTSD 24(AX), Y11
+	VBROADCASTSD 40(AX), Y12
 	ADDQ         $0x00000030, AX
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
@@ -425,7 +2378,7 @@ group17:
 	XORQ         R13, R13
 	XORQ         R13, R13
 
-loop19:
+loop12:
 	VMOVUPD     (DI)(R13*1), Y9
 	VFMADD231PD Y0, Y3, Y9
 	VADDPD      Y9, Y3, Y3
@@ -458,7 +2411,7 @@ loop19:
 	VMOVUPD     Y9, 32(R9)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop19
+	JNE         loop12
 	VMOVUPD     Y3, (BX)
 	VMOVUPD     Y4, 32(BX)
 	VMOVUPD     Y5, 64(BX)
@@ -468,26 +2421,25 @@ loop19:
 	ADDQ        $0x00000030, DX
 	ADDQ        $0x000000c0, BX
 	SUBQ        $0x03, SI
-	JMP         group17
+	JMP         group
 
-smaller18:
-group20:
+other11:
 	CMPQ         SI, $0x02
-	JLT          smaller21
+	JLT          other13
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Y0
 	IMUL3Q       $0x00000440, 16(DX), R8
 	ADDQ         CX, R8
 	VBROADCASTSD 24(DX), Y1
-	VBROADCASTSD 8(AX), Y7
 	MOVL         4(AX), R9
 	SHLQ         $0x06, R9
 	ADDQ         CX, R9
-	VBROADCASTSD 24(AX), Y8
 	MOVL         20(AX), R10
 	SHLQ         $0x06, R10
 	ADDQ         CX, R10
+	VBROADCASTSD 8(AX), Y7
+	VBROADCASTSD 24(AX), Y8
 	ADDQ         $0x00000020, AX
 	VMOVUPD      (BX), Y2
 	VMOVUPD      32(BX), Y3
@@ -496,7 +2448,7 @@ group20:
 	XORQ         R11, R11
 	XORQ         R11, R11
 
-loop22:
+loop14:
 	VMOVUPD     (DI)(R11*1), Y6
 	VFMADD231PD Y0, Y2, Y6
 	VADDPD      Y6, Y2, Y2
@@ -519,7 +2471,7 @@ loop22:
 	VMOVUPD     Y6, 32(R8)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop22
+	JNE         loop14
 	VMOVUPD     Y2, (BX)
 	VMOVUPD     Y3, 32(BX)
 	VMOVUPD     Y4, 64(BX)
@@ -527,26 +2479,25 @@ loop22:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x02, SI
-	JMP         group20
+	JMP         group
 
-smaller21:
-group23:
+other13:
 	CMPQ         SI, $0x01
-	JLT          smaller24
+	JLT          other15
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Y0
-	VBROADCASTSD 8(AX), Y4
 	MOVL         4(AX), R8
 	SHLQ         $0x06, R8
 	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Y4
 	ADDQ         $0x00000010, AX
 	VMOVUPD      (BX), Y1
 	VMOVUPD      32(BX), Y2
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop25:
+loop16:
 	VMOVUPD     (DI)(R9*1), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VADDPD      Y3, Y1, Y1
@@ -559,15 +2510,15 @@ loop25:
 	VMOVUPD     Y3, 32(DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop25
+	JNE         loop16
 	VMOVUPD     Y1, (BX)
 	VMOVUPD     Y2, 32(BX)
 	ADDQ        $0x00000010, DX
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x01, SI
-	JMP         group23
+	JMP         group
 
-smaller24:
+other15:
 	VZEROUPPER
 	RET
 
@@ -581,7 +2532,7 @@ TEXT ·combineAVX2(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop26:
+loop17:
 	MOVQ CX, SI
 
 destination:
@@ -631,7 +2582,7 @@ store:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000004, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop26
+	JNE     loop17
 	VZEROUPPER
 	RET
 
@@ -645,7 +2596,7 @@ TEXT ·recurAVX2(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop27:
+loop18:
 	MOVQ CX, SI
 
 destinations:
@@ -738,7 +2689,7 @@ store:
 	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop27
+	JNE     loop18
 	VZEROUPPER
 	RET
 
@@ -754,7 +2705,7 @@ TEXT ·normsAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop28:
+loop19:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -765,7 +2716,7 @@ loop28:
 	VXORPD Y9, Y9, Y9
 	MOVQ   AX, DI
 
-loop29:
+loop20:
 	VMOVUPD     (DI)(SI*1), Y1
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPD     32(DI)(SI*1), Y1
@@ -784,7 +2735,7 @@ loop29:
 	VFMADD231PD Y1, Y1, Y9
 	ADDQ        $0x00000440, DI
 	CMPQ        DI, CX
-	JNE         loop29
+	JNE         loop20
 	VMOVUPD     Y2, (DX)(SI*1)
 	VMOVUPD     Y3, 32(DX)(SI*1)
 	VMOVUPD     Y4, 64(DX)(SI*1)
@@ -824,7 +2775,7 @@ loop29:
 	ADDQ        $0x04, BX
 	ADDQ        $0x00000100, SI
 	CMPQ        SI, $0x00000400
-	JNE         loop28
+	JNE         loop19
 	VZEROUPPER
 	RET
 
@@ -840,7 +2791,7 @@ TEXT ·dropAVX2(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop30:
+loop21:
 	VMOVUPD   (DX)(SI*1), Y2
 	VMOVUPD   32(DX)(SI*1), Y3
 	VMOVUPD   64(DX)(SI*1), Y4
@@ -879,7 +2830,7 @@ loop30:
 	MOVB      DI, 3(BX)
 	MOVQ      AX, DI
 
-loop31:
+loop22:
 	VANDNPD (DI)(SI*1), Y2, Y1
 	VMOVUPD Y1, (DI)(SI*1)
 	VANDNPD 32(DI)(SI*1), Y3, Y1
@@ -898,11 +2849,11 @@ loop31:
 	VMOVUPD Y1, 224(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop31
+	JNE     loop22
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop30
+	JNE     loop21
 	VZEROUPPER
 	RET
 
@@ -919,18 +2870,18 @@ TEXT ·productsAVX2(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band32:
+band23:
 	CMPQ    DX, $0x03
-	JLT     shorter36
+	JLT     shorter27
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns33:
+columns24:
 	CMPQ       R9, SI
-	JEQ        edge34
+	JEQ        edge25
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
@@ -942,7 +2893,7 @@ columns33:
 	PREFETCHT0 2048(R8)
 	XORQ       R11, R11
 
-loop37:
+loop28:
 	VMOVUPD (CX)(R11*1), Y0
 	VMOVUPD 1088(CX)(R11*1), Y1
 	VMOVUPD 2176(CX)(R11*1), Y2
@@ -961,7 +2912,7 @@ loop37:
 	MOVQ    R11, R12
 	LEAQ    960(R11), R13
 
-loop38:
+loop29:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     1152(CX)(R12*1), Y1
 	VMOVUPD     2240(CX)(R12*1), Y2
@@ -981,7 +2932,7 @@ loop38:
 	ADDQ        $0x16, R10
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, R13
-	JNE         loop38
+	JNE         loop29
 	VADDPD      (R8)(R11*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R11*1)
 	VADDPD      64(R8)(R11*1), Y5, Y5
@@ -1002,14 +2953,14 @@ loop38:
 	VMOVUPD     Y12, 2048(R8)(R11*1)
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, $0x00000040
-	JNE         loop37
+	JNE         loop28
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns33
+	JMP         columns24
 
-edge34:
+edge25:
 	TESTQ      DI, DI
-	JNE        next35
+	JNE        next26
 	PREFETCHT0 (R8)
 	PREFETCHT0 960(R8)
 	PREFETCHT0 1024(R8)
@@ -1038,7 +2989,7 @@ edge34:
 	MOVQ       R9, R10
 	LEAQ       960(R9), R11
 
-loop39:
+loop30:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VMOVUPD     2240(CX)(R10*1), Y2
@@ -1059,7 +3010,7 @@ loop39:
 	VFMADD231PD Y2, Y2, Y15
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop39
+	JNE         loop30
 	VADDPD      (R8)(R9*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y5, Y5
@@ -1085,25 +3036,25 @@ loop39:
 	VADDPD      2080(R8)(R9*1), Y15, Y15
 	VMOVUPD     Y15, 2080(R8)(R9*1)
 
-next35:
+next26:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band32
+	JMP  band23
 
-shorter36:
-band40:
+shorter27:
+band31:
 	CMPQ    DX, $0x02
-	JLT     shorter44
+	JLT     shorter35
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns41:
+columns32:
 	CMPQ       R9, SI
-	JEQ        edge42
+	JEQ        edge33
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
@@ -1112,7 +3063,7 @@ columns41:
 	PREFETCHT0 1088(R8)
 	XORQ       R11, R11
 
-loop45:
+loop36:
 	VMOVUPD (CX)(R11*1), Y0
 	VMOVUPD 1088(CX)(R11*1), Y1
 	VMOVUPD (R9)(R11*1), Y2
@@ -1127,7 +3078,7 @@ loop45:
 	MOVQ    R11, R12
 	LEAQ    960(R11), R13
 
-loop46:
+loop37:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     1152(CX)(R12*1), Y1
 	VMOVUPD     64(R9)(R12*1), Y2
@@ -1143,7 +3094,7 @@ loop46:
 	ADDQ        $0x16, R10
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, R13
-	JNE         loop46
+	JNE         loop37
 	VADDPD      (R8)(R11*1), Y3, Y3
 	VMOVUPD     Y3, (R8)(R11*1)
 	VADDPD      64(R8)(R11*1), Y4, Y4
@@ -1158,14 +3109,14 @@ loop46:
 	VMOVUPD     Y8, 1088(R8)(R11*1)
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, $0x00000040
-	JNE         loop45
+	JNE         loop36
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns41
+	JMP         columns32
 
-edge42:
+edge33:
 	TESTQ      DI, DI
-	JNE        next43
+	JNE        next34
 	PREFETCHT0 (R8)
 	PREFETCHT0 960(R8)
 	PREFETCHT0 1024(R8)
@@ -1183,7 +3134,7 @@ edge42:
 	MOVQ       R9, R10
 	LEAQ       960(R9), R11
 
-loop47:
+loop38:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VFMADD231PD Y0, Y0, Y3
@@ -1196,7 +3147,7 @@ loop47:
 	VFMADD231PD Y1, Y1, Y8
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop47
+	JNE         loop38
 	VADDPD      (R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Y4, Y4
@@ -1210,31 +3161,31 @@ loop47:
 	VADDPD      1056(R8)(R9*1), Y8, Y8
 	VMOVUPD     Y8, 1056(R8)(R9*1)
 
-next43:
+next34:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band40
+	JMP  band31
 
-shorter44:
-band48:
+shorter35:
+band39:
 	CMPQ    DX, $0x01
-	JLT     shorter52
+	JLT     shorter43
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns49:
+columns40:
 	CMPQ       R9, SI
-	JEQ        edge50
+	JEQ        edge41
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
 	XORQ       R11, R11
 
-loop53:
+loop44:
 	VMOVUPD (CX)(R11*1), Y0
 	VMOVUPD (R9)(R11*1), Y1
 	VMULPD  Y0, Y1, Y2
@@ -1245,7 +3196,7 @@ loop53:
 	MOVQ    R11, R12
 	LEAQ    960(R11), R13
 
-loop54:
+loop45:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     64(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y2
@@ -1257,7 +3208,7 @@ loop54:
 	ADDQ        $0x16, R10
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, R13
-	JNE         loop54
+	JNE         loop45
 	VADDPD      (R8)(R11*1), Y2, Y2
 	VMOVUPD     Y2, (R8)(R11*1)
 	VADDPD      64(R8)(R11*1), Y3, Y3
@@ -1266,14 +3217,14 @@ loop54:
 	VMOVUPD     Y4, 128(R8)(R11*1)
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, $0x00000040
-	JNE         loop53
+	JNE         loop44
 	ADDQ        $0x000000c0, R8
 	ADDQ        $0x00000cc0, R9
-	JMP         columns49
+	JMP         columns40
 
-edge50:
+edge41:
 	TESTQ      DI, DI
-	JNE        next51
+	JNE        next42
 	PREFETCHT0 (R8)
 	XORQ       R9, R9
 	VMOVUPD    (CX)(R9*1), Y0
@@ -1283,26 +3234,26 @@ edge50:
 	MOVQ       R9, R10
 	LEAQ       960(R9), R11
 
-loop55:
+loop46:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPD     96(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y3
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop55
+	JNE         loop46
 	VADDPD      (R8)(R9*1), Y2, Y2
 	VMOVUPD     Y2, (R8)(R9*1)
 	VADDPD      32(R8)(R9*1), Y3, Y3
 	VMOVUPD     Y3, 32(R8)(R9*1)
 
-next51:
+next42:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band48
+	JMP  band39
 
-shorter52:
+shorter43:
 	VZEROUPPER
 	RET
 
@@ -1333,73 +3284,73 @@ step:
 	ADDQ $0x10, DI
 	ADDQ DI, R8
 	CMPL R10, $0x07
-	JGE  upper70
+	JGE  upper61
 	CMPL R10, $0x03
-	JGE  upper71
+	JGE  upper62
 	CMPL R10, $0x01
-	JGE  upper72
-	JMP  run56
+	JGE  upper63
+	JMP  run47
 
-upper72:
+upper63:
 	CMPL R10, $0x02
-	JGE  upper73
+	JGE  upper64
+	JMP  run48
+
+upper64:
+	JMP run49
+
+upper62:
+	CMPL R10, $0x05
+	JGE  upper65
+	CMPL R10, $0x04
+	JGE  upper66
+	JMP  run50
+
+upper66:
+	JMP run51
+
+upper65:
+	CMPL R10, $0x06
+	JGE  upper67
+	JMP  run52
+
+upper67:
+	JMP run53
+
+upper61:
+	CMPL R10, $0x0a
+	JGE  upper68
+	CMPL R10, $0x08
+	JGE  upper69
+	JMP  run54
+
+upper69:
+	CMPL R10, $0x09
+	JGE  upper70
+	JMP  run55
+
+upper70:
+	JMP run56
+
+upper68:
+	CMPL R10, $0x0c
+	JGE  upper71
+	CMPL R10, $0x0b
+	JGE  upper72
 	JMP  run57
 
-upper73:
+upper72:
 	JMP run58
 
 upper71:
-	CMPL R10, $0x05
-	JGE  upper74
-	CMPL R10, $0x04
-	JGE  upper75
+	CMPL R10, $0x0d
+	JGE  upper73
 	JMP  run59
 
-upper75:
+upper73:
 	JMP run60
 
-upper74:
-	CMPL R10, $0x06
-	JGE  upper76
-	JMP  run61
-
-upper76:
-	JMP run62
-
-upper70:
-	CMPL R10, $0x0a
-	JGE  upper77
-	CMPL R10, $0x08
-	JGE  upper78
-	JMP  run63
-
-upper78:
-	CMPL R10, $0x09
-	JGE  upper79
-	JMP  run64
-
-upper79:
-	JMP run65
-
-upper77:
-	CMPL R10, $0x0c
-	JGE  upper80
-	CMPL R10, $0x0b
-	JGE  upper81
-	JMP  run66
-
-upper81:
-	JMP run67
-
-upper80:
-	CMPL R10, $0x0d
-	JGE  upper82
-	JMP  run68
-
-upper82:
-	JMP run69
-
-run56:
+run47:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1416,7 +3367,7 @@ run56:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run56
+	JNE     run47
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1424,73 +3375,73 @@ run56:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper83
+	JGE     upper74
 	CMPL    R10, $0x03
-	JGE     upper84
+	JGE     upper75
 	CMPL    R10, $0x01
-	JGE     upper85
-	JMP     run56
+	JGE     upper76
+	JMP     run47
 
-upper85:
+upper76:
 	CMPL R10, $0x02
-	JGE  upper86
+	JGE  upper77
+	JMP  run48
+
+upper77:
+	JMP run49
+
+upper75:
+	CMPL R10, $0x05
+	JGE  upper78
+	CMPL R10, $0x04
+	JGE  upper79
+	JMP  run50
+
+upper79:
+	JMP run51
+
+upper78:
+	CMPL R10, $0x06
+	JGE  upper80
+	JMP  run52
+
+upper80:
+	JMP run53
+
+upper74:
+	CMPL R10, $0x0a
+	JGE  upper81
+	CMPL R10, $0x08
+	JGE  upper82
+	JMP  run54
+
+upper82:
+	CMPL R10, $0x09
+	JGE  upper83
+	JMP  run55
+
+upper83:
+	JMP run56
+
+upper81:
+	CMPL R10, $0x0c
+	JGE  upper84
+	CMPL R10, $0x0b
+	JGE  upper85
 	JMP  run57
 
-upper86:
+upper85:
 	JMP run58
 
 upper84:
-	CMPL R10, $0x05
-	JGE  upper87
-	CMPL R10, $0x04
-	JGE  upper88
+	CMPL R10, $0x0d
+	JGE  upper86
 	JMP  run59
 
-upper88:
+upper86:
 	JMP run60
 
-upper87:
-	CMPL R10, $0x06
-	JGE  upper89
-	JMP  run61
-
-upper89:
-	JMP run62
-
-upper83:
-	CMPL R10, $0x0a
-	JGE  upper90
-	CMPL R10, $0x08
-	JGE  upper91
-	JMP  run63
-
-upper91:
-	CMPL R10, $0x09
-	JGE  upper92
-	JMP  run64
-
-upper92:
-	JMP run65
-
-upper90:
-	CMPL R10, $0x0c
-	JGE  upper93
-	CMPL R10, $0x0b
-	JGE  upper94
-	JMP  run66
-
-upper94:
-	JMP run67
-
-upper93:
-	CMPL R10, $0x0d
-	JGE  upper95
-	JMP  run68
-
-upper95:
-	JMP run69
-
-run57:
+run48:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1505,7 +3456,7 @@ run57:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run57
+	JNE     run48
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1513,73 +3464,73 @@ run57:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper96
+	JGE     upper87
 	CMPL    R10, $0x03
-	JGE     upper97
+	JGE     upper88
 	CMPL    R10, $0x01
-	JGE     upper98
-	JMP     run56
+	JGE     upper89
+	JMP     run47
 
-upper98:
+upper89:
 	CMPL R10, $0x02
-	JGE  upper99
+	JGE  upper90
+	JMP  run48
+
+upper90:
+	JMP run49
+
+upper88:
+	CMPL R10, $0x05
+	JGE  upper91
+	CMPL R10, $0x04
+	JGE  upper92
+	JMP  run50
+
+upper92:
+	JMP run51
+
+upper91:
+	CMPL R10, $0x06
+	JGE  upper93
+	JMP  run52
+
+upper93:
+	JMP run53
+
+upper87:
+	CMPL R10, $0x0a
+	JGE  upper94
+	CMPL R10, $0x08
+	JGE  upper95
+	JMP  run54
+
+upper95:
+	CMPL R10, $0x09
+	JGE  upper96
+	JMP  run55
+
+upper96:
+	JMP run56
+
+upper94:
+	CMPL R10, $0x0c
+	JGE  upper97
+	CMPL R10, $0x0b
+	JGE  upper98
 	JMP  run57
 
-upper99:
+upper98:
 	JMP run58
 
 upper97:
-	CMPL R10, $0x05
-	JGE  upper100
-	CMPL R10, $0x04
-	JGE  upper101
+	CMPL R10, $0x0d
+	JGE  upper99
 	JMP  run59
 
-upper101:
+upper99:
 	JMP run60
 
-upper100:
-	CMPL R10, $0x06
-	JGE  upper102
-	JMP  run61
-
-upper102:
-	JMP run62
-
-upper96:
-	CMPL R10, $0x0a
-	JGE  upper103
-	CMPL R10, $0x08
-	JGE  upper104
-	JMP  run63
-
-upper104:
-	CMPL R10, $0x09
-	JGE  upper105
-	JMP  run64
-
-upper105:
-	JMP run65
-
-upper103:
-	CMPL R10, $0x0c
-	JGE  upper106
-	CMPL R10, $0x0b
-	JGE  upper107
-	JMP  run66
-
-upper107:
-	JMP run67
-
-upper106:
-	CMPL R10, $0x0d
-	JGE  upper108
-	JMP  run68
-
-upper108:
-	JMP run69
-
-run58:
+run49:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1594,7 +3545,7 @@ run58:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run58
+	JNE     run49
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1602,73 +3553,73 @@ run58:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper109
+	JGE     upper100
 	CMPL    R10, $0x03
-	JGE     upper110
+	JGE     upper101
 	CMPL    R10, $0x01
-	JGE     upper111
-	JMP     run56
+	JGE     upper102
+	JMP     run47
 
-upper111:
+upper102:
 	CMPL R10, $0x02
-	JGE  upper112
+	JGE  upper103
+	JMP  run48
+
+upper103:
+	JMP run49
+
+upper101:
+	CMPL R10, $0x05
+	JGE  upper104
+	CMPL R10, $0x04
+	JGE  upper105
+	JMP  run50
+
+upper105:
+	JMP run51
+
+upper104:
+	CMPL R10, $0x06
+	JGE  upper106
+	JMP  run52
+
+upper106:
+	JMP run53
+
+upper100:
+	CMPL R10, $0x0a
+	JGE  upper107
+	CMPL R10, $0x08
+	JGE  upper108
+	JMP  run54
+
+upper108:
+	CMPL R10, $0x09
+	JGE  upper109
+	JMP  run55
+
+upper109:
+	JMP run56
+
+upper107:
+	CMPL R10, $0x0c
+	JGE  upper110
+	CMPL R10, $0x0b
+	JGE  upper111
 	JMP  run57
 
-upper112:
+upper111:
 	JMP run58
 
 upper110:
-	CMPL R10, $0x05
-	JGE  upper113
-	CMPL R10, $0x04
-	JGE  upper114
+	CMPL R10, $0x0d
+	JGE  upper112
 	JMP  run59
 
-upper114:
+upper112:
 	JMP run60
 
-upper113:
-	CMPL R10, $0x06
-	JGE  upper115
-	JMP  run61
-
-upper115:
-	JMP run62
-
-upper109:
-	CMPL R10, $0x0a
-	JGE  upper116
-	CMPL R10, $0x08
-	JGE  upper117
-	JMP  run63
-
-upper117:
-	CMPL R10, $0x09
-	JGE  upper118
-	JMP  run64
-
-upper118:
-	JMP run65
-
-upper116:
-	CMPL R10, $0x0c
-	JGE  upper119
-	CMPL R10, $0x0b
-	JGE  upper120
-	JMP  run66
-
-upper120:
-	JMP run67
-
-upper119:
-	CMPL R10, $0x0d
-	JGE  upper121
-	JMP  run68
-
-upper121:
-	JMP run69
-
-run59:
+run50:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1687,7 +3638,7 @@ run59:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run59
+	JNE     run50
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1695,73 +3646,73 @@ run59:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper122
+	JGE     upper113
 	CMPL    R10, $0x03
-	JGE     upper123
+	JGE     upper114
 	CMPL    R10, $0x01
-	JGE     upper124
-	JMP     run56
+	JGE     upper115
+	JMP     run47
 
-upper124:
+upper115:
 	CMPL R10, $0x02
-	JGE  upper125
+	JGE  upper116
+	JMP  run48
+
+upper116:
+	JMP run49
+
+upper114:
+	CMPL R10, $0x05
+	JGE  upper117
+	CMPL R10, $0x04
+	JGE  upper118
+	JMP  run50
+
+upper118:
+	JMP run51
+
+upper117:
+	CMPL R10, $0x06
+	JGE  upper119
+	JMP  run52
+
+upper119:
+	JMP run53
+
+upper113:
+	CMPL R10, $0x0a
+	JGE  upper120
+	CMPL R10, $0x08
+	JGE  upper121
+	JMP  run54
+
+upper121:
+	CMPL R10, $0x09
+	JGE  upper122
+	JMP  run55
+
+upper122:
+	JMP run56
+
+upper120:
+	CMPL R10, $0x0c
+	JGE  upper123
+	CMPL R10, $0x0b
+	JGE  upper124
 	JMP  run57
 
-upper125:
+upper124:
 	JMP run58
 
 upper123:
-	CMPL R10, $0x05
-	JGE  upper126
-	CMPL R10, $0x04
-	JGE  upper127
+	CMPL R10, $0x0d
+	JGE  upper125
 	JMP  run59
 
-upper127:
+upper125:
 	JMP run60
 
-upper126:
-	CMPL R10, $0x06
-	JGE  upper128
-	JMP  run61
-
-upper128:
-	JMP run62
-
-upper122:
-	CMPL R10, $0x0a
-	JGE  upper129
-	CMPL R10, $0x08
-	JGE  upper130
-	JMP  run63
-
-upper130:
-	CMPL R10, $0x09
-	JGE  upper131
-	JMP  run64
-
-upper131:
-	JMP run65
-
-upper129:
-	CMPL R10, $0x0c
-	JGE  upper132
-	CMPL R10, $0x0b
-	JGE  upper133
-	JMP  run66
-
-upper133:
-	JMP run67
-
-upper132:
-	CMPL R10, $0x0d
-	JGE  upper134
-	JMP  run68
-
-upper134:
-	JMP run69
-
-run60:
+run51:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1782,7 +3733,7 @@ run60:
 	VMOVUPD Y0, 32(AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run60
+	JNE     run51
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1790,73 +3741,73 @@ run60:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper135
+	JGE     upper126
 	CMPL    R10, $0x03
-	JGE     upper136
+	JGE     upper127
 	CMPL    R10, $0x01
-	JGE     upper137
-	JMP     run56
+	JGE     upper128
+	JMP     run47
 
-upper137:
+upper128:
 	CMPL R10, $0x02
-	JGE  upper138
+	JGE  upper129
+	JMP  run48
+
+upper129:
+	JMP run49
+
+upper127:
+	CMPL R10, $0x05
+	JGE  upper130
+	CMPL R10, $0x04
+	JGE  upper131
+	JMP  run50
+
+upper131:
+	JMP run51
+
+upper130:
+	CMPL R10, $0x06
+	JGE  upper132
+	JMP  run52
+
+upper132:
+	JMP run53
+
+upper126:
+	CMPL R10, $0x0a
+	JGE  upper133
+	CMPL R10, $0x08
+	JGE  upper134
+	JMP  run54
+
+upper134:
+	CMPL R10, $0x09
+	JGE  upper135
+	JMP  run55
+
+upper135:
+	JMP run56
+
+upper133:
+	CMPL R10, $0x0c
+	JGE  upper136
+	CMPL R10, $0x0b
+	JGE  upper137
 	JMP  run57
 
-upper138:
+upper137:
 	JMP run58
 
 upper136:
-	CMPL R10, $0x05
-	JGE  upper139
-	CMPL R10, $0x04
-	JGE  upper140
+	CMPL R10, $0x0d
+	JGE  upper138
 	JMP  run59
 
-upper140:
+upper138:
 	JMP run60
 
-upper139:
-	CMPL R10, $0x06
-	JGE  upper141
-	JMP  run61
-
-upper141:
-	JMP run62
-
-upper135:
-	CMPL R10, $0x0a
-	JGE  upper142
-	CMPL R10, $0x08
-	JGE  upper143
-	JMP  run63
-
-upper143:
-	CMPL R10, $0x09
-	JGE  upper144
-	JMP  run64
-
-upper144:
-	JMP run65
-
-upper142:
-	CMPL R10, $0x0c
-	JGE  upper145
-	CMPL R10, $0x0b
-	JGE  upper146
-	JMP  run66
-
-upper146:
-	JMP run67
-
-upper145:
-	CMPL R10, $0x0d
-	JGE  upper147
-	JMP  run68
-
-upper147:
-	JMP run69
-
-run61:
+run52:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1873,7 +3824,7 @@ run61:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run61
+	JNE     run52
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1881,73 +3832,73 @@ run61:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper148
+	JGE     upper139
 	CMPL    R10, $0x03
-	JGE     upper149
+	JGE     upper140
 	CMPL    R10, $0x01
-	JGE     upper150
-	JMP     run56
+	JGE     upper141
+	JMP     run47
 
-upper150:
+upper141:
 	CMPL R10, $0x02
-	JGE  upper151
+	JGE  upper142
+	JMP  run48
+
+upper142:
+	JMP run49
+
+upper140:
+	CMPL R10, $0x05
+	JGE  upper143
+	CMPL R10, $0x04
+	JGE  upper144
+	JMP  run50
+
+upper144:
+	JMP run51
+
+upper143:
+	CMPL R10, $0x06
+	JGE  upper145
+	JMP  run52
+
+upper145:
+	JMP run53
+
+upper139:
+	CMPL R10, $0x0a
+	JGE  upper146
+	CMPL R10, $0x08
+	JGE  upper147
+	JMP  run54
+
+upper147:
+	CMPL R10, $0x09
+	JGE  upper148
+	JMP  run55
+
+upper148:
+	JMP run56
+
+upper146:
+	CMPL R10, $0x0c
+	JGE  upper149
+	CMPL R10, $0x0b
+	JGE  upper150
 	JMP  run57
 
-upper151:
+upper150:
 	JMP run58
 
 upper149:
-	CMPL R10, $0x05
-	JGE  upper152
-	CMPL R10, $0x04
-	JGE  upper153
+	CMPL R10, $0x0d
+	JGE  upper151
 	JMP  run59
 
-upper153:
+upper151:
 	JMP run60
 
-upper152:
-	CMPL R10, $0x06
-	JGE  upper154
-	JMP  run61
-
-upper154:
-	JMP run62
-
-upper148:
-	CMPL R10, $0x0a
-	JGE  upper155
-	CMPL R10, $0x08
-	JGE  upper156
-	JMP  run63
-
-upper156:
-	CMPL R10, $0x09
-	JGE  upper157
-	JMP  run64
-
-upper157:
-	JMP run65
-
-upper155:
-	CMPL R10, $0x0c
-	JGE  upper158
-	CMPL R10, $0x0b
-	JGE  upper159
-	JMP  run66
-
-upper159:
-	JMP run67
-
-upper158:
-	CMPL R10, $0x0d
-	JGE  upper160
-	JMP  run68
-
-upper160:
-	JMP run69
-
-run62:
+run53:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -1966,7 +3917,7 @@ run62:
 	VMOVUPD Y0, 32(AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run62
+	JNE     run53
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -1974,73 +3925,73 @@ run62:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper161
+	JGE     upper152
 	CMPL    R10, $0x03
-	JGE     upper162
+	JGE     upper153
 	CMPL    R10, $0x01
-	JGE     upper163
-	JMP     run56
+	JGE     upper154
+	JMP     run47
 
-upper163:
+upper154:
 	CMPL R10, $0x02
-	JGE  upper164
+	JGE  upper155
+	JMP  run48
+
+upper155:
+	JMP run49
+
+upper153:
+	CMPL R10, $0x05
+	JGE  upper156
+	CMPL R10, $0x04
+	JGE  upper157
+	JMP  run50
+
+upper157:
+	JMP run51
+
+upper156:
+	CMPL R10, $0x06
+	JGE  upper158
+	JMP  run52
+
+upper158:
+	JMP run53
+
+upper152:
+	CMPL R10, $0x0a
+	JGE  upper159
+	CMPL R10, $0x08
+	JGE  upper160
+	JMP  run54
+
+upper160:
+	CMPL R10, $0x09
+	JGE  upper161
+	JMP  run55
+
+upper161:
+	JMP run56
+
+upper159:
+	CMPL R10, $0x0c
+	JGE  upper162
+	CMPL R10, $0x0b
+	JGE  upper163
 	JMP  run57
 
-upper164:
+upper163:
 	JMP run58
 
 upper162:
-	CMPL R10, $0x05
-	JGE  upper165
-	CMPL R10, $0x04
-	JGE  upper166
+	CMPL R10, $0x0d
+	JGE  upper164
 	JMP  run59
 
-upper166:
+upper164:
 	JMP run60
 
-upper165:
-	CMPL R10, $0x06
-	JGE  upper167
-	JMP  run61
-
-upper167:
-	JMP run62
-
-upper161:
-	CMPL R10, $0x0a
-	JGE  upper168
-	CMPL R10, $0x08
-	JGE  upper169
-	JMP  run63
-
-upper169:
-	CMPL R10, $0x09
-	JGE  upper170
-	JMP  run64
-
-upper170:
-	JMP run65
-
-upper168:
-	CMPL R10, $0x0c
-	JGE  upper171
-	CMPL R10, $0x0b
-	JGE  upper172
-	JMP  run66
-
-upper172:
-	JMP run67
-
-upper171:
-	CMPL R10, $0x0d
-	JGE  upper173
-	JMP  run68
-
-upper173:
-	JMP run69
-
-run63:
+run54:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2065,7 +4016,7 @@ run63:
 	JNE     stop
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run63
+	JNE     run54
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2073,73 +4024,73 @@ run63:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper174
+	JGE     upper165
 	CMPL    R10, $0x03
-	JGE     upper175
+	JGE     upper166
 	CMPL    R10, $0x01
-	JGE     upper176
-	JMP     run56
+	JGE     upper167
+	JMP     run47
 
-upper176:
+upper167:
 	CMPL R10, $0x02
-	JGE  upper177
+	JGE  upper168
+	JMP  run48
+
+upper168:
+	JMP run49
+
+upper166:
+	CMPL R10, $0x05
+	JGE  upper169
+	CMPL R10, $0x04
+	JGE  upper170
+	JMP  run50
+
+upper170:
+	JMP run51
+
+upper169:
+	CMPL R10, $0x06
+	JGE  upper171
+	JMP  run52
+
+upper171:
+	JMP run53
+
+upper165:
+	CMPL R10, $0x0a
+	JGE  upper172
+	CMPL R10, $0x08
+	JGE  upper173
+	JMP  run54
+
+upper173:
+	CMPL R10, $0x09
+	JGE  upper174
+	JMP  run55
+
+upper174:
+	JMP run56
+
+upper172:
+	CMPL R10, $0x0c
+	JGE  upper175
+	CMPL R10, $0x0b
+	JGE  upper176
 	JMP  run57
 
-upper177:
+upper176:
 	JMP run58
 
 upper175:
-	CMPL R10, $0x05
-	JGE  upper178
-	CMPL R10, $0x04
-	JGE  upper179
+	CMPL R10, $0x0d
+	JGE  upper177
 	JMP  run59
 
-upper179:
+upper177:
 	JMP run60
 
-upper178:
-	CMPL R10, $0x06
-	JGE  upper180
-	JMP  run61
-
-upper180:
-	JMP run62
-
-upper174:
-	CMPL R10, $0x0a
-	JGE  upper181
-	CMPL R10, $0x08
-	JGE  upper182
-	JMP  run63
-
-upper182:
-	CMPL R10, $0x09
-	JGE  upper183
-	JMP  run64
-
-upper183:
-	JMP run65
-
-upper181:
-	CMPL R10, $0x0c
-	JGE  upper184
-	CMPL R10, $0x0b
-	JGE  upper185
-	JMP  run66
-
-upper185:
-	JMP run67
-
-upper184:
-	CMPL R10, $0x0d
-	JGE  upper186
-	JMP  run68
-
-upper186:
-	JMP run69
-
-run64:
+run55:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2149,7 +4100,7 @@ run64:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run64
+	JNE     run55
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2157,73 +4108,73 @@ run64:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper187
+	JGE     upper178
 	CMPL    R10, $0x03
-	JGE     upper188
+	JGE     upper179
 	CMPL    R10, $0x01
-	JGE     upper189
-	JMP     run56
+	JGE     upper180
+	JMP     run47
 
-upper189:
+upper180:
 	CMPL R10, $0x02
-	JGE  upper190
+	JGE  upper181
+	JMP  run48
+
+upper181:
+	JMP run49
+
+upper179:
+	CMPL R10, $0x05
+	JGE  upper182
+	CMPL R10, $0x04
+	JGE  upper183
+	JMP  run50
+
+upper183:
+	JMP run51
+
+upper182:
+	CMPL R10, $0x06
+	JGE  upper184
+	JMP  run52
+
+upper184:
+	JMP run53
+
+upper178:
+	CMPL R10, $0x0a
+	JGE  upper185
+	CMPL R10, $0x08
+	JGE  upper186
+	JMP  run54
+
+upper186:
+	CMPL R10, $0x09
+	JGE  upper187
+	JMP  run55
+
+upper187:
+	JMP run56
+
+upper185:
+	CMPL R10, $0x0c
+	JGE  upper188
+	CMPL R10, $0x0b
+	JGE  upper189
 	JMP  run57
 
-upper190:
+upper189:
 	JMP run58
 
 upper188:
-	CMPL R10, $0x05
-	JGE  upper191
-	CMPL R10, $0x04
-	JGE  upper192
+	CMPL R10, $0x0d
+	JGE  upper190
 	JMP  run59
 
-upper192:
+upper190:
 	JMP run60
 
-upper191:
-	CMPL R10, $0x06
-	JGE  upper193
-	JMP  run61
-
-upper193:
-	JMP run62
-
-upper187:
-	CMPL R10, $0x0a
-	JGE  upper194
-	CMPL R10, $0x08
-	JGE  upper195
-	JMP  run63
-
-upper195:
-	CMPL R10, $0x09
-	JGE  upper196
-	JMP  run64
-
-upper196:
-	JMP run65
-
-upper194:
-	CMPL R10, $0x0c
-	JGE  upper197
-	CMPL R10, $0x0b
-	JGE  upper198
-	JMP  run66
-
-upper198:
-	JMP run67
-
-upper197:
-	CMPL R10, $0x0d
-	JGE  upper199
-	JMP  run68
-
-upper199:
-	JMP run69
-
-run65:
+run56:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2250,7 +4201,7 @@ run65:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run65
+	JNE     run56
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2258,73 +4209,73 @@ run65:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper200
+	JGE     upper191
 	CMPL    R10, $0x03
-	JGE     upper201
+	JGE     upper192
 	CMPL    R10, $0x01
-	JGE     upper202
-	JMP     run56
+	JGE     upper193
+	JMP     run47
 
-upper202:
+upper193:
 	CMPL R10, $0x02
-	JGE  upper203
+	JGE  upper194
+	JMP  run48
+
+upper194:
+	JMP run49
+
+upper192:
+	CMPL R10, $0x05
+	JGE  upper195
+	CMPL R10, $0x04
+	JGE  upper196
+	JMP  run50
+
+upper196:
+	JMP run51
+
+upper195:
+	CMPL R10, $0x06
+	JGE  upper197
+	JMP  run52
+
+upper197:
+	JMP run53
+
+upper191:
+	CMPL R10, $0x0a
+	JGE  upper198
+	CMPL R10, $0x08
+	JGE  upper199
+	JMP  run54
+
+upper199:
+	CMPL R10, $0x09
+	JGE  upper200
+	JMP  run55
+
+upper200:
+	JMP run56
+
+upper198:
+	CMPL R10, $0x0c
+	JGE  upper201
+	CMPL R10, $0x0b
+	JGE  upper202
 	JMP  run57
 
-upper203:
+upper202:
 	JMP run58
 
 upper201:
-	CMPL R10, $0x05
-	JGE  upper204
-	CMPL R10, $0x04
-	JGE  upper205
+	CMPL R10, $0x0d
+	JGE  upper203
 	JMP  run59
 
-upper205:
+upper203:
 	JMP run60
 
-upper204:
-	CMPL R10, $0x06
-	JGE  upper206
-	JMP  run61
-
-upper206:
-	JMP run62
-
-upper200:
-	CMPL R10, $0x0a
-	JGE  upper207
-	CMPL R10, $0x08
-	JGE  upper208
-	JMP  run63
-
-upper208:
-	CMPL R10, $0x09
-	JGE  upper209
-	JMP  run64
-
-upper209:
-	JMP run65
-
-upper207:
-	CMPL R10, $0x0c
-	JGE  upper210
-	CMPL R10, $0x0b
-	JGE  upper211
-	JMP  run66
-
-upper211:
-	JMP run67
-
-upper210:
-	CMPL R10, $0x0d
-	JGE  upper212
-	JMP  run68
-
-upper212:
-	JMP run69
-
-run66:
+run57:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2334,7 +4285,7 @@ run66:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run66
+	JNE     run57
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2342,73 +4293,73 @@ run66:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper213
+	JGE     upper204
 	CMPL    R10, $0x03
-	JGE     upper214
+	JGE     upper205
 	CMPL    R10, $0x01
-	JGE     upper215
-	JMP     run56
+	JGE     upper206
+	JMP     run47
 
-upper215:
+upper206:
 	CMPL R10, $0x02
-	JGE  upper216
+	JGE  upper207
+	JMP  run48
+
+upper207:
+	JMP run49
+
+upper205:
+	CMPL R10, $0x05
+	JGE  upper208
+	CMPL R10, $0x04
+	JGE  upper209
+	JMP  run50
+
+upper209:
+	JMP run51
+
+upper208:
+	CMPL R10, $0x06
+	JGE  upper210
+	JMP  run52
+
+upper210:
+	JMP run53
+
+upper204:
+	CMPL R10, $0x0a
+	JGE  upper211
+	CMPL R10, $0x08
+	JGE  upper212
+	JMP  run54
+
+upper212:
+	CMPL R10, $0x09
+	JGE  upper213
+	JMP  run55
+
+upper213:
+	JMP run56
+
+upper211:
+	CMPL R10, $0x0c
+	JGE  upper214
+	CMPL R10, $0x0b
+	JGE  upper215
 	JMP  run57
 
-upper216:
+upper215:
 	JMP run58
 
 upper214:
-	CMPL R10, $0x05
-	JGE  upper217
-	CMPL R10, $0x04
-	JGE  upper218
+	CMPL R10, $0x0d
+	JGE  upper216
 	JMP  run59
 
-upper218:
+upper216:
 	JMP run60
 
-upper217:
-	CMPL R10, $0x06
-	JGE  upper219
-	JMP  run61
-
-upper219:
-	JMP run62
-
-upper213:
-	CMPL R10, $0x0a
-	JGE  upper220
-	CMPL R10, $0x08
-	JGE  upper221
-	JMP  run63
-
-upper221:
-	CMPL R10, $0x09
-	JGE  upper222
-	JMP  run64
-
-upper222:
-	JMP run65
-
-upper220:
-	CMPL R10, $0x0c
-	JGE  upper223
-	CMPL R10, $0x0b
-	JGE  upper224
-	JMP  run66
-
-upper224:
-	JMP run67
-
-upper223:
-	CMPL R10, $0x0d
-	JGE  upper225
-	JMP  run68
-
-upper225:
-	JMP run69
-
-run67:
+run58:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2423,7 +4374,7 @@ run67:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run67
+	JNE     run58
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2431,73 +4382,73 @@ run67:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper226
+	JGE     upper217
 	CMPL    R10, $0x03
-	JGE     upper227
+	JGE     upper218
 	CMPL    R10, $0x01
-	JGE     upper228
-	JMP     run56
+	JGE     upper219
+	JMP     run47
 
-upper228:
+upper219:
 	CMPL R10, $0x02
-	JGE  upper229
+	JGE  upper220
+	JMP  run48
+
+upper220:
+	JMP run49
+
+upper218:
+	CMPL R10, $0x05
+	JGE  upper221
+	CMPL R10, $0x04
+	JGE  upper222
+	JMP  run50
+
+upper222:
+	JMP run51
+
+upper221:
+	CMPL R10, $0x06
+	JGE  upper223
+	JMP  run52
+
+upper223:
+	JMP run53
+
+upper217:
+	CMPL R10, $0x0a
+	JGE  upper224
+	CMPL R10, $0x08
+	JGE  upper225
+	JMP  run54
+
+upper225:
+	CMPL R10, $0x09
+	JGE  upper226
+	JMP  run55
+
+upper226:
+	JMP run56
+
+upper224:
+	CMPL R10, $0x0c
+	JGE  upper227
+	CMPL R10, $0x0b
+	JGE  upper228
 	JMP  run57
 
-upper229:
+upper228:
 	JMP run58
 
 upper227:
-	CMPL R10, $0x05
-	JGE  upper230
-	CMPL R10, $0x04
-	JGE  upper231
+	CMPL R10, $0x0d
+	JGE  upper229
 	JMP  run59
 
-upper231:
+upper229:
 	JMP run60
 
-upper230:
-	CMPL R10, $0x06
-	JGE  upper232
-	JMP  run61
-
-upper232:
-	JMP run62
-
-upper226:
-	CMPL R10, $0x0a
-	JGE  upper233
-	CMPL R10, $0x08
-	JGE  upper234
-	JMP  run63
-
-upper234:
-	CMPL R10, $0x09
-	JGE  upper235
-	JMP  run64
-
-upper235:
-	JMP run65
-
-upper233:
-	CMPL R10, $0x0c
-	JGE  upper236
-	CMPL R10, $0x0b
-	JGE  upper237
-	JMP  run66
-
-upper237:
-	JMP run67
-
-upper236:
-	CMPL R10, $0x0d
-	JGE  upper238
-	JMP  run68
-
-upper238:
-	JMP run69
-
-run68:
+run59:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -2518,7 +4469,7 @@ run68:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run68
+	JNE     run59
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -2526,71 +4477,71 @@ run68:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper239
+	JGE     upper230
 	CMPL    R10, $0x03
-	JGE     upper240
+	JGE     upper231
 	CMPL    R10, $0x01
-	JGE     upper241
-	JMP     run56
+	JGE     upper232
+	JMP     run47
 
-upper241:
+upper232:
 	CMPL R10, $0x02
-	JGE  upper242
+	JGE  upper233
+	JMP  run48
+
+upper233:
+	JMP run49
+
+upper231:
+	CMPL R10, $0x05
+	JGE  upper234
+	CMPL R10, $0x04
+	JGE  upper235
+	JMP  run50
+
+upper235:
+	JMP run51
+
+upper234:
+	CMPL R10, $0x06
+	JGE  upper236
+	JMP  run52
+
+upper236:
+	JMP run53
+
+upper230:
+	CMPL R10, $0x0a
+	JGE  upper237
+	CMPL R10, $0x08
+	JGE  upper238
+	JMP  run54
+
+upper238:
+	CMPL R10, $0x09
+	JGE  upper239
+	JMP  run55
+
+upper239:
+	JMP run56
+
+upper237:
+	CMPL R10, $0x0c
+	JGE  upper240
+	CMPL R10, $0x0b
+	JGE  upper241
 	JMP  run57
 
-upper242:
+upper241:
 	JMP run58
 
 upper240:
-	CMPL R10, $0x05
-	JGE  upper243
-	CMPL R10, $0x04
-	JGE  upper244
+	CMPL R10, $0x0d
+	JGE  upper242
 	JMP  run59
 
-upper244:
-	JMP run60
-
-upper243:
-	CMPL R10, $0x06
-	JGE  upper245
-	JMP  run61
-
-upper245:
-	JMP run62
-
-upper239:
-	CMPL R10, $0x0a
-	JGE  upper246
-	CMPL R10, $0x08
-	JGE  upper247
-	JMP  run63
-
-upper247:
-	CMPL R10, $0x09
-	JGE  upper248
-	JMP  run64
-
-upper248:
-	JMP run65
-
-upper246:
-	CMPL R10, $0x0c
-	JGE  upper249
-	CMPL R10, $0x0b
-	JGE  upper250
-	JMP  run66
-
-upper250:
-	JMP run67
-
-upper249:
-	CMPL R10, $0x0d
-	JGE  upper251
-	JMP  run68
-
-upper251:
-run69:
+upper242:
+run60:
 	MOVQ     (DI), R10
 	MOVL     R10, R11
 	SHRQ     $0x20, R10
@@ -2600,7 +4551,7 @@ run69:
 	VMOVUPD  Y0, 32(AX)(R11*1)
 	ADDQ     $0x10, DI
 	CMPQ     DI, R8
-	JNE      run69
+	JNE      run60
 	CMPQ     DI, SI
 	JEQ      stepped
 	MOVL     (DI), R10
@@ -2608,71 +4559,71 @@ run69:
 	ADDQ     $0x10, DI
 	ADDQ     DI, R8
 	CMPL     R10, $0x07
-	JGE      upper252
+	JGE      upper243
 	CMPL     R10, $0x03
-	JGE      upper253
+	JGE      upper244
 	CMPL     R10, $0x01
-	JGE      upper254
-	JMP      run56
+	JGE      upper245
+	JMP      run47
 
-upper254:
+upper245:
 	CMPL R10, $0x02
-	JGE  upper255
+	JGE  upper246
+	JMP  run48
+
+upper246:
+	JMP run49
+
+upper244:
+	CMPL R10, $0x05
+	JGE  upper247
+	CMPL R10, $0x04
+	JGE  upper248
+	JMP  run50
+
+upper248:
+	JMP run51
+
+upper247:
+	CMPL R10, $0x06
+	JGE  upper249
+	JMP  run52
+
+upper249:
+	JMP run53
+
+upper243:
+	CMPL R10, $0x0a
+	JGE  upper250
+	CMPL R10, $0x08
+	JGE  upper251
+	JMP  run54
+
+upper251:
+	CMPL R10, $0x09
+	JGE  upper252
+	JMP  run55
+
+upper252:
+	JMP run56
+
+upper250:
+	CMPL R10, $0x0c
+	JGE  upper253
+	CMPL R10, $0x0b
+	JGE  upper254
 	JMP  run57
 
-upper255:
+upper254:
 	JMP run58
 
 upper253:
-	CMPL R10, $0x05
-	JGE  upper256
-	CMPL R10, $0x04
-	JGE  upper257
+	CMPL R10, $0x0d
+	JGE  upper255
 	JMP  run59
 
-upper257:
+upper255:
 	JMP run60
-
-upper256:
-	CMPL R10, $0x06
-	JGE  upper258
-	JMP  run61
-
-upper258:
-	JMP run62
-
-upper252:
-	CMPL R10, $0x0a
-	JGE  upper259
-	CMPL R10, $0x08
-	JGE  upper260
-	JMP  run63
-
-upper260:
-	CMPL R10, $0x09
-	JGE  upper261
-	JMP  run64
-
-upper261:
-	JMP run65
-
-upper259:
-	CMPL R10, $0x0c
-	JGE  upper262
-	CMPL R10, $0x0b
-	JGE  upper263
-	JMP  run66
-
-upper263:
-	JMP run67
-
-upper262:
-	CMPL R10, $0x0d
-	JGE  upper264
-	JMP  run68
-
-upper264:
-	JMP run69
 
 stepped:
 	INCQ CX
@@ -2939,179 +4890,1431 @@ end:
 	RET
 
 // func normalsAVX512(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·normalsAVX512(SB), $1088-96
-	MOVQ         $0x000fffffffffffff, AX
+// Requires: AVX, AVX512F
+TEXT ·normalsAVX512(SB), $1120-96
+	MOVQ         $0x000007fc000007fc, AX
 	VPBROADCASTQ AX, Z3
-	MOVQ         $0x3ff0000000000001, AX
+	MOVQ         $0x000fffffffffffff, AX
 	VPBROADCASTQ AX, Z4
-	MOVQ         $0x3ff8000000000000, AX
+	MOVQ         $0x3ff0000000000001, AX
 	VPBROADCASTQ AX, Z5
-	MOVQ         widths+56(FP), CX
-	MOVQ         misses_base+64(FP), DX
-	XORQ         BX, BX
+	MOVQ         $0x3ff8000000000000, AX
+	VPBROADCASTQ AX, Z6
+	MOVQ         widths+56(FP), DX
+	MOVQ         misses_base+64(FP), BX
 	XORQ         SI, SI
+	XORQ         DI, DI
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	MOVQ         $0x00000000000007fc, DI
-	VPBROADCASTQ DI, Z11
-	MOVQ         state+48(FP), DI
-	VMOVUPD      (DI), Z7
-	VMOVUPD      64(DI), Z8
-	VMOVUPD      128(DI), Z9
-	VMOVUPD      192(DI), Z10
-	MOVQ         tile_base+0(FP), DI
-	MOVQ         draws_base+24(FP), R8
-	MOVQ         draws_len+32(FP), R9
-	IMUL3Q       $0x00000010, R9, R9
-	ADDQ         R8, R9
-	IMUL3Q       $0x00000440, (R8), R10
-	ADDQ         DI, R10
-	XORQ         R11, R11
-
-loop265:
-	VPADDQ     Z7, Z10, Z0
-	VPSLLQ     $0x11, Z8, Z2
-	VPXORQ     Z8, Z10, Z10
-	VPTERNLOGQ $0x96, Z7, Z9, Z8
-	VPTERNLOGQ $0x96, Z7, Z2, Z9
-	VPXORQ     Z10, Z7, Z7
-	VPROLQ     $0x2d, Z10, Z10
-	VPSRLQ     $0x35, Z0, Z2
-	VPCMPGTQ   Z11, Z2, K1
-	VPMOVQD    Z2, Y2
-	VMOVDQU    Y2, (AX)(R11*1)
-	KORTESTB   K1, K1
-	JNE        miss266
-
-resume267:
-	VPTERNLOGQ $0xea, Z4, Z3, Z0
-	VSUBPD     Z5, Z0, Z0
-	VMOVUPD    Z0, (R10)(R11*1)
-	ADDQ       $0x00000040, R11
-	CMPQ       R11, $0x00000400
-	JNE        loop265
+	LEAQ         1024(AX), CX
+	VMOVUPD      oddNumbers<>+0(SB), Z14
+	MOVQ         state+48(FP), R8
+	VMOVUPD      (R8), Z8
+	VMOVUPD      64(R8), Z9
+	VMOVUPD      128(R8), Z10
+	VMOVUPD      192(R8), Z11
+	MOVQ         tile_base+0(FP), R8
+	MOVQ         draws_base+24(FP), R9
+	MOVQ         draws_len+32(FP), R10
+	IMUL3Q       $0x00000010, R10, R10
+	ADDQ         R9, R10
+	IMUL3Q       $0x00000440, (R9), R11
+	ADDQ         R8, R11
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, (AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, (CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z15
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z16
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 64(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 2(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z17
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z18
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 128(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 4(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z19
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z20
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 192(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 6(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z21
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z22
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 256(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 8(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z23
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z24
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 320(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 10(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z25
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z26
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 384(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 12(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z27
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z28
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 448(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 14(CX)
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z29
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z30
+	MOVQ         16(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 512(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 520(AX)
+	MOVQ         24(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 528(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 536(AX)
+	MOVQ         48(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 544(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 552(AX)
+	MOVQ         56(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 560(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 568(AX)
+	MOVQ         80(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 576(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 584(AX)
+	MOVQ         88(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 592(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 600(AX)
+	MOVQ         112(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 608(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 616(AX)
+	MOVQ         120(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 624(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 632(AX)
+	MOVQ         144(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 640(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 648(AX)
+	MOVQ         152(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 656(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 664(AX)
+	MOVQ         176(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 672(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 680(AX)
+	MOVQ         184(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 688(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 696(AX)
+	MOVQ         208(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 704(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 712(AX)
+	MOVQ         216(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 720(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 728(AX)
+	MOVQ         240(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 736(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 744(AX)
+	MOVQ         248(AX), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         (DX)(R12*8), R12
+	MOVQ         R12, 752(AX)
+	MOVQ         (DX)(R13*8), R12
+	MOVQ         R12, 760(AX)
 
 row:
-	VBROADCASTSD 8(R8), Z6
-	ADDQ         $0x10, R8
-	CMPQ         R8, R9
+	XORQ         $0x10, CX
+	VBROADCASTSD 8(R9), Z7
+	ADDQ         $0x10, R9
+	CMPQ         R9, R10
 	JEQ          last
-	IMUL3Q       $0x00000440, (R8), R11
-	ADDQ         DI, R11
-	ADDQ         $0x00000400, SI
-	XORQ         R12, R12
-
-loop268:
-	MOVQ         (AX)(R12*1), R14
+	IMUL3Q       $0x00000440, (R9), R12
+	ADDQ         R8, R12
+	MOVQ         (AX), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
-	VMOVSD       (CX)(R13*8), X0
-	VMOVHPD      (CX)(R14*8), X0, X0
-	MOVQ         8(AX)(R12*1), R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         8(AX), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
-	VMOVSD       (CX)(R13*8), X2
-	VMOVHPD      (CX)(R14*8), X2, X2
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         16(AX)(R12*1), R14
+	MOVQ         272(AX), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
-	VMOVSD       (CX)(R13*8), X1
-	VMOVHPD      (CX)(R14*8), X1, X1
-	MOVQ         24(AX)(R12*1), R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 768(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 776(AX)
+	MOVQ         280(AX), R14
 	MOVL         R14, R13
 	SHRQ         $0x20, R14
-	VMOVSD       (CX)(R13*8), X2
-	VMOVHPD      (CX)(R14*8), X2, X2
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 784(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 792(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 512(AX), Z0, Z0
+	MOVQ         32(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         40(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	VINSERTF64X4 $0x01, Y1, Z0, Z0
-	VMULPD       (R10)(R12*1), Z0, Z0
-	VMULPD       Z6, Z0, Z0
-	VMOVUPD      Z0, (R10)(R12*1)
-	VPADDQ       Z7, Z10, Z0
-	VPSLLQ       $0x11, Z8, Z2
-	VPXORQ       Z8, Z10, Z10
-	VPTERNLOGQ   $0x96, Z7, Z9, Z8
-	VPTERNLOGQ   $0x96, Z7, Z2, Z9
-	VPXORQ       Z10, Z7, Z7
-	VPROLQ       $0x2d, Z10, Z10
-	VPSRLQ       $0x35, Z0, Z2
-	VPCMPGTQ     Z11, Z2, K1
-	VPMOVQD      Z2, Y2
-	VMOVDQU      Y2, (AX)(R12*1)
-	KORTESTB     K1, K1
-	JNE          miss269
+	MOVQ         304(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 800(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 808(AX)
+	MOVQ         312(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 816(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 824(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 544(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, (AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, (CX)
+	VMULPD       Z15, Z0, Z0
+	VMULPD       Z16, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z15
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z16
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, (R11)
+	VMOVUPD      Z1, 64(R11)
+	MOVQ         64(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         72(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         336(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 832(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 840(AX)
+	MOVQ         344(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 848(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 856(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 576(AX), Z0, Z0
+	MOVQ         96(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         104(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         368(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 864(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 872(AX)
+	MOVQ         376(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 880(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 888(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 608(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 64(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 2(CX)
+	VMULPD       Z17, Z0, Z0
+	VMULPD       Z18, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z17
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z18
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 128(R11)
+	VMOVUPD      Z1, 192(R11)
+	MOVQ         128(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         136(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         400(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 896(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 904(AX)
+	MOVQ         408(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 912(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 920(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 640(AX), Z0, Z0
+	MOVQ         160(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         168(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         432(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 928(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 936(AX)
+	MOVQ         440(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 944(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 952(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 672(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 128(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 4(CX)
+	VMULPD       Z19, Z0, Z0
+	VMULPD       Z20, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z19
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z20
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 256(R11)
+	VMOVUPD      Z1, 320(R11)
+	MOVQ         192(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         200(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         464(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 960(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 968(AX)
+	MOVQ         472(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 976(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 984(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 704(AX), Z0, Z0
+	MOVQ         224(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         232(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         496(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 992(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 1000(AX)
+	MOVQ         504(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 1008(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 1016(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 736(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 192(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 6(CX)
+	VMULPD       Z21, Z0, Z0
+	VMULPD       Z22, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z21
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z22
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 384(R11)
+	VMOVUPD      Z1, 448(R11)
+	MOVQ         256(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         264(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         16(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 512(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 520(AX)
+	MOVQ         24(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 528(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 536(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 768(AX), Z0, Z0
+	MOVQ         288(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         296(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         48(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 544(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 552(AX)
+	MOVQ         56(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 560(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 568(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 800(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 256(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 8(CX)
+	VMULPD       Z23, Z0, Z0
+	VMULPD       Z24, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z23
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z24
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 512(R11)
+	VMOVUPD      Z1, 576(R11)
+	MOVQ         320(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         328(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         80(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 576(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 584(AX)
+	MOVQ         88(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 592(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 600(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 832(AX), Z0, Z0
+	MOVQ         352(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         360(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         112(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 608(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 616(AX)
+	MOVQ         120(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 624(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 632(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 864(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 320(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 10(CX)
+	VMULPD       Z25, Z0, Z0
+	VMULPD       Z26, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z25
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z26
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 640(R11)
+	VMOVUPD      Z1, 704(R11)
+	MOVQ         384(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         392(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         144(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 640(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 648(AX)
+	MOVQ         152(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 656(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 664(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 896(AX), Z0, Z0
+	MOVQ         416(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         424(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         176(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 672(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 680(AX)
+	MOVQ         184(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 688(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 696(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 928(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 384(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 12(CX)
+	VMULPD       Z27, Z0, Z0
+	VMULPD       Z28, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z27
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z28
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 768(R11)
+	VMOVUPD      Z1, 832(R11)
+	MOVQ         448(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X0
+	VMOVHPD      (DX)(R14*8), X0, X0
+	MOVQ         456(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         208(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 704(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 712(AX)
+	MOVQ         216(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 720(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 728(AX)
+	VPADDQ       Z8, Z11, Z12
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 960(AX), Z0, Z0
+	MOVQ         480(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X1
+	VMOVHPD      (DX)(R14*8), X1, X1
+	MOVQ         488(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	VMOVSD       (DX)(R13*8), X2
+	VMOVHPD      (DX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVQ         240(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 736(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 744(AX)
+	MOVQ         248(AX), R14
+	MOVL         R14, R13
+	SHRQ         $0x20, R14
+	MOVQ         (DX)(R13*8), R13
+	MOVQ         R13, 752(AX)
+	MOVQ         (DX)(R14*8), R13
+	MOVQ         R13, 760(AX)
+	VPADDQ       Z8, Z11, Z13
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z9, Z11, Z11
+	VPTERNLOGQ   $0x96, Z8, Z10, Z9
+	VPTERNLOGQ   $0x96, Z8, Z2, Z10
+	VPXORQ       Z11, Z8, Z8
+	VPROLQ       $0x2d, Z11, Z11
+	VINSERTF64X4 $0x01, 992(AX), Z1, Z1
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VPSRLD       $0x15, Z2, Z2
+	VMOVUPD      Z2, 448(AX)
+	VPCMPGTD     Z3, Z2, K1
+	KMOVW        K1, 14(CX)
+	VMULPD       Z29, Z0, Z0
+	VMULPD       Z30, Z1, Z1
+	VPTERNLOGQ   $0xea, Z5, Z4, Z12
+	VSUBPD       Z6, Z12, Z29
+	VMULPD       Z7, Z0, Z0
+	VPTERNLOGQ   $0xea, Z5, Z4, Z13
+	VSUBPD       Z6, Z13, Z30
+	VMULPD       Z7, Z1, Z1
+	VMOVUPD      Z0, 896(R11)
+	VMOVUPD      Z1, 960(R11)
+	MOVQ         CX, R11
+	XORQ         $0x10, R11
+	VPXOR        X0, X0, X0
+	VPCMPEQB     (R11), X0, X0
+	VPMOVMSKB    X0, R13
+	XORL         $0x0000ffff, R13
 
-resume270:
-	VPTERNLOGQ $0xea, Z4, Z3, Z0
-	VSUBPD     Z5, Z0, Z0
-	VMOVUPD    Z0, (R11)(R12*1)
-	ADDQ       $0x00000040, R12
-	CMPQ       R12, $0x00000400
-	JNE        loop268
-	MOVQ       R11, R10
-	JMP        row
+miss256:
+	MOVL    R13, R14
+	ORL     $0x00008000, R14
+	BSFL    R14, R14
+	MOVBQZX (R11)(R14*1), R15
+	SHLQ    $0x08, R14
+	ADDQ    DI, R14
+	ADDQ    R15, R14
+	MOVQ    R14, (BX)(SI*8)
+	NEGQ    R15
+	ADCQ    $0x00, SI
+	LEAL    -1(R13), R14
+	ANDL    R14, R13
+	JNE     miss256
+	ADDQ    $0x00001000, DI
+	MOVQ    R12, R11
+	JMP     row
 
 last:
-	XORQ DX, DX
-
-loop271:
-	MOVQ         (AX)(DX*1), DI
-	MOVL         DI, SI
-	SHRQ         $0x20, DI
-	VMOVSD       (CX)(SI*8), X0
-	VMOVHPD      (CX)(DI*8), X0, X0
-	MOVQ         8(AX)(DX*1), DI
-	MOVL         DI, SI
-	SHRQ         $0x20, DI
-	VMOVSD       (CX)(SI*8), X2
-	VMOVHPD      (CX)(DI*8), X2, X2
+	MOVQ         (AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         8(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         16(AX)(DX*1), DI
-	MOVL         DI, SI
-	SHRQ         $0x20, DI
-	VMOVSD       (CX)(SI*8), X1
-	VMOVHPD      (CX)(DI*8), X1, X1
-	MOVQ         24(AX)(DX*1), DI
-	MOVL         DI, SI
-	SHRQ         $0x20, DI
-	VMOVSD       (CX)(SI*8), X2
-	VMOVHPD      (CX)(DI*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VINSERTF64X4 $0x01, Y1, Z0, Z0
-	VMULPD       (R10)(DX*1), Z0, Z0
-	VMULPD       Z6, Z0, Z0
-	VMOVUPD      Z0, (R10)(DX*1)
-	ADDQ         $0x00000040, DX
-	CMPQ         DX, $0x00000400
-	JNE          loop271
-	MOVQ         state+48(FP), AX
-	VMOVUPD      Z7, (AX)
-	VMOVUPD      Z8, 64(AX)
-	VMOVUPD      Z9, 128(AX)
-	VMOVUPD      Z10, 192(AX)
-	MOVQ         BX, ret+88(FP)
+	VINSERTF64X4 $0x01, 512(AX), Z0, Z0
+	VMULPD       Z15, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, (R11)
+	MOVQ         272(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 768(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 776(AX)
+	MOVQ         280(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 784(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 792(AX)
+	MOVQ         32(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         40(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 544(AX), Z0, Z0
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 64(R11)
+	MOVQ         304(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 800(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 808(AX)
+	MOVQ         312(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 816(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 824(AX)
+	MOVQ         64(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         72(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 576(AX), Z0, Z0
+	VMULPD       Z17, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 128(R11)
+	MOVQ         336(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 832(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 840(AX)
+	MOVQ         344(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 848(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 856(AX)
+	MOVQ         96(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         104(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 608(AX), Z0, Z0
+	VMULPD       Z18, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 192(R11)
+	MOVQ         368(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 864(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 872(AX)
+	MOVQ         376(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 880(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 888(AX)
+	MOVQ         128(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         136(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 640(AX), Z0, Z0
+	VMULPD       Z19, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 256(R11)
+	MOVQ         400(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 896(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 904(AX)
+	MOVQ         408(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 912(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 920(AX)
+	MOVQ         160(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         168(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 672(AX), Z0, Z0
+	VMULPD       Z20, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 320(R11)
+	MOVQ         432(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 928(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 936(AX)
+	MOVQ         440(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 944(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 952(AX)
+	MOVQ         192(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         200(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 704(AX), Z0, Z0
+	VMULPD       Z21, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 384(R11)
+	MOVQ         464(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 960(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 968(AX)
+	MOVQ         472(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 976(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 984(AX)
+	MOVQ         224(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         232(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 736(AX), Z0, Z0
+	VMULPD       Z22, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 448(R11)
+	MOVQ         496(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 992(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 1000(AX)
+	MOVQ         504(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	MOVQ         (DX)(R8*8), R8
+	MOVQ         R8, 1008(AX)
+	MOVQ         (DX)(R9*8), R8
+	MOVQ         R8, 1016(AX)
+	MOVQ         256(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         264(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 768(AX), Z0, Z0
+	VMULPD       Z23, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 512(R11)
+	MOVQ         288(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         296(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 800(AX), Z0, Z0
+	VMULPD       Z24, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 576(R11)
+	MOVQ         320(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         328(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 832(AX), Z0, Z0
+	VMULPD       Z25, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 640(R11)
+	MOVQ         352(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         360(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 864(AX), Z0, Z0
+	VMULPD       Z26, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 704(R11)
+	MOVQ         384(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         392(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 896(AX), Z0, Z0
+	VMULPD       Z27, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 768(R11)
+	MOVQ         416(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         424(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 928(AX), Z0, Z0
+	VMULPD       Z28, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 832(R11)
+	MOVQ         448(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         456(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 960(AX), Z0, Z0
+	VMULPD       Z29, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 896(R11)
+	MOVQ         480(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X0
+	VMOVHPD      (DX)(R9*8), X0, X0
+	MOVQ         488(AX), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X2
+	VMOVHPD      (DX)(R9*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF64X4 $0x01, 992(AX), Z0, Z0
+	VMULPD       Z30, Z0, Z0
+	VMULPD       Z7, Z0, Z0
+	VMOVUPD      Z0, 960(R11)
+	MOVQ         CX, AX
+	XORQ         $0x10, AX
+	VPXOR        X0, X0, X0
+	VPCMPEQB     (AX), X0, X0
+	VPMOVMSKB    X0, CX
+	XORL         $0x0000ffff, CX
+
+miss257:
+	MOVL    CX, DX
+	ORL     $0x00008000, DX
+	BSFL    DX, DX
+	MOVBQZX (AX)(DX*1), R8
+	SHLQ    $0x08, DX
+	ADDQ    DI, DX
+	ADDQ    R8, DX
+	MOVQ    DX, (BX)(SI*8)
+	NEGQ    R8
+	ADCQ    $0x00, SI
+	LEAL    -1(CX), DX
+	ANDL    DX, CX
+	JNE     miss257
+	ADDQ    $0x00001000, DI
+	MOVQ    state+48(FP), AX
+	VMOVUPD Z8, (AX)
+	VMOVUPD Z9, 64(AX)
+	VMOVUPD Z10, 128(AX)
+	VMOVUPD Z11, 192(AX)
+	MOVQ    SI, ret+88(FP)
 	VZEROUPPER
 	RET
 
-miss266:
-	KMOVB K1, R12
-	LEAQ  (SI)(R11*1), R13
-	SHLQ  $0x02, R13
-	ORQ   R12, R13
-	MOVQ  R13, (DX)(BX*8)
-	INCQ  BX
-	JMP   resume267
-
-miss269:
-	KMOVB K1, R13
-	LEAQ  (SI)(R12*1), R14
-	SHLQ  $0x02, R14
-	ORQ   R13, R14
-	MOVQ  R14, (DX)(BX*8)
-	INCQ  BX
-	JMP   resume270
+DATA oddNumbers<>+0(SB)/4, $0x00000001
+DATA oddNumbers<>+4(SB)/4, $0x00000003
+DATA oddNumbers<>+8(SB)/4, $0x00000005
+DATA oddNumbers<>+12(SB)/4, $0x00000007
+DATA oddNumbers<>+16(SB)/4, $0x00000009
+DATA oddNumbers<>+20(SB)/4, $0x0000000b
+DATA oddNumbers<>+24(SB)/4, $0x0000000d
+DATA oddNumbers<>+28(SB)/4, $0x0000000f
+DATA oddNumbers<>+32(SB)/4, $0x00000011
+DATA oddNumbers<>+36(SB)/4, $0x00000013
+DATA oddNumbers<>+40(SB)/4, $0x00000015
+DATA oddNumbers<>+44(SB)/4, $0x00000017
+DATA oddNumbers<>+48(SB)/4, $0x00000019
+DATA oddNumbers<>+52(SB)/4, $0x0000001b
+DATA oddNumbers<>+56(SB)/4, $0x0000001d
+DATA oddNumbers<>+60(SB)/4, $0x0000001f
+GLOBL oddNumbers<>(SB), RODATA|NOPTR, $64
 
 // func decayAVX512(tile []byte, decays []byte, state []byte)
 // Requires: AVX, AVX512F
@@ -3121,9 +6324,9 @@ TEXT ·decayAVX512(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group272:
+group:
 	CMPQ         BX, $0x09
-	JLT          smaller273
+	JLT          other258
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3163,7 +6366,7 @@ group272:
 	XORQ         R15, R15
 	XORQ         R15, R15
 
-loop274:
+loop259:
 	VMOVUPD     (SI)(R15*1), Z18
 	VFMADD231PD Z0, Z9, Z18
 	VADDPD      Z18, Z9, Z9
@@ -3202,7 +6405,7 @@ loop274:
 	VMOVUPD     Z18, (R14)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop274
+	JNE         loop259
 	VMOVUPD     Z9, (DX)
 	VMOVUPD     Z10, 64(DX)
 	VMOVUPD     Z11, 128(DX)
@@ -3215,12 +6418,11 @@ loop274:
 	ADDQ        $0x00000090, CX
 	ADDQ        $0x00000240, DX
 	SUBQ        $0x09, BX
-	JMP         group272
+	JMP         group
 
-smaller273:
-group275:
+other258:
 	CMPQ         BX, $0x06
-	JLT          smaller276
+	JLT          other260
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3248,7 +6450,7 @@ group275:
 	XORQ         R12, R12
 	XORQ         R12, R12
 
-loop277:
+loop261:
 	VMOVUPD     (SI)(R12*1), Z12
 	VFMADD231PD Z0, Z6, Z12
 	VADDPD      Z12, Z6, Z6
@@ -3275,7 +6477,7 @@ loop277:
 	VMOVUPD     Z12, (R11)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop277
+	JNE         loop261
 	VMOVUPD     Z6, (DX)
 	VMOVUPD     Z7, 64(DX)
 	VMOVUPD     Z8, 128(DX)
@@ -3285,12 +6487,11 @@ loop277:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group275
+	JMP         group
 
-smaller276:
-group278:
+other260:
 	CMPQ         BX, $0x04
-	JLT          smaller279
+	JLT          other262
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3310,7 +6511,7 @@ group278:
 	XORQ         R10, R10
 	XORQ         R10, R10
 
-loop280:
+loop263:
 	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z0, Z4, Z8
 	VADDPD      Z8, Z4, Z4
@@ -3329,7 +6530,7 @@ loop280:
 	VMOVUPD     Z8, (R9)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop280
+	JNE         loop263
 	VMOVUPD     Z4, (DX)
 	VMOVUPD     Z5, 64(DX)
 	VMOVUPD     Z6, 128(DX)
@@ -3337,12 +6538,11 @@ loop280:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group278
+	JMP         group
 
-smaller279:
-group281:
+other262:
 	CMPQ         BX, $0x03
-	JLT          smaller282
+	JLT          other264
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3358,7 +6558,7 @@ group281:
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop283:
+loop265:
 	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z0, Z3, Z6
 	VADDPD      Z6, Z3, Z3
@@ -3373,19 +6573,18 @@ loop283:
 	VMOVUPD     Z6, (R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop283
+	JNE         loop265
 	VMOVUPD     Z3, (DX)
 	VMOVUPD     Z4, 64(DX)
 	VMOVUPD     Z5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group281
+	JMP         group
 
-smaller282:
-group284:
+other264:
 	CMPQ         BX, $0x02
-	JLT          smaller285
+	JLT          other266
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3397,7 +6596,7 @@ group284:
 	XORQ         R8, R8
 	XORQ         R8, R8
 
-loop286:
+loop267:
 	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VADDPD      Z4, Z2, Z2
@@ -3408,18 +6607,17 @@ loop286:
 	VMOVUPD     Z4, (DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop286
+	JNE         loop267
 	VMOVUPD     Z2, (DX)
 	VMOVUPD     Z3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group284
+	JMP         group
 
-smaller285:
-group287:
+other266:
 	CMPQ         BX, $0x01
-	JLT          smaller288
+	JLT          other268
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -3427,21 +6625,490 @@ group287:
 	XORQ         DI, DI
 	XORQ         DI, DI
 
-loop289:
+loop269:
 	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z0, Z1, Z2
 	VADDPD      Z2, Z1, Z1
 	VMOVUPD     Z2, (SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop289
+	JNE         loop269
 	VMOVUPD     Z1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group287
+	JMP         group
 
-smaller288:
+other268:
+	VZEROUPPER
+	RET
+
+// func decayCombineAVX512(tile []byte, decays []byte, state []byte, terms []byte)
+// Requires: AVX, AVX512F
+TEXT ·decayCombineAVX512(SB), $0-96
+	MOVQ terms_base+72(FP), AX
+	MOVQ tile_base+0(FP), CX
+	MOVQ decays_base+24(FP), DX
+	MOVQ state_base+48(FP), BX
+	MOVQ decays_len+32(FP), SI
+
+group:
+	CMPQ         SI, $0x06
+	JLT          other270
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other270
+	CMPL         36(AX), DI
+	JNE          other270
+	CMPL         52(AX), DI
+	JNE          other270
+	CMPL         68(AX), DI
+	JNE          other270
+	CMPL         84(AX), DI
+	JNE          other270
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Z2
+	IMUL3Q       $0x00000440, 48(DX), R10
+	ADDQ         CX, R10
+	VBROADCASTSD 56(DX), Z3
+	IMUL3Q       $0x00000440, 64(DX), R11
+	ADDQ         CX, R11
+	VBROADCASTSD 72(DX), Z4
+	IMUL3Q       $0x00000440, 80(DX), R12
+	ADDQ         CX, R12
+	VBROADCASTSD 88(DX), Z5
+	MOVL         4(AX), R13
+	SHLQ         $0x06, R13
+	ADDQ         CX, R13
+	VBROADCASTSD 8(AX), Z13
+	VBROADCASTSD 24(AX), Z14
+	VBROADCASTSD 40(AX), Z15
+	VBROADCASTSD 56(AX), Z16
+	VBROADCASTSD 72(AX), Z17
+	VBROADCASTSD 88(AX), Z18
+	ADDQ         $0x00000060, AX
+	VMOVUPD      (BX), Z6
+	VMOVUPD      64(BX), Z7
+	VMOVUPD      128(BX), Z8
+	VMOVUPD      192(BX), Z9
+	VMOVUPD      256(BX), Z10
+	VMOVUPD      320(BX), Z11
+	XORQ         R14, R14
+	XORQ         R14, R14
+
+loop271:
+	VMOVUPD     (R13)(R14*1), Z19
+	VMOVUPD     (DI)(R14*1), Z12
+	VFMADD231PD Z0, Z6, Z12
+	VADDPD      Z12, Z6, Z6
+	VFMADD231PD Z19, Z13, Z12
+	VMOVUPD     Z12, (DI)(R14*1)
+	VMOVUPD     (R8)(R14*1), Z12
+	VFMADD231PD Z1, Z7, Z12
+	VADDPD      Z12, Z7, Z7
+	VFMADD231PD Z19, Z14, Z12
+	VMOVUPD     Z12, (R8)(R14*1)
+	VMOVUPD     (R9)(R14*1), Z12
+	VFMADD231PD Z2, Z8, Z12
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z19, Z15, Z12
+	VMOVUPD     Z12, (R9)(R14*1)
+	VMOVUPD     (R10)(R14*1), Z12
+	VFMADD231PD Z3, Z9, Z12
+	VADDPD      Z12, Z9, Z9
+	VFMADD231PD Z19, Z16, Z12
+	VMOVUPD     Z12, (R10)(R14*1)
+	VMOVUPD     (R11)(R14*1), Z12
+	VFMADD231PD Z4, Z10, Z12
+	VADDPD      Z12, Z10, Z10
+	VFMADD231PD Z19, Z17, Z12
+	VMOVUPD     Z12, (R11)(R14*1)
+	VMOVUPD     (R12)(R14*1), Z12
+	VFMADD231PD Z5, Z11, Z12
+	VADDPD      Z12, Z11, Z11
+	VFMADD231PD Z19, Z18, Z12
+	VMOVUPD     Z12, (R12)(R14*1)
+	ADDQ        $0x00000040, R14
+	CMPQ        R14, $0x00000400
+	JNE         loop271
+	VMOVUPD     Z6, (BX)
+	VMOVUPD     Z7, 64(BX)
+	VMOVUPD     Z8, 128(BX)
+	VMOVUPD     Z9, 192(BX)
+	VMOVUPD     Z10, 256(BX)
+	VMOVUPD     Z11, 320(BX)
+	ADDQ        $0x00000060, DX
+	ADDQ        $0x00000180, BX
+	SUBQ        $0x06, SI
+	JMP         group
+
+other270:
+	CMPQ         SI, $0x05
+	JLT          other272
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other272
+	CMPL         36(AX), DI
+	JNE          other272
+	CMPL         52(AX), DI
+	JNE          other272
+	CMPL         68(AX), DI
+	JNE          other272
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Z2
+	IMUL3Q       $0x00000440, 48(DX), R10
+	ADDQ         CX, R10
+	VBROADCASTSD 56(DX), Z3
+	IMUL3Q       $0x00000440, 64(DX), R11
+	ADDQ         CX, R11
+	VBROADCASTSD 72(DX), Z4
+	MOVL         4(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 8(AX), Z11
+	VBROADCASTSD 24(AX), Z12
+	VBROADCASTSD 40(AX), Z13
+	VBROADCASTSD 56(AX), Z14
+	VBROADCASTSD 72(AX), Z15
+	ADDQ         $0x00000050, AX
+	VMOVUPD      (BX), Z5
+	VMOVUPD      64(BX), Z6
+	VMOVUPD      128(BX), Z7
+	VMOVUPD      192(BX), Z8
+	VMOVUPD      256(BX), Z9
+	XORQ         R13, R13
+	XORQ         R13, R13
+
+loop273:
+	VMOVUPD     (R12)(R13*1), Z16
+	VMOVUPD     (DI)(R13*1), Z10
+	VFMADD231PD Z0, Z5, Z10
+	VADDPD      Z10, Z5, Z5
+	VFMADD231PD Z16, Z11, Z10
+	VMOVUPD     Z10, (DI)(R13*1)
+	VMOVUPD     (R8)(R13*1), Z10
+	VFMADD231PD Z1, Z6, Z10
+	VADDPD      Z10, Z6, Z6
+	VFMADD231PD Z16, Z12, Z10
+	VMOVUPD     Z10, (R8)(R13*1)
+	VMOVUPD     (R9)(R13*1), Z10
+	VFMADD231PD Z2, Z7, Z10
+	VADDPD      Z10, Z7, Z7
+	VFMADD231PD Z16, Z13, Z10
+	VMOVUPD     Z10, (R9)(R13*1)
+	VMOVUPD     (R10)(R13*1), Z10
+	VFMADD231PD Z3, Z8, Z10
+	VADDPD      Z10, Z8, Z8
+	VFMADD231PD Z16, Z14, Z10
+	VMOVUPD     Z10, (R10)(R13*1)
+	VMOVUPD     (R11)(R13*1), Z10
+	VFMADD231PD Z4, Z9, Z10
+	VADDPD      Z10, Z9, Z9
+	VFMADD231PD Z16, Z15, Z10
+	VMOVUPD     Z10, (R11)(R13*1)
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, $0x00000400
+	JNE         loop273
+	VMOVUPD     Z5, (BX)
+	VMOVUPD     Z6, 64(BX)
+	VMOVUPD     Z7, 128(BX)
+	VMOVUPD     Z8, 192(BX)
+	VMOVUPD     Z9, 256(BX)
+	ADDQ        $0x00000050, DX
+	ADDQ        $0x00000140, BX
+	SUBQ        $0x05, SI
+	JMP         group
+
+other272:
+	CMPQ         SI, $0x04
+	JLT          other274
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other274
+	CMPL         36(AX), DI
+	JNE          other274
+	CMPL         52(AX), DI
+	JNE          other274
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Z2
+	IMUL3Q       $0x00000440, 48(DX), R10
+	ADDQ         CX, R10
+	VBROADCASTSD 56(DX), Z3
+	MOVL         4(AX), R11
+	SHLQ         $0x06, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 8(AX), Z9
+	VBROADCASTSD 24(AX), Z10
+	VBROADCASTSD 40(AX), Z11
+	VBROADCASTSD 56(AX), Z12
+	ADDQ         $0x00000040, AX
+	VMOVUPD      (BX), Z4
+	VMOVUPD      64(BX), Z5
+	VMOVUPD      128(BX), Z6
+	VMOVUPD      192(BX), Z7
+	XORQ         R12, R12
+	XORQ         R12, R12
+
+loop275:
+	VMOVUPD     (R11)(R12*1), Z13
+	VMOVUPD     (DI)(R12*1), Z8
+	VFMADD231PD Z0, Z4, Z8
+	VADDPD      Z8, Z4, Z4
+	VFMADD231PD Z13, Z9, Z8
+	VMOVUPD     Z8, (DI)(R12*1)
+	VMOVUPD     (R8)(R12*1), Z8
+	VFMADD231PD Z1, Z5, Z8
+	VADDPD      Z8, Z5, Z5
+	VFMADD231PD Z13, Z10, Z8
+	VMOVUPD     Z8, (R8)(R12*1)
+	VMOVUPD     (R9)(R12*1), Z8
+	VFMADD231PD Z2, Z6, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z13, Z11, Z8
+	VMOVUPD     Z8, (R9)(R12*1)
+	VMOVUPD     (R10)(R12*1), Z8
+	VFMADD231PD Z3, Z7, Z8
+	VADDPD      Z8, Z7, Z7
+	VFMADD231PD Z13, Z12, Z8
+	VMOVUPD     Z8, (R10)(R12*1)
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, $0x00000400
+	JNE         loop275
+	VMOVUPD     Z4, (BX)
+	VMOVUPD     Z5, 64(BX)
+	VMOVUPD     Z6, 128(BX)
+	VMOVUPD     Z7, 192(BX)
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x04, SI
+	JMP         group
+
+other274:
+	CMPQ         SI, $0x04
+	JLT          other276
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Z2
+	IMUL3Q       $0x00000440, 48(DX), R10
+	ADDQ         CX, R10
+	VBROADCASTSD 56(DX), Z3
+	MOVL         4(AX), R11
+	SHLQ         $0x06, R11
+	ADDQ         CX, R11
+	MOVL         20(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	MOVL         36(AX), R13
+	SHLQ         $0x06, R13
+	ADDQ         CX, R13
+	MOVL         52(AX), R14
+	SHLQ         $0x06, R14
+	ADDQ         CX, R14
+	VBROADCASTSD 8(AX), Z9
+	VBROADCASTSD 24(AX), Z10
+	VBROADCASTSD 40(AX), Z11
+	VBROADCASTSD 56(AX), Z12
+	ADDQ         $0x00000040, AX
+	VMOVUPD      (BX), Z4
+	VMOVUPD      64(BX), Z5
+	VMOVUPD      128(BX), Z6
+	VMOVUPD      192(BX), Z7
+	XORQ         R15, R15
+	XORQ         R15, R15
+
+loop277:
+	VMOVUPD     (DI)(R15*1), Z8
+	VFMADD231PD Z0, Z4, Z8
+	VADDPD      Z8, Z4, Z4
+	VFMADD231PD (R11)(R15*1), Z9, Z8
+	VMOVUPD     Z8, (DI)(R15*1)
+	VMOVUPD     (R8)(R15*1), Z8
+	VFMADD231PD Z1, Z5, Z8
+	VADDPD      Z8, Z5, Z5
+	VFMADD231PD (R12)(R15*1), Z10, Z8
+	VMOVUPD     Z8, (R8)(R15*1)
+	VMOVUPD     (R9)(R15*1), Z8
+	VFMADD231PD Z2, Z6, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD (R13)(R15*1), Z11, Z8
+	VMOVUPD     Z8, (R9)(R15*1)
+	VMOVUPD     (R10)(R15*1), Z8
+	VFMADD231PD Z3, Z7, Z8
+	VADDPD      Z8, Z7, Z7
+	VFMADD231PD (R14)(R15*1), Z12, Z8
+	VMOVUPD     Z8, (R10)(R15*1)
+	ADDQ        $0x00000040, R15
+	CMPQ        R15, $0x00000400
+	JNE         loop277
+	VMOVUPD     Z4, (BX)
+	VMOVUPD     Z5, 64(BX)
+	VMOVUPD     Z6, 128(BX)
+	VMOVUPD     Z7, 192(BX)
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x04, SI
+	JMP         group
+
+other276:
+	CMPQ         SI, $0x03
+	JLT          other278
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	IMUL3Q       $0x00000440, 32(DX), R9
+	ADDQ         CX, R9
+	VBROADCASTSD 40(DX), Z2
+	MOVL         4(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	MOVL         20(AX), R11
+	SHLQ         $0x06, R11
+	ADDQ         CX, R11
+	MOVL         36(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 8(AX), Z7
+	VBROADCASTSD 24(AX), Z8
+	VBROADCASTSD 40(AX), Z9
+	ADDQ         $0x00000030, AX
+	VMOVUPD      (BX), Z3
+	VMOVUPD      64(BX), Z4
+	VMOVUPD      128(BX), Z5
+	XORQ         R13, R13
+	XORQ         R13, R13
+
+loop279:
+	VMOVUPD     (DI)(R13*1), Z6
+	VFMADD231PD Z0, Z3, Z6
+	VADDPD      Z6, Z3, Z3
+	VFMADD231PD (R10)(R13*1), Z7, Z6
+	VMOVUPD     Z6, (DI)(R13*1)
+	VMOVUPD     (R8)(R13*1), Z6
+	VFMADD231PD Z1, Z4, Z6
+	VADDPD      Z6, Z4, Z4
+	VFMADD231PD (R11)(R13*1), Z8, Z6
+	VMOVUPD     Z6, (R8)(R13*1)
+	VMOVUPD     (R9)(R13*1), Z6
+	VFMADD231PD Z2, Z5, Z6
+	VADDPD      Z6, Z5, Z5
+	VFMADD231PD (R12)(R13*1), Z9, Z6
+	VMOVUPD     Z6, (R9)(R13*1)
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, $0x00000400
+	JNE         loop279
+	VMOVUPD     Z3, (BX)
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     Z5, 128(BX)
+	ADDQ        $0x00000030, DX
+	ADDQ        $0x000000c0, BX
+	SUBQ        $0x03, SI
+	JMP         group
+
+other278:
+	CMPQ         SI, $0x02
+	JLT          other280
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	IMUL3Q       $0x00000440, 16(DX), R8
+	ADDQ         CX, R8
+	VBROADCASTSD 24(DX), Z1
+	MOVL         4(AX), R9
+	SHLQ         $0x06, R9
+	ADDQ         CX, R9
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 8(AX), Z5
+	VBROADCASTSD 24(AX), Z6
+	ADDQ         $0x00000020, AX
+	VMOVUPD      (BX), Z2
+	VMOVUPD      64(BX), Z3
+	XORQ         R11, R11
+	XORQ         R11, R11
+
+loop281:
+	VMOVUPD     (DI)(R11*1), Z4
+	VFMADD231PD Z0, Z2, Z4
+	VADDPD      Z4, Z2, Z2
+	VFMADD231PD (R9)(R11*1), Z5, Z4
+	VMOVUPD     Z4, (DI)(R11*1)
+	VMOVUPD     (R8)(R11*1), Z4
+	VFMADD231PD Z1, Z3, Z4
+	VADDPD      Z4, Z3, Z3
+	VFMADD231PD (R10)(R11*1), Z6, Z4
+	VMOVUPD     Z4, (R8)(R11*1)
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, $0x00000400
+	JNE         loop281
+	VMOVUPD     Z2, (BX)
+	VMOVUPD     Z3, 64(BX)
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x02, SI
+	JMP         group
+
+other280:
+	CMPQ         SI, $0x01
+	JLT          other282
+	IMUL3Q       $0x00000440, (DX), DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(DX), Z0
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z3
+	ADDQ         $0x00000010, AX
+	VMOVUPD      (BX), Z1
+	XORQ         R9, R9
+	XORQ         R9, R9
+
+loop283:
+	VMOVUPD     (DI)(R9*1), Z2
+	VFMADD231PD Z0, Z1, Z2
+	VADDPD      Z2, Z1, Z1
+	VFMADD231PD (R8)(R9*1), Z3, Z2
+	VMOVUPD     Z2, (DI)(R9*1)
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, $0x00000400
+	JNE         loop283
+	VMOVUPD     Z1, (BX)
+	ADDQ        $0x00000010, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x01, SI
+	JMP         group
+
+other282:
 	VZEROUPPER
 	RET
 
@@ -3537,7 +7204,7 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop290:
+loop284:
 	MOVQ CX, SI
 
 destinations:
@@ -3613,7 +7280,7 @@ store:
 	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop290
+	JNE     loop284
 	VZEROUPPER
 	RET
 
@@ -3645,7 +7312,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop291:
+loop285:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -3680,7 +7347,7 @@ loop291:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop291
+	JNE         loop285
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -3745,7 +7412,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop292:
+loop286:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -3764,7 +7431,7 @@ loop292:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop293:
+loop287:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -3775,11 +7442,11 @@ loop293:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop293
+	JNE     loop287
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop292
+	JNE     loop286
 	VZEROUPPER
 	RET
 
@@ -3796,18 +7463,18 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band294:
+band288:
 	CMPQ    DX, $0x05
-	JLT     shorter298
+	JLT     shorter292
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    5440(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns295:
+columns289:
 	CMPQ    R9, SI
-	JEQ     edge296
+	JEQ     edge290
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -3847,7 +7514,7 @@ columns295:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop299:
+loop293:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -3885,7 +7552,7 @@ loop299:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop299
+	JNE         loop293
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -3938,11 +7605,11 @@ loop299:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns295
+	JMP         columns289
 
-edge296:
+edge290:
 	TESTQ   DI, DI
-	JNE     next297
+	JNE     next291
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -3967,7 +7634,7 @@ edge296:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop300:
+loop294:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -3990,7 +7657,7 @@ loop300:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop300
+	JNE         loop294
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -4022,25 +7689,25 @@ loop300:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next297:
+next291:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band294
+	JMP  band288
 
-shorter298:
-band301:
+shorter292:
+band295:
 	CMPQ    DX, $0x04
-	JLT     shorter305
+	JLT     shorter299
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    4352(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns302:
+columns296:
 	CMPQ    R9, SI
-	JEQ     edge303
+	JEQ     edge297
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -4074,7 +7741,7 @@ columns302:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop306:
+loop300:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -4106,7 +7773,7 @@ loop306:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop306
+	JNE         loop300
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -4149,11 +7816,11 @@ loop306:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns302
+	JMP         columns296
 
-edge303:
+edge297:
 	TESTQ   DI, DI
-	JNE     next304
+	JNE     next298
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -4172,7 +7839,7 @@ edge303:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop307:
+loop301:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -4189,7 +7856,7 @@ loop307:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop307
+	JNE         loop301
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -4211,25 +7878,25 @@ loop307:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next304:
+next298:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band301
+	JMP  band295
 
-shorter305:
-band308:
+shorter299:
+band302:
 	CMPQ    DX, $0x03
-	JLT     shorter312
+	JLT     shorter306
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns309:
+columns303:
 	CMPQ    R9, SI
-	JEQ     edge310
+	JEQ     edge304
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -4257,7 +7924,7 @@ columns309:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop313:
+loop307:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -4283,7 +7950,7 @@ loop313:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop313
+	JNE         loop307
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -4316,11 +7983,11 @@ loop313:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns309
+	JMP         columns303
 
-edge310:
+edge304:
 	TESTQ   DI, DI
-	JNE     next311
+	JNE     next305
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -4334,7 +8001,7 @@ edge310:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop314:
+loop308:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -4346,7 +8013,7 @@ loop314:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop314
+	JNE         loop308
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -4360,25 +8027,25 @@ loop314:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next311:
+next305:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band308
+	JMP  band302
 
-shorter312:
-band315:
+shorter306:
+band309:
 	CMPQ    DX, $0x02
-	JLT     shorter319
+	JLT     shorter313
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns316:
+columns310:
 	CMPQ    R9, SI
-	JEQ     edge317
+	JEQ     edge311
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -4400,7 +8067,7 @@ columns316:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop320:
+loop314:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -4420,7 +8087,7 @@ loop320:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop320
+	JNE         loop314
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -4443,11 +8110,11 @@ loop320:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns316
+	JMP         columns310
 
-edge317:
+edge311:
 	TESTQ   DI, DI
-	JNE     next318
+	JNE     next312
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -4457,7 +8124,7 @@ edge317:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop321:
+loop315:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -4465,7 +8132,7 @@ loop321:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop321
+	JNE         loop315
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -4473,25 +8140,25 @@ loop321:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next318:
+next312:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band315
+	JMP  band309
 
-shorter319:
-band322:
+shorter313:
+band316:
 	CMPQ    DX, $0x01
-	JLT     shorter326
+	JLT     shorter320
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns323:
+columns317:
 	CMPQ    R9, SI
-	JEQ     edge324
+	JEQ     edge318
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -4507,7 +8174,7 @@ columns323:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop327:
+loop321:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -4521,7 +8188,7 @@ loop327:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop327
+	JNE         loop321
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -4534,33 +8201,33 @@ loop327:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns323
+	JMP         columns317
 
-edge324:
+edge318:
 	TESTQ   DI, DI
-	JNE     next325
+	JNE     next319
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop328:
+loop322:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop328
+	JNE         loop322
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next325:
+next319:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band322
+	JMP  band316
 
-shorter326:
+shorter320:
 	VZEROUPPER
 	RET
 
@@ -4589,73 +8256,73 @@ step:
 	ADDQ $0x10, DI
 	ADDQ DI, R8
 	CMPL R10, $0x07
-	JGE  upper343
+	JGE  upper337
 	CMPL R10, $0x03
-	JGE  upper344
+	JGE  upper338
 	CMPL R10, $0x01
-	JGE  upper345
-	JMP  run329
+	JGE  upper339
+	JMP  run323
 
-upper345:
+upper339:
 	CMPL R10, $0x02
-	JGE  upper346
-	JMP  run330
+	JGE  upper340
+	JMP  run324
 
-upper346:
-	JMP run331
+upper340:
+	JMP run325
 
-upper344:
+upper338:
 	CMPL R10, $0x05
-	JGE  upper347
+	JGE  upper341
 	CMPL R10, $0x04
-	JGE  upper348
-	JMP  run332
+	JGE  upper342
+	JMP  run326
 
-upper348:
-	JMP run333
+upper342:
+	JMP run327
 
-upper347:
+upper341:
 	CMPL R10, $0x06
-	JGE  upper349
-	JMP  run334
-
-upper349:
-	JMP run335
+	JGE  upper343
+	JMP  run328
 
 upper343:
+	JMP run329
+
+upper337:
 	CMPL R10, $0x0a
-	JGE  upper350
+	JGE  upper344
 	CMPL R10, $0x08
-	JGE  upper351
-	JMP  run336
+	JGE  upper345
+	JMP  run330
 
-upper351:
+upper345:
 	CMPL R10, $0x09
-	JGE  upper352
-	JMP  run337
+	JGE  upper346
+	JMP  run331
 
-upper352:
-	JMP run338
+upper346:
+	JMP run332
 
-upper350:
+upper344:
 	CMPL R10, $0x0c
-	JGE  upper353
+	JGE  upper347
 	CMPL R10, $0x0b
-	JGE  upper354
-	JMP  run339
+	JGE  upper348
+	JMP  run333
 
-upper354:
-	JMP run340
+upper348:
+	JMP run334
 
-upper353:
+upper347:
 	CMPL R10, $0x0d
-	JGE  upper355
-	JMP  run341
+	JGE  upper349
+	JMP  run335
 
-upper355:
-	JMP run342
+upper349:
+	JMP run336
 
-run329:
+run323:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -4668,7 +8335,7 @@ run329:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run329
+	JNE     run323
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -4676,73 +8343,73 @@ run329:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper356
+	JGE     upper350
 	CMPL    R10, $0x03
-	JGE     upper357
+	JGE     upper351
 	CMPL    R10, $0x01
-	JGE     upper358
-	JMP     run329
+	JGE     upper352
+	JMP     run323
 
-upper358:
+upper352:
 	CMPL R10, $0x02
-	JGE  upper359
-	JMP  run330
+	JGE  upper353
+	JMP  run324
 
-upper359:
-	JMP run331
+upper353:
+	JMP run325
 
-upper357:
+upper351:
 	CMPL R10, $0x05
-	JGE  upper360
+	JGE  upper354
 	CMPL R10, $0x04
-	JGE  upper361
-	JMP  run332
+	JGE  upper355
+	JMP  run326
 
-upper361:
-	JMP run333
+upper355:
+	JMP run327
 
-upper360:
+upper354:
 	CMPL R10, $0x06
-	JGE  upper362
-	JMP  run334
-
-upper362:
-	JMP run335
+	JGE  upper356
+	JMP  run328
 
 upper356:
+	JMP run329
+
+upper350:
 	CMPL R10, $0x0a
-	JGE  upper363
+	JGE  upper357
 	CMPL R10, $0x08
-	JGE  upper364
-	JMP  run336
+	JGE  upper358
+	JMP  run330
 
-upper364:
+upper358:
 	CMPL R10, $0x09
-	JGE  upper365
-	JMP  run337
+	JGE  upper359
+	JMP  run331
 
-upper365:
-	JMP run338
+upper359:
+	JMP run332
 
-upper363:
+upper357:
 	CMPL R10, $0x0c
-	JGE  upper366
+	JGE  upper360
 	CMPL R10, $0x0b
-	JGE  upper367
-	JMP  run339
+	JGE  upper361
+	JMP  run333
 
-upper367:
-	JMP run340
+upper361:
+	JMP run334
 
-upper366:
+upper360:
 	CMPL R10, $0x0d
-	JGE  upper368
-	JMP  run341
+	JGE  upper362
+	JMP  run335
 
-upper368:
-	JMP run342
+upper362:
+	JMP run336
 
-run330:
+run324:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -4754,7 +8421,7 @@ run330:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run330
+	JNE     run324
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -4762,73 +8429,73 @@ run330:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper369
+	JGE     upper363
 	CMPL    R10, $0x03
-	JGE     upper370
+	JGE     upper364
 	CMPL    R10, $0x01
-	JGE     upper371
-	JMP     run329
+	JGE     upper365
+	JMP     run323
 
-upper371:
+upper365:
 	CMPL R10, $0x02
-	JGE  upper372
-	JMP  run330
+	JGE  upper366
+	JMP  run324
 
-upper372:
-	JMP run331
+upper366:
+	JMP run325
 
-upper370:
+upper364:
 	CMPL R10, $0x05
-	JGE  upper373
+	JGE  upper367
 	CMPL R10, $0x04
-	JGE  upper374
-	JMP  run332
+	JGE  upper368
+	JMP  run326
 
-upper374:
-	JMP run333
+upper368:
+	JMP run327
 
-upper373:
+upper367:
 	CMPL R10, $0x06
-	JGE  upper375
-	JMP  run334
-
-upper375:
-	JMP run335
+	JGE  upper369
+	JMP  run328
 
 upper369:
+	JMP run329
+
+upper363:
 	CMPL R10, $0x0a
-	JGE  upper376
+	JGE  upper370
 	CMPL R10, $0x08
-	JGE  upper377
-	JMP  run336
+	JGE  upper371
+	JMP  run330
 
-upper377:
+upper371:
 	CMPL R10, $0x09
-	JGE  upper378
-	JMP  run337
+	JGE  upper372
+	JMP  run331
 
-upper378:
-	JMP run338
+upper372:
+	JMP run332
 
-upper376:
+upper370:
 	CMPL R10, $0x0c
-	JGE  upper379
+	JGE  upper373
 	CMPL R10, $0x0b
-	JGE  upper380
-	JMP  run339
+	JGE  upper374
+	JMP  run333
 
-upper380:
-	JMP run340
+upper374:
+	JMP run334
 
-upper379:
+upper373:
 	CMPL R10, $0x0d
-	JGE  upper381
-	JMP  run341
+	JGE  upper375
+	JMP  run335
 
-upper381:
-	JMP run342
+upper375:
+	JMP run336
 
-run331:
+run325:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -4840,7 +8507,7 @@ run331:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run331
+	JNE     run325
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -4848,73 +8515,73 @@ run331:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper382
+	JGE     upper376
 	CMPL    R10, $0x03
-	JGE     upper383
+	JGE     upper377
 	CMPL    R10, $0x01
-	JGE     upper384
-	JMP     run329
+	JGE     upper378
+	JMP     run323
 
-upper384:
+upper378:
 	CMPL R10, $0x02
-	JGE  upper385
-	JMP  run330
+	JGE  upper379
+	JMP  run324
 
-upper385:
-	JMP run331
+upper379:
+	JMP run325
 
-upper383:
+upper377:
 	CMPL R10, $0x05
-	JGE  upper386
+	JGE  upper380
 	CMPL R10, $0x04
-	JGE  upper387
-	JMP  run332
+	JGE  upper381
+	JMP  run326
 
-upper387:
-	JMP run333
+upper381:
+	JMP run327
 
-upper386:
+upper380:
 	CMPL R10, $0x06
-	JGE  upper388
-	JMP  run334
-
-upper388:
-	JMP run335
+	JGE  upper382
+	JMP  run328
 
 upper382:
+	JMP run329
+
+upper376:
 	CMPL R10, $0x0a
-	JGE  upper389
+	JGE  upper383
 	CMPL R10, $0x08
-	JGE  upper390
-	JMP  run336
+	JGE  upper384
+	JMP  run330
 
-upper390:
+upper384:
 	CMPL R10, $0x09
-	JGE  upper391
-	JMP  run337
+	JGE  upper385
+	JMP  run331
 
-upper391:
-	JMP run338
+upper385:
+	JMP run332
 
-upper389:
+upper383:
 	CMPL R10, $0x0c
-	JGE  upper392
+	JGE  upper386
 	CMPL R10, $0x0b
-	JGE  upper393
-	JMP  run339
+	JGE  upper387
+	JMP  run333
 
-upper393:
-	JMP run340
+upper387:
+	JMP run334
 
-upper392:
+upper386:
 	CMPL R10, $0x0d
-	JGE  upper394
-	JMP  run341
+	JGE  upper388
+	JMP  run335
 
-upper394:
-	JMP run342
+upper388:
+	JMP run336
 
-run332:
+run326:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -4928,7 +8595,7 @@ run332:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run332
+	JNE     run326
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -4936,73 +8603,73 @@ run332:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper395
+	JGE     upper389
 	CMPL    R10, $0x03
-	JGE     upper396
+	JGE     upper390
 	CMPL    R10, $0x01
-	JGE     upper397
-	JMP     run329
+	JGE     upper391
+	JMP     run323
 
-upper397:
+upper391:
 	CMPL R10, $0x02
-	JGE  upper398
-	JMP  run330
+	JGE  upper392
+	JMP  run324
 
-upper398:
-	JMP run331
+upper392:
+	JMP run325
 
-upper396:
+upper390:
 	CMPL R10, $0x05
-	JGE  upper399
+	JGE  upper393
 	CMPL R10, $0x04
-	JGE  upper400
-	JMP  run332
+	JGE  upper394
+	JMP  run326
 
-upper400:
-	JMP run333
+upper394:
+	JMP run327
 
-upper399:
+upper393:
 	CMPL R10, $0x06
-	JGE  upper401
-	JMP  run334
-
-upper401:
-	JMP run335
+	JGE  upper395
+	JMP  run328
 
 upper395:
+	JMP run329
+
+upper389:
 	CMPL R10, $0x0a
-	JGE  upper402
+	JGE  upper396
 	CMPL R10, $0x08
-	JGE  upper403
-	JMP  run336
+	JGE  upper397
+	JMP  run330
 
-upper403:
+upper397:
 	CMPL R10, $0x09
-	JGE  upper404
-	JMP  run337
+	JGE  upper398
+	JMP  run331
 
-upper404:
-	JMP run338
+upper398:
+	JMP run332
 
-upper402:
+upper396:
 	CMPL R10, $0x0c
-	JGE  upper405
+	JGE  upper399
 	CMPL R10, $0x0b
-	JGE  upper406
-	JMP  run339
+	JGE  upper400
+	JMP  run333
 
-upper406:
-	JMP run340
+upper400:
+	JMP run334
 
-upper405:
+upper399:
 	CMPL R10, $0x0d
-	JGE  upper407
-	JMP  run341
+	JGE  upper401
+	JMP  run335
 
-upper407:
-	JMP run342
+upper401:
+	JMP run336
 
-run333:
+run327:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5017,7 +8684,7 @@ run333:
 	VMOVUPD Z0, (AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run333
+	JNE     run327
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5025,73 +8692,73 @@ run333:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper408
+	JGE     upper402
 	CMPL    R10, $0x03
-	JGE     upper409
+	JGE     upper403
 	CMPL    R10, $0x01
-	JGE     upper410
-	JMP     run329
+	JGE     upper404
+	JMP     run323
 
-upper410:
+upper404:
 	CMPL R10, $0x02
-	JGE  upper411
-	JMP  run330
+	JGE  upper405
+	JMP  run324
 
-upper411:
-	JMP run331
+upper405:
+	JMP run325
 
-upper409:
+upper403:
 	CMPL R10, $0x05
-	JGE  upper412
+	JGE  upper406
 	CMPL R10, $0x04
-	JGE  upper413
-	JMP  run332
+	JGE  upper407
+	JMP  run326
 
-upper413:
-	JMP run333
+upper407:
+	JMP run327
 
-upper412:
+upper406:
 	CMPL R10, $0x06
-	JGE  upper414
-	JMP  run334
-
-upper414:
-	JMP run335
+	JGE  upper408
+	JMP  run328
 
 upper408:
+	JMP run329
+
+upper402:
 	CMPL R10, $0x0a
-	JGE  upper415
+	JGE  upper409
 	CMPL R10, $0x08
-	JGE  upper416
-	JMP  run336
+	JGE  upper410
+	JMP  run330
 
-upper416:
+upper410:
 	CMPL R10, $0x09
-	JGE  upper417
-	JMP  run337
+	JGE  upper411
+	JMP  run331
 
-upper417:
-	JMP run338
+upper411:
+	JMP run332
 
-upper415:
+upper409:
 	CMPL R10, $0x0c
-	JGE  upper418
+	JGE  upper412
 	CMPL R10, $0x0b
-	JGE  upper419
-	JMP  run339
+	JGE  upper413
+	JMP  run333
 
-upper419:
-	JMP run340
+upper413:
+	JMP run334
 
-upper418:
+upper412:
 	CMPL R10, $0x0d
-	JGE  upper420
-	JMP  run341
+	JGE  upper414
+	JMP  run335
 
-upper420:
-	JMP run342
+upper414:
+	JMP run336
 
-run334:
+run328:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5104,7 +8771,7 @@ run334:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run334
+	JNE     run328
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5112,73 +8779,73 @@ run334:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper421
+	JGE     upper415
 	CMPL    R10, $0x03
-	JGE     upper422
+	JGE     upper416
 	CMPL    R10, $0x01
-	JGE     upper423
-	JMP     run329
+	JGE     upper417
+	JMP     run323
 
-upper423:
+upper417:
 	CMPL R10, $0x02
-	JGE  upper424
-	JMP  run330
+	JGE  upper418
+	JMP  run324
 
-upper424:
-	JMP run331
+upper418:
+	JMP run325
 
-upper422:
+upper416:
 	CMPL R10, $0x05
-	JGE  upper425
+	JGE  upper419
 	CMPL R10, $0x04
-	JGE  upper426
-	JMP  run332
+	JGE  upper420
+	JMP  run326
 
-upper426:
-	JMP run333
+upper420:
+	JMP run327
 
-upper425:
+upper419:
 	CMPL R10, $0x06
-	JGE  upper427
-	JMP  run334
-
-upper427:
-	JMP run335
+	JGE  upper421
+	JMP  run328
 
 upper421:
+	JMP run329
+
+upper415:
 	CMPL R10, $0x0a
-	JGE  upper428
+	JGE  upper422
 	CMPL R10, $0x08
-	JGE  upper429
-	JMP  run336
+	JGE  upper423
+	JMP  run330
 
-upper429:
+upper423:
 	CMPL R10, $0x09
-	JGE  upper430
-	JMP  run337
+	JGE  upper424
+	JMP  run331
 
-upper430:
-	JMP run338
+upper424:
+	JMP run332
 
-upper428:
+upper422:
 	CMPL R10, $0x0c
-	JGE  upper431
+	JGE  upper425
 	CMPL R10, $0x0b
-	JGE  upper432
-	JMP  run339
+	JGE  upper426
+	JMP  run333
 
-upper432:
-	JMP run340
+upper426:
+	JMP run334
 
-upper431:
+upper425:
 	CMPL R10, $0x0d
-	JGE  upper433
-	JMP  run341
+	JGE  upper427
+	JMP  run335
 
-upper433:
-	JMP run342
+upper427:
+	JMP run336
 
-run335:
+run329:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5192,7 +8859,7 @@ run335:
 	VMOVUPD Z0, (AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run335
+	JNE     run329
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5200,73 +8867,73 @@ run335:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper434
+	JGE     upper428
 	CMPL    R10, $0x03
-	JGE     upper435
+	JGE     upper429
 	CMPL    R10, $0x01
-	JGE     upper436
-	JMP     run329
+	JGE     upper430
+	JMP     run323
 
-upper436:
+upper430:
 	CMPL R10, $0x02
-	JGE  upper437
-	JMP  run330
+	JGE  upper431
+	JMP  run324
 
-upper437:
-	JMP run331
+upper431:
+	JMP run325
 
-upper435:
+upper429:
 	CMPL R10, $0x05
-	JGE  upper438
+	JGE  upper432
 	CMPL R10, $0x04
-	JGE  upper439
-	JMP  run332
+	JGE  upper433
+	JMP  run326
 
-upper439:
-	JMP run333
+upper433:
+	JMP run327
 
-upper438:
+upper432:
 	CMPL R10, $0x06
-	JGE  upper440
-	JMP  run334
-
-upper440:
-	JMP run335
+	JGE  upper434
+	JMP  run328
 
 upper434:
+	JMP run329
+
+upper428:
 	CMPL R10, $0x0a
-	JGE  upper441
+	JGE  upper435
 	CMPL R10, $0x08
-	JGE  upper442
-	JMP  run336
+	JGE  upper436
+	JMP  run330
 
-upper442:
+upper436:
 	CMPL R10, $0x09
-	JGE  upper443
-	JMP  run337
+	JGE  upper437
+	JMP  run331
 
-upper443:
-	JMP run338
+upper437:
+	JMP run332
 
-upper441:
+upper435:
 	CMPL R10, $0x0c
-	JGE  upper444
+	JGE  upper438
 	CMPL R10, $0x0b
-	JGE  upper445
-	JMP  run339
+	JGE  upper439
+	JMP  run333
 
-upper445:
-	JMP run340
+upper439:
+	JMP run334
 
-upper444:
+upper438:
 	CMPL R10, $0x0d
-	JGE  upper446
-	JMP  run341
+	JGE  upper440
+	JMP  run335
 
-upper446:
-	JMP run342
+upper440:
+	JMP run336
 
-run336:
+run330:
 	MOVQ     (DI), R10
 	MOVL     R10, R11
 	SHRQ     $0x20, R10
@@ -5283,7 +8950,7 @@ run336:
 	JNE      stop
 	ADDQ     $0x10, DI
 	CMPQ     DI, R8
-	JNE      run336
+	JNE      run330
 	CMPQ     DI, SI
 	JEQ      stepped
 	MOVL     (DI), R10
@@ -5291,73 +8958,73 @@ run336:
 	ADDQ     $0x10, DI
 	ADDQ     DI, R8
 	CMPL     R10, $0x07
-	JGE      upper447
+	JGE      upper441
 	CMPL     R10, $0x03
-	JGE      upper448
+	JGE      upper442
 	CMPL     R10, $0x01
-	JGE      upper449
-	JMP      run329
+	JGE      upper443
+	JMP      run323
 
-upper449:
+upper443:
 	CMPL R10, $0x02
-	JGE  upper450
-	JMP  run330
+	JGE  upper444
+	JMP  run324
 
-upper450:
-	JMP run331
+upper444:
+	JMP run325
 
-upper448:
+upper442:
 	CMPL R10, $0x05
-	JGE  upper451
+	JGE  upper445
 	CMPL R10, $0x04
-	JGE  upper452
-	JMP  run332
+	JGE  upper446
+	JMP  run326
 
-upper452:
-	JMP run333
+upper446:
+	JMP run327
 
-upper451:
+upper445:
 	CMPL R10, $0x06
-	JGE  upper453
-	JMP  run334
-
-upper453:
-	JMP run335
+	JGE  upper447
+	JMP  run328
 
 upper447:
+	JMP run329
+
+upper441:
 	CMPL R10, $0x0a
-	JGE  upper454
+	JGE  upper448
 	CMPL R10, $0x08
-	JGE  upper455
-	JMP  run336
+	JGE  upper449
+	JMP  run330
 
-upper455:
+upper449:
 	CMPL R10, $0x09
-	JGE  upper456
-	JMP  run337
+	JGE  upper450
+	JMP  run331
 
-upper456:
-	JMP run338
+upper450:
+	JMP run332
 
-upper454:
+upper448:
 	CMPL R10, $0x0c
-	JGE  upper457
+	JGE  upper451
 	CMPL R10, $0x0b
-	JGE  upper458
-	JMP  run339
+	JGE  upper452
+	JMP  run333
 
-upper458:
-	JMP run340
+upper452:
+	JMP run334
 
-upper457:
+upper451:
 	CMPL R10, $0x0d
-	JGE  upper459
-	JMP  run341
+	JGE  upper453
+	JMP  run335
 
-upper459:
-	JMP run342
+upper453:
+	JMP run336
 
-run337:
+run331:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5365,7 +9032,7 @@ run337:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run337
+	JNE     run331
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5373,73 +9040,73 @@ run337:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper460
+	JGE     upper454
 	CMPL    R10, $0x03
-	JGE     upper461
+	JGE     upper455
 	CMPL    R10, $0x01
-	JGE     upper462
-	JMP     run329
+	JGE     upper456
+	JMP     run323
 
-upper462:
+upper456:
 	CMPL R10, $0x02
-	JGE  upper463
-	JMP  run330
+	JGE  upper457
+	JMP  run324
 
-upper463:
-	JMP run331
+upper457:
+	JMP run325
 
-upper461:
+upper455:
 	CMPL R10, $0x05
-	JGE  upper464
+	JGE  upper458
 	CMPL R10, $0x04
-	JGE  upper465
-	JMP  run332
+	JGE  upper459
+	JMP  run326
 
-upper465:
-	JMP run333
+upper459:
+	JMP run327
 
-upper464:
+upper458:
 	CMPL R10, $0x06
-	JGE  upper466
-	JMP  run334
-
-upper466:
-	JMP run335
+	JGE  upper460
+	JMP  run328
 
 upper460:
+	JMP run329
+
+upper454:
 	CMPL R10, $0x0a
-	JGE  upper467
+	JGE  upper461
 	CMPL R10, $0x08
-	JGE  upper468
-	JMP  run336
+	JGE  upper462
+	JMP  run330
 
-upper468:
+upper462:
 	CMPL R10, $0x09
-	JGE  upper469
-	JMP  run337
+	JGE  upper463
+	JMP  run331
 
-upper469:
-	JMP run338
+upper463:
+	JMP run332
 
-upper467:
+upper461:
 	CMPL R10, $0x0c
-	JGE  upper470
+	JGE  upper464
 	CMPL R10, $0x0b
-	JGE  upper471
-	JMP  run339
+	JGE  upper465
+	JMP  run333
 
-upper471:
-	JMP run340
+upper465:
+	JMP run334
 
-upper470:
+upper464:
 	CMPL R10, $0x0d
-	JGE  upper472
-	JMP  run341
+	JGE  upper466
+	JMP  run335
 
-upper472:
-	JMP run342
+upper466:
+	JMP run336
 
-run338:
+run332:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5457,7 +9124,7 @@ run338:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run338
+	JNE     run332
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5465,73 +9132,73 @@ run338:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper473
+	JGE     upper467
 	CMPL    R10, $0x03
-	JGE     upper474
+	JGE     upper468
 	CMPL    R10, $0x01
-	JGE     upper475
-	JMP     run329
+	JGE     upper469
+	JMP     run323
 
-upper475:
+upper469:
 	CMPL R10, $0x02
-	JGE  upper476
-	JMP  run330
+	JGE  upper470
+	JMP  run324
 
-upper476:
-	JMP run331
+upper470:
+	JMP run325
 
-upper474:
+upper468:
 	CMPL R10, $0x05
-	JGE  upper477
+	JGE  upper471
 	CMPL R10, $0x04
-	JGE  upper478
-	JMP  run332
+	JGE  upper472
+	JMP  run326
 
-upper478:
-	JMP run333
+upper472:
+	JMP run327
 
-upper477:
+upper471:
 	CMPL R10, $0x06
-	JGE  upper479
-	JMP  run334
-
-upper479:
-	JMP run335
+	JGE  upper473
+	JMP  run328
 
 upper473:
+	JMP run329
+
+upper467:
 	CMPL R10, $0x0a
-	JGE  upper480
+	JGE  upper474
 	CMPL R10, $0x08
-	JGE  upper481
-	JMP  run336
+	JGE  upper475
+	JMP  run330
 
-upper481:
+upper475:
 	CMPL R10, $0x09
-	JGE  upper482
-	JMP  run337
+	JGE  upper476
+	JMP  run331
 
-upper482:
-	JMP run338
+upper476:
+	JMP run332
 
-upper480:
+upper474:
 	CMPL R10, $0x0c
-	JGE  upper483
+	JGE  upper477
 	CMPL R10, $0x0b
-	JGE  upper484
-	JMP  run339
+	JGE  upper478
+	JMP  run333
 
-upper484:
-	JMP run340
+upper478:
+	JMP run334
 
-upper483:
+upper477:
 	CMPL R10, $0x0d
-	JGE  upper485
-	JMP  run341
+	JGE  upper479
+	JMP  run335
 
-upper485:
-	JMP run342
+upper479:
+	JMP run336
 
-run339:
+run333:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5539,7 +9206,7 @@ run339:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run339
+	JNE     run333
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5547,73 +9214,73 @@ run339:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper486
+	JGE     upper480
 	CMPL    R10, $0x03
-	JGE     upper487
+	JGE     upper481
 	CMPL    R10, $0x01
-	JGE     upper488
-	JMP     run329
+	JGE     upper482
+	JMP     run323
 
-upper488:
+upper482:
 	CMPL R10, $0x02
-	JGE  upper489
-	JMP  run330
+	JGE  upper483
+	JMP  run324
 
-upper489:
-	JMP run331
+upper483:
+	JMP run325
 
-upper487:
+upper481:
 	CMPL R10, $0x05
-	JGE  upper490
+	JGE  upper484
 	CMPL R10, $0x04
-	JGE  upper491
-	JMP  run332
+	JGE  upper485
+	JMP  run326
 
-upper491:
-	JMP run333
+upper485:
+	JMP run327
 
-upper490:
+upper484:
 	CMPL R10, $0x06
-	JGE  upper492
-	JMP  run334
-
-upper492:
-	JMP run335
+	JGE  upper486
+	JMP  run328
 
 upper486:
+	JMP run329
+
+upper480:
 	CMPL R10, $0x0a
-	JGE  upper493
+	JGE  upper487
 	CMPL R10, $0x08
-	JGE  upper494
-	JMP  run336
+	JGE  upper488
+	JMP  run330
 
-upper494:
+upper488:
 	CMPL R10, $0x09
-	JGE  upper495
-	JMP  run337
+	JGE  upper489
+	JMP  run331
 
-upper495:
-	JMP run338
+upper489:
+	JMP run332
 
-upper493:
+upper487:
 	CMPL R10, $0x0c
-	JGE  upper496
+	JGE  upper490
 	CMPL R10, $0x0b
-	JGE  upper497
-	JMP  run339
+	JGE  upper491
+	JMP  run333
 
-upper497:
-	JMP run340
+upper491:
+	JMP run334
 
-upper496:
+upper490:
 	CMPL R10, $0x0d
-	JGE  upper498
-	JMP  run341
+	JGE  upper492
+	JMP  run335
 
-upper498:
-	JMP run342
+upper492:
+	JMP run336
 
-run340:
+run334:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5625,7 +9292,7 @@ run340:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run340
+	JNE     run334
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5633,73 +9300,73 @@ run340:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper499
+	JGE     upper493
 	CMPL    R10, $0x03
-	JGE     upper500
+	JGE     upper494
 	CMPL    R10, $0x01
-	JGE     upper501
-	JMP     run329
+	JGE     upper495
+	JMP     run323
 
-upper501:
+upper495:
 	CMPL R10, $0x02
-	JGE  upper502
-	JMP  run330
+	JGE  upper496
+	JMP  run324
 
-upper502:
-	JMP run331
+upper496:
+	JMP run325
 
-upper500:
+upper494:
 	CMPL R10, $0x05
-	JGE  upper503
+	JGE  upper497
 	CMPL R10, $0x04
-	JGE  upper504
-	JMP  run332
+	JGE  upper498
+	JMP  run326
 
-upper504:
-	JMP run333
+upper498:
+	JMP run327
 
-upper503:
+upper497:
 	CMPL R10, $0x06
-	JGE  upper505
-	JMP  run334
-
-upper505:
-	JMP run335
+	JGE  upper499
+	JMP  run328
 
 upper499:
+	JMP run329
+
+upper493:
 	CMPL R10, $0x0a
-	JGE  upper506
+	JGE  upper500
 	CMPL R10, $0x08
-	JGE  upper507
-	JMP  run336
+	JGE  upper501
+	JMP  run330
 
-upper507:
+upper501:
 	CMPL R10, $0x09
-	JGE  upper508
-	JMP  run337
+	JGE  upper502
+	JMP  run331
 
-upper508:
-	JMP run338
+upper502:
+	JMP run332
 
-upper506:
+upper500:
 	CMPL R10, $0x0c
-	JGE  upper509
+	JGE  upper503
 	CMPL R10, $0x0b
-	JGE  upper510
-	JMP  run339
+	JGE  upper504
+	JMP  run333
 
-upper510:
-	JMP run340
+upper504:
+	JMP run334
 
-upper509:
+upper503:
 	CMPL R10, $0x0d
-	JGE  upper511
-	JMP  run341
+	JGE  upper505
+	JMP  run335
 
-upper511:
-	JMP run342
+upper505:
+	JMP run336
 
-run341:
+run335:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -5714,7 +9381,7 @@ run341:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run341
+	JNE     run335
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -5722,71 +9389,71 @@ run341:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper512
+	JGE     upper506
 	CMPL    R10, $0x03
-	JGE     upper513
+	JGE     upper507
 	CMPL    R10, $0x01
-	JGE     upper514
-	JMP     run329
+	JGE     upper508
+	JMP     run323
 
-upper514:
+upper508:
 	CMPL R10, $0x02
-	JGE  upper515
-	JMP  run330
+	JGE  upper509
+	JMP  run324
 
-upper515:
-	JMP run331
+upper509:
+	JMP run325
 
-upper513:
+upper507:
 	CMPL R10, $0x05
-	JGE  upper516
+	JGE  upper510
 	CMPL R10, $0x04
-	JGE  upper517
-	JMP  run332
+	JGE  upper511
+	JMP  run326
 
-upper517:
-	JMP run333
+upper511:
+	JMP run327
 
-upper516:
+upper510:
 	CMPL R10, $0x06
-	JGE  upper518
-	JMP  run334
-
-upper518:
-	JMP run335
+	JGE  upper512
+	JMP  run328
 
 upper512:
+	JMP run329
+
+upper506:
 	CMPL R10, $0x0a
-	JGE  upper519
+	JGE  upper513
 	CMPL R10, $0x08
-	JGE  upper520
-	JMP  run336
+	JGE  upper514
+	JMP  run330
 
-upper520:
+upper514:
 	CMPL R10, $0x09
-	JGE  upper521
-	JMP  run337
+	JGE  upper515
+	JMP  run331
 
-upper521:
-	JMP run338
+upper515:
+	JMP run332
 
-upper519:
+upper513:
 	CMPL R10, $0x0c
-	JGE  upper522
+	JGE  upper516
 	CMPL R10, $0x0b
-	JGE  upper523
-	JMP  run339
+	JGE  upper517
+	JMP  run333
 
-upper523:
-	JMP run340
+upper517:
+	JMP run334
 
-upper522:
+upper516:
 	CMPL R10, $0x0d
-	JGE  upper524
-	JMP  run341
+	JGE  upper518
+	JMP  run335
 
-upper524:
-run342:
+upper518:
+run336:
 	MOVQ        (DI), R10
 	MOVL        R10, R11
 	SHRQ        $0x20, R10
@@ -5794,7 +9461,7 @@ run342:
 	VMOVUPD     Z0, (AX)(R11*1)
 	ADDQ        $0x10, DI
 	CMPQ        DI, R8
-	JNE         run342
+	JNE         run336
 	CMPQ        DI, SI
 	JEQ         stepped
 	MOVL        (DI), R10
@@ -5802,71 +9469,71 @@ run342:
 	ADDQ        $0x10, DI
 	ADDQ        DI, R8
 	CMPL        R10, $0x07
-	JGE         upper525
+	JGE         upper519
 	CMPL        R10, $0x03
-	JGE         upper526
+	JGE         upper520
 	CMPL        R10, $0x01
-	JGE         upper527
-	JMP         run329
+	JGE         upper521
+	JMP         run323
 
-upper527:
+upper521:
 	CMPL R10, $0x02
-	JGE  upper528
-	JMP  run330
+	JGE  upper522
+	JMP  run324
 
-upper528:
-	JMP run331
+upper522:
+	JMP run325
 
-upper526:
+upper520:
 	CMPL R10, $0x05
-	JGE  upper529
+	JGE  upper523
 	CMPL R10, $0x04
-	JGE  upper530
-	JMP  run332
+	JGE  upper524
+	JMP  run326
 
-upper530:
-	JMP run333
+upper524:
+	JMP run327
 
-upper529:
+upper523:
 	CMPL R10, $0x06
-	JGE  upper531
-	JMP  run334
-
-upper531:
-	JMP run335
+	JGE  upper525
+	JMP  run328
 
 upper525:
+	JMP run329
+
+upper519:
 	CMPL R10, $0x0a
-	JGE  upper532
+	JGE  upper526
 	CMPL R10, $0x08
-	JGE  upper533
-	JMP  run336
+	JGE  upper527
+	JMP  run330
 
-upper533:
+upper527:
 	CMPL R10, $0x09
-	JGE  upper534
-	JMP  run337
+	JGE  upper528
+	JMP  run331
 
-upper534:
-	JMP run338
+upper528:
+	JMP run332
 
-upper532:
+upper526:
 	CMPL R10, $0x0c
-	JGE  upper535
+	JGE  upper529
 	CMPL R10, $0x0b
-	JGE  upper536
-	JMP  run339
+	JGE  upper530
+	JMP  run333
 
-upper536:
-	JMP run340
+upper530:
+	JMP run334
 
-upper535:
+upper529:
 	CMPL R10, $0x0d
-	JGE  upper537
-	JMP  run341
+	JGE  upper531
+	JMP  run335
 
-upper537:
-	JMP run342
+upper531:
+	JMP run336
 
 stepped:
 	INCQ CX
@@ -6028,9 +9695,9 @@ TEXT ·decayScalar(SB), $0-72
 	MOVQ state_base+48(FP), DX
 	MOVQ decays_len+32(FP), BX
 
-group538:
+group:
 	CMPQ   BX, $0x06
-	JLT    smaller539
+	JLT    other532
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -6057,10 +9724,10 @@ group538:
 	VMOVSD 320(DX), X11
 	XORQ   R12, R12
 
-loop540:
+loop533:
 	XORQ R13, R13
 
-loop541:
+loop534:
 	VMOVSD      (SI)(R13*1), X12
 	VFMADD231SD X0, X6, X12
 	VADDSD      X12, X6, X6
@@ -6087,7 +9754,7 @@ loop541:
 	VMOVSD      X12, (R11)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop541
+	JNE         loop534
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
@@ -6096,7 +9763,7 @@ loop541:
 	ADDQ        $0x08, R11
 	ADDQ        $0x00000001, R12
 	CMPQ        R12, $0x00000008
-	JNE         loop540
+	JNE         loop533
 	VMOVSD      X6, (DX)
 	VMOVSD      X7, 64(DX)
 	VMOVSD      X8, 128(DX)
@@ -6106,12 +9773,11 @@ loop541:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000180, DX
 	SUBQ        $0x06, BX
-	JMP         group538
+	JMP         group
 
-smaller539:
-group542:
+other532:
 	CMPQ   BX, $0x04
-	JLT    smaller543
+	JLT    other535
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -6130,10 +9796,10 @@ group542:
 	VMOVSD 192(DX), X7
 	XORQ   R10, R10
 
-loop544:
+loop536:
 	XORQ R11, R11
 
-loop545:
+loop537:
 	VMOVSD      (SI)(R11*1), X8
 	VFMADD231SD X0, X4, X8
 	VADDSD      X8, X4, X4
@@ -6152,14 +9818,14 @@ loop545:
 	VMOVSD      X8, (R9)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop545
+	JNE         loop537
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x08, R9
 	ADDQ        $0x00000001, R10
 	CMPQ        R10, $0x00000008
-	JNE         loop544
+	JNE         loop536
 	VMOVSD      X4, (DX)
 	VMOVSD      X5, 64(DX)
 	VMOVSD      X6, 128(DX)
@@ -6167,12 +9833,11 @@ loop545:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x04, BX
-	JMP         group542
+	JMP         group
 
-smaller543:
-group546:
+other535:
 	CMPQ   BX, $0x03
-	JLT    smaller547
+	JLT    other538
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -6187,10 +9852,10 @@ group546:
 	VMOVSD 128(DX), X5
 	XORQ   R9, R9
 
-loop548:
+loop539:
 	XORQ R10, R10
 
-loop549:
+loop540:
 	VMOVSD      (SI)(R10*1), X6
 	VFMADD231SD X0, X3, X6
 	VADDSD      X6, X3, X3
@@ -6205,25 +9870,24 @@ loop549:
 	VMOVSD      X6, (R8)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop549
+	JNE         loop540
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, $0x00000008
-	JNE         loop548
+	JNE         loop539
 	VMOVSD      X3, (DX)
 	VMOVSD      X4, 64(DX)
 	VMOVSD      X5, 128(DX)
 	ADDQ        $0x00000030, CX
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x03, BX
-	JMP         group546
+	JMP         group
 
-smaller547:
-group550:
+other538:
 	CMPQ   BX, $0x02
-	JLT    smaller551
+	JLT    other541
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -6234,10 +9898,10 @@ group550:
 	VMOVSD 64(DX), X3
 	XORQ   R8, R8
 
-loop552:
+loop542:
 	XORQ R9, R9
 
-loop553:
+loop543:
 	VMOVSD      (SI)(R9*1), X4
 	VFMADD231SD X0, X2, X4
 	VADDSD      X4, X2, X2
@@ -6248,51 +9912,50 @@ loop553:
 	VMOVSD      X4, (DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop553
+	JNE         loop543
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x00000001, R8
 	CMPQ        R8, $0x00000008
-	JNE         loop552
+	JNE         loop542
 	VMOVSD      X2, (DX)
 	VMOVSD      X3, 64(DX)
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x02, BX
-	JMP         group550
+	JMP         group
 
-smaller551:
-group554:
+other541:
 	CMPQ   BX, $0x01
-	JLT    smaller555
+	JLT    other544
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
 	VMOVSD (DX), X1
 	XORQ   DI, DI
 
-loop556:
+loop545:
 	XORQ R8, R8
 
-loop557:
+loop546:
 	VMOVSD      (SI)(R8*1), X2
 	VFMADD231SD X0, X1, X2
 	VADDSD      X2, X1, X1
 	VMOVSD      X2, (SI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop557
+	JNE         loop546
 	ADDQ        $0x08, SI
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, $0x00000008
-	JNE         loop556
+	JNE         loop545
 	VMOVSD      X1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
-	JMP         group554
+	JMP         group
 
-smaller555:
+other544:
 	VZEROUPPER
 	RET
 
@@ -6308,7 +9971,7 @@ TEXT ·recurScalar(SB), $0-56
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop558:
+loop547:
 	MOVQ CX, SI
 
 destinations:
@@ -6384,6 +10047,6 @@ store:
 	ADDQ   $0x40, AX
 	ADDQ   $0x00000001, BX
 	CMPQ   BX, $0x00000010
-	JNE    loop558
+	JNE    loop547
 	VZEROUPPER
 	RET

@@ -59,7 +59,8 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 		set.Decay(tile, decays, state)
 		set.DecaySerial(tile, decays, state)
 	}
-	normals.misses = nil // its address differs from run to run
+	clear(normals.misses) // a set may scribble past the entries that it reports
+	normals.misses = nil  // its address differs from run to run
 
 	terms := guarded[Term](a, 2*p)
 	for i := range terms {

@@ -27,8 +27,9 @@ type xoshiro [4][Lanes]uint64
 // the area that the rectangles leave over.
 type Normals struct {
 	state  xoshiro
-	spare  [Lanes]stream.Stream
+	spare  [Lanes]leftOvers
 	misses []uint64
+	widths *[layers]float64
 	ahead  *jumpAhead // over one lane of a serial tile
 }
 
@@ -37,7 +38,7 @@ func (n *Normals) Seed(lane int, s stream.Stream) {
 	for i := range n.state {
 		n.state[i][lane] = s.Uint64()
 	}
-	n.spare[lane] = s
+	n.spare[lane].seed(s)
 }
 
 // Fill draws Steps normals in each lane for one row after another.
@@ -74,14 +75,17 @@ func (n *Normals) fillRectangles(set *Set, tile []Row, draws []Draw) (misses []u
 	if len(n.misses) < len(draws)*Steps {
 		n.misses = make([]uint64, len(draws)*Steps)
 	}
-	return n.misses[:set.normals(tile, draws, &n.state, &theZiggurat().widths, n.misses)]
+	if n.widths == nil {
+		n.widths = &theZiggurat().widths
+	}
+	return n.misses[:set.normals(tile, draws, &n.state, n.widths, n.misses)]
 }
 
 // redraw fills one lane of a slot that fell in no rectangle.
-func redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *stream.Stream) {
+func redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *leftOvers) {
 	slot := miss >> 8
 	draw, step := draws[slot/Steps], slot%Steps
-	tile[draw.Row][step][lane] = draw.Scale * theZiggurat().leftOver(spare)
+	tile[draw.Row][step][lane] = draw.Scale * spare.next()
 }
 
 // ziggurat divides the area under f(x) = exp(-x²/2).
@@ -102,6 +106,8 @@ type edge struct {
 	// Walker's alias method picks an edge by the area of its envelope.
 	keep  float64
 	alias int
+
+	_ [8]byte // fills a cache line
 }
 
 var theZiggurat = sync.OnceValue(func() *ziggurat {
@@ -171,33 +177,85 @@ func buildAliases(edges []edge) {
 	}
 }
 
-// leftOver draws from the part of the density outside the rectangles, by
-// rejection from an exponential over the tail and a triangle over each other edge.
-func (z *ziggurat) leftOver(s *stream.Stream) float64 {
-	for {
+// maxAttempts is the size of the largest batch of left-over draws.
+const maxAttempts = 64
+
+// leftOvers draws from the part of the density outside the rectangles, by rejection
+// from an exponential over the tail and a triangle over each other edge.
+//
+// The edges are read too seldom to stay in the cache, so it works in batches, whose
+// reads overlap. The batches grow slowly, so that a short path wastes few draws.
+// Their size does not affect the values.
+type leftOvers struct {
+	stream      stream.Stream
+	batches     int // so far
+	used, count int // of values
+	values      [maxAttempts]float64
+}
+
+// attempt is a point under the envelope of an edge.
+type attempt struct {
+	edge       int
+	choice     float64 // between the edge and its alias
+	sign, u, v float64
+}
+
+func (l *leftOvers) seed(s stream.Stream) {
+	l.stream = s
+	l.batches = 0
+	l.used, l.count = 0, 0
+}
+
+func (l *leftOvers) next() float64 {
+	for l.used == l.count {
+		l.refill()
+	}
+	l.used++
+	return l.values[l.used-1]
+}
+
+func (l *leftOvers) refill() {
+	edges, s := theZiggurat().edges, &l.stream
+	l.batches++
+	attempts := make([]attempt, maxAttempts)[:min(l.batches, maxAttempts)]
+	for k := range attempts {
 		r := s.Uint64()
-		i := int(r >> (64 - layerBits))
-		if i >= len(z.edges) {
-			continue
+		for int(r>>(64-layerBits)) >= len(edges) {
+			r = s.Uint64()
 		}
-		sign := math.Float64frombits(r << 63)
-		if s.Uniform() >= z.edges[i].keep {
-			i = z.edges[i].alias
+		a := &attempts[k]
+		a.edge = int(r >> (64 - layerBits))
+		a.sign = math.Float64frombits(r << 63)
+		a.choice = s.Uniform()
+		a.u, a.v = s.Uniform(), s.Uniform()
+	}
+	for k := range attempts { // a short loop with no branch, so that many reads are under way
+		a := &attempts[k]
+		edge, alias := a.edge, edges[a.edge].alias
+		if a.choice >= edges[edge].keep {
+			edge = alias
 		}
-		e := &z.edges[i]
-		if i == 0 {
-			beyond := s.Exponential() / e.x
-			if beyond*beyond < 2*s.Exponential() {
-				return math.Copysign(e.x+beyond, sign)
-			}
-			continue
+		a.edge = edge
+	}
+
+	l.used, l.count = 0, 0
+	for _, a := range attempts {
+		e := &edges[a.edge]
+		var x float64
+		var under bool
+		if a.edge == 0 {
+			beyond := -fmath.Log(a.u) / e.x
+			x = e.x + beyond
+			under = beyond*beyond < -2*fmath.Log(a.v)
+		} else {
+			across := float64((1 + e.bulge) * min(a.u, a.v))
+			up := float64((1 + e.bulge) * (1 - max(a.u, a.v)))
+			x = math.FMA(across, e.dx, e.x)
+			under = across+up < 1-e.bulge || math.FMA(up, e.dy, e.y) < fmath.Exp(-x*x/2)
 		}
-		u, v := s.Uniform(), s.Uniform()
-		across := float64((1 + e.bulge) * min(u, v))
-		up := float64((1 + e.bulge) * (1 - max(u, v)))
-		x := math.FMA(across, e.dx, e.x)
-		if across+up < 1-e.bulge || math.FMA(up, e.dy, e.y) < fmath.Exp(-x*x/2) {
-			return math.Copysign(x, sign)
+		if under {
+			l.values[l.count] = math.Copysign(x, a.sign)
+			l.count++
 		}
 	}
 }

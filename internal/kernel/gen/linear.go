@@ -8,83 +8,129 @@ import (
 
 // decay takes the processes in groups, as large as remain. Each step of a
 // process waits for the one before, so the others fill the gap.
-//
-// With combine, each row also takes one term before it is stored.
-func (w width) decay(combine bool) {
-	var term reg.Register
-	if combine {
-		w.function("decayCombine", "func(tile, decays, state, terms []byte)")
-		term = base("terms")
-	} else {
-		w.function("decay", "func(tile, decays, state []byte)")
-	}
-	tile := base("tile")
-	decay := base("decays")
-	state := base("state")
-	left := length("decays")
-	for _, group := range w.chains {
-		loop, done := newLabel("group"), newLabel("smaller")
-		Label(loop)
-		CMPQ(left, U8(group))
-		JLT(LabelRef(done))
-
-		p := &pool{width: w}
-		rates := p.take(group)
-		y := p.take(group * w.parts)
-		d := p.one()
-		rows := make([]reg.Register, group)
-		for i := range rows {
-			rows[i] = rowAddress(tile, mem(decay, i*entryBytes))
-			w.broadcast(mem(decay, i*entryBytes+8), rates[i])
-		}
-		var weights []reg.VecPhysical
-		var sources []reg.Register
-		if combine {
-			weights = p.take(group)
-			for i, weight := range weights {
-				w.broadcast(mem(term, i*entryBytes+8), weight)
-				sources = append(sources, slotOffset(mem(term, i*entryBytes+4)))
-				ADDQ(tile, sources[i])
-			}
-			ADDQ(U32(group*entryBytes), term)
-		}
-		for i := range y {
-			w.move(mem(state, w.offset(i)), y[i])
-		}
-		lanes := 1 // that go one after another
-		if w.scalar {
-			lanes = vecBytes / 8
-		}
-		count(lanes, 1, func(reg.Register) {
-			count(steps*vecBytes, vecBytes, func(step reg.Register) {
-				for i := range y {
-					slot := indexed(rows[i/w.parts], step, w.offset(i%w.parts))
-					w.move(slot, d)
-					w.multiplyAdd(rates[i/w.parts], y[i], d)
-					w.add(d, y[i], y[i])
-					if combine {
-						w.multiplyAdd(indexed(sources[i/w.parts], step, w.offset(i%w.parts)), weights[i/w.parts], d)
-					}
-					w.move(d, slot)
-				}
-			})
-			if w.scalar {
-				for _, row := range rows {
-					ADDQ(U8(8), row)
-				}
-			}
-		})
-		for i := range y {
-			w.move(y[i], mem(state, w.offset(i)))
-		}
-
-		ADDQ(U32(group*entryBytes), decay)
-		ADDQ(U32(group*vecBytes), state)
-		SUBQ(U8(group), left)
-		JMP(LabelRef(loop))
-		Label(done)
+func (w width) decay() {
+	w.function("decay", "func(tile, decays, state []byte)")
+	d := w.newDecays()
+	for _, size := range w.chains {
+		d.group(size, 0)
 	}
 	leave()
+}
+
+// decayCombine is decay, but each row also takes one term before it is stored. The
+// loop is short of loads and stores, so it prefers groups whose terms have the same
+// source, as the indicators of a factor do.
+func (w width) decayCombine() {
+	w.function("decayCombine", "func(tile, decays, state, terms []byte)")
+	term := base("terms")
+	d := w.newDecays()
+	d.term = term
+	for _, size := range w.sharing {
+		d.group(size, 1)
+	}
+	for _, size := range w.chains {
+		if size <= 4 { // or too few registers are left for the addresses
+			d.group(size, size)
+		}
+	}
+	leave()
+}
+
+// decays holds the registers that pass through the lists of decay and decayCombine.
+type decays struct {
+	width
+	tile, decay, state, term, left reg.Register
+}
+
+func (w width) newDecays() *decays {
+	d := &decays{width: w, tile: base("tile"), decay: base("decays"), state: base("state"), left: length("decays")}
+	Label("group")
+	return d
+}
+
+// group does the next size processes, whose terms read the given number of sources: none,
+// one for all, or one each. It then jumps back for another group. If the next processes
+// are not like that, it falls through.
+func (d *decays) group(size, sourceCount int) {
+	w, other := d.width, newLabel("other")
+	CMPQ(d.left, U8(size))
+	JLT(LabelRef(other))
+	shared := sourceCount == 1 && size > 1
+	if shared {
+		source := GP32()
+		MOVL(mem(d.term, 4), source)
+		for i := 1; i < size; i++ {
+			CMPL(mem(d.term, i*entryBytes+4), source)
+			JNE(LabelRef(other))
+		}
+	}
+
+	p := &pool{width: w}
+	rates := p.take(size)
+	y := p.take(size * w.parts)
+	increment := p.one()
+	rows := make([]reg.Register, size)
+	for i := range rows {
+		rows[i] = rowAddress(d.tile, mem(d.decay, i*entryBytes))
+		w.broadcast(mem(d.decay, i*entryBytes+8), rates[i])
+	}
+	var weights, common []reg.VecPhysical
+	sources := make([]reg.Register, sourceCount)
+	for i := range sources {
+		sources[i] = slotOffset(mem(d.term, i*entryBytes+4))
+		ADDQ(d.tile, sources[i])
+	}
+	if sourceCount > 0 {
+		weights = p.take(size)
+		for i, weight := range weights {
+			w.broadcast(mem(d.term, i*entryBytes+8), weight)
+		}
+		ADDQ(U32(size*entryBytes), d.term)
+	}
+	if shared {
+		common = p.take(w.parts)
+	}
+	for i := range y {
+		w.move(mem(d.state, w.offset(i)), y[i])
+	}
+	lanes := 1 // that go one after another
+	if w.scalar {
+		lanes = vecBytes / 8
+	}
+	count(lanes, 1, func(reg.Register) {
+		count(steps*vecBytes, vecBytes, func(step reg.Register) {
+			for part, x := range common {
+				w.move(indexed(sources[0], step, w.offset(part)), x)
+			}
+			for i := range y {
+				process, part := i/w.parts, i%w.parts
+				slot := indexed(rows[process], step, w.offset(part))
+				w.move(slot, increment)
+				w.multiplyAdd(rates[process], y[i], increment)
+				w.add(increment, y[i], y[i])
+				if shared {
+					w.multiplyAdd(common[part], weights[process], increment)
+				} else if sourceCount > 0 {
+					w.multiplyAdd(indexed(sources[process], step, w.offset(part)), weights[process], increment)
+				}
+				w.move(increment, slot)
+			}
+		})
+		if w.scalar {
+			for _, row := range rows {
+				ADDQ(U8(8), row)
+			}
+		}
+	})
+	for i := range y {
+		w.move(y[i], mem(d.state, w.offset(i)))
+	}
+
+	ADDQ(U32(size*entryBytes), d.decay)
+	ADDQ(U32(size*vecBytes), d.state)
+	SUBQ(U8(size), d.left)
+	JMP(LabelRef("group"))
+	Label(other)
 }
 
 // combine applies the whole list to a few steps at a time, holding each

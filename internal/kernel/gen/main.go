@@ -36,7 +36,8 @@ type width struct {
 	registers int   // vector registers
 	block     int   // side of a register block of products
 	chains    []int // how many processes decay side by side, to hide latency
-	prefetch  bool  // whether products fetch ahead, which is measured only for AVX2
+	sharing   []int // the same, where their terms have one source
+	prefetch  bool  // whether products fetch ahead, which gains nothing with AVX-512
 	scalar    bool  // a register holds one lane, for serial tiles
 }
 
@@ -67,14 +68,12 @@ func main() {
 
 func describeKernel() {
 	for _, w := range []width{
-		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}, prefetch: true},
-		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}},
+		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}, sharing: []int{3}, prefetch: true},
+		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}, sharing: []int{6, 5, 4}},
 	} {
 		w.normals()
-		w.decay(false)
-		if !w.wide() { // the longer chains of AVX-512 leave too few registers for addresses
-			w.decay(true)
-		}
+		w.decay()
+		w.decayCombine()
 		w.combine()
 		w.recur()
 		w.norms()
@@ -85,7 +84,7 @@ func describeKernel() {
 		w.exp()
 	}
 	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
-	scalar.decay(false)
+	scalar.decay()
 	scalar.recur()
 }
 
