@@ -186,7 +186,7 @@ func (e *Euler) advance(done int64, steps int) {
 	if e.serial {
 		e.observeSerial()
 	} else {
-		e.observe()
+		e.observe(e.substeps == 1 && steps == kernel.Steps)
 	}
 	for k := steps; k < e.stepsPerTile(); k++ {
 		for row := range e.scheme.observed {
@@ -244,8 +244,9 @@ func (e *Euler) addJumps(done int64, steps int) {
 	}
 }
 
-// observe adds the drift to the diffusion and the jumps, and applies the paths.
-func (e *Euler) observe() {
+// observe adds the drift to the diffusion and the jumps, and applies the paths. If
+// the tile is final, and so goes to the sums as it stands, it may also measure it for them.
+func (e *Euler) observe(final bool) {
 	s, tile := e.scheme, e.tile
 	firstLeaf := len(s.decays) - len(s.loadings)
 	if firstLeaf > 0 {
@@ -261,8 +262,15 @@ func (e *Euler) observe() {
 	if len(s.paths) > 0 {
 		e.set.Combine(tile, s.paths)
 	}
-	if len(s.loadings) > 0 {
-		e.set.DecayCombine(tile, s.decays[firstLeaf:], e.state[firstLeaf:], s.loadings)
+	if len(s.loadings) == 0 {
+		return
+	}
+	leaves, state, f := s.decays[firstLeaf:], e.state[firstLeaf:], &e.sums
+	f.measured = final && s.leavesObserved && e.set.DecayNorms != nil && len(f.vectorSums) > 0
+	if f.measured {
+		e.set.DecayNorms(tile, leaves, state, s.loadings, f.squaredNorms, f.vectorSums[0].limit, &f.over)
+	} else {
+		e.set.DecayCombine(tile, leaves, state, s.loadings)
 	}
 }
 

@@ -34,6 +34,7 @@ type fusedSums struct {
 	jumpSteps  [Lanes]int64 // steps that hold a jump
 
 	squaredNorms *kernel.Row
+	measured     bool        // squaredNorms and over are already those of the next tile
 	over         kernel.Mask // the steps above the latest limit
 	increment    []float64
 	total        covest.Triangle
@@ -142,6 +143,7 @@ func newEstimates(count, p int) []covest.Estimate {
 
 // reset starts the given number of replicates. A single one comes in serial tiles.
 func (f *fusedSums) reset(replicates int) {
+	f.measured = false
 	f.serial = replicates == 1
 	f.lanes = replicates
 	if f.serial {
@@ -166,7 +168,10 @@ func (f *fusedSums) add(rows []kernel.Row, jumped *kernel.Mask) (work int) {
 		return 0
 	}
 	jumped.Count(&f.jumpSteps, jumped)
-	f.set.Norms(rows, f.squaredNorms, f.vectorSums[0].limit, &f.over)
+	if !f.measured {
+		f.set.Norms(rows, f.squaredNorms, f.vectorSums[0].limit, &f.over)
+	}
+	f.measured = false
 	anyOver := f.over != kernel.Mask{}
 	if anyOver && f.highest*f.highest > f.ceiling {
 		work = f.addLarge(rows, jumped)

@@ -24,6 +24,8 @@ type eulerScheme struct {
 	// The row map's terms are split in two. Each of the loadings belongs to one of
 	// the last decays, in order, and the paths are the rest.
 	paths, loadings []kernel.Term
+	// leavesObserved says that those last decays are the observables, in order.
+	leavesObserved bool
 }
 
 func newEulerScheme(m *Model, g Grid) (*eulerScheme, error) {
@@ -150,6 +152,10 @@ func (s *eulerScheme) splitLoadings() {
 		leafDecays = append(leafDecays, d)
 		leafStarts = append(leafStarts, s.decayStart[i])
 		s.loadings = append(s.loadings, lastIncoming[d.Row])
+	}
+	s.leavesObserved = len(leafDecays) == s.observed
+	for i, d := range leafDecays {
+		s.leavesObserved = s.leavesObserved && d.Row == int64(i)
 	}
 	s.decays = slices.Concat(decays, leafDecays)
 	s.decayStart = slices.Concat(starts, leafStarts)

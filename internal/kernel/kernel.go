@@ -102,6 +102,8 @@ type Set struct {
 	// Norms stores each step's sum of squares over the rows, and marks in over
 	// those that are not at most limit.
 	Norms func(rows []Row, norms *Row, limit float64, over *Mask)
+	// DecayNorms, if not nil, is DecayCombine and then Norms of the decays' rows, in one pass.
+	DecayNorms func(tile []Row, decays []Decay, state []Vec, terms []Term, norms *Row, limit float64, over *Mask)
 	// Drop marks the given norms as Norms does, and zeroes the marked steps.
 	Drop func(rows []Row, norms *Row, limit float64, over *Mask)
 	// Execute does the code for each step from from up to to, which is larger. It

@@ -41,6 +41,7 @@ func init() {
 		products:    productsAVX512,
 
 		decayCombine: decayCombineAVX512,
+		DecayNorms:   decayNormsAVX512,
 	})
 }
 
@@ -61,6 +62,7 @@ func productsAVX2(sums []Vec, a, b []Row)
 
 func decayAVX512(tile []Row, decays []Decay, state []Vec)
 func decayCombineAVX512(tile []Row, decays []Decay, state []Vec, terms []Term)
+func decayNormsAVX512(tile []Row, decays []Decay, state []Vec, terms []Term, norms *Row, limit float64, over *Mask)
 func combineAVX512(tile []Row, terms []Term)
 func recurAVX512(tile []Row, terms []Term)
 func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)

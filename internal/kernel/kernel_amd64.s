@@ -7112,6 +7112,504 @@ other282:
 	VZEROUPPER
 	RET
 
+// func decayNormsAVX512(tile []byte, decays []byte, state []byte, terms []byte, norms *byte, limit float64, over *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·decayNormsAVX512(SB), $0-120
+	VXORPD  Z0, Z0, Z0
+	MOVQ    norms+96(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD Z0, 192(AX)
+	VMOVUPD Z0, 256(AX)
+	VMOVUPD Z0, 320(AX)
+	VMOVUPD Z0, 384(AX)
+	VMOVUPD Z0, 448(AX)
+	VMOVUPD Z0, 512(AX)
+	VMOVUPD Z0, 576(AX)
+	VMOVUPD Z0, 640(AX)
+	VMOVUPD Z0, 704(AX)
+	VMOVUPD Z0, 768(AX)
+	VMOVUPD Z0, 832(AX)
+	VMOVUPD Z0, 896(AX)
+	VMOVUPD Z0, 960(AX)
+	MOVQ    terms_base+72(FP), CX
+	MOVQ    tile_base+0(FP), DX
+	MOVQ    decays_base+24(FP), BX
+	MOVQ    state_base+48(FP), SI
+	MOVQ    decays_len+32(FP), DI
+
+group:
+	CMPQ         DI, $0x06
+	JLT          other284
+	MOVL         4(CX), R8
+	CMPL         20(CX), R8
+	JNE          other284
+	CMPL         36(CX), R8
+	JNE          other284
+	CMPL         52(CX), R8
+	JNE          other284
+	CMPL         68(CX), R8
+	JNE          other284
+	CMPL         84(CX), R8
+	JNE          other284
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	IMUL3Q       $0x00000440, 16(BX), R9
+	ADDQ         DX, R9
+	VBROADCASTSD 24(BX), Z1
+	IMUL3Q       $0x00000440, 32(BX), R10
+	ADDQ         DX, R10
+	VBROADCASTSD 40(BX), Z2
+	IMUL3Q       $0x00000440, 48(BX), R11
+	ADDQ         DX, R11
+	VBROADCASTSD 56(BX), Z3
+	IMUL3Q       $0x00000440, 64(BX), R12
+	ADDQ         DX, R12
+	VBROADCASTSD 72(BX), Z4
+	IMUL3Q       $0x00000440, 80(BX), R13
+	ADDQ         DX, R13
+	VBROADCASTSD 88(BX), Z5
+	MOVL         4(CX), R14
+	SHLQ         $0x06, R14
+	ADDQ         DX, R14
+	VBROADCASTSD 8(CX), Z13
+	VBROADCASTSD 24(CX), Z14
+	VBROADCASTSD 40(CX), Z15
+	VBROADCASTSD 56(CX), Z16
+	VBROADCASTSD 72(CX), Z17
+	VBROADCASTSD 88(CX), Z18
+	ADDQ         $0x00000060, CX
+	VMOVUPD      (SI), Z6
+	VMOVUPD      64(SI), Z7
+	VMOVUPD      128(SI), Z8
+	VMOVUPD      192(SI), Z9
+	VMOVUPD      256(SI), Z10
+	VMOVUPD      320(SI), Z11
+	XORQ         R15, R15
+	XORQ         R15, R15
+
+loop285:
+	VMOVUPD     (AX)(R15*1), Z20
+	VMOVUPD     (R14)(R15*1), Z19
+	VMOVUPD     (R8)(R15*1), Z12
+	VFMADD231PD Z0, Z6, Z12
+	VADDPD      Z12, Z6, Z6
+	VFMADD231PD Z19, Z13, Z12
+	VMOVUPD     Z12, (R8)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     (R9)(R15*1), Z12
+	VFMADD231PD Z1, Z7, Z12
+	VADDPD      Z12, Z7, Z7
+	VFMADD231PD Z19, Z14, Z12
+	VMOVUPD     Z12, (R9)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     (R10)(R15*1), Z12
+	VFMADD231PD Z2, Z8, Z12
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z19, Z15, Z12
+	VMOVUPD     Z12, (R10)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     (R11)(R15*1), Z12
+	VFMADD231PD Z3, Z9, Z12
+	VADDPD      Z12, Z9, Z9
+	VFMADD231PD Z19, Z16, Z12
+	VMOVUPD     Z12, (R11)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     (R12)(R15*1), Z12
+	VFMADD231PD Z4, Z10, Z12
+	VADDPD      Z12, Z10, Z10
+	VFMADD231PD Z19, Z17, Z12
+	VMOVUPD     Z12, (R12)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     (R13)(R15*1), Z12
+	VFMADD231PD Z5, Z11, Z12
+	VADDPD      Z12, Z11, Z11
+	VFMADD231PD Z19, Z18, Z12
+	VMOVUPD     Z12, (R13)(R15*1)
+	VFMADD231PD Z12, Z12, Z20
+	VMOVUPD     Z20, (AX)(R15*1)
+	ADDQ        $0x00000040, R15
+	CMPQ        R15, $0x00000400
+	JNE         loop285
+	VMOVUPD     Z6, (SI)
+	VMOVUPD     Z7, 64(SI)
+	VMOVUPD     Z8, 128(SI)
+	VMOVUPD     Z9, 192(SI)
+	VMOVUPD     Z10, 256(SI)
+	VMOVUPD     Z11, 320(SI)
+	ADDQ        $0x00000060, BX
+	ADDQ        $0x00000180, SI
+	SUBQ        $0x06, DI
+	JMP         group
+
+other284:
+	CMPQ         DI, $0x05
+	JLT          other286
+	MOVL         4(CX), R8
+	CMPL         20(CX), R8
+	JNE          other286
+	CMPL         36(CX), R8
+	JNE          other286
+	CMPL         52(CX), R8
+	JNE          other286
+	CMPL         68(CX), R8
+	JNE          other286
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	IMUL3Q       $0x00000440, 16(BX), R9
+	ADDQ         DX, R9
+	VBROADCASTSD 24(BX), Z1
+	IMUL3Q       $0x00000440, 32(BX), R10
+	ADDQ         DX, R10
+	VBROADCASTSD 40(BX), Z2
+	IMUL3Q       $0x00000440, 48(BX), R11
+	ADDQ         DX, R11
+	VBROADCASTSD 56(BX), Z3
+	IMUL3Q       $0x00000440, 64(BX), R12
+	ADDQ         DX, R12
+	VBROADCASTSD 72(BX), Z4
+	MOVL         4(CX), R13
+	SHLQ         $0x06, R13
+	ADDQ         DX, R13
+	VBROADCASTSD 8(CX), Z11
+	VBROADCASTSD 24(CX), Z12
+	VBROADCASTSD 40(CX), Z13
+	VBROADCASTSD 56(CX), Z14
+	VBROADCASTSD 72(CX), Z15
+	ADDQ         $0x00000050, CX
+	VMOVUPD      (SI), Z5
+	VMOVUPD      64(SI), Z6
+	VMOVUPD      128(SI), Z7
+	VMOVUPD      192(SI), Z8
+	VMOVUPD      256(SI), Z9
+	XORQ         R14, R14
+	XORQ         R14, R14
+
+loop287:
+	VMOVUPD     (AX)(R14*1), Z17
+	VMOVUPD     (R13)(R14*1), Z16
+	VMOVUPD     (R8)(R14*1), Z10
+	VFMADD231PD Z0, Z5, Z10
+	VADDPD      Z10, Z5, Z5
+	VFMADD231PD Z16, Z11, Z10
+	VMOVUPD     Z10, (R8)(R14*1)
+	VFMADD231PD Z10, Z10, Z17
+	VMOVUPD     (R9)(R14*1), Z10
+	VFMADD231PD Z1, Z6, Z10
+	VADDPD      Z10, Z6, Z6
+	VFMADD231PD Z16, Z12, Z10
+	VMOVUPD     Z10, (R9)(R14*1)
+	VFMADD231PD Z10, Z10, Z17
+	VMOVUPD     (R10)(R14*1), Z10
+	VFMADD231PD Z2, Z7, Z10
+	VADDPD      Z10, Z7, Z7
+	VFMADD231PD Z16, Z13, Z10
+	VMOVUPD     Z10, (R10)(R14*1)
+	VFMADD231PD Z10, Z10, Z17
+	VMOVUPD     (R11)(R14*1), Z10
+	VFMADD231PD Z3, Z8, Z10
+	VADDPD      Z10, Z8, Z8
+	VFMADD231PD Z16, Z14, Z10
+	VMOVUPD     Z10, (R11)(R14*1)
+	VFMADD231PD Z10, Z10, Z17
+	VMOVUPD     (R12)(R14*1), Z10
+	VFMADD231PD Z4, Z9, Z10
+	VADDPD      Z10, Z9, Z9
+	VFMADD231PD Z16, Z15, Z10
+	VMOVUPD     Z10, (R12)(R14*1)
+	VFMADD231PD Z10, Z10, Z17
+	VMOVUPD     Z17, (AX)(R14*1)
+	ADDQ        $0x00000040, R14
+	CMPQ        R14, $0x00000400
+	JNE         loop287
+	VMOVUPD     Z5, (SI)
+	VMOVUPD     Z6, 64(SI)
+	VMOVUPD     Z7, 128(SI)
+	VMOVUPD     Z8, 192(SI)
+	VMOVUPD     Z9, 256(SI)
+	ADDQ        $0x00000050, BX
+	ADDQ        $0x00000140, SI
+	SUBQ        $0x05, DI
+	JMP         group
+
+other286:
+	CMPQ         DI, $0x04
+	JLT          other288
+	MOVL         4(CX), R8
+	CMPL         20(CX), R8
+	JNE          other288
+	CMPL         36(CX), R8
+	JNE          other288
+	CMPL         52(CX), R8
+	JNE          other288
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	IMUL3Q       $0x00000440, 16(BX), R9
+	ADDQ         DX, R9
+	VBROADCASTSD 24(BX), Z1
+	IMUL3Q       $0x00000440, 32(BX), R10
+	ADDQ         DX, R10
+	VBROADCASTSD 40(BX), Z2
+	IMUL3Q       $0x00000440, 48(BX), R11
+	ADDQ         DX, R11
+	VBROADCASTSD 56(BX), Z3
+	MOVL         4(CX), R12
+	SHLQ         $0x06, R12
+	ADDQ         DX, R12
+	VBROADCASTSD 8(CX), Z9
+	VBROADCASTSD 24(CX), Z10
+	VBROADCASTSD 40(CX), Z11
+	VBROADCASTSD 56(CX), Z12
+	ADDQ         $0x00000040, CX
+	VMOVUPD      (SI), Z4
+	VMOVUPD      64(SI), Z5
+	VMOVUPD      128(SI), Z6
+	VMOVUPD      192(SI), Z7
+	XORQ         R13, R13
+	XORQ         R13, R13
+
+loop289:
+	VMOVUPD     (AX)(R13*1), Z14
+	VMOVUPD     (R12)(R13*1), Z13
+	VMOVUPD     (R8)(R13*1), Z8
+	VFMADD231PD Z0, Z4, Z8
+	VADDPD      Z8, Z4, Z4
+	VFMADD231PD Z13, Z9, Z8
+	VMOVUPD     Z8, (R8)(R13*1)
+	VFMADD231PD Z8, Z8, Z14
+	VMOVUPD     (R9)(R13*1), Z8
+	VFMADD231PD Z1, Z5, Z8
+	VADDPD      Z8, Z5, Z5
+	VFMADD231PD Z13, Z10, Z8
+	VMOVUPD     Z8, (R9)(R13*1)
+	VFMADD231PD Z8, Z8, Z14
+	VMOVUPD     (R10)(R13*1), Z8
+	VFMADD231PD Z2, Z6, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z13, Z11, Z8
+	VMOVUPD     Z8, (R10)(R13*1)
+	VFMADD231PD Z8, Z8, Z14
+	VMOVUPD     (R11)(R13*1), Z8
+	VFMADD231PD Z3, Z7, Z8
+	VADDPD      Z8, Z7, Z7
+	VFMADD231PD Z13, Z12, Z8
+	VMOVUPD     Z8, (R11)(R13*1)
+	VFMADD231PD Z8, Z8, Z14
+	VMOVUPD     Z14, (AX)(R13*1)
+	ADDQ        $0x00000040, R13
+	CMPQ        R13, $0x00000400
+	JNE         loop289
+	VMOVUPD     Z4, (SI)
+	VMOVUPD     Z5, 64(SI)
+	VMOVUPD     Z6, 128(SI)
+	VMOVUPD     Z7, 192(SI)
+	ADDQ        $0x00000040, BX
+	ADDQ        $0x00000100, SI
+	SUBQ        $0x04, DI
+	JMP         group
+
+other288:
+	CMPQ         DI, $0x03
+	JLT          other290
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	IMUL3Q       $0x00000440, 16(BX), R9
+	ADDQ         DX, R9
+	VBROADCASTSD 24(BX), Z1
+	IMUL3Q       $0x00000440, 32(BX), R10
+	ADDQ         DX, R10
+	VBROADCASTSD 40(BX), Z2
+	MOVL         4(CX), R11
+	SHLQ         $0x06, R11
+	ADDQ         DX, R11
+	MOVL         20(CX), R12
+	SHLQ         $0x06, R12
+	ADDQ         DX, R12
+	MOVL         36(CX), R13
+	SHLQ         $0x06, R13
+	ADDQ         DX, R13
+	VBROADCASTSD 8(CX), Z7
+	VBROADCASTSD 24(CX), Z8
+	VBROADCASTSD 40(CX), Z9
+	ADDQ         $0x00000030, CX
+	VMOVUPD      (SI), Z3
+	VMOVUPD      64(SI), Z4
+	VMOVUPD      128(SI), Z5
+	XORQ         R14, R14
+	XORQ         R14, R14
+
+loop291:
+	VMOVUPD     (AX)(R14*1), Z10
+	VMOVUPD     (R8)(R14*1), Z6
+	VFMADD231PD Z0, Z3, Z6
+	VADDPD      Z6, Z3, Z3
+	VFMADD231PD (R11)(R14*1), Z7, Z6
+	VMOVUPD     Z6, (R8)(R14*1)
+	VFMADD231PD Z6, Z6, Z10
+	VMOVUPD     (R9)(R14*1), Z6
+	VFMADD231PD Z1, Z4, Z6
+	VADDPD      Z6, Z4, Z4
+	VFMADD231PD (R12)(R14*1), Z8, Z6
+	VMOVUPD     Z6, (R9)(R14*1)
+	VFMADD231PD Z6, Z6, Z10
+	VMOVUPD     (R10)(R14*1), Z6
+	VFMADD231PD Z2, Z5, Z6
+	VADDPD      Z6, Z5, Z5
+	VFMADD231PD (R13)(R14*1), Z9, Z6
+	VMOVUPD     Z6, (R10)(R14*1)
+	VFMADD231PD Z6, Z6, Z10
+	VMOVUPD     Z10, (AX)(R14*1)
+	ADDQ        $0x00000040, R14
+	CMPQ        R14, $0x00000400
+	JNE         loop291
+	VMOVUPD     Z3, (SI)
+	VMOVUPD     Z4, 64(SI)
+	VMOVUPD     Z5, 128(SI)
+	ADDQ        $0x00000030, BX
+	ADDQ        $0x000000c0, SI
+	SUBQ        $0x03, DI
+	JMP         group
+
+other290:
+	CMPQ         DI, $0x02
+	JLT          other292
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	IMUL3Q       $0x00000440, 16(BX), R9
+	ADDQ         DX, R9
+	VBROADCASTSD 24(BX), Z1
+	MOVL         4(CX), R10
+	SHLQ         $0x06, R10
+	ADDQ         DX, R10
+	MOVL         20(CX), R11
+	SHLQ         $0x06, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 8(CX), Z5
+	VBROADCASTSD 24(CX), Z6
+	ADDQ         $0x00000020, CX
+	VMOVUPD      (SI), Z2
+	VMOVUPD      64(SI), Z3
+	XORQ         R12, R12
+	XORQ         R12, R12
+
+loop293:
+	VMOVUPD     (AX)(R12*1), Z7
+	VMOVUPD     (R8)(R12*1), Z4
+	VFMADD231PD Z0, Z2, Z4
+	VADDPD      Z4, Z2, Z2
+	VFMADD231PD (R10)(R12*1), Z5, Z4
+	VMOVUPD     Z4, (R8)(R12*1)
+	VFMADD231PD Z4, Z4, Z7
+	VMOVUPD     (R9)(R12*1), Z4
+	VFMADD231PD Z1, Z3, Z4
+	VADDPD      Z4, Z3, Z3
+	VFMADD231PD (R11)(R12*1), Z6, Z4
+	VMOVUPD     Z4, (R9)(R12*1)
+	VFMADD231PD Z4, Z4, Z7
+	VMOVUPD     Z7, (AX)(R12*1)
+	ADDQ        $0x00000040, R12
+	CMPQ        R12, $0x00000400
+	JNE         loop293
+	VMOVUPD     Z2, (SI)
+	VMOVUPD     Z3, 64(SI)
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x02, DI
+	JMP         group
+
+other292:
+	CMPQ         DI, $0x01
+	JLT          other294
+	IMUL3Q       $0x00000440, (BX), R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(BX), Z0
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z3
+	ADDQ         $0x00000010, CX
+	VMOVUPD      (SI), Z1
+	XORQ         R10, R10
+	XORQ         R10, R10
+
+loop295:
+	VMOVUPD     (AX)(R10*1), Z4
+	VMOVUPD     (R8)(R10*1), Z2
+	VFMADD231PD Z0, Z1, Z2
+	VADDPD      Z2, Z1, Z1
+	VFMADD231PD (R9)(R10*1), Z3, Z2
+	VMOVUPD     Z2, (R8)(R10*1)
+	VFMADD231PD Z2, Z2, Z4
+	VMOVUPD     Z4, (AX)(R10*1)
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, $0x00000400
+	JNE         loop295
+	VMOVUPD     Z1, (SI)
+	ADDQ        $0x00000010, BX
+	ADDQ        $0x00000040, SI
+	SUBQ        $0x01, DI
+	JMP         group
+
+other294:
+	VBROADCASTSD limit+104(FP), Z0
+	MOVQ         over+112(FP), CX
+	VMOVUPD      (AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, (CX)
+	VMOVUPD      64(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 1(CX)
+	VMOVUPD      128(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 2(CX)
+	VMOVUPD      192(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 3(CX)
+	VMOVUPD      256(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 4(CX)
+	VMOVUPD      320(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 5(CX)
+	VMOVUPD      384(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 6(CX)
+	VMOVUPD      448(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 7(CX)
+	VMOVUPD      512(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 8(CX)
+	VMOVUPD      576(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 9(CX)
+	VMOVUPD      640(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 10(CX)
+	VMOVUPD      704(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 11(CX)
+	VMOVUPD      768(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 12(CX)
+	VMOVUPD      832(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 13(CX)
+	VMOVUPD      896(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 14(CX)
+	VMOVUPD      960(AX), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KMOVB        K1, 15(CX)
+	VZEROUPPER
+	RET
+
 // func combineAVX512(tile []byte, terms []byte)
 // Requires: AVX, AVX512F
 TEXT ·combineAVX512(SB), $0-48
@@ -7204,7 +7702,7 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop284:
+loop296:
 	MOVQ CX, SI
 
 destinations:
@@ -7280,7 +7778,7 @@ store:
 	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop284
+	JNE     loop296
 	VZEROUPPER
 	RET
 
@@ -7312,7 +7810,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop285:
+loop297:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -7347,7 +7845,7 @@ loop285:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop285
+	JNE         loop297
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -7412,7 +7910,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop286:
+loop298:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -7431,7 +7929,7 @@ loop286:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop287:
+loop299:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -7442,11 +7940,11 @@ loop287:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop287
+	JNE     loop299
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop286
+	JNE     loop298
 	VZEROUPPER
 	RET
 
@@ -7463,18 +7961,18 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band288:
+band300:
 	CMPQ    DX, $0x05
-	JLT     shorter292
+	JLT     shorter304
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    5440(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns289:
+columns301:
 	CMPQ    R9, SI
-	JEQ     edge290
+	JEQ     edge302
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -7514,7 +8012,7 @@ columns289:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop293:
+loop305:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -7552,7 +8050,7 @@ loop293:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop293
+	JNE         loop305
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -7605,11 +8103,11 @@ loop293:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns289
+	JMP         columns301
 
-edge290:
+edge302:
 	TESTQ   DI, DI
-	JNE     next291
+	JNE     next303
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -7634,7 +8132,7 @@ edge290:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop294:
+loop306:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -7657,7 +8155,7 @@ loop294:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop294
+	JNE         loop306
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -7689,25 +8187,25 @@ loop294:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next291:
+next303:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band288
+	JMP  band300
 
-shorter292:
-band295:
+shorter304:
+band307:
 	CMPQ    DX, $0x04
-	JLT     shorter299
+	JLT     shorter311
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    4352(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns296:
+columns308:
 	CMPQ    R9, SI
-	JEQ     edge297
+	JEQ     edge309
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -7741,7 +8239,7 @@ columns296:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop300:
+loop312:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -7773,7 +8271,7 @@ loop300:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop300
+	JNE         loop312
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -7816,11 +8314,11 @@ loop300:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns296
+	JMP         columns308
 
-edge297:
+edge309:
 	TESTQ   DI, DI
-	JNE     next298
+	JNE     next310
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -7839,7 +8337,7 @@ edge297:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop301:
+loop313:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -7856,7 +8354,7 @@ loop301:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop301
+	JNE         loop313
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -7878,25 +8376,25 @@ loop301:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next298:
+next310:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band295
+	JMP  band307
 
-shorter299:
-band302:
+shorter311:
+band314:
 	CMPQ    DX, $0x03
-	JLT     shorter306
+	JLT     shorter318
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns303:
+columns315:
 	CMPQ    R9, SI
-	JEQ     edge304
+	JEQ     edge316
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -7924,7 +8422,7 @@ columns303:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop307:
+loop319:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -7950,7 +8448,7 @@ loop307:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop307
+	JNE         loop319
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -7983,11 +8481,11 @@ loop307:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns303
+	JMP         columns315
 
-edge304:
+edge316:
 	TESTQ   DI, DI
-	JNE     next305
+	JNE     next317
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8001,7 +8499,7 @@ edge304:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop308:
+loop320:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -8013,7 +8511,7 @@ loop308:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop308
+	JNE         loop320
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -8027,25 +8525,25 @@ loop308:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next305:
+next317:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band302
+	JMP  band314
 
-shorter306:
-band309:
+shorter318:
+band321:
 	CMPQ    DX, $0x02
-	JLT     shorter313
+	JLT     shorter325
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns310:
+columns322:
 	CMPQ    R9, SI
-	JEQ     edge311
+	JEQ     edge323
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -8067,7 +8565,7 @@ columns310:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop314:
+loop326:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -8087,7 +8585,7 @@ loop314:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop314
+	JNE         loop326
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -8110,11 +8608,11 @@ loop314:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns310
+	JMP         columns322
 
-edge311:
+edge323:
 	TESTQ   DI, DI
-	JNE     next312
+	JNE     next324
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8124,7 +8622,7 @@ edge311:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop315:
+loop327:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -8132,7 +8630,7 @@ loop315:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop315
+	JNE         loop327
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -8140,25 +8638,25 @@ loop315:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next312:
+next324:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band309
+	JMP  band321
 
-shorter313:
-band316:
+shorter325:
+band328:
 	CMPQ    DX, $0x01
-	JLT     shorter320
+	JLT     shorter332
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns317:
+columns329:
 	CMPQ    R9, SI
-	JEQ     edge318
+	JEQ     edge330
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -8174,7 +8672,7 @@ columns317:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop321:
+loop333:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -8188,7 +8686,7 @@ loop321:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop321
+	JNE         loop333
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -8201,33 +8699,33 @@ loop321:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns317
+	JMP         columns329
 
-edge318:
+edge330:
 	TESTQ   DI, DI
-	JNE     next319
+	JNE     next331
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop322:
+loop334:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop322
+	JNE         loop334
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next319:
+next331:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band316
+	JMP  band328
 
-shorter320:
+shorter332:
 	VZEROUPPER
 	RET
 
@@ -8256,73 +8754,73 @@ step:
 	ADDQ $0x10, DI
 	ADDQ DI, R8
 	CMPL R10, $0x07
-	JGE  upper337
-	CMPL R10, $0x03
-	JGE  upper338
-	CMPL R10, $0x01
-	JGE  upper339
-	JMP  run323
-
-upper339:
-	CMPL R10, $0x02
-	JGE  upper340
-	JMP  run324
-
-upper340:
-	JMP run325
-
-upper338:
-	CMPL R10, $0x05
-	JGE  upper341
-	CMPL R10, $0x04
-	JGE  upper342
-	JMP  run326
-
-upper342:
-	JMP run327
-
-upper341:
-	CMPL R10, $0x06
-	JGE  upper343
-	JMP  run328
-
-upper343:
-	JMP run329
-
-upper337:
-	CMPL R10, $0x0a
-	JGE  upper344
-	CMPL R10, $0x08
-	JGE  upper345
-	JMP  run330
-
-upper345:
-	CMPL R10, $0x09
-	JGE  upper346
-	JMP  run331
-
-upper346:
-	JMP run332
-
-upper344:
-	CMPL R10, $0x0c
-	JGE  upper347
-	CMPL R10, $0x0b
-	JGE  upper348
-	JMP  run333
-
-upper348:
-	JMP run334
-
-upper347:
-	CMPL R10, $0x0d
 	JGE  upper349
+	CMPL R10, $0x03
+	JGE  upper350
+	CMPL R10, $0x01
+	JGE  upper351
 	JMP  run335
 
-upper349:
-	JMP run336
+upper351:
+	CMPL R10, $0x02
+	JGE  upper352
+	JMP  run336
 
-run323:
+upper352:
+	JMP run337
+
+upper350:
+	CMPL R10, $0x05
+	JGE  upper353
+	CMPL R10, $0x04
+	JGE  upper354
+	JMP  run338
+
+upper354:
+	JMP run339
+
+upper353:
+	CMPL R10, $0x06
+	JGE  upper355
+	JMP  run340
+
+upper355:
+	JMP run341
+
+upper349:
+	CMPL R10, $0x0a
+	JGE  upper356
+	CMPL R10, $0x08
+	JGE  upper357
+	JMP  run342
+
+upper357:
+	CMPL R10, $0x09
+	JGE  upper358
+	JMP  run343
+
+upper358:
+	JMP run344
+
+upper356:
+	CMPL R10, $0x0c
+	JGE  upper359
+	CMPL R10, $0x0b
+	JGE  upper360
+	JMP  run345
+
+upper360:
+	JMP run346
+
+upper359:
+	CMPL R10, $0x0d
+	JGE  upper361
+	JMP  run347
+
+upper361:
+	JMP run348
+
+run335:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8335,7 +8833,7 @@ run323:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run323
+	JNE     run335
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8343,73 +8841,73 @@ run323:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper350
+	JGE     upper362
 	CMPL    R10, $0x03
-	JGE     upper351
+	JGE     upper363
 	CMPL    R10, $0x01
-	JGE     upper352
-	JMP     run323
+	JGE     upper364
+	JMP     run335
 
-upper352:
+upper364:
 	CMPL R10, $0x02
-	JGE  upper353
-	JMP  run324
+	JGE  upper365
+	JMP  run336
 
-upper353:
-	JMP run325
+upper365:
+	JMP run337
 
-upper351:
+upper363:
 	CMPL R10, $0x05
-	JGE  upper354
+	JGE  upper366
 	CMPL R10, $0x04
-	JGE  upper355
-	JMP  run326
+	JGE  upper367
+	JMP  run338
 
-upper355:
-	JMP run327
+upper367:
+	JMP run339
 
-upper354:
+upper366:
 	CMPL R10, $0x06
-	JGE  upper356
-	JMP  run328
+	JGE  upper368
+	JMP  run340
 
-upper356:
-	JMP run329
-
-upper350:
-	CMPL R10, $0x0a
-	JGE  upper357
-	CMPL R10, $0x08
-	JGE  upper358
-	JMP  run330
-
-upper358:
-	CMPL R10, $0x09
-	JGE  upper359
-	JMP  run331
-
-upper359:
-	JMP run332
-
-upper357:
-	CMPL R10, $0x0c
-	JGE  upper360
-	CMPL R10, $0x0b
-	JGE  upper361
-	JMP  run333
-
-upper361:
-	JMP run334
-
-upper360:
-	CMPL R10, $0x0d
-	JGE  upper362
-	JMP  run335
+upper368:
+	JMP run341
 
 upper362:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper369
+	CMPL R10, $0x08
+	JGE  upper370
+	JMP  run342
 
-run324:
+upper370:
+	CMPL R10, $0x09
+	JGE  upper371
+	JMP  run343
+
+upper371:
+	JMP run344
+
+upper369:
+	CMPL R10, $0x0c
+	JGE  upper372
+	CMPL R10, $0x0b
+	JGE  upper373
+	JMP  run345
+
+upper373:
+	JMP run346
+
+upper372:
+	CMPL R10, $0x0d
+	JGE  upper374
+	JMP  run347
+
+upper374:
+	JMP run348
+
+run336:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8421,7 +8919,7 @@ run324:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run324
+	JNE     run336
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8429,73 +8927,73 @@ run324:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper363
+	JGE     upper375
 	CMPL    R10, $0x03
-	JGE     upper364
+	JGE     upper376
 	CMPL    R10, $0x01
-	JGE     upper365
-	JMP     run323
+	JGE     upper377
+	JMP     run335
 
-upper365:
+upper377:
 	CMPL R10, $0x02
-	JGE  upper366
-	JMP  run324
+	JGE  upper378
+	JMP  run336
 
-upper366:
-	JMP run325
+upper378:
+	JMP run337
 
-upper364:
+upper376:
 	CMPL R10, $0x05
-	JGE  upper367
+	JGE  upper379
 	CMPL R10, $0x04
-	JGE  upper368
-	JMP  run326
+	JGE  upper380
+	JMP  run338
 
-upper368:
-	JMP run327
+upper380:
+	JMP run339
 
-upper367:
+upper379:
 	CMPL R10, $0x06
-	JGE  upper369
-	JMP  run328
+	JGE  upper381
+	JMP  run340
 
-upper369:
-	JMP run329
-
-upper363:
-	CMPL R10, $0x0a
-	JGE  upper370
-	CMPL R10, $0x08
-	JGE  upper371
-	JMP  run330
-
-upper371:
-	CMPL R10, $0x09
-	JGE  upper372
-	JMP  run331
-
-upper372:
-	JMP run332
-
-upper370:
-	CMPL R10, $0x0c
-	JGE  upper373
-	CMPL R10, $0x0b
-	JGE  upper374
-	JMP  run333
-
-upper374:
-	JMP run334
-
-upper373:
-	CMPL R10, $0x0d
-	JGE  upper375
-	JMP  run335
+upper381:
+	JMP run341
 
 upper375:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper382
+	CMPL R10, $0x08
+	JGE  upper383
+	JMP  run342
 
-run325:
+upper383:
+	CMPL R10, $0x09
+	JGE  upper384
+	JMP  run343
+
+upper384:
+	JMP run344
+
+upper382:
+	CMPL R10, $0x0c
+	JGE  upper385
+	CMPL R10, $0x0b
+	JGE  upper386
+	JMP  run345
+
+upper386:
+	JMP run346
+
+upper385:
+	CMPL R10, $0x0d
+	JGE  upper387
+	JMP  run347
+
+upper387:
+	JMP run348
+
+run337:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8507,7 +9005,7 @@ run325:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run325
+	JNE     run337
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8515,73 +9013,73 @@ run325:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper376
+	JGE     upper388
 	CMPL    R10, $0x03
-	JGE     upper377
+	JGE     upper389
 	CMPL    R10, $0x01
-	JGE     upper378
-	JMP     run323
+	JGE     upper390
+	JMP     run335
 
-upper378:
+upper390:
 	CMPL R10, $0x02
-	JGE  upper379
-	JMP  run324
+	JGE  upper391
+	JMP  run336
 
-upper379:
-	JMP run325
+upper391:
+	JMP run337
 
-upper377:
+upper389:
 	CMPL R10, $0x05
-	JGE  upper380
+	JGE  upper392
 	CMPL R10, $0x04
-	JGE  upper381
-	JMP  run326
+	JGE  upper393
+	JMP  run338
 
-upper381:
-	JMP run327
+upper393:
+	JMP run339
 
-upper380:
+upper392:
 	CMPL R10, $0x06
-	JGE  upper382
-	JMP  run328
+	JGE  upper394
+	JMP  run340
 
-upper382:
-	JMP run329
-
-upper376:
-	CMPL R10, $0x0a
-	JGE  upper383
-	CMPL R10, $0x08
-	JGE  upper384
-	JMP  run330
-
-upper384:
-	CMPL R10, $0x09
-	JGE  upper385
-	JMP  run331
-
-upper385:
-	JMP run332
-
-upper383:
-	CMPL R10, $0x0c
-	JGE  upper386
-	CMPL R10, $0x0b
-	JGE  upper387
-	JMP  run333
-
-upper387:
-	JMP run334
-
-upper386:
-	CMPL R10, $0x0d
-	JGE  upper388
-	JMP  run335
+upper394:
+	JMP run341
 
 upper388:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper395
+	CMPL R10, $0x08
+	JGE  upper396
+	JMP  run342
 
-run326:
+upper396:
+	CMPL R10, $0x09
+	JGE  upper397
+	JMP  run343
+
+upper397:
+	JMP run344
+
+upper395:
+	CMPL R10, $0x0c
+	JGE  upper398
+	CMPL R10, $0x0b
+	JGE  upper399
+	JMP  run345
+
+upper399:
+	JMP run346
+
+upper398:
+	CMPL R10, $0x0d
+	JGE  upper400
+	JMP  run347
+
+upper400:
+	JMP run348
+
+run338:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8595,7 +9093,7 @@ run326:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run326
+	JNE     run338
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8603,73 +9101,73 @@ run326:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper389
+	JGE     upper401
 	CMPL    R10, $0x03
-	JGE     upper390
+	JGE     upper402
 	CMPL    R10, $0x01
-	JGE     upper391
-	JMP     run323
+	JGE     upper403
+	JMP     run335
 
-upper391:
+upper403:
 	CMPL R10, $0x02
-	JGE  upper392
-	JMP  run324
+	JGE  upper404
+	JMP  run336
 
-upper392:
-	JMP run325
+upper404:
+	JMP run337
 
-upper390:
+upper402:
 	CMPL R10, $0x05
-	JGE  upper393
+	JGE  upper405
 	CMPL R10, $0x04
-	JGE  upper394
-	JMP  run326
+	JGE  upper406
+	JMP  run338
 
-upper394:
-	JMP run327
+upper406:
+	JMP run339
 
-upper393:
+upper405:
 	CMPL R10, $0x06
-	JGE  upper395
-	JMP  run328
+	JGE  upper407
+	JMP  run340
 
-upper395:
-	JMP run329
-
-upper389:
-	CMPL R10, $0x0a
-	JGE  upper396
-	CMPL R10, $0x08
-	JGE  upper397
-	JMP  run330
-
-upper397:
-	CMPL R10, $0x09
-	JGE  upper398
-	JMP  run331
-
-upper398:
-	JMP run332
-
-upper396:
-	CMPL R10, $0x0c
-	JGE  upper399
-	CMPL R10, $0x0b
-	JGE  upper400
-	JMP  run333
-
-upper400:
-	JMP run334
-
-upper399:
-	CMPL R10, $0x0d
-	JGE  upper401
-	JMP  run335
+upper407:
+	JMP run341
 
 upper401:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper408
+	CMPL R10, $0x08
+	JGE  upper409
+	JMP  run342
 
-run327:
+upper409:
+	CMPL R10, $0x09
+	JGE  upper410
+	JMP  run343
+
+upper410:
+	JMP run344
+
+upper408:
+	CMPL R10, $0x0c
+	JGE  upper411
+	CMPL R10, $0x0b
+	JGE  upper412
+	JMP  run345
+
+upper412:
+	JMP run346
+
+upper411:
+	CMPL R10, $0x0d
+	JGE  upper413
+	JMP  run347
+
+upper413:
+	JMP run348
+
+run339:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8684,7 +9182,7 @@ run327:
 	VMOVUPD Z0, (AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run327
+	JNE     run339
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8692,73 +9190,73 @@ run327:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper402
+	JGE     upper414
 	CMPL    R10, $0x03
-	JGE     upper403
+	JGE     upper415
 	CMPL    R10, $0x01
-	JGE     upper404
-	JMP     run323
+	JGE     upper416
+	JMP     run335
 
-upper404:
+upper416:
 	CMPL R10, $0x02
-	JGE  upper405
-	JMP  run324
+	JGE  upper417
+	JMP  run336
 
-upper405:
-	JMP run325
+upper417:
+	JMP run337
 
-upper403:
+upper415:
 	CMPL R10, $0x05
-	JGE  upper406
+	JGE  upper418
 	CMPL R10, $0x04
-	JGE  upper407
-	JMP  run326
+	JGE  upper419
+	JMP  run338
 
-upper407:
-	JMP run327
+upper419:
+	JMP run339
 
-upper406:
+upper418:
 	CMPL R10, $0x06
-	JGE  upper408
-	JMP  run328
+	JGE  upper420
+	JMP  run340
 
-upper408:
-	JMP run329
-
-upper402:
-	CMPL R10, $0x0a
-	JGE  upper409
-	CMPL R10, $0x08
-	JGE  upper410
-	JMP  run330
-
-upper410:
-	CMPL R10, $0x09
-	JGE  upper411
-	JMP  run331
-
-upper411:
-	JMP run332
-
-upper409:
-	CMPL R10, $0x0c
-	JGE  upper412
-	CMPL R10, $0x0b
-	JGE  upper413
-	JMP  run333
-
-upper413:
-	JMP run334
-
-upper412:
-	CMPL R10, $0x0d
-	JGE  upper414
-	JMP  run335
+upper420:
+	JMP run341
 
 upper414:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper421
+	CMPL R10, $0x08
+	JGE  upper422
+	JMP  run342
 
-run328:
+upper422:
+	CMPL R10, $0x09
+	JGE  upper423
+	JMP  run343
+
+upper423:
+	JMP run344
+
+upper421:
+	CMPL R10, $0x0c
+	JGE  upper424
+	CMPL R10, $0x0b
+	JGE  upper425
+	JMP  run345
+
+upper425:
+	JMP run346
+
+upper424:
+	CMPL R10, $0x0d
+	JGE  upper426
+	JMP  run347
+
+upper426:
+	JMP run348
+
+run340:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8771,7 +9269,7 @@ run328:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run328
+	JNE     run340
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8779,73 +9277,73 @@ run328:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper415
+	JGE     upper427
 	CMPL    R10, $0x03
-	JGE     upper416
+	JGE     upper428
 	CMPL    R10, $0x01
-	JGE     upper417
-	JMP     run323
+	JGE     upper429
+	JMP     run335
 
-upper417:
+upper429:
 	CMPL R10, $0x02
-	JGE  upper418
-	JMP  run324
+	JGE  upper430
+	JMP  run336
 
-upper418:
-	JMP run325
+upper430:
+	JMP run337
 
-upper416:
+upper428:
 	CMPL R10, $0x05
-	JGE  upper419
+	JGE  upper431
 	CMPL R10, $0x04
-	JGE  upper420
-	JMP  run326
+	JGE  upper432
+	JMP  run338
 
-upper420:
-	JMP run327
+upper432:
+	JMP run339
 
-upper419:
+upper431:
 	CMPL R10, $0x06
-	JGE  upper421
-	JMP  run328
+	JGE  upper433
+	JMP  run340
 
-upper421:
-	JMP run329
-
-upper415:
-	CMPL R10, $0x0a
-	JGE  upper422
-	CMPL R10, $0x08
-	JGE  upper423
-	JMP  run330
-
-upper423:
-	CMPL R10, $0x09
-	JGE  upper424
-	JMP  run331
-
-upper424:
-	JMP run332
-
-upper422:
-	CMPL R10, $0x0c
-	JGE  upper425
-	CMPL R10, $0x0b
-	JGE  upper426
-	JMP  run333
-
-upper426:
-	JMP run334
-
-upper425:
-	CMPL R10, $0x0d
-	JGE  upper427
-	JMP  run335
+upper433:
+	JMP run341
 
 upper427:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper434
+	CMPL R10, $0x08
+	JGE  upper435
+	JMP  run342
 
-run329:
+upper435:
+	CMPL R10, $0x09
+	JGE  upper436
+	JMP  run343
+
+upper436:
+	JMP run344
+
+upper434:
+	CMPL R10, $0x0c
+	JGE  upper437
+	CMPL R10, $0x0b
+	JGE  upper438
+	JMP  run345
+
+upper438:
+	JMP run346
+
+upper437:
+	CMPL R10, $0x0d
+	JGE  upper439
+	JMP  run347
+
+upper439:
+	JMP run348
+
+run341:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -8859,7 +9357,7 @@ run329:
 	VMOVUPD Z0, (AX)(R12*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run329
+	JNE     run341
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -8867,73 +9365,73 @@ run329:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper428
+	JGE     upper440
 	CMPL    R10, $0x03
-	JGE     upper429
+	JGE     upper441
 	CMPL    R10, $0x01
-	JGE     upper430
-	JMP     run323
+	JGE     upper442
+	JMP     run335
 
-upper430:
+upper442:
 	CMPL R10, $0x02
-	JGE  upper431
-	JMP  run324
+	JGE  upper443
+	JMP  run336
 
-upper431:
-	JMP run325
+upper443:
+	JMP run337
 
-upper429:
+upper441:
 	CMPL R10, $0x05
-	JGE  upper432
+	JGE  upper444
 	CMPL R10, $0x04
-	JGE  upper433
-	JMP  run326
+	JGE  upper445
+	JMP  run338
 
-upper433:
-	JMP run327
+upper445:
+	JMP run339
 
-upper432:
+upper444:
 	CMPL R10, $0x06
-	JGE  upper434
-	JMP  run328
+	JGE  upper446
+	JMP  run340
 
-upper434:
-	JMP run329
-
-upper428:
-	CMPL R10, $0x0a
-	JGE  upper435
-	CMPL R10, $0x08
-	JGE  upper436
-	JMP  run330
-
-upper436:
-	CMPL R10, $0x09
-	JGE  upper437
-	JMP  run331
-
-upper437:
-	JMP run332
-
-upper435:
-	CMPL R10, $0x0c
-	JGE  upper438
-	CMPL R10, $0x0b
-	JGE  upper439
-	JMP  run333
-
-upper439:
-	JMP run334
-
-upper438:
-	CMPL R10, $0x0d
-	JGE  upper440
-	JMP  run335
+upper446:
+	JMP run341
 
 upper440:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper447
+	CMPL R10, $0x08
+	JGE  upper448
+	JMP  run342
 
-run330:
+upper448:
+	CMPL R10, $0x09
+	JGE  upper449
+	JMP  run343
+
+upper449:
+	JMP run344
+
+upper447:
+	CMPL R10, $0x0c
+	JGE  upper450
+	CMPL R10, $0x0b
+	JGE  upper451
+	JMP  run345
+
+upper451:
+	JMP run346
+
+upper450:
+	CMPL R10, $0x0d
+	JGE  upper452
+	JMP  run347
+
+upper452:
+	JMP run348
+
+run342:
 	MOVQ     (DI), R10
 	MOVL     R10, R11
 	SHRQ     $0x20, R10
@@ -8950,7 +9448,7 @@ run330:
 	JNE      stop
 	ADDQ     $0x10, DI
 	CMPQ     DI, R8
-	JNE      run330
+	JNE      run342
 	CMPQ     DI, SI
 	JEQ      stepped
 	MOVL     (DI), R10
@@ -8958,73 +9456,73 @@ run330:
 	ADDQ     $0x10, DI
 	ADDQ     DI, R8
 	CMPL     R10, $0x07
-	JGE      upper441
+	JGE      upper453
 	CMPL     R10, $0x03
-	JGE      upper442
+	JGE      upper454
 	CMPL     R10, $0x01
-	JGE      upper443
-	JMP      run323
+	JGE      upper455
+	JMP      run335
 
-upper443:
+upper455:
 	CMPL R10, $0x02
-	JGE  upper444
-	JMP  run324
+	JGE  upper456
+	JMP  run336
 
-upper444:
-	JMP run325
+upper456:
+	JMP run337
 
-upper442:
+upper454:
 	CMPL R10, $0x05
-	JGE  upper445
+	JGE  upper457
 	CMPL R10, $0x04
-	JGE  upper446
-	JMP  run326
+	JGE  upper458
+	JMP  run338
 
-upper446:
-	JMP run327
+upper458:
+	JMP run339
 
-upper445:
+upper457:
 	CMPL R10, $0x06
-	JGE  upper447
-	JMP  run328
+	JGE  upper459
+	JMP  run340
 
-upper447:
-	JMP run329
-
-upper441:
-	CMPL R10, $0x0a
-	JGE  upper448
-	CMPL R10, $0x08
-	JGE  upper449
-	JMP  run330
-
-upper449:
-	CMPL R10, $0x09
-	JGE  upper450
-	JMP  run331
-
-upper450:
-	JMP run332
-
-upper448:
-	CMPL R10, $0x0c
-	JGE  upper451
-	CMPL R10, $0x0b
-	JGE  upper452
-	JMP  run333
-
-upper452:
-	JMP run334
-
-upper451:
-	CMPL R10, $0x0d
-	JGE  upper453
-	JMP  run335
+upper459:
+	JMP run341
 
 upper453:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper460
+	CMPL R10, $0x08
+	JGE  upper461
+	JMP  run342
 
-run331:
+upper461:
+	CMPL R10, $0x09
+	JGE  upper462
+	JMP  run343
+
+upper462:
+	JMP run344
+
+upper460:
+	CMPL R10, $0x0c
+	JGE  upper463
+	CMPL R10, $0x0b
+	JGE  upper464
+	JMP  run345
+
+upper464:
+	JMP run346
+
+upper463:
+	CMPL R10, $0x0d
+	JGE  upper465
+	JMP  run347
+
+upper465:
+	JMP run348
+
+run343:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -9032,7 +9530,7 @@ run331:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run331
+	JNE     run343
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -9040,73 +9538,73 @@ run331:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper454
+	JGE     upper466
 	CMPL    R10, $0x03
-	JGE     upper455
+	JGE     upper467
 	CMPL    R10, $0x01
-	JGE     upper456
-	JMP     run323
+	JGE     upper468
+	JMP     run335
 
-upper456:
+upper468:
 	CMPL R10, $0x02
-	JGE  upper457
-	JMP  run324
+	JGE  upper469
+	JMP  run336
 
-upper457:
-	JMP run325
+upper469:
+	JMP run337
 
-upper455:
+upper467:
 	CMPL R10, $0x05
-	JGE  upper458
+	JGE  upper470
 	CMPL R10, $0x04
-	JGE  upper459
-	JMP  run326
+	JGE  upper471
+	JMP  run338
 
-upper459:
-	JMP run327
+upper471:
+	JMP run339
 
-upper458:
+upper470:
 	CMPL R10, $0x06
-	JGE  upper460
-	JMP  run328
+	JGE  upper472
+	JMP  run340
 
-upper460:
-	JMP run329
-
-upper454:
-	CMPL R10, $0x0a
-	JGE  upper461
-	CMPL R10, $0x08
-	JGE  upper462
-	JMP  run330
-
-upper462:
-	CMPL R10, $0x09
-	JGE  upper463
-	JMP  run331
-
-upper463:
-	JMP run332
-
-upper461:
-	CMPL R10, $0x0c
-	JGE  upper464
-	CMPL R10, $0x0b
-	JGE  upper465
-	JMP  run333
-
-upper465:
-	JMP run334
-
-upper464:
-	CMPL R10, $0x0d
-	JGE  upper466
-	JMP  run335
+upper472:
+	JMP run341
 
 upper466:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper473
+	CMPL R10, $0x08
+	JGE  upper474
+	JMP  run342
 
-run332:
+upper474:
+	CMPL R10, $0x09
+	JGE  upper475
+	JMP  run343
+
+upper475:
+	JMP run344
+
+upper473:
+	CMPL R10, $0x0c
+	JGE  upper476
+	CMPL R10, $0x0b
+	JGE  upper477
+	JMP  run345
+
+upper477:
+	JMP run346
+
+upper476:
+	CMPL R10, $0x0d
+	JGE  upper478
+	JMP  run347
+
+upper478:
+	JMP run348
+
+run344:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -9124,7 +9622,7 @@ run332:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run332
+	JNE     run344
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -9132,73 +9630,73 @@ run332:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper467
+	JGE     upper479
 	CMPL    R10, $0x03
-	JGE     upper468
+	JGE     upper480
 	CMPL    R10, $0x01
-	JGE     upper469
-	JMP     run323
+	JGE     upper481
+	JMP     run335
 
-upper469:
+upper481:
 	CMPL R10, $0x02
-	JGE  upper470
-	JMP  run324
+	JGE  upper482
+	JMP  run336
 
-upper470:
-	JMP run325
+upper482:
+	JMP run337
 
-upper468:
+upper480:
 	CMPL R10, $0x05
-	JGE  upper471
+	JGE  upper483
 	CMPL R10, $0x04
-	JGE  upper472
-	JMP  run326
+	JGE  upper484
+	JMP  run338
 
-upper472:
-	JMP run327
+upper484:
+	JMP run339
 
-upper471:
+upper483:
 	CMPL R10, $0x06
-	JGE  upper473
-	JMP  run328
+	JGE  upper485
+	JMP  run340
 
-upper473:
-	JMP run329
-
-upper467:
-	CMPL R10, $0x0a
-	JGE  upper474
-	CMPL R10, $0x08
-	JGE  upper475
-	JMP  run330
-
-upper475:
-	CMPL R10, $0x09
-	JGE  upper476
-	JMP  run331
-
-upper476:
-	JMP run332
-
-upper474:
-	CMPL R10, $0x0c
-	JGE  upper477
-	CMPL R10, $0x0b
-	JGE  upper478
-	JMP  run333
-
-upper478:
-	JMP run334
-
-upper477:
-	CMPL R10, $0x0d
-	JGE  upper479
-	JMP  run335
+upper485:
+	JMP run341
 
 upper479:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper486
+	CMPL R10, $0x08
+	JGE  upper487
+	JMP  run342
 
-run333:
+upper487:
+	CMPL R10, $0x09
+	JGE  upper488
+	JMP  run343
+
+upper488:
+	JMP run344
+
+upper486:
+	CMPL R10, $0x0c
+	JGE  upper489
+	CMPL R10, $0x0b
+	JGE  upper490
+	JMP  run345
+
+upper490:
+	JMP run346
+
+upper489:
+	CMPL R10, $0x0d
+	JGE  upper491
+	JMP  run347
+
+upper491:
+	JMP run348
+
+run345:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -9206,7 +9704,7 @@ run333:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run333
+	JNE     run345
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -9214,73 +9712,73 @@ run333:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper480
+	JGE     upper492
 	CMPL    R10, $0x03
-	JGE     upper481
+	JGE     upper493
 	CMPL    R10, $0x01
-	JGE     upper482
-	JMP     run323
+	JGE     upper494
+	JMP     run335
 
-upper482:
+upper494:
 	CMPL R10, $0x02
-	JGE  upper483
-	JMP  run324
+	JGE  upper495
+	JMP  run336
 
-upper483:
-	JMP run325
+upper495:
+	JMP run337
 
-upper481:
+upper493:
 	CMPL R10, $0x05
-	JGE  upper484
+	JGE  upper496
 	CMPL R10, $0x04
-	JGE  upper485
-	JMP  run326
+	JGE  upper497
+	JMP  run338
 
-upper485:
-	JMP run327
+upper497:
+	JMP run339
 
-upper484:
+upper496:
 	CMPL R10, $0x06
-	JGE  upper486
-	JMP  run328
+	JGE  upper498
+	JMP  run340
 
-upper486:
-	JMP run329
-
-upper480:
-	CMPL R10, $0x0a
-	JGE  upper487
-	CMPL R10, $0x08
-	JGE  upper488
-	JMP  run330
-
-upper488:
-	CMPL R10, $0x09
-	JGE  upper489
-	JMP  run331
-
-upper489:
-	JMP run332
-
-upper487:
-	CMPL R10, $0x0c
-	JGE  upper490
-	CMPL R10, $0x0b
-	JGE  upper491
-	JMP  run333
-
-upper491:
-	JMP run334
-
-upper490:
-	CMPL R10, $0x0d
-	JGE  upper492
-	JMP  run335
+upper498:
+	JMP run341
 
 upper492:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper499
+	CMPL R10, $0x08
+	JGE  upper500
+	JMP  run342
 
-run334:
+upper500:
+	CMPL R10, $0x09
+	JGE  upper501
+	JMP  run343
+
+upper501:
+	JMP run344
+
+upper499:
+	CMPL R10, $0x0c
+	JGE  upper502
+	CMPL R10, $0x0b
+	JGE  upper503
+	JMP  run345
+
+upper503:
+	JMP run346
+
+upper502:
+	CMPL R10, $0x0d
+	JGE  upper504
+	JMP  run347
+
+upper504:
+	JMP run348
+
+run346:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -9292,7 +9790,7 @@ run334:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run334
+	JNE     run346
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -9300,73 +9798,73 @@ run334:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper493
+	JGE     upper505
 	CMPL    R10, $0x03
-	JGE     upper494
+	JGE     upper506
 	CMPL    R10, $0x01
-	JGE     upper495
-	JMP     run323
+	JGE     upper507
+	JMP     run335
 
-upper495:
+upper507:
 	CMPL R10, $0x02
-	JGE  upper496
-	JMP  run324
+	JGE  upper508
+	JMP  run336
 
-upper496:
-	JMP run325
+upper508:
+	JMP run337
 
-upper494:
+upper506:
 	CMPL R10, $0x05
-	JGE  upper497
+	JGE  upper509
 	CMPL R10, $0x04
-	JGE  upper498
-	JMP  run326
+	JGE  upper510
+	JMP  run338
 
-upper498:
-	JMP run327
+upper510:
+	JMP run339
 
-upper497:
+upper509:
 	CMPL R10, $0x06
-	JGE  upper499
-	JMP  run328
+	JGE  upper511
+	JMP  run340
 
-upper499:
-	JMP run329
-
-upper493:
-	CMPL R10, $0x0a
-	JGE  upper500
-	CMPL R10, $0x08
-	JGE  upper501
-	JMP  run330
-
-upper501:
-	CMPL R10, $0x09
-	JGE  upper502
-	JMP  run331
-
-upper502:
-	JMP run332
-
-upper500:
-	CMPL R10, $0x0c
-	JGE  upper503
-	CMPL R10, $0x0b
-	JGE  upper504
-	JMP  run333
-
-upper504:
-	JMP run334
-
-upper503:
-	CMPL R10, $0x0d
-	JGE  upper505
-	JMP  run335
+upper511:
+	JMP run341
 
 upper505:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper512
+	CMPL R10, $0x08
+	JGE  upper513
+	JMP  run342
 
-run335:
+upper513:
+	CMPL R10, $0x09
+	JGE  upper514
+	JMP  run343
+
+upper514:
+	JMP run344
+
+upper512:
+	CMPL R10, $0x0c
+	JGE  upper515
+	CMPL R10, $0x0b
+	JGE  upper516
+	JMP  run345
+
+upper516:
+	JMP run346
+
+upper515:
+	CMPL R10, $0x0d
+	JGE  upper517
+	JMP  run347
+
+upper517:
+	JMP run348
+
+run347:
 	MOVQ    (DI), R10
 	MOVL    R10, R11
 	SHRQ    $0x20, R10
@@ -9381,7 +9879,7 @@ run335:
 	VMOVUPD Z0, (AX)(R11*1)
 	ADDQ    $0x10, DI
 	CMPQ    DI, R8
-	JNE     run335
+	JNE     run347
 	CMPQ    DI, SI
 	JEQ     stepped
 	MOVL    (DI), R10
@@ -9389,71 +9887,71 @@ run335:
 	ADDQ    $0x10, DI
 	ADDQ    DI, R8
 	CMPL    R10, $0x07
-	JGE     upper506
+	JGE     upper518
 	CMPL    R10, $0x03
-	JGE     upper507
+	JGE     upper519
 	CMPL    R10, $0x01
-	JGE     upper508
-	JMP     run323
+	JGE     upper520
+	JMP     run335
 
-upper508:
+upper520:
 	CMPL R10, $0x02
-	JGE  upper509
-	JMP  run324
+	JGE  upper521
+	JMP  run336
 
-upper509:
-	JMP run325
+upper521:
+	JMP run337
 
-upper507:
+upper519:
 	CMPL R10, $0x05
-	JGE  upper510
+	JGE  upper522
 	CMPL R10, $0x04
-	JGE  upper511
-	JMP  run326
+	JGE  upper523
+	JMP  run338
 
-upper511:
-	JMP run327
+upper523:
+	JMP run339
 
-upper510:
+upper522:
 	CMPL R10, $0x06
-	JGE  upper512
-	JMP  run328
+	JGE  upper524
+	JMP  run340
 
-upper512:
-	JMP run329
-
-upper506:
-	CMPL R10, $0x0a
-	JGE  upper513
-	CMPL R10, $0x08
-	JGE  upper514
-	JMP  run330
-
-upper514:
-	CMPL R10, $0x09
-	JGE  upper515
-	JMP  run331
-
-upper515:
-	JMP run332
-
-upper513:
-	CMPL R10, $0x0c
-	JGE  upper516
-	CMPL R10, $0x0b
-	JGE  upper517
-	JMP  run333
-
-upper517:
-	JMP run334
-
-upper516:
-	CMPL R10, $0x0d
-	JGE  upper518
-	JMP  run335
+upper524:
+	JMP run341
 
 upper518:
-run336:
+	CMPL R10, $0x0a
+	JGE  upper525
+	CMPL R10, $0x08
+	JGE  upper526
+	JMP  run342
+
+upper526:
+	CMPL R10, $0x09
+	JGE  upper527
+	JMP  run343
+
+upper527:
+	JMP run344
+
+upper525:
+	CMPL R10, $0x0c
+	JGE  upper528
+	CMPL R10, $0x0b
+	JGE  upper529
+	JMP  run345
+
+upper529:
+	JMP run346
+
+upper528:
+	CMPL R10, $0x0d
+	JGE  upper530
+	JMP  run347
+
+upper530:
+run348:
 	MOVQ        (DI), R10
 	MOVL        R10, R11
 	SHRQ        $0x20, R10
@@ -9461,7 +9959,7 @@ run336:
 	VMOVUPD     Z0, (AX)(R11*1)
 	ADDQ        $0x10, DI
 	CMPQ        DI, R8
-	JNE         run336
+	JNE         run348
 	CMPQ        DI, SI
 	JEQ         stepped
 	MOVL        (DI), R10
@@ -9469,71 +9967,71 @@ run336:
 	ADDQ        $0x10, DI
 	ADDQ        DI, R8
 	CMPL        R10, $0x07
-	JGE         upper519
+	JGE         upper531
 	CMPL        R10, $0x03
-	JGE         upper520
+	JGE         upper532
 	CMPL        R10, $0x01
-	JGE         upper521
-	JMP         run323
+	JGE         upper533
+	JMP         run335
 
-upper521:
+upper533:
 	CMPL R10, $0x02
-	JGE  upper522
-	JMP  run324
+	JGE  upper534
+	JMP  run336
 
-upper522:
-	JMP run325
+upper534:
+	JMP run337
 
-upper520:
+upper532:
 	CMPL R10, $0x05
-	JGE  upper523
+	JGE  upper535
 	CMPL R10, $0x04
-	JGE  upper524
-	JMP  run326
+	JGE  upper536
+	JMP  run338
 
-upper524:
-	JMP run327
+upper536:
+	JMP run339
 
-upper523:
+upper535:
 	CMPL R10, $0x06
-	JGE  upper525
-	JMP  run328
+	JGE  upper537
+	JMP  run340
 
-upper525:
-	JMP run329
-
-upper519:
-	CMPL R10, $0x0a
-	JGE  upper526
-	CMPL R10, $0x08
-	JGE  upper527
-	JMP  run330
-
-upper527:
-	CMPL R10, $0x09
-	JGE  upper528
-	JMP  run331
-
-upper528:
-	JMP run332
-
-upper526:
-	CMPL R10, $0x0c
-	JGE  upper529
-	CMPL R10, $0x0b
-	JGE  upper530
-	JMP  run333
-
-upper530:
-	JMP run334
-
-upper529:
-	CMPL R10, $0x0d
-	JGE  upper531
-	JMP  run335
+upper537:
+	JMP run341
 
 upper531:
-	JMP run336
+	CMPL R10, $0x0a
+	JGE  upper538
+	CMPL R10, $0x08
+	JGE  upper539
+	JMP  run342
+
+upper539:
+	CMPL R10, $0x09
+	JGE  upper540
+	JMP  run343
+
+upper540:
+	JMP run344
+
+upper538:
+	CMPL R10, $0x0c
+	JGE  upper541
+	CMPL R10, $0x0b
+	JGE  upper542
+	JMP  run345
+
+upper542:
+	JMP run346
+
+upper541:
+	CMPL R10, $0x0d
+	JGE  upper543
+	JMP  run347
+
+upper543:
+	JMP run348
 
 stepped:
 	INCQ CX
@@ -9697,7 +10195,7 @@ TEXT ·decayScalar(SB), $0-72
 
 group:
 	CMPQ   BX, $0x06
-	JLT    other532
+	JLT    other544
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -9724,10 +10222,10 @@ group:
 	VMOVSD 320(DX), X11
 	XORQ   R12, R12
 
-loop533:
+loop545:
 	XORQ R13, R13
 
-loop534:
+loop546:
 	VMOVSD      (SI)(R13*1), X12
 	VFMADD231SD X0, X6, X12
 	VADDSD      X12, X6, X6
@@ -9754,7 +10252,7 @@ loop534:
 	VMOVSD      X12, (R11)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop534
+	JNE         loop546
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
@@ -9763,7 +10261,7 @@ loop534:
 	ADDQ        $0x08, R11
 	ADDQ        $0x00000001, R12
 	CMPQ        R12, $0x00000008
-	JNE         loop533
+	JNE         loop545
 	VMOVSD      X6, (DX)
 	VMOVSD      X7, 64(DX)
 	VMOVSD      X8, 128(DX)
@@ -9775,9 +10273,9 @@ loop534:
 	SUBQ        $0x06, BX
 	JMP         group
 
-other532:
+other544:
 	CMPQ   BX, $0x04
-	JLT    other535
+	JLT    other547
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -9796,10 +10294,10 @@ other532:
 	VMOVSD 192(DX), X7
 	XORQ   R10, R10
 
-loop536:
+loop548:
 	XORQ R11, R11
 
-loop537:
+loop549:
 	VMOVSD      (SI)(R11*1), X8
 	VFMADD231SD X0, X4, X8
 	VADDSD      X8, X4, X4
@@ -9818,14 +10316,14 @@ loop537:
 	VMOVSD      X8, (R9)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop537
+	JNE         loop549
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x08, R9
 	ADDQ        $0x00000001, R10
 	CMPQ        R10, $0x00000008
-	JNE         loop536
+	JNE         loop548
 	VMOVSD      X4, (DX)
 	VMOVSD      X5, 64(DX)
 	VMOVSD      X6, 128(DX)
@@ -9835,9 +10333,9 @@ loop537:
 	SUBQ        $0x04, BX
 	JMP         group
 
-other535:
+other547:
 	CMPQ   BX, $0x03
-	JLT    other538
+	JLT    other550
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -9852,10 +10350,10 @@ other535:
 	VMOVSD 128(DX), X5
 	XORQ   R9, R9
 
-loop539:
+loop551:
 	XORQ R10, R10
 
-loop540:
+loop552:
 	VMOVSD      (SI)(R10*1), X6
 	VFMADD231SD X0, X3, X6
 	VADDSD      X6, X3, X3
@@ -9870,13 +10368,13 @@ loop540:
 	VMOVSD      X6, (R8)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop540
+	JNE         loop552
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, $0x00000008
-	JNE         loop539
+	JNE         loop551
 	VMOVSD      X3, (DX)
 	VMOVSD      X4, 64(DX)
 	VMOVSD      X5, 128(DX)
@@ -9885,9 +10383,9 @@ loop540:
 	SUBQ        $0x03, BX
 	JMP         group
 
-other538:
+other550:
 	CMPQ   BX, $0x02
-	JLT    other541
+	JLT    other553
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -9898,10 +10396,10 @@ other538:
 	VMOVSD 64(DX), X3
 	XORQ   R8, R8
 
-loop542:
+loop554:
 	XORQ R9, R9
 
-loop543:
+loop555:
 	VMOVSD      (SI)(R9*1), X4
 	VFMADD231SD X0, X2, X4
 	VADDSD      X4, X2, X2
@@ -9912,12 +10410,12 @@ loop543:
 	VMOVSD      X4, (DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop543
+	JNE         loop555
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x00000001, R8
 	CMPQ        R8, $0x00000008
-	JNE         loop542
+	JNE         loop554
 	VMOVSD      X2, (DX)
 	VMOVSD      X3, 64(DX)
 	ADDQ        $0x00000020, CX
@@ -9925,37 +10423,37 @@ loop543:
 	SUBQ        $0x02, BX
 	JMP         group
 
-other541:
+other553:
 	CMPQ   BX, $0x01
-	JLT    other544
+	JLT    other556
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
 	VMOVSD (DX), X1
 	XORQ   DI, DI
 
-loop545:
+loop557:
 	XORQ R8, R8
 
-loop546:
+loop558:
 	VMOVSD      (SI)(R8*1), X2
 	VFMADD231SD X0, X1, X2
 	VADDSD      X2, X1, X1
 	VMOVSD      X2, (SI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop546
+	JNE         loop558
 	ADDQ        $0x08, SI
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, $0x00000008
-	JNE         loop545
+	JNE         loop557
 	VMOVSD      X1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
 	JMP         group
 
-other544:
+other556:
 	VZEROUPPER
 	RET
 
@@ -9971,7 +10469,7 @@ TEXT ·recurScalar(SB), $0-56
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop547:
+loop559:
 	MOVQ CX, SI
 
 destinations:
@@ -10047,6 +10545,6 @@ store:
 	ADDQ   $0x40, AX
 	ADDQ   $0x00000001, BX
 	CMPQ   BX, $0x00000010
-	JNE    loop547
+	JNE    loop559
 	VZEROUPPER
 	RET

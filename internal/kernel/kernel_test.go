@@ -78,6 +78,7 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 			loadings[i] = Term{Dst: uint32(d.Row * Stride), Src: uint32(decays[0].Row * Stride), Weight: r.Float64()}
 		}
 		set.DecayCombine(tile, decays[1:], state[1:], loadings)
+		decayAndMeasure(a, set, r, p-1)
 	}
 	runs := make([][]Term, p) // of differing lengths, and some empty
 	for _, t := range terms {
@@ -98,6 +99,32 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	set.Drop(tile, norms, norms[0][0], &masks[1])
 	Gram(guarded[Vec](a, len(NewGram(p)))).Add(set, tile)
 	return bytes.Join(a.used, nil)
+}
+
+// decayAndMeasure runs DecayNorms, or the loops that define it, on p rows that follow
+// three sources in runs of random length.
+func decayAndMeasure(a *arena, set *Set, r *rand.Rand, p int) {
+	tile, state, norms := guarded[Row](a, p+3), guarded[Vec](a, p), &guarded[Row](a, 1)[0]
+	decays, terms, over := guarded[Decay](a, p), guarded[Term](a, p), &guarded[Mask](a, 1)[0]
+	for i := range tile {
+		seeded(r.Uint64()).Fill(Portable, tile, []Draw{{Row: int64(i), Scale: 1}})
+	}
+	source := 0
+	for i := range decays {
+		if r.IntN(4) == 0 {
+			source = (source + 1) % 3
+		}
+		decays[i] = Decay{Row: int64(i), Rate: -r.Float64()}
+		terms[i] = Term{Dst: uint32(i * Stride), Src: uint32((p + source) * Stride), Weight: r.Float64()}
+	}
+	limit := 3 * float64(p) // which some norms pass
+	set.DecayCombine(tile, decays, state, terms)
+	if set.DecayNorms != nil {
+		set.DecayNorms(tile, decays, state, terms, norms, limit, over)
+		return
+	}
+	set.DecayCombine(tile, decays, state, terms)
+	set.Norms(tile[:p], norms, limit, over)
 }
 
 func TestInterleavingChangesNoBit(t *testing.T) {

@@ -20,17 +20,40 @@ func (w width) decay() {
 // decayCombine is decay, but each row also takes one term before it is stored. The
 // loop is short of loads and stores, so it prefers groups whose terms have the same
 // source, as the indicators of a factor do.
-func (w width) decayCombine() {
-	w.function("decayCombine", "func(tile, decays, state, terms []byte)")
+//
+// With norms, it also does the work of that function on the rows.
+func (w width) decayCombine(norms bool) {
+	var sums Mem
+	if norms {
+		p := w.function("decayNorms",
+			"func(tile, decays, state, terms []byte, norms *byte, limit float64, over *byte)")
+		zero := p.one()
+		VXORPD(zero, zero, zero)
+		sums = mem(pointer("norms"), 0)
+		for i := range steps * w.parts {
+			VMOVUPD(zero, sums.Offset(w.offset(i)))
+		}
+	} else {
+		w.function("decayCombine", "func(tile, decays, state, terms []byte)")
+	}
 	term := base("terms")
 	d := w.newDecays()
-	d.term = term
+	d.term, d.norms = term, sums.Base
 	for _, size := range w.sharing {
 		d.group(size, 1)
 	}
 	for _, size := range w.chains {
-		if size <= 4 { // or too few registers are left for the addresses
+		if size <= 3 || size == 4 && !norms { // or too few registers are left for the addresses
 			d.group(size, size)
+		}
+	}
+	if norms {
+		p := &pool{width: w}
+		limit, x := p.broadcastParam("limit"), p.take(w.parts)
+		over := pointer("over")
+		for step := range steps {
+			VMOVUPD(sums.Offset(step*vecBytes), x[0])
+			w.mark(x, limit, mem(over, step))
 		}
 	}
 	leave()
@@ -39,7 +62,7 @@ func (w width) decayCombine() {
 // decays holds the registers that pass through the lists of decay and decayCombine.
 type decays struct {
 	width
-	tile, decay, state, term, left reg.Register
+	tile, decay, state, term, norms, left reg.Register
 }
 
 func (w width) newDecays() *decays {
@@ -90,6 +113,10 @@ func (d *decays) group(size, sourceCount int) {
 	if shared {
 		common = p.take(w.parts)
 	}
+	var norm reg.VecPhysical
+	if d.norms != nil {
+		norm = p.one()
+	}
 	for i := range y {
 		w.move(mem(d.state, w.offset(i)), y[i])
 	}
@@ -99,6 +126,9 @@ func (d *decays) group(size, sourceCount int) {
 	}
 	count(lanes, 1, func(reg.Register) {
 		count(steps*vecBytes, vecBytes, func(step reg.Register) {
+			if d.norms != nil {
+				w.move(indexed(d.norms, step, 0), norm)
+			}
 			for part, x := range common {
 				w.move(indexed(sources[0], step, w.offset(part)), x)
 			}
@@ -114,6 +144,12 @@ func (d *decays) group(size, sourceCount int) {
 					w.multiplyAdd(indexed(sources[process], step, w.offset(part)), weights[process], increment)
 				}
 				w.move(increment, slot)
+				if d.norms != nil {
+					w.multiplyAdd(increment, increment, norm)
+				}
+			}
+			if d.norms != nil {
+				w.move(norm, indexed(d.norms, step, 0))
 			}
 		})
 		if w.scalar {

@@ -73,7 +73,10 @@ func describeKernel() {
 	} {
 		w.normals()
 		w.decay()
-		w.decayCombine()
+		w.decayCombine(false)
+		if w.wide() { // AVX2 has too few registers
+			w.decayCombine(true)
+		}
 		w.combine()
 		w.recur()
 		w.norms()
