@@ -124,3 +124,14 @@ func (m *Model) anyOnBound(theta []float64) bool {
 
 // isOnBound reports whether the value v puts parameter i on a bound.
 func (m *Model) isOnBound(i int, v float64) bool { return v <= m.lower[i] || v >= m.upper[i] }
+
+// clamp returns the value within the bounds of parameter i that is nearest to v.
+func (m *Model) clamp(i int, v float64) float64 {
+	switch {
+	case v < m.lower[i]:
+		return m.lower[i]
+	case v > m.upper[i]:
+		return m.upper[i]
+	}
+	return v
+}

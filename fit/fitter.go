@@ -12,6 +12,7 @@ import (
 type Fitter struct {
 	newton  newton
 	starter starter
+	em      em
 	model   *Model
 
 	// exogenous marks the variables whose covariances the baseline of CFI frees.
@@ -73,6 +74,7 @@ func (m *Model) NewFitter() *Fitter {
 		current:  optimum{theta: make([]float64, m.q)},
 		rank:     dense.NewRank(m.q),
 	}
+	f.em = newEM(&f.newton.ram, &f.newton.incumbent.known)
 	f.exogenous = m.roles().exogenous
 	f.restrictions = newRestrictions(m)
 	f.information = f.newton.hessian.View(0, 0, m.q, m.q)
@@ -131,6 +133,7 @@ func (f *Fitter) begin(s *Sample) bool {
 	f.newton.sample = s
 	f.newton.iterations = 0
 	f.newton.incumbent.f = math.Inf(1)
+	f.newton.incumbent.known.reset(s)
 	f.explored.reset()
 	f.best = optimum{status: Infeasible, f: math.Inf(1), theta: f.best.theta, marker: -1}
 	if !s.usable {

@@ -9,7 +9,7 @@ import (
 // How a descent that was stopped early would have ended. These statuses never
 // reach a Result.
 const (
-	sameOptimum  Status = Improper + 1 + iota // at the incumbent
+	sameOptimum  Status = Improper + 1 + iota // at the incumbent, or at another known optimum
 	worseOptimum                              // at an optimum with a higher F
 )
 
@@ -46,6 +46,8 @@ type incumbent struct {
 	root   dense.Mat // the lower Cholesky factor of its Sigma
 	shares []float64 // residualShare of each entry that is a variance
 
+	known knownOptima // this optimum and the worse ones
+
 	// rough is set while a start is being prepared, which takes only a few steps.
 	rough bool
 
@@ -53,7 +55,12 @@ type incumbent struct {
 }
 
 func newIncumbent(m *Model) incumbent {
-	return incumbent{f: math.Inf(1), root: dense.New(m.p, m.p), shares: make([]float64, len(m.entries))}
+	return incumbent{
+		f:      math.Inf(1),
+		root:   dense.New(m.p, m.p),
+		shares: make([]float64, len(m.entries)),
+		known:  newKnownOptima(m),
+	}
 }
 
 // setIncumbent makes theta the incumbent. Call value and setOmega first.
@@ -102,6 +109,12 @@ func (w *newton) approachesIncumbent(excess, gain float64) bool {
 	return w.discrepancy(&w.whiten, &best.root) < sameDistance*excess
 }
 
+// isNearKnown reports whether theta is very close to an optimum that the fit has reached.
+func (w *newton) isNearKnown() bool {
+	w.setOmega()
+	return w.incumbent.known.isNear(&w.ram, w.theta)
+}
+
 // stopEarly reports whether the descent clearly will not improve on the incumbent, and
 // how it would end. gain and last are the falls in F predicted for the next step
 // and for the previous one.
@@ -113,7 +126,7 @@ func (w *newton) stopEarly(iteration int, gain, last, damping float64) (Status, 
 	case best.rough:
 		return IterationLimit, iteration >= roughSteps || gain < roughGain*w.f
 	case !(excess > 0):
-	case w.approachesIncumbent(excess, gain):
+	case w.approachesIncumbent(excess, gain) || w.isNearKnown():
 		return sameOptimum, true
 	case iteration > 0 && damping == 0 && gain < worseGain*excess && gain < fastProgress*last:
 		return worseOptimum, true

@@ -65,7 +65,7 @@ func (w *newton) lineSearch(gain float64) float64 {
 func (w *newton) try(length float64) float64 {
 	m := w.model
 	for i, d := range w.step {
-		w.trial[i] = min(max(w.theta[i]+length*d, m.lower[i]), m.upper[i])
+		w.trial[i] = m.clamp(i, w.theta[i]+length*d)
 	}
 	return w.penalized(w.trial)
 }

@@ -89,9 +89,9 @@ func (r *ram) place(e entry) {
 	}
 }
 
-// set computes sigma at theta, and reports whether I - A has an inverse. The
-// markers keep their fixed values unless theta is long enough to hold them.
-func (r *ram) set(theta []float64) bool {
+// setPaths computes total, direct and residual at theta, and reports whether I - A has an
+// inverse. The markers keep their fixed values unless theta is long enough to hold them.
+func (r *ram) setPaths(theta []float64) bool {
 	clear(r.total.Data)
 	for s := range r.total.Rows {
 		r.total.Set(s, s, 1)
@@ -110,6 +110,14 @@ func (r *ram) set(theta []float64) bool {
 	for i := range r.innerCovs {
 		e := &r.innerCovs[i]
 		r.residual.Set(e.row, e.col, e.at(theta))
+	}
+	return true
+}
+
+// set is setPaths, and computes sigma too.
+func (r *ram) set(theta []float64) bool {
+	if !r.setPaths(theta) {
+		return false
 	}
 	r.effect.MulT(&r.total, &r.direct)
 	r.cross.Mul(&r.residual, &r.effect)
@@ -136,7 +144,7 @@ func (r *ram) set(theta []float64) bool {
 // setCov completes the derivative vectors, after set.
 func (r *ram) setCov() { r.cov.Mul(&r.total, &r.cross) }
 
-// setOmega computes omega, after set.
+// setOmega computes omega, after setPaths or set.
 func (r *ram) setOmega() {
 	r.totalT.Transpose(&r.total)
 	r.mixed.Mul(&r.residual, &r.totalT)

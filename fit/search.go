@@ -66,6 +66,10 @@ func (f *Fitter) record() {
 	if o.status != Converged && o.status != worseOptimum {
 		return
 	}
+	if w := &f.newton; !f.thorough && !x.patient {
+		w.setOmega()
+		w.incumbent.known.add(&w.ram, w.theta)
+	}
 	for i, v := range x.attained {
 		x.attained[i] = max(v, f.newton.precision.matrix.At(i, i))
 	}
@@ -90,12 +94,13 @@ func (f *Fitter) search(determined bool) {
 		least = 20
 		f.explored.patient = true
 		f.newton.incumbent.f = math.Inf(1)
+		f.newton.incumbent.known.reset(f.newton.sample)
 	}
 	f.setAttainable()
 	number := 1
 	for range mostRounds {
 		for ; number < least+each*max(len(f.explored.optima)-1, 0) && !f.isPerfect(); number++ {
-			f.descendCold(number)
+			f.descendAligned(number)
 			if !determined || len(f.explored.signed) > 0 {
 				f.descendScrambled(number)
 			}
@@ -143,8 +148,7 @@ func (f *Fitter) moveFactors(byCluster bool) {
 			}
 			markCluster(x.moved, &f.newton.sample.cov, e.row)
 		}
-		f.anchor(e)
-		f.descend(nil)
+		f.descendAnchored(e)
 	}
 }
 
@@ -167,10 +171,10 @@ func markCluster(marked []bool, cov *dense.Mat, v int) {
 	}
 }
 
-// anchor sets newton.theta to a start at which the variable whose residual variance is
+// descendAnchored descends from a start at which the variable whose residual variance is
 // given has almost none. It holds that variance while a few steps turn the factors toward
 // the variable.
-func (f *Fitter) anchor(variance *entry) {
+func (f *Fitter) descendAnchored(variance *entry) {
 	m, w := f.model, &f.newton
 	copy(w.theta, f.explored.from)
 	w.holdStrongest()
@@ -191,9 +195,15 @@ func (f *Fitter) anchor(variance *entry) {
 		}
 	}
 	set(variance, anchorShare*w.totalVariance(v))
+	if f.usesEM() {
+		f.em.turn(&w.sample.cov, w.theta, variance.param)
+		f.descendAfterEM()
+		return
+	}
 	w.holdStrongest()
 	w.held[variance.param] = true
 	f.descendRoughly()
+	f.descend(nil)
 }
 
 // signedLatents returns the latents whose change of sign would break a fixed value,
@@ -246,8 +256,42 @@ func (f *Fitter) descendScrambled(number int) {
 			f.model.reverse(w.theta, v)
 		}
 	}
+	if f.usesEM() {
+		f.descendAfterEM()
+		return
+	}
 	f.makeFeasible()
 	f.descendRoughly()
+	f.descend(nil)
+}
+
+// descendAligned descends from a start that puts each factor on one of its indicators.
+// EM keeps away from optima at which the latents' correlations are singular, so where
+// there can be any, these starts go straight to Newton's method.
+func (f *Fitter) descendAligned(number int) {
+	if !f.usesEM() || len(f.em.covariances) > 0 {
+		f.descendCold(number)
+		return
+	}
+	w := &f.newton
+	f.starter.start(w.sample, number, w.theta, w.held)
+	f.descendAfterEM()
+}
+
+// usesEM reports whether EM prepares the search's descents. Like the rules that stop
+// descents early, it is left out where optima can be much alike, or all are wanted.
+func (f *Fitter) usesEM() bool { return f.em.applies && !f.thorough && !f.explored.patient }
+
+// descendAfterEM takes EM's steps from newton.theta, and then descends unless they have
+// led to a known optimum.
+func (f *Fitter) descendAfterEM() {
+	w := &f.newton
+	f.atBest = false
+	if f.em.improve(&w.sample.cov, w.theta) {
+		return
+	}
+	f.makeFeasible()
+	w.holdStrongest()
 	f.descend(nil)
 }
 

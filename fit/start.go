@@ -8,6 +8,9 @@ import (
 	"mcstudy/fit/syntax"
 )
 
+// The range of a starting loading's size, on the correlation scale.
+const smallestLoading, largestLoading = 0.02, 0.9
+
 // starter makes starting values from a sample. It replaces each latent variable
 // by a proxy, which is a weighted sum of its indicators. Then it regresses each
 // variable on its parents on the correlation scale, and converts to the model's
@@ -156,7 +159,6 @@ func (s *starter) purity(indicator int) float64 {
 // findLoadings estimates one factor's standardised loadings from its
 // indicators' correlations. The first is positive, and none is near 0 or 1.
 func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) {
-	const largest, smallest = 0.9, 0.02
 	argmax := func(score func(a int) float64) (best int) {
 		for a := range loading {
 			// The margin keeps rounding from breaking ties.
@@ -169,29 +171,19 @@ func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) 
 	// alignWith makes the factor nearly equal to one indicator.
 	alignWith := func(anchor int) {
 		for a, r := range among.Row(anchor) {
-			loading[a] = largest * r
+			loading[a] = largestLoading * r
 		}
 	}
-	alignWith(argmax(func(a int) float64 { return s.purity(a) * dense.Dot(among.Row(a), among.Row(a)) }))
-	for range 6 { // least squares on the off-diagonal correlations
-		for a := range loading {
-			cross, square := 0.0, 1e-9
-			for b, r := range among.Row(a) {
-				if b != a {
-					w := s.purity(b) * loading[b]
-					cross += w * r
-					square += w * loading[b]
-				}
-			}
-			loading[a] = (loading[a] + min(max(cross/square, -largest), largest)) / 2
-		}
+	if number == 0 || number == 1 {
+		alignWith(argmax(func(a int) float64 { return s.purity(a) * dense.Dot(among.Row(a), among.Row(a)) }))
+		s.refineLoadings(among, loading)
 	}
 	switch {
 	case len(loading) == 1:
 		alignWith(0)
 	case number < 0:
 		for a := range loading {
-			loading[a] = largest * (2*uniform(&s.stream) - 1)
+			loading[a] = largestLoading * (2*uniform(&s.stream) - 1)
 		}
 	case number == 1:
 		alignWith(argmax(func(a int) float64 {
@@ -209,7 +201,24 @@ func (s *starter) findLoadings(among *dense.Mat, loading []float64, number int) 
 	}
 	sign := math.Copysign(1, loading[0])
 	for a, l := range loading {
-		loading[a] = sign * math.Copysign(max(math.Abs(l), smallest), l)
+		loading[a] = sign * math.Copysign(max(math.Abs(l), smallestLoading), l)
+	}
+}
+
+// refineLoadings takes steps of least squares on the off-diagonal correlations.
+func (s *starter) refineLoadings(among *dense.Mat, loading []float64) {
+	for range 6 {
+		for a := range loading {
+			cross, square := 0.0, 1e-9
+			for b, r := range among.Row(a) {
+				if b != a {
+					w := s.purity(b) * loading[b]
+					cross += w * r
+					square += w * loading[b]
+				}
+			}
+			loading[a] = (loading[a] + min(max(cross/square, -largestLoading), largestLoading)) / 2
+		}
 	}
 }
 
