@@ -114,7 +114,8 @@ func (m *Model) suitsEM() bool {
 	}
 	freeLatent := func(v int) bool { return v >= m.p && variance[v].param >= 0 }
 	return m.sources > 0 && !slices.ContainsFunc(m.entries, func(e entry) bool {
-		return !e.isPath() && !e.isVariance() && !(e.param >= 0 && freeLatent(e.row) && freeLatent(e.col))
+		free := e.param >= 0 && freeLatent(e.row) && freeLatent(e.col)
+		return !e.isPath() && !e.isVariance() && !free
 	})
 }
 

@@ -18,7 +18,7 @@ type Fitter struct {
 	// exogenous marks the variables whose covariances the baseline of CFI frees.
 	exogenous []bool
 
-	// thorough turns off early stopping, so that the worse optima are found too.
+	// thorough turns off EM and early stopping, so that the worse optima are found too.
 	thorough bool
 	// observe, unless it is nil, is called at the end of each descent.
 	observe func()
