@@ -30,6 +30,7 @@ type Normals struct {
 	spare  [Lanes]leftOvers
 	misses []uint64
 	widths *[layers]float64
+	batch  batch      // room for the spares' work
 	ahead  *jumpAhead // over one lane of a serial tile
 }
 
@@ -46,7 +47,7 @@ func (n *Normals) Fill(set *Set, tile []Row, draws []Draw) {
 	for _, miss := range n.fillRectangles(set, tile, draws) {
 		for lanes := uint8(miss); lanes != 0; lanes &= lanes - 1 {
 			lane := lowestLane(lanes)
-			redraw(tile, draws, miss, lane, &n.spare[lane])
+			n.redraw(tile, draws, miss, lane, &n.spare[lane])
 		}
 	}
 }
@@ -62,7 +63,7 @@ func (n *Normals) FillSerial(set *Set, tile []Row, draws []Draw) {
 	for lane := range Lanes {
 		for _, miss := range misses {
 			if miss>>lane&1 != 0 {
-				redraw(tile, draws, miss, lane, &n.spare[0])
+				n.redraw(tile, draws, miss, lane, &n.spare[0])
 			}
 		}
 	}
@@ -82,10 +83,10 @@ func (n *Normals) fillRectangles(set *Set, tile []Row, draws []Draw) (misses []u
 }
 
 // redraw fills one lane of a slot that fell in no rectangle.
-func redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *leftOvers) {
+func (n *Normals) redraw(tile []Row, draws []Draw, miss uint64, lane int, spare *leftOvers) {
 	slot := miss >> 8
 	draw, step := draws[slot/Steps], slot%Steps
-	tile[draw.Row][step][lane] = draw.Scale * spare.next()
+	tile[draw.Row][step][lane] = draw.Scale * spare.next(&n.batch)
 }
 
 // ziggurat divides the area under f(x) = exp(-x²/2).
@@ -200,24 +201,26 @@ type attempt struct {
 	sign, u, v float64
 }
 
+type batch [maxAttempts]attempt
+
 func (l *leftOvers) seed(s stream.Stream) {
 	l.stream = s
 	l.batches = 0
 	l.used, l.count = 0, 0
 }
 
-func (l *leftOvers) next() float64 {
+func (l *leftOvers) next(room *batch) float64 {
 	for l.used == l.count {
-		l.refill()
+		l.refill(room)
 	}
 	l.used++
 	return l.values[l.used-1]
 }
 
-func (l *leftOvers) refill() {
+func (l *leftOvers) refill(room *batch) {
 	edges, s := theZiggurat().edges, &l.stream
+	attempts := room[:min(1+l.batches/4, maxAttempts)]
 	l.batches++
-	attempts := make([]attempt, maxAttempts)[:min(l.batches, maxAttempts)]
 	for k := range attempts {
 		r := s.Uint64()
 		for int(r>>(64-layerBits)) >= len(edges) {

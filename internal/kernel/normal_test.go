@@ -110,10 +110,11 @@ func TestLeftOverAndTail(t *testing.T) {
 		t.Skip("needs a large sample")
 	}
 	const n, binsPerSD, bins = 1 << 21, 40, 221 // out to 5.5
+	var room batch
 	z, spare := theZiggurat(), leftOvers{stream: stream.New(2, 1)}
 	counts, negative := make([]float64, bins), 0.0
 	for range n {
-		x := spare.next()
+		x := spare.next(&room)
 		counts[min(int(math.Abs(x)*binsPerSD), bins-1)]++
 		if x < 0 {
 			negative++
