@@ -166,7 +166,7 @@ func TestBadInput(t *testing.T) {
 
 func TestParseKernel(t *testing.T) {
 	t.Log("kernels:", Kernels())
-	for _, k := range []Kernel{"avx512", "avx2", Portable} {
+	for _, k := range []Kernel{"avx512", "avx2", "neon", Portable} {
 		got, err := ParseKernel(k.String())
 		if available := slices.Contains(Kernels(), k); (err == nil) != available || available && got != k {
 			t.Errorf("%v gave %v, %v", k, got, err)

@@ -60,13 +60,13 @@ type neonArithmetic struct {
 	spare     []arm64.V // for the latest constant
 }
 
-// These are its values.
+// These are its values. They have Asm only so as to be values, like the operands of avo.
 type (
 	neonRegisters []arm64.V
 	neonConstant  int // an offset from constants
 )
 
-func (r neonRegisters) Asm() string { return fmt.Sprint([]arm64.V(r)) }
+func (r neonRegisters) Asm() string { return fmt.Sprint(r[0], "-", r[len(r)-1]) }
 func (c neonConstant) Asm() string  { return fmt.Sprint(int(c)) }
 
 func (m neonArithmetic) register() value        { return neonRegisters(m.f.Vs(len(m.spare))) }
