@@ -91,7 +91,8 @@ func TestFailedWriteHarmsNothing(t *testing.T) {
 	skipIfShort(t)
 	dir, flags := t.TempDir(), []string{"-config", builtIn(t, "quick"), "-n", "500"}
 	must(t, in(dir, "run", flags, "-replicates", "16")...)
-	cmd, messages := start(t, "ulimit -f 2;", in(dir, "run", flags, "-replicates", "200"))
+	// The limit has room for the folder's recipe, but not for the replicates.
+	cmd, messages := start(t, "ulimit -f 16;", in(dir, "run", flags, "-replicates", "200"))
 	_ = cmd.Wait() // The exit code is checked instead.
 	if cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(messages.String(), "could not be stored") {
 		t.Errorf("%v: %s", cmd.ProcessState, messages)

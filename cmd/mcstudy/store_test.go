@@ -88,9 +88,11 @@ func TestShards(t *testing.T) {
 		for _, i := range []int{2, 3, 5, 6} {
 			shard(elsewhere, i)
 		}
-		// Both have the same columns file, which CopyFS would refuse to overwrite.
+		// Both have the same columns file and recipe, which CopyFS would refuse to overwrite.
 		columns, _ := filepath.Glob(filepath.Join(dir, "replicates", "0-columns-*"))
-		if err := errors.Join(os.Remove(columns[0]), os.CopyFS(dir, os.DirFS(elsewhere))); err != nil {
+		err := errors.Join(os.Remove(columns[0]), os.Remove(filepath.Join(dir, recipeFile)),
+			os.CopyFS(dir, os.DirFS(elsewhere)))
+		if err != nil {
 			t.Fatal(err)
 		}
 		must(t, in(dir, "report", flags)...)
