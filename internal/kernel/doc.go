@@ -13,5 +13,5 @@
 // # Adding an architecture
 //
 // Write a file like kernel_amd64.go, whose init registers a named [Set]. Nothing
-// else lists the names. A set may leave out the serial forms.
+// else lists the names. A set may take any of its loops from [Portable].
 package kernel

@@ -107,8 +107,7 @@ type Set struct {
 	// Drop marks the given norms as Norms does, and zeroes the marked steps.
 	Drop func(rows []Row, norms *Row, limit float64, over *Mask)
 	// Execute does the code for each step from from up to to, which is larger. It
-	// returns to, or the step at which a Countdown stopped it. The portable code
-	// stands in if a set is registered without it.
+	// returns to, or the step at which a Countdown stopped it.
 	Execute func(tile []Row, code Code, from, to int) int
 
 	// normals fills rows from the ziggurat's rectangles and returns the number of
