@@ -83,8 +83,14 @@ func (f *file) scanRows(ctx context.Context, r *datafile.Reader) ([]*frame, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range tracks {
+	for k, t := range tracks {
 		if err := f.order(t); err != nil {
+			return nil, err
+		}
+		if t.p > 1 {
+			continue
+		}
+		if err := f.checkUnmixed(t, f.series[k]); err != nil {
 			return nil, err
 		}
 	}
