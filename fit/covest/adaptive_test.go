@@ -104,6 +104,7 @@ type world struct {
 	noise, smoothing float64 // the weights of a differenced error and of the move before
 	swing            float64 // the amplitude of the log volatility
 	zeros, jumps     float64 // their chances
+	drift            float64 // the amplitude of a mean that turns in thousands of steps
 }
 
 // simulate returns n increments of p series with one factor.
@@ -117,6 +118,7 @@ func (w world) simulate(seed uint64, n, p int) []float64 {
 			move := math.Exp(w.swing*math.Sin(float64(i)/50)) * (factor + rng.NormFloat64())
 			err := w.noise * rng.NormFloat64()
 			x := move + w.smoothing*moves[a] + err - errs[a]
+			x += w.drift * math.Sin(float64(i)/700+float64(a))
 			errs[a], moves[a] = err, move
 			if rng.Float64() < w.zeros {
 				x = 0
@@ -261,6 +263,27 @@ func TestAdaptiveSaysWhenNoWindowsAgree(t *testing.T) {
 		if r.Window != c.window || r.Unsettled != c.unsettled {
 			t.Errorf("%+v: got the window %d and unsettled = %t", c, r.Window, r.Unsettled)
 		}
+	}
+}
+
+// The drift gives an autocorrelation of 0.06 at all short lags, which is 6 standard errors.
+// Without it about 3% of samples get a window, so 4 or more of 20 would have a chance of 0.3%.
+func TestAdaptiveTellsDriftFromStalePrices(t *testing.T) {
+	const n, p, samples = 10_000, 3, 20
+	windows := func(w world) (count int) {
+		for seed := range uint64(samples) {
+			table := tableOf(w.simulate(seed, n, p), p, n)
+			if must(covest.Apply(covest.Adaptive{}, table, 1)).Window > 0 {
+				count++
+			}
+		}
+		return count
+	}
+	if got := windows(world{drift: 0.5}); got > 3 {
+		t.Errorf("a drift brings a window in %d of %d samples", got, samples)
+	}
+	if got := windows(world{drift: 0.5, smoothing: 0.1}); got < samples {
+		t.Errorf("stale prices with a drift get a window in only %d of %d samples", got, samples)
 	}
 }
 

@@ -2,6 +2,7 @@ package covest
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -16,8 +17,14 @@ const (
 // longest, given the covariance at 0. If 0 agrees with 1 it returns 0, and
 // otherwise the longer of the first pair that agrees. If every pair disagrees it
 // returns the last window, as unsettled.
+//
+// A drift raises the variances with the window, as stale prices do, but then the longer
+// window only adds bias. So a pair that differs by no more than the drift explains gives
+// its shorter window. The drift is measured at the longest window, which must be at least
+// four times as long for that measure to add little error.
 func chooseWindow(k kept, cov *mat.SymDense, longest int, c cores) (m int, unsettled bool) {
 	weights := standardisingWeights(cov)
+	drift := sync.OnceValue(func() moments { return momentsOf(newWindowed(k, longest).driftSquares(c), weights) })
 	shorter := momentsOf(cov, weights)
 	for next := 1; next <= longest; next *= 2 {
 		longer, se := newWindowed(k, next).moments(weights, c)
@@ -26,6 +33,14 @@ func chooseWindow(k kept, cov *mat.SymDense, longest int, c cores) (m int, unset
 				return 0, false
 			}
 			return next, false
+		}
+		if 4*next <= longest && longer.variance() > shorter.variance() {
+			for i, square := range drift() {
+				shorter[i] += float64((driftGain(next) - driftGain(m)) * square)
+			}
+			if agree(shorter, longer, se) {
+				return m, false
+			}
 		}
 		shorter, m = longer, next
 	}
@@ -36,6 +51,9 @@ func chooseWindow(k kept, cov *mat.SymDense, longest int, c cores) (m int, unset
 // means of u_a^2, the p means of u_a times the sum of the others, and the totals
 // of each kind. Noise shows in the first kind, and asynchronous trades in the second.
 type moments []float64
+
+// variance returns the total of the variances.
+func (m moments) variance() float64 { return m[len(m)-2] }
 
 func agree(shorter, longer, se moments) bool {
 	for i := range se {

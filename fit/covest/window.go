@@ -113,3 +113,40 @@ func (w *windowed) estimate(c cores) Estimate {
 		Observations: w,
 	}
 }
+
+// driftGain returns the factor by which the window m magnifies a drift's share of the
+// covariance. It is the square of the weights' sum, over their sum of squares.
+func driftGain(m int) float64 {
+	if m == 0 {
+		return 1
+	}
+	sine := fmath.Sin(math.Pi / float64(4*m))
+	return 1 / (sine * sine * float64(m))
+}
+
+// driftSquares estimates a drift's share of the covariance at the window 0. Rows that are
+// two apart have no increment in common, so their products show only what lasts longer
+// than a window. It needs m > 0 and at least three rows.
+func (w *windowed) driftSquares(c cores) *mat.SymDense {
+	const lag = 2
+	p, pairs := w.kept.width(), w.rows-lag
+	sum := c.sum(countBlocks(pairs), p*p, func(b int, sum []float64, scratch *[]float64) {
+		from, to := blockRange(b, pairs)
+		*scratch = w.fill(from, to+lag, *scratch)
+		for rows := *scratch; len(rows) > lag*p; rows = rows[p:] {
+			for a, earlier := range rows[:p] {
+				products := sum[a*p:][:p]
+				for i, later := range rows[lag*p:][:p] {
+					products[i] += float64(earlier * later)
+				}
+			}
+		}
+	})
+	cov := mat.NewSymDense(p, nil)
+	for a := range p {
+		for b := range a + 1 {
+			cov.SetSym(a, b, (sum[a*p+b]+sum[b*p+a])/(2*float64(pairs)*driftGain(w.m)))
+		}
+	}
+	return cov
+}
