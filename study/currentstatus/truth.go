@@ -4,9 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"mcstudy/internal/fmath"
-	"mcstudy/internal/formula"
-	"mcstudy/internal/suggest"
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
 	"mcstudy/study/config"
@@ -31,7 +28,7 @@ func (s *Study) addTruth(v study.Value, values *factor.Values) {
 		margin.Only("intercept", "slope", "missing")
 		everyMargin = append(everyMargin, k)
 		m.Margins = append(m.Margins, survival.Margin{
-			Intercept: d.number(margin.Get("intercept"), 0),
+			Intercept: d.factors.Number(margin.Get("intercept"), 0),
 			Slope:     d.between(margin.Get("slope"), 1, 0, math.Inf(1)),
 			Missing:   d.between(margin.Get("missing"), 0, 0, 0.99),
 		})
@@ -39,7 +36,7 @@ func (s *Study) addTruth(v study.Value, values *factor.Values) {
 	x := v.Get("x").Required().Only("effect", "mean", "variance", "delay")
 	m.X = d.variable(x, survival.Normal)
 	d.addEffect(x.Get("effect"), everyMargin)
-	delays := []float64{d.number(x.Get("delay"), 0)}
+	delays := []float64{d.factors.Number(x.Get("delay"), 0)}
 
 	s.covariates = nil
 	reserved := s.columnNames(len(m.Margins), maxColumns)
@@ -52,14 +49,14 @@ func (s *Study) addTruth(v study.Value, values *factor.Values) {
 		}
 		s.covariates = append(s.covariates, name)
 		law := config.Choose(z.Get("law"), slices.Concat(continuousLaws, []survival.Law{survival.Bernoulli})...)
-		covariate := survival.Covariate{Variable: d.variable(z, law), Shift: d.number(z.Get("shift"), 0)}
+		covariate := survival.Covariate{Variable: d.variable(z, law), Shift: d.factors.Number(z.Get("shift"), 0)}
 		m.Covariates = append(m.Covariates, covariate)
 		margins := decodeMargins(z.Get("margins"), everyMargin)
 		for _, k := range margins {
 			byMargin[k] = append(byMargin[k], j)
 		}
 		d.addEffect(z.Get("effect"), margins)
-		delays = append(delays, d.number(z.Get("delay"), 0))
+		delays = append(delays, d.factors.Number(z.Get("delay"), 0))
 	}
 	if slices.ContainsFunc(byMargin, func(list []int) bool { return len(list) < len(s.covariates) }) {
 		s.options.Covariates = byMargin
@@ -95,7 +92,7 @@ func (d *truthDecoder) examination(v study.Value) survival.Examination {
 	v.Required().Only("from", "to", "visits", "separate")
 	e := survival.Examination{
 		From:     d.between(v.Get("from").Required(), 0, 0, math.Inf(1)),
-		To:       d.number(v.Get("to").Required(), 0),
+		To:       d.factors.Number(v.Get("to").Required(), 0),
 		Visits:   d.count(v.Get("visits"), 0, maxSubjects),
 		Separate: v.Get("separate").Bool(false),
 	}
@@ -112,11 +109,11 @@ func (d *truthDecoder) variable(v study.Value, law survival.Law) survival.Variab
 		}
 		return survival.Variable{Law: law, Mean: d.between(v.Get("mean"), 0.5, 0.001, 0.999)}
 	}
-	variance := d.number(v.Get("variance"), 1)
+	variance := d.factors.Number(v.Get("variance"), 1)
 	if variance <= 0 {
 		v.Get("variance").Failf("must be positive, not %v%s", variance, d.factors.Where())
 	}
-	return survival.Variable{Law: law, Mean: d.number(v.Get("mean"), 0), SD: math.Sqrt(variance)}
+	return survival.Variable{Law: law, Mean: d.factors.Number(v.Get("mean"), 0), SD: math.Sqrt(variance)}
 }
 
 // addEffect gives every margin one more effect. The given margins take one number, or
@@ -133,48 +130,23 @@ func (d *truthDecoder) addEffect(v study.Value, margins []int) {
 		return
 	}
 	for i, k := range margins {
-		all[k].Effects[len(all[k].Effects)-1] = d.number(items[i%len(items)], 0)
+		all[k].Effects[len(all[k].Effects)-1] = d.factors.Number(items[i%len(items)], 0)
 	}
 }
 
-// number decodes a number, a factor's name or a formula in the factors, or returns def.
-func (d *truthDecoder) number(v study.Value, def float64) float64 {
-	if !v.IsString() || slices.Contains(d.factors.Names(), v.Text("")) {
-		return d.factors.Number(v, def)
-	}
-	f, err := formula.ParseWith(v.Text(""), func(name formula.Token) (*formula.Formula, *formula.Error) {
-		x, ok := d.factors.Lookup(name.Text)
-		if !ok {
-			return nil, formula.Errorf(name.Offset, "%q is not a number, nor a name in [design.factors]%s",
-				name.Text, suggest.Hint(name.Text, d.factors.Names()))
-		}
-		return formula.Constant(x), nil
-	})
-	if err != nil {
-		_ = v.ErrorAt(err.Offset, "%s", err.Msg) // The config keeps the error.
-		return def
-	}
-	x := f.Eval(nil)
-	if !fmath.IsFinite(x) {
-		v.Failf("is %v%s, but must be a finite number", x, d.factors.Where())
-		return def
-	}
-	return x
-}
-
-// between is number for a value from lo to hi.
+// between decodes a number from lo to hi.
 func (d *truthDecoder) between(v study.Value, def, lo, hi float64) float64 {
-	x := d.number(v, def)
+	x := d.factors.Number(v, def)
 	v.CheckBetween(x, lo, hi)
 	return x
 }
 
-// count is number for a whole number from lo, which is the default, to hi.
+// count decodes a whole number from lo, which is the default, to hi.
 func (d *truthDecoder) count(v study.Value, lo, hi int64) int {
 	if !v.IsString() {
 		return int(v.IntBetween(lo, lo, hi))
 	}
-	x := d.number(v, float64(lo))
+	x := d.factors.Number(v, float64(lo))
 	if x != math.Trunc(x) || x < float64(lo) || x > float64(hi) {
 		v.Failf("is %v%s, but must be a whole number from %d to %s", x, d.factors.Where(), lo, report.Count(hi))
 		return int(lo)

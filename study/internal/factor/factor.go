@@ -5,6 +5,8 @@ package factor
 import (
 	"slices"
 
+	"mcstudy/internal/fmath"
+	"mcstudy/internal/formula"
 	"mcstudy/internal/suggest"
 	"mcstudy/study"
 )
@@ -77,15 +79,39 @@ func (s *Values) Lookup(name string) (float64, bool) {
 	return s.factors.Grid.At(s.point, a).Number, true
 }
 
-// Number decodes a number or a factor's name, or returns def.
+// Number decodes a number, a factor's name or a formula in the factors, or returns def.
 func (s *Values) Number(v study.Value, def float64) float64 {
 	if !v.IsString() {
 		return v.Float(def)
 	}
-	name := v.Text("")
-	x, ok := s.Lookup(name)
+	if x, ok := s.Lookup(v.Text("")); ok { // A factor's name need not be a valid formula.
+		return x
+	}
+	f, err := formula.ParseWith(v.Text(""), s.Resolve)
+	if err != nil {
+		_ = v.ErrorAt(err.Offset, "%s", err.Msg) // The config keeps the error.
+		return def
+	}
+	return s.Evaluate(v, f, def)
+}
+
+// Resolve returns the value of a factor that a formula names.
+func (s *Values) Resolve(name formula.Token) (*formula.Formula, *formula.Error) {
+	x, ok := s.Lookup(name.Text)
 	if !ok {
-		v.Failf("%q is not a number, nor a name in [design.factors]%s", name, suggest.Hint(name, s.names))
+		return nil, formula.Errorf(name.Offset, "%q is not a number, nor a name in [design.factors]%s",
+			name.Text, suggest.Hint(name.Text, s.names))
+	}
+	return formula.Constant(x), nil
+}
+
+// Evaluate returns the value of v's formula f, which has no variables. If that is not
+// finite, it records an error and returns def.
+func (s *Values) Evaluate(v study.Value, f *formula.Formula, def float64) float64 {
+	x := f.Eval(nil)
+	if !fmath.IsFinite(x) {
+		v.Failf("is %v%s, but must be a finite number", x, s.Where())
+		return def
 	}
 	return x
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mcstudy/internal/fmath"
 	"mcstudy/internal/formula"
 	"mcstudy/internal/suggest"
 	"mcstudy/simulate/sde"
@@ -81,12 +80,7 @@ func (d *decoder) term(v study.Value, s scope, processes int) term {
 	if varies {
 		return term{formula: f}
 	}
-	x := f.Eval(nil)
-	if !fmath.IsFinite(x) {
-		v.Failf("is %v%s, but must be a finite number", x, d.factors.Where())
-		return term{}
-	}
-	return term{number: x}
+	return term{number: d.factors.Evaluate(v, f, 0)}
 }
 
 func (d *decoder) operationLimit() int {
@@ -138,8 +132,8 @@ func (d *decoder) resolve(name formula.Token, s scope) (term, *formula.Error) {
 		return fail("%q is not a number, nor a name in [design.factors]; only drift, sigma, jumps.rate and "+
 			"jumps.size may depend on the states and time", name.Text)
 	case s == noStates:
-		return fail("%q is not a number, nor a name in [design.factors]%s",
-			name.Text, suggest.Hint(name.Text, d.factors.Names()))
+		_, err := d.factors.Resolve(name)
+		return term{}, err
 	}
 	known := slices.Concat(d.factors.Names(), d.table.names, []string{"time", "self"})
 	return fail("%q is not a number, nor a name in [design.factors], nor a process%s",
