@@ -66,5 +66,5 @@ func (r *Ranking) testsTable() report.Table {
 		t.Notes = append(t.Notes,
 			"* A fit is on a bound or leaves parameters undetermined, so this is a rough guide too.")
 	}
-	return withoutEmptyColumns(t)
+	return t.WithoutEmptyColumns()
 }

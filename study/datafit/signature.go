@@ -154,7 +154,7 @@ func (r *Ranking) signatureTable() report.Table {
 			report.Fixed(floats.Max(ratios), 2), report.Fixed(stat.Mean(t.correlations(len(ratios)), nil), 3),
 		})
 	}
-	return withoutEmptyColumns(table)
+	return table.WithoutEmptyColumns()
 }
 
 func (r *Ranking) signatureFigure() publish.Figure {

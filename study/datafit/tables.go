@@ -97,24 +97,6 @@ func detailLast(tables []report.Table) []report.Table {
 	return append(shown, detail...)
 }
 
-// withoutEmptyColumns removes the columns that no row fills, from a table of one group.
-func withoutEmptyColumns(t report.Table) report.Table {
-	rows := t.Groups[0]
-	for j := len(t.Head) - 1; j >= 0; j-- {
-		if slices.ContainsFunc(rows, func(row report.Row) bool { return row[j].Text != "" }) {
-			continue
-		}
-		t.Head = slices.Delete(t.Head, j, j+1)
-		for i := range rows {
-			rows[i] = slices.Delete(rows[i], j, j+1)
-		}
-		if j < t.Stubs {
-			t.Stubs--
-		}
-	}
-	return t
-}
-
 // describeSelection says in a sentence what each criterion selects.
 func (r *Ranking) describeSelection(criteria []*selection.Criterion) string {
 	if r.Err() != nil {
@@ -397,7 +379,7 @@ func trialsTable(trials []Trial, criteria []*selection.Criterion) report.Table {
 	if onlyThresholds {
 		varied = "threshold"
 	}
-	return withoutEmptyColumns(report.Table{
+	return report.Table{
 		Caption: fmt.Sprintf("The selection under each %s. The other tables are for the first.", varied),
 		Head:    append(head, report.Texts(criteria[0].Name+"'s lead", "dropped")...),
 		Stubs:   len(head),
@@ -405,5 +387,5 @@ func trialsTable(trials []Trial, criteria []*selection.Criterion) report.Table {
 		Notes: []string{
 			"A selection is undecided where a fit failed, the best models tied, or too few increments were kept.",
 		},
-	})
+	}.WithoutEmptyColumns()
 }

@@ -153,7 +153,7 @@ func (s *Study) truthTable() report.Table {
 		t.Notes = append(t.Notes, fmt.Sprintf("The table stops after %d of %s settings; all were checked.",
 			maxCheckedSettings, report.Count(len(s.settings))))
 	}
-	return t
+	return t.WithoutEmptyColumns()
 }
 
 // truthRow returns a candidate's entries in truthTable, as far as it has any.

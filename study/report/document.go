@@ -47,8 +47,30 @@ type Table struct {
 	Detail  bool     // too long for a terminal
 }
 
+// WithoutEmptyColumns removes the columns that no row fills. It reuses the rows' storage.
+func (t Table) WithoutEmptyColumns() Table {
+	for j := len(t.Head) - 1; j >= 0; j-- {
+		if slices.ContainsFunc(slices.Concat(t.Groups...), func(row Row) bool { return row[j].Text != "" }) {
+			continue
+		}
+		t.Head = slices.Delete(t.Head, j, j+1)
+		for _, rows := range t.Groups {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], j, j+1)
+			}
+		}
+		if j < t.Stubs {
+			t.Stubs--
+		}
+	}
+	return t
+}
+
 // A Row is one line of a table.
 type Row []Cell
+
+// Empty reports whether no cell has any text.
+func (r Row) Empty() bool { return !slices.ContainsFunc(r, func(c Cell) bool { return c.Text != "" }) }
 
 // A Cell is one entry of a table.
 type Cell struct {

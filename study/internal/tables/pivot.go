@@ -117,6 +117,9 @@ func (p *pivot[C]) table(t report.Table, file string, rows func(cells []C) []rep
 	total := 0
 	for i, b := range p.bands {
 		group := rows(b.cells)
+		if len(group) == 0 {
+			continue
+		}
 		total += len(group)
 		if total > limit && i > 0 {
 			note := fmt.Sprintf("The table stops after %s of %s settings", report.Count(i), report.Count(len(p.bands)))
@@ -141,7 +144,7 @@ func (p *pivot[C]) table(t report.Table, file string, rows func(cells []C) []rep
 	return t
 }
 
-// labelled returns a table with a row for each label in each band.
+// labelled returns a table with a row for each label in each band where it has an entry.
 func (p *pivot[C]) labelled(
 	caption, file string, labels []string, entry func(c C, label int) report.Cell,
 ) report.Table {
@@ -151,7 +154,7 @@ func (p *pivot[C]) labelled(
 		for i, label := range labels {
 			rows[i] = row(report.Texts(label), cells, func(c C) report.Cell { return entry(c, i) })
 		}
-		return rows
+		return slices.DeleteFunc(rows, func(r report.Row) bool { return r[1:].Empty() })
 	})
 }
 

@@ -103,7 +103,7 @@ func (s selectionRows) band(cells []cell) []report.Row {
 	var rows []report.Row
 	add := func(label report.Cell, limit float64, entry func(cell) report.Cell) {
 		line := row(report.Row{label}, cells, entry)
-		if !slices.ContainsFunc(line[1:], func(e report.Cell) bool { return e.Text != "" }) {
+		if line[1:].Empty() {
 			return
 		}
 		if s.limits {

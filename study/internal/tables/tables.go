@@ -133,13 +133,18 @@ func fitTable(r *montecarlo.Results) (report.Table, bool) {
 		}
 	}
 	t = p.table(t, "fits.csv", func(cells []cell) []report.Row {
-		rows := make([]report.Row, len(shown))
-		for i, s := range shown {
-			name := ""
-			if i == 0 || shown[i-1].model != s.model {
-				name = models[s.model].Name
+		var rows []report.Row
+		named := -1 // the model of the last row
+		for _, s := range shown {
+			line := row(report.Texts("", s.label), cells, s.entry)
+			if line[2:].Empty() {
+				continue
 			}
-			rows[i] = row(report.Texts(name, s.label), cells, s.entry)
+			if s.model != named {
+				line[0].Text = models[s.model].Name
+				named = s.model
+			}
+			rows = append(rows, line)
 		}
 		return rows
 	})
