@@ -146,3 +146,18 @@ func TestFitCovariance(t *testing.T) {
 		t.Errorf("a singular covariance gave %+v", o)
 	}
 }
+
+func TestAFactorMayTakeTheNameOfAResult(t *testing.T) {
+	flags := []string{"-replicates", "3", "-n", "500"}
+	want := rows(t, read(t, results(t, builtIn(t, "power"), flags...), "estimates.csv"))
+	renamed := builtIn(t, "power", "\ncross =", "\npower =", "cross*x3", "power*x3")
+	got := rows(t, read(t, results(t, renamed, flags...), "estimates.csv"))
+	if len(got) != len(want) || len(want) == 0 {
+		t.Fatalf("got %d rows, want %d", len(got), len(want))
+	}
+	for i := range want {
+		if got[i]["power"] != want[i]["cross"] || got[i]["power_"] != want[i]["power"] {
+			t.Fatalf("row %d is %v, want %v", i+1, got[i], want[i])
+		}
+	}
+}

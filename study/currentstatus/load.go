@@ -10,7 +10,6 @@ import (
 	"mcstudy/simulate/survival"
 	"mcstudy/study"
 	"mcstudy/study/config"
-	"mcstudy/study/internal/csvfile"
 	"mcstudy/study/internal/factor"
 	"mcstudy/study/report"
 )
@@ -64,9 +63,7 @@ func Load(c *study.Config) (*Study, error) {
 	if v := design.Get("error"); v.Present() {
 		s.axisError = s.plan.AddAxis("error", v, law)
 	}
-	s.factors = factor.Add(s.plan, design.Get("factors"), func(name string) bool {
-		return csvfile.IsColumn(name) || slices.Contains(statistics, name)
-	})
+	s.factors = factor.Add(s.plan, design.Get("factors"))
 	for point := range s.factors.Grid.Points() {
 		if err := c.Err(); err != nil {
 			return nil, err

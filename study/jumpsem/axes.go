@@ -79,9 +79,7 @@ func decodeAxes(p *study.Plan, v study.Value) axes {
 	a.estimator.level = study.Level{Word: estimators[0]}
 	a.window = addOptionalAxis(p, "window", window, semconfig.Window)
 	a.substeps = addOptionalAxis(p, "substeps", v.Get("substeps"), study.CountLevel(1, maxSubsteps))
-	a.factors = factor.Add(p, v.Get("factors"), func(name string) bool {
-		return semconfig.IsColumn(name) || slices.Contains(p.Criteria, name)
-	})
+	a.factors = factor.Add(p, v.Get("factors"))
 	a.Grid = p.Grid
 	a.Grid[a.rho].Math = `\rho`
 	p.MainAxis = a.n

@@ -29,7 +29,7 @@ func TestBadConfigs(t *testing.T) {
 		{"T = 1 ", "T = " + many + "\nfactors.a = " + many, "the limit is 100,000"},
 		{"seed = 1", "seed = -1", "seed"},
 		{"seed = 1", "data.valus = 1", `did you mean "values"?`},
-		{"rho = 0.4", "rho = 0.4\nfactors.dropped_mcse = 1", "column of this name"},
+		{"rho = 0.4", "rho = 0.4\nfactors.parameter = 1", "column of this name"},
 		{"0.8*x2", "x2", "s.toml:14:13: truth.model: f=~x2 needs its true value"},
 		{"0.8*x2", "b*x2", `"b" is not a number`},
 		{"g ~ 0.7*f", "g ~ 0.7*f\nx1 ~~ 0.1*x2", "come from sigma"},

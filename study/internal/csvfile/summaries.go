@@ -35,6 +35,11 @@ func IsColumn(name string) bool {
 		slices.Contains(slices.Concat(selectionColumns, estimateColumns, fitColumns, remainderColumns), name)
 }
 
+// IdentifiesRow reports whether a column of this name says what a row is about, as the axes do.
+func IdentifiesRow(name string) bool {
+	return store.IsColumn(name) || name == "criterion" || name == "parameter"
+}
+
 // Summaries returns the files that summarise the results.
 func Summaries(r *montecarlo.Results) []publish.File {
 	d := r.Design
@@ -83,11 +88,19 @@ func summary(name string, r *montecarlo.Results, columns []string, rows func(cel
 	}}
 }
 
-// newFile writes a header of the grid's axes and the given columns.
+// newFile writes a header of the grid's axes and the given columns. A column whose name an
+// axis has taken gets underscores appended, so that no config is refused for a column that
+// was added after it was written.
 func newFile(w io.Writer, g design.Grid, columns []string) *report.CSV {
+	header := g.Names()
+	for _, name := range columns {
+		for slices.Contains(header, name) {
+			name += "_"
+		}
+		header = append(header, name)
+	}
 	out := report.NewCSV(w)
-	out.Text(g.Names()...)
-	out.Text(columns...)
+	out.Text(header...)
 	out.End()
 	return out
 }

@@ -9,6 +9,7 @@ import (
 	"mcstudy/internal/formula"
 	"mcstudy/internal/suggest"
 	"mcstudy/study"
+	"mcstudy/study/internal/csvfile"
 )
 
 // Factors are the axes of a grid that come from [design.factors].
@@ -20,12 +21,11 @@ type Factors struct {
 }
 
 // Add decodes the table, and appends an axis to the plan's grid for each factor.
-// isColumn reports the names that the results use for something else.
-func Add(p *study.Plan, table study.Value, isColumn func(name string) bool) Factors {
+func Add(p *study.Plan, table study.Value) Factors {
 	first := len(p.Grid)
 	for _, name := range table.Keys() {
 		v := table.Get(name)
-		if name == "" || isColumn(name) || slices.Contains(p.Grid.Names(), name) {
+		if name == "" || csvfile.IdentifiesRow(name) || slices.Contains(slices.Concat(p.Grid.Names(), p.Criteria), name) {
 			v.Failf("the results have a column of this name already; give the factor another")
 		}
 		axis := p.AddAxis(name, v, func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} })

@@ -32,9 +32,9 @@ var Statistics = []string{
 // Measures names the numbers that a study stores of each covariance.
 var Measures = []string{"threshold", "dropped", "missed", "false_alarms", "window_used", "effective_size"}
 
-// IsColumn reports whether a study's results have a column of this name, whatever
+// isColumn reports whether a study's results have a column of this name, whatever
 // its factors and criteria.
-func IsColumn(name string) bool {
+func isColumn(name string) bool {
 	return csvfile.IsColumn(name) || slices.Contains(Measures, strings.TrimSuffix(name, "_mcse")) ||
 		slices.Contains(slices.Concat(Statistics, MarginalStatistics, []string{"sampler", "n", "T", "D", "rho"}), name)
 }
@@ -67,7 +67,7 @@ func Criteria(v study.Value, refuse func(*selection.Criterion) string) []*select
 		switch {
 		case slices.ContainsFunc(all, sameName):
 			item.Failf("%s is listed twice", c.Name)
-		case !c.BuiltIn && IsColumn(c.Name):
+		case !c.BuiltIn && isColumn(c.Name):
 			item.Failf("the results have a column named %s already; give the criterion another name", c.Name)
 		case refuse(c) != "":
 			item.Failf("%s %s", c.Name, refuse(c))

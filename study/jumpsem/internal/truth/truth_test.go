@@ -22,7 +22,7 @@ func resolve(text string) ([]*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	factors := factor.Add(&study.Plan{}, c.Root().Get("design").Get("factors"), func(string) bool { return false })
+	factors := factor.Add(&study.Plan{}, c.Root().Get("design").Get("factors"))
 	table := Decode(c.Root().Get("truth"))
 	if c.Err() != nil {
 		return nil, c.Err()
