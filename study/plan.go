@@ -190,3 +190,10 @@ func (p *Plan) evaluate(c *Cell, records []Record) {
 		p.Evaluate(c, &records[i])
 	}
 }
+
+// evaluateBatch is evaluate for each cell of a scenario's batch.
+func (p *Plan) evaluateBatch(s *Scenario, b *Batch) {
+	for c, cell := range s.Cells {
+		p.evaluate(cell, b.Records[c])
+	}
+}

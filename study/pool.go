@@ -3,7 +3,6 @@ package study
 import (
 	"context"
 	"iter"
-	"math"
 	"runtime"
 	"time"
 
@@ -39,21 +38,32 @@ func (r *runner) jobs(workers int) iter.Seq[job] {
 	return func(yield func(job) bool) {
 		for _, s := range r.plan.byCost() {
 			span := r.spans[s]
-			width := max(s.Width, 1)
-			inTime := int(jobTime.Seconds() / s.cost())
-			if r.purpose == reading || len(r.stored[s].Missing(span)) == 0 {
-				inTime = math.MaxInt // Reading is quick, and in large jobs the workers decode different row groups.
+			size := min(r.mostPerJob(s), (span.Last-span.First+1)*len(r.spans)/workers)
+			if len(r.stored[s].Missing(span)) > 0 {
+				size = min(size, int(jobTime.Seconds()/s.cost()))
 			}
-			size := min(
-				inTime,
-				jobNumbers/(len(s.Cells)*(record.Size(r.design)+s.DataSize+16)),
-				(span.Last-span.First+1)*len(r.spans)/workers,
-			)
-			size = max(size/width, 1) * width
-			for first := span.First; first <= span.Last; first += size {
-				if !yield(job{s, store.Span{First: first, Last: min(first+size-1, span.Last)}}) {
+			width := max(s.Width, 1)
+			for j := range r.jobsOf(s, max(size/width, 1)*width) {
+				if !yield(j) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// mostPerJob returns how many of a scenario's replicates hold about jobNumbers numbers.
+func (r *runner) mostPerJob(s *Scenario) int {
+	return max(jobNumbers/(len(s.Cells)*(record.Size(r.design)+s.DataSize+16)), 1)
+}
+
+// jobsOf cuts a scenario's span into jobs of the given size.
+func (r *runner) jobsOf(s *Scenario, size int) iter.Seq[job] {
+	span := r.spans[s]
+	return func(yield func(job) bool) {
+		for first := span.First; first <= span.Last; first += size {
+			if !yield(job{s, store.Span{First: first, Last: min(first+size-1, span.Last)}}) {
+				return
 			}
 		}
 	}

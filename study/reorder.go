@@ -7,12 +7,7 @@ import "mcstudy/study/montecarlo"
 type reorderBuffer struct {
 	results *montecarlo.Results
 	added   map[*Scenario]int // the last replicate
-	waiting map[batchStart]waitingBatch
-}
-
-type waitingBatch struct {
-	*Batch
-	added func()
+	waiting map[batchStart]*Batch
 }
 
 type batchStart struct {
@@ -21,12 +16,11 @@ type batchStart struct {
 }
 
 func newReorderBuffer(results *montecarlo.Results) *reorderBuffer {
-	return &reorderBuffer{results: results, added: map[*Scenario]int{}, waiting: map[batchStart]waitingBatch{}}
+	return &reorderBuffer{results: results, added: map[*Scenario]int{}, waiting: map[batchStart]*Batch{}}
 }
 
-// add takes a batch, and calls added once it has no more use for it.
-func (q *reorderBuffer) add(s *Scenario, b *Batch, added func()) {
-	q.waiting[batchStart{s, b.Replicates[0]}] = waitingBatch{b, added}
+func (q *reorderBuffer) add(s *Scenario, b *Batch) {
+	q.waiting[batchStart{s, b.Replicates[0]}] = b
 	for {
 		next := batchStart{s, q.added[s] + 1}
 		b, ok := q.waiting[next]
@@ -35,14 +29,18 @@ func (q *reorderBuffer) add(s *Scenario, b *Batch, added func()) {
 		}
 		delete(q.waiting, next)
 		q.added[s] += len(b.Replicates)
-		for c, cell := range s.Cells {
-			summary := q.results.At(cell.Point)
-			for i, replicate := range b.Replicates {
-				if r := &b.Records[c][i]; r.Complete() {
-					summary.Add(replicate, r)
-				}
+		addBatch(q.results, s, b)
+	}
+}
+
+// addBatch adds a batch's complete records to the results.
+func addBatch(results *montecarlo.Results, s *Scenario, b *Batch) {
+	for c, cell := range s.Cells {
+		summary := results.At(cell.Point)
+		for i, replicate := range b.Replicates {
+			if r := &b.Records[c][i]; r.Complete() {
+				summary.Add(replicate, r)
 			}
 		}
-		b.added()
 	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	// Warn, if set, is told of damaged files, and of results that an earlier
 	// version of the code made.
 	Warn func(message string)
+
+	lazy bool // whether stored fits may be verified as late as when they are read
 }
 
 func (o Options) warn(message string) {
@@ -46,11 +48,25 @@ type Tally struct {
 // Run computes the plan's replicates that are not stored, and summarises all of
 // them. If ctx is cancelled it stores what is finished and returns promptly.
 func Run(ctx context.Context, p *Plan, o Options) (*Summary, error) {
-	r, err := newRunner(ctx, p, o, whole, computing)
-	if err != nil {
-		return nil, err
+	return lazilyFirst(o, func(o Options) (*Summary, error) {
+		r, err := newRunner(ctx, p, o, whole, computing)
+		if err != nil {
+			return nil, err
+		}
+		return r.summarise(ctx)
+	})
+}
+
+// lazilyFirst tries to summarise in one reading of the store. If that meets a damaged
+// file it starts again, and this time sets all such files aside beforehand.
+func lazilyFirst(o Options, summarise func(Options) (*Summary, error)) (*Summary, error) {
+	o.lazy = true
+	s, err := summarise(o)
+	if !store.IsDamage(err) {
+		return s, err
 	}
-	return r.summarise(ctx)
+	o.lazy = false
+	return summarise(o)
 }
 
 // RunShard computes and stores the replicates of one shard that are not stored.
@@ -68,17 +84,19 @@ func RunShard(ctx context.Context, p *Plan, o Options, shard Shard) (Tally, erro
 // If an earlier version of the code made more of the replicates than this one
 // has, it summarises those, and says so.
 func Report(ctx context.Context, p *Plan, o Options, partial bool) (*Summary, error) {
-	r, err := newRunner(ctx, p, o, whole, reading)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.missing(); err != nil && (!partial || r.tally().Reused == 0) {
-		return nil, err
-	}
-	for s := range r.spans {
-		r.spans[s] = store.Span{First: 1, Last: r.archive.Last(s.Cells...)}
-	}
-	return r.summarise(ctx)
+	return lazilyFirst(o, func(o Options) (*Summary, error) {
+		r, err := newRunner(ctx, p, o, whole, reading)
+		if err != nil {
+			return nil, err
+		}
+		if err := r.missing(); err != nil && (!partial || r.tally().Reused == 0) {
+			return nil, err
+		}
+		for s := range r.spans {
+			r.spans[s] = store.Span{First: 1, Last: r.archive.Last(s.Cells...)}
+		}
+		return r.summarise(ctx)
+	})
 }
 
 // A purpose says what a runner is for.
@@ -99,7 +117,6 @@ type runner struct {
 	archive *archive.Archive
 	spans   map[*Scenario]store.Span
 	stored  map[*Scenario]store.Spans
-	spare   sync.Pool // of *spareBatch
 
 	mu          sync.Mutex // guards the rest
 	writer      *archive.Writer
@@ -127,7 +144,8 @@ func newRunner(ctx context.Context, p *Plan, o Options, shard Shard, why purpose
 		}
 	}
 	r.archive, err = archive.Open(ctx, d, parts, archive.Options{
-		Dir: o.Dir, Kind: p.Kind, Release: Release, Reading: why == reading, ReadOnly: why == inspecting, Warn: o.Warn,
+		Dir: o.Dir, Kind: p.Kind, Release: Release, Warn: o.Warn,
+		Reading: why == reading, ReadOnly: why == inspecting, Lazy: o.lazy,
 	})
 	if err != nil {
 		return nil, err
@@ -165,17 +183,24 @@ func (r *runner) summarise(ctx context.Context) (*Summary, error) {
 		archive: r.archive,
 	}
 	s.provenance = r.archive.Provenance(s.Computed > 0)
-	r.options.warn(s.provenance.Notice())
-	r.summary = newReorderBuffer(s.Results)
-	if err := r.run(ctx); err != nil {
+	var err error
+	if s.Computed == 0 {
+		err = r.read(ctx, s.Results)
+	} else {
+		r.summary = newReorderBuffer(s.Results)
+		err = r.run(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
+	r.options.warn(s.provenance.Notice())
 	if err := r.archive.Compact(ctx); err != nil && ctx.Err() == nil {
 		r.options.warn(fmt.Sprintf("the store is complete, but its small files were not merged: %v", err))
 	}
 	return s, nil
 }
 
+// run computes and stores what is missing. If r has a summary, it adds all replicates to it.
 func (r *runner) run(ctx context.Context) error {
 	if r.total > 0 && r.archive.Dir() != "" {
 		if err := r.archive.OpenData(ctx); err != nil {
@@ -203,26 +228,20 @@ func (r *runner) run(ctx context.Context) error {
 // do loads a job's stored fits, computes the rest, and adds all to the summary.
 func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
 	s := j.scenario
-	var missing store.Spans
-	if r.purpose == computing {
-		missing = r.stored[s].Missing(j.Span)
-	}
+	missing := r.stored[s].Missing(j.Span)
 	if len(missing) == 0 && r.summary == nil {
 		return nil
 	}
-	b, release := r.batchFor(j)
-	for c, cell := range s.Cells {
-		if err := r.archive.Load(cell, j.Span, b.Records[c]); err != nil {
-			return err
-		}
-		if len(missing) == 0 {
-			continue
-		}
-		if err := r.archive.LoadData(cell, j.Span, b.Records[c]); err != nil {
-			return err
-		}
+	b := newBatch(r.design, s, j.First, j.Last)
+	if err := r.load(j, b); err != nil {
+		return err
 	}
 	if len(missing) > 0 {
+		for c, cell := range s.Cells {
+			if err := r.archive.LoadData(cell, j.Span, b.Records[c]); err != nil {
+				return err
+			}
+		}
 		if err := r.compute(ctx, cache, s, b.part(missing)); err != nil {
 			return err
 		}
@@ -230,39 +249,21 @@ func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
 	if r.summary == nil {
 		return nil
 	}
-	for c, cell := range s.Cells {
-		r.plan.evaluate(cell, b.Records[c])
-	}
+	r.plan.evaluateBatch(s, b)
 	return r.locked(func() error {
-		r.summary.add(s, b, release)
+		r.summary.add(s, b)
 		return nil
 	})
 }
 
-// A spareBatch is one that was filled from the store, and is no longer in use.
-type spareBatch struct {
-	*Batch
-	scenario *Scenario
-}
-
-// batchFor returns a batch for a job, and a function to call after its last use.
-// Jobs that are stored in full reuse one another's batches, because loading
-// overwrites all but the derived criteria.
-func (r *runner) batchFor(j job) (b *Batch, release func()) {
-	if len(r.stored[j.scenario].Missing(j.Span)) > 0 {
-		return newBatch(r.design, j.scenario, j.First, j.Last), func() {}
-	}
-	spare, ok := r.spare.Get().(*spareBatch)
-	if !ok || spare.scenario != j.scenario || len(spare.Replicates) != j.Last-j.First+1 {
-		spare = &spareBatch{newBatch(r.design, j.scenario, j.First, j.Last), j.scenario}
-	}
-	for i := range spare.Replicates {
-		spare.Replicates[i] = j.First + i
-		for _, records := range spare.Records {
-			records[i].ClearCriteria()
+// load fills in a job's batch with the fits that are stored.
+func (r *runner) load(j job, b *Batch) error {
+	for c, cell := range j.scenario.Cells {
+		if err := r.archive.Load(cell, j.Span, b.Records[c]); err != nil {
+			return err
 		}
 	}
-	return spare.Batch, func() { r.spare.Put(spare) }
+	return nil
 }
 
 // compute hands a batch to a worker, and stores what it made.

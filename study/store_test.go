@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -183,5 +184,56 @@ func TestAReportOfManyJobsEqualsTheRun(t *testing.T) {
 		if allCSV(t, s) != want {
 			t.Errorf("with %d workers, the report differs from the run", o.Workers)
 		}
+	}
+}
+
+// A finished study is read once, so damage comes to light in the middle of the sums.
+func TestDamageToAFinishedStudy(t *testing.T) {
+	var warnings []string
+	o := Options{Dir: t.TempDir(), Warn: func(message string) { warnings = append(warnings, message) }}
+	p, count := storedPlan(1, "a")
+	want := allCSV(t, mustRun(t, p, Options{}))
+	files := func() []string {
+		paths, _ := filepath.Glob(filepath.Join(o.Dir, "replicates", "*-small.parquet")) // The pattern is valid.
+		return paths
+	}
+	finishAndDamage := func() {
+		t.Helper()
+		if _, err := RunShard(t.Context(), p, o, Shard{1, 3}); err != nil {
+			t.Fatal(err)
+		}
+		before := files()
+		for _, i := range []int{2, 3} {
+			if _, err := RunShard(t.Context(), p, o, Shard{i, 3}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, path := range slices.DeleteFunc(files(),
+			func(path string) bool { return slices.Contains(before, path) }) {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			data[10] ^= 1 // in the row group
+			if err := os.WriteFile(path, data, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		warnings = nil
+		count.draws.Store(0)
+		count.fits.Store(0)
+	}
+
+	finishAndDamage()
+	_, err := Report(t.Context(), p, o, false)
+	if e, ok := errors.AsType[*MissingError](err); !ok || e.Missing != 20 || len(warnings) != 2 {
+		t.Errorf("the report gives %v, and the warnings %q", err, warnings)
+	}
+
+	finishAndDamage()
+	s := mustRun(t, p, o)
+	count.want(t, 0, 20)
+	if allCSV(t, s) != want || s.Tally != (Tally{Reused: 10, Computed: 20}) || len(warnings) != 2 {
+		t.Errorf("the run differs from a fresh one, or has the tally %v or the warnings %q", s.Tally, warnings)
 	}
 }

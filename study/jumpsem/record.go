@@ -130,7 +130,14 @@ func (s *Study) evaluator() func(*study.Cell, *study.Record) {
 				in.LogDet = s.set.LogDet(m, f.Estimates[:model.Q()], in.Size)
 			}
 			for k, criterion := range s.criteria {
-				f.Criteria[k] = criterion.Value(in)
+				switch criterion {
+				case selection.QAIC: // These two are stored.
+					f.Criteria[k] = f.Statistics[statQAIC]
+				case selection.QBIC:
+					f.Criteria[k] = f.Statistics[statQBIC]
+				default:
+					f.Criteria[k] = criterion.Value(in)
+				}
 			}
 		}
 	}

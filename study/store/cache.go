@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"sync"
 )
@@ -21,7 +22,7 @@ const (
 type groupCache struct {
 	mu      sync.Mutex
 	entries []*cacheEntry  // the most recent last
-	closed  []*parquetFile // files that nobody is using, likewise
+	footers []*footerEntry // likewise
 
 	spare sync.Pool // of *decodedGroup, whose memory can be used again
 }
@@ -31,6 +32,11 @@ type cacheEntry struct {
 	decode func() (*decodedGroup, error)
 	unread int // rows
 	users  int // the calls of use that are running, and the cache while it lists the entry
+}
+
+type footerEntry struct {
+	file  *indexedFile
+	parse func() (*parquetFile, error) // The file that it returns is closed.
 }
 
 // use calls read with a row group, which it decodes unless it has it. read takes
@@ -77,39 +83,47 @@ var errReplaced = errors.New("it has been replaced")
 
 // load opens a group's file again and decodes the group.
 func (c *groupCache) load(g *rowGroup) (*decodedGroup, error) {
-	f, err := c.open(g.file)
-	if isDamage(err) {
+	footer, err := c.footerOf(g.file).parse()
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(g.file.path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded, ok := c.spare.Get().(*decodedGroup)
+	if !ok {
+		decoded = &decodedGroup{}
+	}
+	return decoded, footer.readGroup(file, g, decoded.read)
+}
+
+func (c *groupCache) footerOf(file *indexedFile) *footerEntry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, ok := take(&c.footers, func(e *footerEntry) bool { return e.file == file })
+	if !ok {
+		entry = &footerEntry{file: file, parse: sync.OnceValues(file.parseAgain)}
+	}
+	c.footers = appendRecent(c.footers, entry, cachedFooters)
+	return entry
+}
+
+// parseAgain returns the file with its footer parsed, and closed.
+func (file *indexedFile) parseAgain() (*parquetFile, error) {
+	f, err := openFile(file.path)
+	if IsDamage(err) {
 		return nil, errReplaced
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer c.close(f)
-	if f.checksums != g.file.checksums {
+	defer f.Close()
+	if f.checksums != file.checksums {
 		return nil, errReplaced
 	}
-	decoded, ok := c.spare.Get().(*decodedGroup)
-	if !ok {
-		decoded = &decodedGroup{}
-	}
-	return decoded, f.decode(decoded, g)
-}
-
-func (c *groupCache) open(file *indexedFile) (*parquetFile, error) {
-	c.mu.Lock()
-	f, ok := take(&c.closed, func(f *parquetFile) bool { return f.checksums == file.checksums })
-	c.mu.Unlock()
-	if ok {
-		return f, f.reopen(file.path)
-	}
-	return openFile(file.path)
-}
-
-func (c *groupCache) close(f *parquetFile) {
-	_ = f.Close() // It was only read.
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.closed = appendRecent(c.closed, f, cachedFooters)
+	return f, nil
 }
 
 // take removes from a list the first item that matches, and returns it.

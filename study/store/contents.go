@@ -19,6 +19,8 @@ type contents struct {
 	// Runs lists the rows of each row group in order, as a series' index and
 	// a first and a last replicate.
 	Runs [][][3]int `json:"runs"`
+	// Extents has the place and checksum of each row group. Format 1 lacks it.
+	Extents []extent `json:"extents"`
 
 	// Format 1 has these in place of Versions.
 	StreamVersion int `json:"stream_version,omitempty"`
@@ -65,7 +67,7 @@ func parseContents(text string, format int) (*contents, bool) {
 	return c, true
 }
 
-// valid reports whether every index and replicate is in range.
+// valid reports whether every index, replicate and offset is in range.
 func (c *contents) valid() bool {
 	outside := func(i, n int) bool { return i < 0 || i >= n }
 	for _, s := range c.Series {
@@ -83,7 +85,14 @@ func (c *contents) valid() bool {
 			}
 		}
 	}
-	return true
+	end := int64(0)
+	for _, e := range c.Extents {
+		if e.Start != end || e.End < e.Start {
+			return false
+		}
+		end = e.End
+	}
+	return len(c.Extents) == 0 || len(c.Extents) == len(c.Runs)
 }
 
 func (c *contents) computeIDs() {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -58,12 +59,12 @@ func (d *decodedGroup) gather(dst []float64, row int, values []int) {
 	}
 }
 
-// decode reads a row group of the file into d, whose memory it reuses.
-func (f *parquetFile) decode(d *decodedGroup, g *rowGroup) error {
-	r := f.groupReader(g)
+// read fills d with a row group, and reuses its memory.
+func (d *decodedGroup) read(r *groupReader) {
+	g := r.rowGroup
 	h := &g.file.header
 	values := h.Values
-	if f.format > 1 {
+	if r.format > 1 {
 		_, values = h.columnNames()
 	}
 	lists := h.listColumns()
@@ -80,22 +81,35 @@ func (f *parquetFile) decode(d *decodedGroup, g *rowGroup) error {
 	for _, name := range values {
 		d.numbers = r.appendNumbers(d.numbers, g.rows, name)
 	}
-	return r.err
 }
 
 // A groupReader reads whole columns of a row group. It keeps its first error,
 // and reads nothing after it.
 type groupReader struct {
-	group parquet.RowGroup
-	rows  int
-	err   error
+	*rowGroup
+	format  int
+	columns parquet.RowGroup
+	source  io.ReaderAt
+	err     error
 }
 
-func (f *parquetFile) groupReader(g *rowGroup) *groupReader {
+// readGroup verifies one of f's row groups, calls read with it, and returns the
+// reader's error. The bytes come from file, so f itself may be closed.
+func (f *parquetFile) readGroup(file *os.File, g *rowGroup, read func(*groupReader)) error {
 	if g.index >= len(f.RowGroups()) || f.RowGroups()[g.index].NumRows() != int64(g.rows) {
-		return &groupReader{err: errColumns}
+		return errColumns
 	}
-	return &groupReader{group: f.RowGroups()[g.index], rows: g.rows}
+	r := &groupReader{rowGroup: g, format: f.format, columns: f.RowGroups()[g.index], source: file}
+	if g.extent != nil {
+		verified, err := g.extent.read(file)
+		if err != nil {
+			return err
+		}
+		defer verified.release()
+		r.source = verified
+	}
+	read(r)
+	return r.err
 }
 
 // require records an error unless ok, and reports whether all is well so far.
@@ -111,11 +125,11 @@ func (r *groupReader) pages(path []string, visit func(parquet.LeafColumn, parque
 	if r.err != nil {
 		return
 	}
-	leaf, ok := r.group.Schema().Lookup(path...)
+	leaf, ok := r.columns.Schema().Lookup(path...)
 	if !r.require(ok) {
 		return
 	}
-	pages := r.group.ColumnChunks()[leaf.ColumnIndex].Pages()
+	pages := r.columns.ColumnChunks()[leaf.ColumnIndex].(*parquet.FileColumnChunk).PagesFrom(r.source)
 	defer pages.Close()
 	for r.err == nil {
 		page, err := pages.ReadPage()

@@ -9,6 +9,7 @@
 //
 // A [Writer] adds files, and is for one goroutine at a time. [Open] finds the
 // rows of a folder, and the [Store] that it returns is safe for concurrent use.
+// It verifies them first, whereas [OpenLazily] does so as they are read.
 // [Compact] merges small files.
 //
 // Any number of processes can do all three in one folder without a lock, and

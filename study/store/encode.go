@@ -50,7 +50,11 @@ func (e *encoder) encode(h fileHeader, rows []seriesRow) ([]byte, []column, erro
 	appenders := columnAppenders(c, columns, series)
 
 	e.out.Reset()
-	options := []parquet.WriterOption{rowSchema(h, columns), parquet.DataPageStatistics(false)}
+	options := []parquet.WriterOption{
+		rowSchema(h, columns),
+		parquet.DataPageStatistics(false),
+		parquet.WriteBufferSize(0), // Flush then leaves a whole row group in e.out.
+	}
 	for _, name := range h.listColumns() {
 		options = append(options, parquet.SkipPageBounds(name, "list", "element"))
 	}
@@ -68,6 +72,7 @@ func (e *encoder) encode(h fileHeader, rows []seriesRow) ([]byte, []column, erro
 		if err := w.Flush(); err != nil {
 			return nil, nil, err
 		}
+		c.addExtent(e.out.Bytes())
 	}
 	err := writeFooter(w, &e.out, c)
 	return e.out.Bytes(), columns, err

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"strconv"
@@ -19,15 +18,12 @@ import (
 // that it reads.
 const Format = 2
 
-// The keys of a file's metadata. Parquet checks its pages but not its footer,
-// so a file carries two checksums of its own, joined by a dash: that of the
-// contents' text, and that of all its bytes with this second checksum blank.
+// The keys of a file's metadata. The last has two checksums, joined by a dash:
+// that of the contents' text, and that of the file's tail.
 const (
 	formatKey   = "mcstudy.format"
 	contentsKey = "mcstudy.contents"
 	checksumKey = "mcstudy.checksum"
-
-	blankChecksum = "00000000"
 )
 
 // A damageError says why a file cannot be trusted. Other errors, such as those
@@ -36,7 +32,8 @@ type damageError string
 
 func (e damageError) Error() string { return string(e) }
 
-func isDamage(err error) bool {
+// IsDamage reports whether an error means that a file cannot be trusted.
+func IsDamage(err error) bool {
 	_, ok := errors.AsType[damageError](err)
 	return ok
 }
@@ -81,25 +78,6 @@ func openFile(path string) (*parquetFile, error) {
 		return nil, err
 	}
 	return f, nil
-}
-
-// reopen is a quick way to open a closed file again. It returns errReplaced if
-// the file at path has another footer.
-func (f *parquetFile) reopen(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	now, err := readFooter(file)
-	if err == nil && (now.size != f.reader.size || !bytes.Equal(now.footer, f.reader.footer)) {
-		err = errReplaced
-	}
-	if err != nil {
-		_ = file.Close() // It was only read.
-		return err
-	}
-	f.reader.file = file
-	return nil
 }
 
 func (f *parquetFile) Close() error { return f.reader.file.Close() }
@@ -185,24 +163,6 @@ func (f *parquetFile) contents() (*contents, error) {
 	return c, nil
 }
 
-// verify reads the whole file and compares it with its checksum.
-func (f *parquetFile) verify() error {
-	footer := bytes.Clone(f.reader.footer)
-	field := fileChecksumField(footer, f.checksums)
-	recorded := string(field)
-	copy(field, blankChecksum)
-
-	hash := crc32.New(castagnoli)
-	pages := io.NewSectionReader(f.reader.file, 0, f.reader.start())
-	if _, err := io.CopyBuffer(hash, pages, make([]byte, min(f.Size(), 256<<10))); err != nil {
-		return err
-	}
-	if recorded != fmt.Sprintf("%08x", crc32.Update(hash.Sum32(), castagnoli, footer)) {
-		return errChecksum
-	}
-	return nil
-}
-
 // writeFooter closes w, which writes to out, with the store's metadata.
 func writeFooter(w *parquet.GenericWriter[any], out *bytes.Buffer, c *contents) error {
 	text, err := json.Marshal(c)
@@ -216,23 +176,7 @@ func writeFooter(w *parquet.GenericWriter[any], out *bytes.Buffer, c *contents) 
 	if err := w.Close(); err != nil {
 		return err
 	}
-	copy(fileChecksumField(out.Bytes(), checksums), checksum(out.Bytes()))
+	tail := out.Bytes()[c.tailStart():]
+	copy(tailChecksumField(tail, checksums), checksum(tail))
 	return nil
-}
-
-// fileChecksumField returns the part of data that holds the second of the two
-// checksums, or nil.
-func fileChecksumField(data []byte, checksums string) []byte {
-	at := bytes.LastIndex(data, []byte(checksums))
-	if at < 0 || len(checksums) < len(blankChecksum) {
-		return nil
-	}
-	end := at + len(checksums)
-	return data[end-len(blankChecksum) : end]
-}
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-func checksum(data []byte) string {
-	return fmt.Sprintf("%08x", crc32.Checksum(data, castagnoli))
 }

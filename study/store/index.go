@@ -31,6 +31,7 @@ type indexedFile struct {
 type rowGroup struct {
 	file     *indexedFile
 	index    int
+	extent   *extent // nil if the file was verified whole, as its tail
 	rows     int
 	elements int // in each column of lists
 }
@@ -53,7 +54,13 @@ type indexedSeries struct {
 	position   int // in the file's contents
 }
 
-// buildIndex indexes the rows in dir that wanted accepts. It takes the files
+// A query says what to index.
+type query struct {
+	wanted func(ID, Span) bool
+	lazy   bool // whether row groups are verified only when they are decoded
+}
+
+// buildIndex indexes the rows in dir that q wants. It takes the files
 // that are in known from there, and reads the others.
 //
 // While the folder is listed and read, another process may merge files. The
@@ -61,7 +68,7 @@ type indexedSeries struct {
 // name a file that is gone when its turn comes. So the folder is listed until
 // nothing new turns up. That may never happen among many writers, so a few
 // listings are enough if no file of the last one was gone.
-func buildIndex(ctx context.Context, dir string, wanted func(ID, Span) bool, known []*indexedFile) (*index, error) {
+func buildIndex(ctx context.Context, dir string, q query, known []*indexedFile) (*index, error) {
 	const enoughListings = 4
 	reusable := map[string]*indexedFile{}
 	for _, f := range known {
@@ -77,7 +84,7 @@ func buildIndex(ctx context.Context, dir string, wanted func(ID, Span) bool, kno
 			_, seen := files[path]
 			return seen
 		})
-		found, err := indexFiles(ctx, paths, wanted, reusable)
+		found, err := indexFiles(ctx, paths, q, reusable)
 		if err != nil {
 			return nil, err
 		}
@@ -107,9 +114,7 @@ func newIndex(files map[string]*indexedFile) *index {
 }
 
 // indexFiles indexes several files at once. One that is gone gives nil.
-func indexFiles(
-	ctx context.Context, paths []string, wanted func(ID, Span) bool, known map[string]*indexedFile,
-) ([]*indexedFile, error) {
+func indexFiles(ctx context.Context, paths []string, q query, known map[string]*indexedFile) ([]*indexedFile, error) {
 	files := make([]*indexedFile, len(paths))
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), 4))
@@ -122,13 +127,13 @@ func indexFiles(
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			f, err := indexFile(path, wanted)
+			f, err := indexFile(path, q)
 			switch {
-			case isDamage(err):
+			case IsDamage(err):
 				files[i] = &indexedFile{path: path, damage: err}
-			case err == nil || isGone(err):
+			case err == nil:
 				files[i] = f
-			default:
+			case !isGone(err):
 				return err
 			}
 			return nil
@@ -138,7 +143,7 @@ func indexFiles(
 }
 
 // indexFile reads a file's footer, and verifies the file if it has wanted rows.
-func indexFile(path string, wanted func(ID, Span) bool) (*indexedFile, error) {
+func indexFile(path string, q query) (*indexedFile, error) {
 	f, err := openFile(path)
 	if err != nil {
 		return nil, err
@@ -149,14 +154,17 @@ func indexFile(path string, wanted func(ID, Span) bool) (*indexedFile, error) {
 		return nil, err
 	}
 	file := &indexedFile{path: path, checksums: f.checksums, header: c.fileHeader}
-	file.locateRuns(c, wanted)
+	file.locateRuns(c, q.wanted)
 	if len(file.runs) == 0 {
 		return &indexedFile{path: path}, nil
 	}
-	if err := f.verify(); err != nil {
+	if err := f.verifyTail(c); err != nil {
 		return nil, err
 	}
-	return file, nil
+	if q.lazy {
+		return file, nil
+	}
+	return file, f.verifyGroups(c)
 }
 
 // locateRuns works out from a file's contents where its wanted runs are.
@@ -168,6 +176,9 @@ func (f *indexedFile) locateRuns(c *contents, wanted func(ID, Span) bool) {
 	}
 	for i, runs := range c.Runs {
 		g := &rowGroup{file: f, index: i}
+		if len(c.Extents) > 0 {
+			g.extent = &c.Extents[i]
+		}
 		for _, listed := range runs {
 			s := &series[listed[0]]
 			span := Span{listed[1], listed[2]}

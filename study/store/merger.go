@@ -72,7 +72,7 @@ func (m *merger) addFile(path string) error {
 	if f.layout(c) != m.layout {
 		return errReplaced
 	}
-	if err := f.verify(); err != nil {
+	if err := f.verifyTail(c); err != nil {
 		return err
 	}
 	m.header = c.fileHeader
@@ -88,8 +88,8 @@ func (m *merger) addFile(path string) error {
 	for i := range file.runs {
 		r := &file.runs[i]
 		if i == 0 || r.group != file.runs[i-1].group {
-			group, err = f.decodeWithLabels(r.group)
-			if err != nil {
+			group = &labelledGroup{}
+			if err := f.readGroup(f.reader.file, r.group, group.read); err != nil {
 				return err
 			}
 		}
@@ -155,20 +155,15 @@ type labelledGroup struct {
 	levels [][]design.Level // by axis, then row
 }
 
-func (f *parquetFile) decodeWithLabels(g *rowGroup) (*labelledGroup, error) {
-	group := &labelledGroup{}
-	if err := f.decode(&group.decodedGroup, g); err != nil {
-		return nil, err
+func (g *labelledGroup) read(r *groupReader) {
+	g.decodedGroup.read(r)
+	if !r.file.header.Data {
+		g.models = r.texts(modelColumn)
 	}
-	r := f.groupReader(g)
-	if !g.file.header.Data {
-		group.models = r.texts(modelColumn)
-	}
-	axes, _ := g.file.header.columnNames()
+	axes, _ := r.file.header.columnNames()
 	for _, name := range axes {
-		group.levels = append(group.levels, r.levels(name))
+		g.levels = append(g.levels, r.levels(name))
 	}
-	return group, r.err
 }
 
 // labels returns the model and the levels of a row.

@@ -143,7 +143,8 @@ func (r *Rows) Read(within Span, visit func(Row)) error {
 			break
 		}
 		file := failed.run.group.file
-		if !isGone(err) && !errors.Is(err, errReplaced) {
+		changed := isGone(err) || errors.Is(err, errReplaced) || errors.Is(err, errChecksum) && !r.store.lazy
+		if !changed {
 			return fmt.Errorf("reading %s: %w", file.path, err)
 		}
 		if err := r.store.reindex(x, func(f *indexedFile) bool { return f == file }); err != nil {

@@ -18,6 +18,7 @@ type Store struct {
 	Damaged []Damage
 
 	dir    string
+	lazy   bool
 	opened index // says which rows the store has
 	cache  groupCache
 
@@ -31,11 +32,22 @@ type Store struct {
 //
 // A folder that does not exist is empty. A file in a newer format is an error.
 func Open(ctx context.Context, dir string, wanted func(ID, Span) bool) (*Store, error) {
-	x, err := buildIndex(ctx, dir, wanted, nil)
+	return openStore(ctx, dir, query{wanted: wanted})
+}
+
+// OpenLazily is like [Open], but leaves each row group to be verified when it is
+// read, which saves reading it twice. So [Rows.Read] may return an error for which
+// [IsDamage] holds. Open then finds every damaged file.
+func OpenLazily(ctx context.Context, dir string, wanted func(ID, Span) bool) (*Store, error) {
+	return openStore(ctx, dir, query{wanted: wanted, lazy: true})
+}
+
+func openStore(ctx context.Context, dir string, q query) (*Store, error) {
+	x, err := buildIndex(ctx, dir, q, nil)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, opened: *x}
+	s := &Store{dir: dir, lazy: q.lazy, opened: *x}
 	s.latest.Store(&s.opened)
 	for path, f := range x.files {
 		if f.damage != nil {
@@ -74,7 +86,7 @@ func (s *Store) reindex(outdated *index, reread func(*indexedFile) bool) error {
 			known = append(known, f)
 		}
 	}
-	x, err := buildIndex(context.Background(), s.dir, s.opened.overlaps, known)
+	x, err := buildIndex(context.Background(), s.dir, query{wanted: s.opened.overlaps, lazy: s.lazy}, known)
 	if err != nil {
 		return err
 	}

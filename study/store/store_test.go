@@ -284,6 +284,12 @@ func TestDamageIsNeverRead(t *testing.T) {
 			if len(store.Damaged) != 1 || store.Damaged[0].Path != path || rowsOf(store, s).Spans() != nil {
 				t.Fatalf("damage at byte %d of %d gives %v", i, len(data), store.Damaged)
 			}
+			store, err := OpenLazily(t.Context(), dir, everything)
+			must(t, err)
+			got, err := readBack(store, s, Span{1, 9})
+			if got != nil || store.Damaged == nil && !IsDamage(err) {
+				t.Fatalf("damage at byte %d of %d lazily gives the rows %v and %v", i, len(data), got, err)
+			}
 		}
 	}
 	to, err := open(t, dir).Damaged[0].SetAside(t.TempDir())
@@ -292,6 +298,37 @@ func TestDamageIsNeverRead(t *testing.T) {
 	must(t, err)
 	if damaged := open(t, dir).Damaged; damaged != nil {
 		t.Errorf("after it was set aside: %v", damaged)
+	}
+}
+
+func TestEachRowGroupIsVerifiedApart(t *testing.T) {
+	const replicates = 700 // They fill three row groups.
+	dir := t.TempDir()
+	s := newSeries("m", 200)
+	write(t, dir, toyHeader, Span{1, replicates}, s)
+	sound := open(t, dir)
+	path := rowFiles(t, dir)[0]
+	data, err := os.ReadFile(path)
+	must(t, err)
+	data[len(data)*2/3] ^= 1
+	must(t, os.WriteFile(path, data, 0o666))
+
+	lazy, err := OpenLazily(t.Context(), dir, everything)
+	must(t, err)
+	for _, span := range []Span{{1, 10}, {replicates - 9, replicates}} {
+		got, err := readBack(lazy, s, span)
+		if err != nil || len(got) != 10 {
+			t.Errorf("the sound rows %v give %v and %v", span, got, err)
+		}
+	}
+	if _, err := readBack(lazy, s, Span{1, replicates}); !IsDamage(err) {
+		t.Errorf("reading all the rows gives %v", err)
+	}
+	if len(open(t, dir).Damaged) != 1 {
+		t.Error("Open missed the damage")
+	}
+	if _, err := readBack(sound, s, Span{1, replicates}); err == nil {
+		t.Error("damage after Open was missed")
 	}
 }
 

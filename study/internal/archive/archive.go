@@ -24,6 +24,9 @@ type Options struct {
 	// if they lack a value, and those of other versions of the code are used if
 	// they cover more of the study.
 	Reading bool
+	// Lazy leaves the fits to be verified as they are loaded, as [store.OpenLazily] does.
+	// It is ignored if there is work to do, because that must include the damaged rows.
+	Lazy bool
 	// ReadOnly leaves damaged files where they are.
 	ReadOnly bool
 	// Warn, if set, is told of each damaged file.
@@ -92,15 +95,27 @@ func Open(ctx context.Context, d *design.Design, parts []Part, o Options) (*Arch
 			wanted[s.ID] = part.Span
 		}
 	}
-	s, err := a.openStore(ctx, wanted)
-	if err != nil {
+	if err := a.openFits(ctx, wanted, o.Lazy); err != nil {
 		return nil, err
 	}
-	a.selectRows(s, nil)
-	if o.Reading {
-		a.chooseVersions(s)
+	incomplete := func(p Part) bool { return len(a.Stored(p.Cell).Missing(p.Span)) > 0 }
+	if o.Lazy && !o.Reading && slices.ContainsFunc(parts, incomplete) {
+		return a, a.openFits(ctx, wanted, false)
 	}
 	return a, nil
+}
+
+// openFits gives each series of fits its rows.
+func (a *Archive) openFits(ctx context.Context, wanted map[store.ID]store.Span, lazy bool) error {
+	s, err := a.openStore(ctx, wanted, lazy)
+	if err != nil {
+		return err
+	}
+	a.selectRows(s, nil)
+	if a.options.Reading {
+		a.chooseVersions(s)
+	}
+	return nil
 }
 
 func parameterNames(d *design.Design) [][]string {
@@ -157,8 +172,12 @@ func (a *Archive) newCellSeries(part Part, hasher *store.Hasher, parameters [][]
 }
 
 // openStore indexes the wanted rows, and deals with damaged files.
-func (a *Archive) openStore(ctx context.Context, wanted map[store.ID]store.Span) (*store.Store, error) {
-	s, err := store.Open(ctx, a.dir, func(id store.ID, span store.Span) bool {
+func (a *Archive) openStore(ctx context.Context, wanted map[store.ID]store.Span, lazy bool) (*store.Store, error) {
+	open := store.Open
+	if lazy {
+		open = store.OpenLazily
+	}
+	s, err := open(ctx, a.dir, func(id store.ID, span store.Span) bool {
 		w, ok := wanted[id]
 		return ok && span.First <= w.Last && w.First <= span.Last
 	})
@@ -194,7 +213,7 @@ func (a *Archive) OpenData(ctx context.Context) error {
 	s := &store.Store{}
 	if len(wanted) > 0 {
 		var err error
-		s, err = a.openStore(ctx, wanted)
+		s, err = a.openStore(ctx, wanted, false)
 		if err != nil {
 			return err
 		}
