@@ -21,7 +21,7 @@ type Tile struct {
 type LaneSource interface {
 	Source
 	// Walk simulates from 1 to [Lanes] replicates, one in each lane, and calls visit
-	// with each tile in turn. visit may overwrite the tile. Each path is the one that
+	// with each tile in turn. visit may overwrite its steps. Each path is the one that
 	// Generate writes. A lane whose path has failed holds zeros, and Walk may end early
 	// once all have. It stops at visit's first error, or soon after ctx is cancelled.
 	Walk(ctx context.Context, seed uint64, replicates []int, visit func(*Tile) error) error

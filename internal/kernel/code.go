@@ -2,117 +2,180 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"unsafe"
+
+	"mcstudy/internal/fmath"
 )
 
 // An Opcode is an operation on whole Vecs. No product is fused with a sum.
 type Opcode uint32
 
-// The operations of [Code], which the generator repeats. d, a, b and c are the slots
-// of an [Instruction], and x[t] is the slot that lies as far past x as the step's number.
+// The operations of [Code], which the generator repeats. y is the Dst of an [Instruction], and a
+// to e are its operands. x[t] is the slot that lies as far past x as the step's number.
 const (
-	MulAdd    Opcode = iota // d = a*b + c
-	Mul                     // d = a*b
-	Add                     // d = a + b
-	MulSub                  // d = c - a*b
-	Advance                 // d[t] += a*b, then c += d[t]
-	MulAddRow               // d = a*b[t] + c
-	SetRow                  // d[t] = a*b, then c += d[t]
-	Countdown               // d -= a*b, then stop unless every lane of d is at least 0
-	Sqrt                    // d = sqrt(a)
-	Max                     // d = max(a, b), as Go defines it
-	Abs                     // d = |a|
-	Div                     // d = a / b
-	Min                     // d = min(a, b), as Go defines it
-	Floor                   // d = floor(a)
+	// These four set y[t], where y is the start of a row. They then add it to the state in the row's spare slot.
+	Advance    Opcode = iota // y[t] += a*b
+	AdvanceSum               // y[t] += (a*b + c*d)*e
+	Diffuse                  // y[t] = a*b[t]
+	DiffuseAdd               // y[t] = a*b[t] + c*d
+
+	Countdown // y -= a*b, then stop unless every lane of y is at least 0
+	Bound     // stop unless every lane of |a| is at most b
+
+	MulAdd    // y = a*b + c
+	MulAddRow // y = a*b[t] + c
+	Mul       // y = a*b
+	MulMul    // y = a*b*c
+	Add       // y = a + b
+	Abs       // y = |a|
+	Floor     // y = floor(a)
+	Max       // y = max(a, b), as Go defines it
+	Min       // y = min(a, b), as Go defines it
+	Div       // y = a / b
+	Sqrt      // y = sqrt(a)
+
+	// These have the bits of package fmath.
+	Exp  // y = exp(a)
+	Log  // y = log(a)
+	Sin  // y = sin(a)
+	Cos  // y = cos(a)
+	Tanh // y = tanh(a)
+	Pow  // y = a^b, which is a*a where b is 2
+
+	endOfStep
 )
+
+// Arity is the most operands that an operation has.
+const Arity = 5
 
 // An Instruction applies an operation to slots, which count the Vecs of a tile.
 type Instruction struct {
-	Op           Opcode
-	Dst, A, B, C int
+	Op       Opcode
+	Dst      int
+	Operands [Arity]int
 }
 
-// Code is instructions in the form that [Set.Execute] takes. Each run of them with
-// one operation has a header, whose d is the operation and whose a is the run's
-// length in bytes. In the other entries, slots are offsets in bytes.
+// Code is instructions in the form that [Set.Execute] takes.
 type Code []entry
 
-type entry struct{ d, a, b, c uint32 }
+// An entry is an instruction whose slots are offsets in bytes.
+type entry struct {
+	op       Opcode
+	dst      uint32
+	operands [Arity]uint32
+	// abreast is 1 if this entry and the next few may be done side by side, and otherwise 0.
+	abreast uint32
+}
 
 const (
-	vecBytes   = uint32(unsafe.Sizeof(Vec{}))
-	entryBytes = uint32(unsafe.Sizeof(entry{}))
+	vecBytes = uint32(unsafe.Sizeof(Vec{}))
+	// abreast is how many instructions a kernel may do side by side, to hide the latency of a long function.
+	abreast = 3
 )
 
 // Assemble returns the code that does the instructions in order. It is quickest if
 // neighbours have the same operation and do not wait for each other.
-func Assemble(instructions []Instruction) (code Code) {
-	offset := func(slot int) uint32 { return uint32(slot) * vecBytes }
-	header := 0
+func Assemble(instructions []Instruction) Code {
+	code := make(Code, 0, len(instructions)+1)
 	for i, in := range instructions {
-		if i == 0 || in.Op != instructions[i-1].Op {
-			header = len(code)
-			code = append(code, entry{d: uint32(in.Op)})
+		e := entry{op: in.Op, dst: uint32(in.Dst) * vecBytes}
+		for k, slot := range in.Operands {
+			e.operands[k] = uint32(slot) * vecBytes
 		}
-		code[header].a += entryBytes
-		code = append(code, entry{offset(in.Dst), offset(in.A), offset(in.B), offset(in.C)})
+		if i+abreast <= len(instructions) && independent(instructions[i:i+abreast]) {
+			e.abreast = 1
+		}
+		code = append(code, e)
 	}
-	return code
+	return append(code, entry{op: endOfStep})
+}
+
+// independent reports whether instructions have one operation, and none reads the result of an earlier one.
+func independent(instructions []Instruction) bool {
+	for i, earlier := range instructions {
+		for _, later := range instructions[i+1:] {
+			if later.Op != earlier.Op || slices.Contains(later.Operands[:], earlier.Dst) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Slots returns a tile as its Vecs.
 func Slots(tile []Row) []Vec { return unsafe.Slice(&tile[0][0], len(tile)*Stride) }
 
-func execute(tile []Row, code Code, from, to int) int {
-	all := Slots(tile)
-	for step := from; step < to; step++ {
-		for rest := code; len(rest) > 0; {
-			end := 1 + rest[0].a/entryBytes
-			if !executeRun(all, Opcode(rest[0].d), rest[1:end], step) {
-				return step
-			}
-			rest = rest[end:]
+// Execute does the code for each step from from up to to, which is larger. It
+// returns to, or the step at which a Countdown or a Bound stopped it.
+func (s *Set) Execute(tile []Row, code Code, from, to int) int {
+	slots := Slots(tile)
+	step := from
+	for next := 0; ; next++ {
+		if s.execute != nil {
+			step, next = s.execute(tile, code, next, step, to)
+		} else if code[next].op == endOfStep {
+			step, next = step+1, 0
+		}
+		if step == to || !code[next].do(slots, step) {
+			return step
 		}
 	}
-	return to
 }
 
-// executeRun does a run of one operation, and reports whether to go on.
-func executeRun(all []Vec, op Opcode, run []entry, step int) bool {
-	now := all[step:]
-	for _, e := range run {
-		d, a := &all[e.d/vecBytes], &all[e.a/vecBytes]
-		b, c := &all[e.b/vecBytes], &all[e.c/vecBytes]
-		switch op {
-		case MulAdd:
-			d.setMulAdd(a, b, c)
-		case Mul:
-			d.setMul(a, b)
-		case Add:
-			d.setAdd(a, b)
-		case MulAddRow:
-			d.setMulAdd(a, &now[e.b/vecBytes], c)
+// do defines the operations. It reports whether to go on.
+func (in *entry) do(slots []Vec, step int) bool {
+	operand := func(k int) *Vec { return &slots[in.operands[k]/vecBytes] }
+	now := slots[step:]
+	y := &slots[in.dst/vecBytes]
+	a, b := operand(0), operand(1)
+	switch in.op {
+	case Advance, AdvanceSum, Diffuse, DiffuseAdd:
+		increment := &now[in.dst/vecBytes]
+		var partial Vec
+		switch in.op {
 		case Advance:
-			d = &now[e.d/vecBytes]
-			d.setMulAdd(a, b, d)
-			c.setAdd(c, d)
-		case SetRow:
-			d = &now[e.d/vecBytes]
-			d.setMul(a, b)
-			c.setAdd(c, d)
-		case MulSub:
-			d.setMulSub(a, b, c)
-		case Countdown:
-			d.setMulSub(a, b, d)
-			for _, x := range d {
-				if !(x >= 0) {
-					return false
-				}
-			}
+			increment.setMulAdd(a, b, increment)
+		case AdvanceSum:
+			partial.setMul(operand(2), operand(3))
+			partial.setMulAdd(a, b, &partial)
+			increment.setMulAdd(&partial, operand(4), increment)
+		case Diffuse:
+			increment.setMul(a, &now[in.operands[1]/vecBytes])
 		default:
-			d.setByLane(op, a, b)
+			partial.setMul(operand(2), operand(3))
+			increment.setMulAdd(a, &now[in.operands[1]/vecBytes], &partial)
 		}
+		slots[in.dst/vecBytes+Steps].Add(increment)
+	case Countdown:
+		goOn := true
+		for i := range y {
+			y[i] -= float64(a[i] * b[i])
+			goOn = goOn && y[i] >= 0
+		}
+		return goOn
+	case Bound:
+		for i := range a {
+			if !(math.Abs(a[i]) <= b[i]) {
+				return false
+			}
+		}
+	case MulAdd:
+		y.setMulAdd(a, b, operand(2))
+	case MulAddRow:
+		y.setMulAdd(a, &now[in.operands[1]/vecBytes], operand(2))
+	case Mul:
+		y.setMul(a, b)
+	case MulMul:
+		var partial Vec
+		partial.setMul(a, b)
+		y.setMul(&partial, operand(2))
+	case Add:
+		y.setAdd(a, b)
+	case Exp, Log, Sin, Cos, Tanh, Pow:
+		y.setFunction(in.op, *a, *b)
+	case Abs, Floor, Max, Min, Div, Sqrt:
+		y.setByLane(in.op, a, b)
 	}
 	return true
 }
@@ -141,27 +204,46 @@ func (v *Vec) setMulAdd(a, b, c *Vec) {
 	}
 }
 
-func (v *Vec) setMulSub(a, b, c *Vec) {
-	for i := range v {
-		v[i] = c[i] - float64(a[i]*b[i])
-	}
-}
-
 func (v *Vec) setByLane(op Opcode, a, b *Vec) {
 	for i := range v {
 		switch op {
-		case Sqrt:
-			v[i] = math.Sqrt(a[i])
-		case Max:
-			v[i] = max(a[i], b[i])
 		case Abs:
 			v[i] = math.Abs(a[i])
-		case Div:
-			v[i] = a[i] / b[i]
-		case Min:
-			v[i] = min(a[i], b[i])
 		case Floor:
 			v[i] = math.Floor(a[i])
+		case Max:
+			v[i] = max(a[i], b[i])
+		case Min:
+			v[i] = min(a[i], b[i])
+		case Div:
+			v[i] = a[i] / b[i]
+		case Sqrt:
+			v[i] = math.Sqrt(a[i])
+		}
+	}
+}
+
+// setFunction takes copies of its operands, as v may be either.
+func (v *Vec) setFunction(op Opcode, a, b Vec) {
+	same := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
+	for i := range v {
+		switch {
+		case i > 0 && same(a[i], a[0]) && (op != Pow || same(b[i], b[0])): // as in a function of time
+			v[i] = v[0]
+		case op == Exp:
+			v[i] = fmath.Exp(a[i])
+		case op == Log:
+			v[i] = fmath.Log(a[i])
+		case op == Sin:
+			v[i] = fmath.Sin(a[i])
+		case op == Cos:
+			v[i] = fmath.Cos(a[i])
+		case op == Tanh:
+			v[i] = fmath.Tanh(a[i])
+		case b[i] == 2:
+			v[i] = a[i] * a[i]
+		default:
+			v[i] = fmath.Pow(a[i], b[i])
 		}
 	}
 }

@@ -106,9 +106,6 @@ type Set struct {
 	DecayNorms func(tile []Row, decays []Decay, state []Vec, terms []Term, norms *Row, limit float64, over *Mask)
 	// Drop marks the given norms as Norms does, and zeroes the marked steps.
 	Drop func(rows []Row, norms *Row, limit float64, over *Mask)
-	// Execute does the code for each step from from up to to, which is larger. It
-	// returns to, or the step at which a Countdown stopped it.
-	Execute func(tile []Row, code Code, from, to int) int
 
 	// normals fills rows from the ziggurat's rectangles and returns the number of
 	// entries written to misses. Each is (draw*Steps+step)<<8, plus a bit for
@@ -117,8 +114,9 @@ type Set struct {
 	// products adds the sum over steps of a[i]*b[j] to sums[i*panel+j]. Either b
 	// is a whole panel, or it is a itself, and then only j <= i is computed.
 	products func(sums []Vec, a, b []Row)
-	// sin and exp are optional.
-	sin, exp vectorFunction
+	// execute, if not nil, is Execute from the entry first of the step from. It leaves undone an entry that
+	// would stop, or whose function has a rare argument. It then returns that step and entry.
+	execute func(tile []Row, code Code, first, from, to int) (step, entry int)
 }
 
 // DecayCombine is Decay and then Combine, where terms[i] adds to the row of

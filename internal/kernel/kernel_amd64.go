@@ -16,9 +16,7 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsAVX2,
 		Drop:        dropAVX2,
-		Execute:     executeAVX2,
-		sin:         sinAVX2,
-		exp:         expAVX2,
+		execute:     executeAVX2,
 		normals:     normalsAVX2,
 		products:    productsAVX2,
 
@@ -34,9 +32,7 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsAVX512,
 		Drop:        dropAVX512,
-		Execute:     executeAVX512,
-		sin:         sinAVX512,
-		exp:         expAVX512,
+		execute:     executeAVX512,
 		normals:     normalsAVX512,
 		products:    productsAVX512,
 
@@ -54,9 +50,7 @@ func combineAVX2(tile []Row, terms []Term)
 func recurAVX2(tile []Row, terms []Term)
 func normsAVX2(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX2(rows []Row, norms *Row, limit float64, over *Mask)
-func executeAVX2(tile []Row, code Code, from, to int) int
-func sinAVX2(dst, src *Vec, constants []Vec) bool
-func expAVX2(dst, src *Vec, constants []Vec) bool
+func executeAVX2(tile []Row, code Code, first, from, to int) (step, entry int)
 func normalsAVX2(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsAVX2(sums []Vec, a, b []Row)
 
@@ -67,8 +61,6 @@ func combineAVX512(tile []Row, terms []Term)
 func recurAVX512(tile []Row, terms []Term)
 func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX512(rows []Row, norms *Row, limit float64, over *Mask)
-func executeAVX512(tile []Row, code Code, from, to int) int
-func sinAVX512(dst, src *Vec, constants []Vec) bool
-func expAVX512(dst, src *Vec, constants []Vec) bool
+func executeAVX512(tile []Row, code Code, first, from, to int) (step, entry int)
 func normalsAVX512(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsAVX512(sums []Vec, a, b []Row)

@@ -4,6 +4,64 @@
 
 #include "textflag.h"
 
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA constants<>+16(SB)/8, $0x4085e00000000000
+DATA constants<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+32(SB)/8, $0x4338000000000000
+DATA constants<>+40(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+48(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+56(SB)/8, $0x3de6124613a86d09
+DATA constants<>+64(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+72(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+80(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+88(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+96(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+104(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+112(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+120(SB)/8, $0x3f81111111111111
+DATA constants<>+128(SB)/8, $0x3fa5555555555555
+DATA constants<>+136(SB)/8, $0x3fc5555555555555
+DATA constants<>+144(SB)/8, $0x3fe0000000000000
+DATA constants<>+152(SB)/8, $0x3ff0000000000000
+DATA constants<>+160(SB)/8, $0x0010000000000000
+DATA constants<>+168(SB)/8, $0x7fefffffffffffff
+DATA constants<>+176(SB)/8, $0x00095f619980c433
+DATA constants<>+184(SB)/8, $0x000fffffffffffff
+DATA constants<>+192(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+200(SB)/8, $0x4330000000000000
+DATA constants<>+208(SB)/8, $0x43300000000003ff
+DATA constants<>+216(SB)/8, $0x4000000000000000
+DATA constants<>+224(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+232(SB)/8, $0x3fb8618618618618
+DATA constants<>+240(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+248(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+256(SB)/8, $0x3fc1111111111111
+DATA constants<>+264(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+272(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+280(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+288(SB)/8, $0x3fd2492492492492
+DATA constants<>+296(SB)/8, $0x3fd999999999999a
+DATA constants<>+304(SB)/8, $0x3fe5555555555555
+DATA constants<>+312(SB)/8, $0x41d0000000000000
+DATA constants<>+320(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+328(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+336(SB)/8, $0x3c91a62633145c07
+DATA constants<>+344(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+352(SB)/8, $0x8000000000000000
+DATA constants<>+360(SB)/8, $0x3c62f49b46814157
+DATA constants<>+368(SB)/8, $0x3ce952c77030ad4a
+DATA constants<>+376(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+384(SB)/8, $0x3ca6827863b97d97
+DATA constants<>+392(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+400(SB)/8, $0x3da93974a8c07c9d
+DATA constants<>+408(SB)/8, $0x0000000000000001
+DATA constants<>+416(SB)/8, $0x7ff0000000000000
+DATA constants<>+424(SB)/8, $0x4034000000000000
+DATA constants<>+432(SB)/8, $0x3fe8000000000000
+DATA constants<>+440(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $448
+
 // func normalsAVX2(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
 // Requires: AVX, AVX2
 TEXT ·normalsAVX2(SB), $1120-96
@@ -3257,1635 +3315,1455 @@ shorter43:
 	VZEROUPPER
 	RET
 
-// func executeAVX2(tile []byte, code []byte, from int, to int) int
-// Requires: AVX, AVX2
-TEXT ·executeAVX2(SB), $0-72
-	MOVQ         $0x8000000000000000, AX
-	VMOVQ        AX, X3
-	VPBROADCASTQ X3, Y3
-	MOVQ         $0x0000000000000000, AX
-	VMOVQ        AX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         tile_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         to+56(FP), DX
-	MOVQ         code_base+24(FP), BX
-	MOVQ         code_len+32(FP), SI
-	IMUL3Q       $0x00000010, SI, SI
-	ADDQ         BX, SI
+// func executeAVX2(tile []byte, code []byte, first int, from int, to int) (step int, entry int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·executeAVX2(SB), $0-88
+	MOVQ tile_base+0(FP), AX
+	MOVQ code_base+24(FP), DX
+	MOVQ first+48(FP), BX
+	MOVQ from+56(FP), SI
+	MOVQ to+64(FP), DI
+	SHLQ $0x05, BX
+	ADDQ DX, BX
 
 step:
-	MOVQ BX, DI
-	MOVQ CX, R9
-	SHLQ $0x06, R9
-	ADDQ AX, R9
-	MOVL (DI), R10
-	MOVL 4(DI), R8
-	ADDQ $0x10, DI
-	ADDQ DI, R8
-	CMPL R10, $0x07
-	JGE  upper61
-	CMPL R10, $0x03
-	JGE  upper62
-	CMPL R10, $0x01
-	JGE  upper63
+	MOVQ SI, CX
+	SHLQ $0x06, CX
+	ADDQ AX, CX
+
+choose:
+	MOVL (BX), R8
+	CMPL R8, $0x0c
+	JGE  upper71
+	CMPL R8, $0x06
+	JGE  upper72
+	CMPL R8, $0x03
+	JGE  upper73
+	CMPL R8, $0x01
+	JGE  upper74
 	JMP  run47
 
-upper63:
-	CMPL R10, $0x02
-	JGE  upper64
+upper74:
+	CMPL R8, $0x02
+	JGE  upper75
 	JMP  run48
 
-upper64:
+upper75:
 	JMP run49
 
-upper62:
-	CMPL R10, $0x05
-	JGE  upper65
-	CMPL R10, $0x04
-	JGE  upper66
+upper73:
+	CMPL R8, $0x04
+	JGE  upper76
 	JMP  run50
 
-upper66:
-	JMP run51
+upper76:
+	CMPL R8, $0x05
+	JGE  upper77
+	JMP  run51
 
-upper65:
-	CMPL R10, $0x06
-	JGE  upper67
-	JMP  run52
-
-upper67:
-	JMP run53
-
-upper61:
-	CMPL R10, $0x0a
-	JGE  upper68
-	CMPL R10, $0x08
-	JGE  upper69
-	JMP  run54
-
-upper69:
-	CMPL R10, $0x09
-	JGE  upper70
-	JMP  run55
-
-upper70:
-	JMP run56
-
-upper68:
-	CMPL R10, $0x0c
-	JGE  upper71
-	CMPL R10, $0x0b
-	JGE  upper72
-	JMP  run57
+upper77:
+	JMP run52
 
 upper72:
+	CMPL R8, $0x09
+	JGE  upper78
+	CMPL R8, $0x07
+	JGE  upper79
+	JMP  run53
+
+upper79:
+	CMPL R8, $0x08
+	JGE  upper80
+	JMP  run54
+
+upper80:
+	JMP run55
+
+upper78:
+	CMPL R8, $0x0a
+	JGE  upper81
+	JMP  run56
+
+upper81:
+	CMPL R8, $0x0b
+	JGE  upper82
+	JMP  run57
+
+upper82:
 	JMP run58
 
 upper71:
-	CMPL R10, $0x0d
-	JGE  upper73
-	JMP  run59
-
-upper73:
-	JMP run60
-
-run47:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VADDPD  (AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VADDPD  32(AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run47
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper74
-	CMPL    R10, $0x03
-	JGE     upper75
-	CMPL    R10, $0x01
-	JGE     upper76
-	JMP     run47
-
-upper76:
-	CMPL R10, $0x02
-	JGE  upper77
-	JMP  run48
-
-upper77:
-	JMP run49
-
-upper75:
-	CMPL R10, $0x05
-	JGE  upper78
-	CMPL R10, $0x04
-	JGE  upper79
-	JMP  run50
-
-upper79:
-	JMP run51
-
-upper78:
-	CMPL R10, $0x06
-	JGE  upper80
-	JMP  run52
-
-upper80:
-	JMP run53
-
-upper74:
-	CMPL R10, $0x0a
-	JGE  upper81
-	CMPL R10, $0x08
-	JGE  upper82
-	JMP  run54
-
-upper82:
-	CMPL R10, $0x09
+	CMPL R8, $0x12
 	JGE  upper83
-	JMP  run55
-
-upper83:
-	JMP run56
-
-upper81:
-	CMPL R10, $0x0c
+	CMPL R8, $0x0f
 	JGE  upper84
-	CMPL R10, $0x0b
+	CMPL R8, $0x0d
 	JGE  upper85
-	JMP  run57
+	JMP  run59
 
 upper85:
-	JMP run58
-
-upper84:
-	CMPL R10, $0x0d
+	CMPL R8, $0x0e
 	JGE  upper86
-	JMP  run59
+	JMP  run60
 
 upper86:
-	JMP run60
+	JMP run61
 
-run48:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run48
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper87
-	CMPL    R10, $0x03
-	JGE     upper88
-	CMPL    R10, $0x01
-	JGE     upper89
-	JMP     run47
-
-upper89:
-	CMPL R10, $0x02
-	JGE  upper90
-	JMP  run48
-
-upper90:
-	JMP run49
-
-upper88:
-	CMPL R10, $0x05
-	JGE  upper91
-	CMPL R10, $0x04
-	JGE  upper92
-	JMP  run50
-
-upper92:
-	JMP run51
-
-upper91:
-	CMPL R10, $0x06
-	JGE  upper93
-	JMP  run52
-
-upper93:
-	JMP run53
+upper84:
+	CMPL R8, $0x10
+	JGE  upper87
+	JMP  run62
 
 upper87:
-	CMPL R10, $0x0a
-	JGE  upper94
-	CMPL R10, $0x08
-	JGE  upper95
-	JMP  run54
+	CMPL R8, $0x11
+	JGE  upper88
+	JMP  run63
 
-upper95:
-	CMPL R10, $0x09
-	JGE  upper96
-	JMP  run55
+upper88:
+	JMP run64
 
-upper96:
-	JMP run56
+upper83:
+	CMPL R8, $0x15
+	JGE  upper89
+	CMPL R8, $0x13
+	JGE  upper90
+	JMP  run65
 
-upper94:
-	CMPL R10, $0x0c
-	JGE  upper97
-	CMPL R10, $0x0b
-	JGE  upper98
-	JMP  run57
+upper90:
+	CMPL R8, $0x14
+	JGE  upper91
+	JMP  run66
 
-upper98:
-	JMP run58
+upper91:
+	JMP run67
 
-upper97:
-	CMPL R10, $0x0d
-	JGE  upper99
-	JMP  run59
+upper89:
+	CMPL R8, $0x16
+	JGE  upper92
+	JMP  run68
 
-upper99:
-	JMP run60
+upper92:
+	CMPL R8, $0x17
+	JGE  upper93
+	JMP  run69
+
+upper93:
+	JMP run70
+
+run47:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (AX)(R10*1), Y0, Y0
+	VMULPD  32(AX)(R10*1), Y1, Y1
+	VADDPD  (CX)(R8*1), Y0, Y0
+	VADDPD  32(CX)(R8*1), Y1, Y1
+	VMOVUPD Y0, (CX)(R8*1)
+	VMOVUPD Y1, 32(CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Y0, Y0
+	VADDPD  1056(AX)(R8*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(R8*1)
+	VMOVUPD Y1, 1056(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x00
+	JEQ     run47
+	JMP     choose
+
+run48:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	MOVL    20(BX), R12
+	MOVL    24(BX), R13
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (AX)(R10*1), Y0, Y0
+	VMULPD  32(AX)(R10*1), Y1, Y1
+	VMOVUPD (AX)(R11*1), Y2
+	VMOVUPD 32(AX)(R11*1), Y3
+	VMULPD  (AX)(R12*1), Y2, Y2
+	VMULPD  32(AX)(R12*1), Y3, Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VMULPD  (AX)(R13*1), Y0, Y0
+	VMULPD  32(AX)(R13*1), Y1, Y1
+	VADDPD  (CX)(R8*1), Y0, Y0
+	VADDPD  32(CX)(R8*1), Y1, Y1
+	VMOVUPD Y0, (CX)(R8*1)
+	VMOVUPD Y1, 32(CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Y0, Y0
+	VADDPD  1056(AX)(R8*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(R8*1)
+	VMOVUPD Y1, 1056(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x01
+	JEQ     run48
+	JMP     choose
 
 run49:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VADDPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VADDPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run49
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper100
-	CMPL    R10, $0x03
-	JGE     upper101
-	CMPL    R10, $0x01
-	JGE     upper102
-	JMP     run47
-
-upper102:
-	CMPL R10, $0x02
-	JGE  upper103
-	JMP  run48
-
-upper103:
-	JMP run49
-
-upper101:
-	CMPL R10, $0x05
-	JGE  upper104
-	CMPL R10, $0x04
-	JGE  upper105
-	JMP  run50
-
-upper105:
-	JMP run51
-
-upper104:
-	CMPL R10, $0x06
-	JGE  upper106
-	JMP  run52
-
-upper106:
-	JMP run53
-
-upper100:
-	CMPL R10, $0x0a
-	JGE  upper107
-	CMPL R10, $0x08
-	JGE  upper108
-	JMP  run54
-
-upper108:
-	CMPL R10, $0x09
-	JGE  upper109
-	JMP  run55
-
-upper109:
-	JMP run56
-
-upper107:
-	CMPL R10, $0x0c
-	JGE  upper110
-	CMPL R10, $0x0b
-	JGE  upper111
-	JMP  run57
-
-upper111:
-	JMP run58
-
-upper110:
-	CMPL R10, $0x0d
-	JGE  upper112
-	JMP  run59
-
-upper112:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (CX)(R10*1), Y0, Y0
+	VMULPD  32(CX)(R10*1), Y1, Y1
+	VMOVUPD Y0, (CX)(R8*1)
+	VMOVUPD Y1, 32(CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Y0, Y0
+	VADDPD  1056(AX)(R8*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(R8*1)
+	VMOVUPD Y1, 1056(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x02
+	JEQ     run49
+	JMP     choose
 
 run50:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD (AX)(R12*1), Y1
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD 32(AX)(R12*1), Y1
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run50
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper113
-	CMPL    R10, $0x03
-	JGE     upper114
-	CMPL    R10, $0x01
-	JGE     upper115
-	JMP     run47
-
-upper115:
-	CMPL R10, $0x02
-	JGE  upper116
-	JMP  run48
-
-upper116:
-	JMP run49
-
-upper114:
-	CMPL R10, $0x05
-	JGE  upper117
-	CMPL R10, $0x04
-	JGE  upper118
-	JMP  run50
-
-upper118:
-	JMP run51
-
-upper117:
-	CMPL R10, $0x06
-	JGE  upper119
-	JMP  run52
-
-upper119:
-	JMP run53
-
-upper113:
-	CMPL R10, $0x0a
-	JGE  upper120
-	CMPL R10, $0x08
-	JGE  upper121
-	JMP  run54
-
-upper121:
-	CMPL R10, $0x09
-	JGE  upper122
-	JMP  run55
-
-upper122:
-	JMP run56
-
-upper120:
-	CMPL R10, $0x0c
-	JGE  upper123
-	CMPL R10, $0x0b
-	JGE  upper124
-	JMP  run57
-
-upper124:
-	JMP run58
-
-upper123:
-	CMPL R10, $0x0d
-	JGE  upper125
-	JMP  run59
-
-upper125:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	MOVL    20(BX), R12
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (CX)(R10*1), Y0, Y0
+	VMULPD  32(CX)(R10*1), Y1, Y1
+	VMOVUPD (AX)(R11*1), Y2
+	VMOVUPD 32(AX)(R11*1), Y3
+	VMULPD  (AX)(R12*1), Y2, Y2
+	VMULPD  32(AX)(R12*1), Y3, Y3
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VMOVUPD Y0, (CX)(R8*1)
+	VMOVUPD Y1, 32(CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Y0, Y0
+	VADDPD  1056(AX)(R8*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(R8*1)
+	VMOVUPD Y1, 1056(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x03
+	JEQ     run50
+	JMP     choose
 
 run51:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VADDPD  (R9)(R11*1), Y0, Y0
-	VMOVUPD Y0, (R9)(R11*1)
-	VADDPD  (AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VADDPD  32(R9)(R11*1), Y0, Y0
-	VMOVUPD Y0, 32(R9)(R11*1)
-	VADDPD  32(AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run51
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper126
-	CMPL    R10, $0x03
-	JGE     upper127
-	CMPL    R10, $0x01
-	JGE     upper128
-	JMP     run47
-
-upper128:
-	CMPL R10, $0x02
-	JGE  upper129
-	JMP  run48
-
-upper129:
-	JMP run49
-
-upper127:
-	CMPL R10, $0x05
-	JGE  upper130
-	CMPL R10, $0x04
-	JGE  upper131
-	JMP  run50
-
-upper131:
-	JMP run51
-
-upper130:
-	CMPL R10, $0x06
-	JGE  upper132
-	JMP  run52
-
-upper132:
-	JMP run53
-
-upper126:
-	CMPL R10, $0x0a
-	JGE  upper133
-	CMPL R10, $0x08
-	JGE  upper134
-	JMP  run54
-
-upper134:
-	CMPL R10, $0x09
-	JGE  upper135
-	JMP  run55
-
-upper135:
-	JMP run56
-
-upper133:
-	CMPL R10, $0x0c
-	JGE  upper136
-	CMPL R10, $0x0b
-	JGE  upper137
-	JMP  run57
-
-upper137:
-	JMP run58
-
-upper136:
-	CMPL R10, $0x0d
-	JGE  upper138
-	JMP  run59
-
-upper138:
-	JMP run60
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R9*1), Y0
+	VMOVUPD      32(AX)(R9*1), Y1
+	VMULPD       (AX)(R10*1), Y0, Y0
+	VMULPD       32(AX)(R10*1), Y1, Y1
+	VMOVUPD      (AX)(R8*1), Y2
+	VMOVUPD      32(AX)(R8*1), Y3
+	VSUBPD       Y0, Y2, Y2
+	VSUBPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+0(SB), Y0
+	VCMPPD       $0x16, Y2, Y0, Y1
+	VTESTPD      Y1, Y1
+	JNE          stop
+	VCMPPD       $0x16, Y3, Y0, Y1
+	VTESTPD      Y1, Y1
+	JNE          stop
+	VMOVUPD      Y2, (AX)(R8*1)
+	VMOVUPD      Y3, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x04
+	JEQ          run51
+	JMP          choose
 
 run52:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (R9)(R13*1), Y0, Y0
-	VADDPD  (AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(R9)(R13*1), Y0, Y0
-	VADDPD  32(AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run52
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper139
-	CMPL    R10, $0x03
-	JGE     upper140
-	CMPL    R10, $0x01
-	JGE     upper141
-	JMP     run47
-
-upper141:
-	CMPL R10, $0x02
-	JGE  upper142
-	JMP  run48
-
-upper142:
-	JMP run49
-
-upper140:
-	CMPL R10, $0x05
-	JGE  upper143
-	CMPL R10, $0x04
-	JGE  upper144
-	JMP  run50
-
-upper144:
-	JMP run51
-
-upper143:
-	CMPL R10, $0x06
-	JGE  upper145
-	JMP  run52
-
-upper145:
-	JMP run53
-
-upper139:
-	CMPL R10, $0x0a
-	JGE  upper146
-	CMPL R10, $0x08
-	JGE  upper147
-	JMP  run54
-
-upper147:
-	CMPL R10, $0x09
-	JGE  upper148
-	JMP  run55
-
-upper148:
-	JMP run56
-
-upper146:
-	CMPL R10, $0x0c
-	JGE  upper149
-	CMPL R10, $0x0b
-	JGE  upper150
-	JMP  run57
-
-upper150:
-	JMP run58
-
-upper149:
-	CMPL R10, $0x0d
-	JGE  upper151
-	JMP  run59
-
-upper151:
-	JMP run60
+	MOVL         8(BX), R8
+	MOVL         12(BX), R9
+	VBROADCASTSD constants<>+8(SB), Y0
+	VANDPD       (AX)(R8*1), Y0, Y1
+	VANDPD       32(AX)(R8*1), Y0, Y2
+	VCMPPD       $0x16, (AX)(R9*1), Y1, Y0
+	VTESTPD      Y0, Y0
+	JNE          stop
+	VCMPPD       $0x16, 32(AX)(R9*1), Y2, Y0
+	VTESTPD      Y0, Y0
+	JNE          stop
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x05
+	JEQ          run52
+	JMP          choose
 
 run53:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (R9)(R11*1)
-	VADDPD  (AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(R9)(R11*1)
-	VADDPD  32(AX)(R12*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run53
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper152
-	CMPL    R10, $0x03
-	JGE     upper153
-	CMPL    R10, $0x01
-	JGE     upper154
-	JMP     run47
-
-upper154:
-	CMPL R10, $0x02
-	JGE  upper155
-	JMP  run48
-
-upper155:
-	JMP run49
-
-upper153:
-	CMPL R10, $0x05
-	JGE  upper156
-	CMPL R10, $0x04
-	JGE  upper157
-	JMP  run50
-
-upper157:
-	JMP run51
-
-upper156:
-	CMPL R10, $0x06
-	JGE  upper158
-	JMP  run52
-
-upper158:
-	JMP run53
-
-upper152:
-	CMPL R10, $0x0a
-	JGE  upper159
-	CMPL R10, $0x08
-	JGE  upper160
-	JMP  run54
-
-upper160:
-	CMPL R10, $0x09
-	JGE  upper161
-	JMP  run55
-
-upper161:
-	JMP run56
-
-upper159:
-	CMPL R10, $0x0c
-	JGE  upper162
-	CMPL R10, $0x0b
-	JGE  upper163
-	JMP  run57
-
-upper163:
-	JMP run58
-
-upper162:
-	CMPL R10, $0x0d
-	JGE  upper164
-	JMP  run59
-
-upper164:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (AX)(R10*1), Y0, Y0
+	VMULPD  32(AX)(R10*1), Y1, Y1
+	VADDPD  (AX)(R11*1), Y0, Y0
+	VADDPD  32(AX)(R11*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x06
+	JEQ     run53
+	JMP     choose
 
 run54:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMULPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD (AX)(R11*1), Y1
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMULPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD 32(AX)(R11*1), Y1
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	VCMPPD  $0x16, (AX)(R11*1), Y4, Y5
-	VTESTPD Y5, Y5
-	JNE     stop
-	VCMPPD  $0x16, 32(AX)(R11*1), Y4, Y5
-	VTESTPD Y5, Y5
-	JNE     stop
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run54
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper165
-	CMPL    R10, $0x03
-	JGE     upper166
-	CMPL    R10, $0x01
-	JGE     upper167
-	JMP     run47
-
-upper167:
-	CMPL R10, $0x02
-	JGE  upper168
-	JMP  run48
-
-upper168:
-	JMP run49
-
-upper166:
-	CMPL R10, $0x05
-	JGE  upper169
-	CMPL R10, $0x04
-	JGE  upper170
-	JMP  run50
-
-upper170:
-	JMP run51
-
-upper169:
-	CMPL R10, $0x06
-	JGE  upper171
-	JMP  run52
-
-upper171:
-	JMP run53
-
-upper165:
-	CMPL R10, $0x0a
-	JGE  upper172
-	CMPL R10, $0x08
-	JGE  upper173
-	JMP  run54
-
-upper173:
-	CMPL R10, $0x09
-	JGE  upper174
-	JMP  run55
-
-upper174:
-	JMP run56
-
-upper172:
-	CMPL R10, $0x0c
-	JGE  upper175
-	CMPL R10, $0x0b
-	JGE  upper176
-	JMP  run57
-
-upper176:
-	JMP run58
-
-upper175:
-	CMPL R10, $0x0d
-	JGE  upper177
-	JMP  run59
-
-upper177:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (CX)(R10*1), Y0, Y0
+	VMULPD  32(CX)(R10*1), Y1, Y1
+	VADDPD  (AX)(R11*1), Y0, Y0
+	VADDPD  32(AX)(R11*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x07
+	JEQ     run54
+	JMP     choose
 
 run55:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	VSQRTPD (AX)(R10*1), Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VSQRTPD 32(AX)(R10*1), Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run55
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper178
-	CMPL    R10, $0x03
-	JGE     upper179
-	CMPL    R10, $0x01
-	JGE     upper180
-	JMP     run47
-
-upper180:
-	CMPL R10, $0x02
-	JGE  upper181
-	JMP  run48
-
-upper181:
-	JMP run49
-
-upper179:
-	CMPL R10, $0x05
-	JGE  upper182
-	CMPL R10, $0x04
-	JGE  upper183
-	JMP  run50
-
-upper183:
-	JMP run51
-
-upper182:
-	CMPL R10, $0x06
-	JGE  upper184
-	JMP  run52
-
-upper184:
-	JMP run53
-
-upper178:
-	CMPL R10, $0x0a
-	JGE  upper185
-	CMPL R10, $0x08
-	JGE  upper186
-	JMP  run54
-
-upper186:
-	CMPL R10, $0x09
-	JGE  upper187
-	JMP  run55
-
-upper187:
-	JMP run56
-
-upper185:
-	CMPL R10, $0x0c
-	JGE  upper188
-	CMPL R10, $0x0b
-	JGE  upper189
-	JMP  run57
-
-upper189:
-	JMP run58
-
-upper188:
-	CMPL R10, $0x0d
-	JGE  upper190
-	JMP  run59
-
-upper190:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (AX)(R10*1), Y0, Y0
+	VMULPD  32(AX)(R10*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x08
+	JEQ     run55
+	JMP     choose
 
 run56:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMOVUPD (AX)(R13*1), Y2
-	VMAXPD  Y0, Y2, Y1
-	VMAXPD  Y2, Y0, Y2
-	VORPD   Y1, Y2, Y0
-	VXORPD  Y1, Y2, Y1
-	VANDPD  Y3, Y1, Y1
-	VXORPD  Y1, Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMOVUPD 32(AX)(R13*1), Y2
-	VMAXPD  Y0, Y2, Y1
-	VMAXPD  Y2, Y0, Y2
-	VORPD   Y1, Y2, Y0
-	VXORPD  Y1, Y2, Y1
-	VANDPD  Y3, Y1, Y1
-	VXORPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run56
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper191
-	CMPL    R10, $0x03
-	JGE     upper192
-	CMPL    R10, $0x01
-	JGE     upper193
-	JMP     run47
-
-upper193:
-	CMPL R10, $0x02
-	JGE  upper194
-	JMP  run48
-
-upper194:
-	JMP run49
-
-upper192:
-	CMPL R10, $0x05
-	JGE  upper195
-	CMPL R10, $0x04
-	JGE  upper196
-	JMP  run50
-
-upper196:
-	JMP run51
-
-upper195:
-	CMPL R10, $0x06
-	JGE  upper197
-	JMP  run52
-
-upper197:
-	JMP run53
-
-upper191:
-	CMPL R10, $0x0a
-	JGE  upper198
-	CMPL R10, $0x08
-	JGE  upper199
-	JMP  run54
-
-upper199:
-	CMPL R10, $0x09
-	JGE  upper200
-	JMP  run55
-
-upper200:
-	JMP run56
-
-upper198:
-	CMPL R10, $0x0c
-	JGE  upper201
-	CMPL R10, $0x0b
-	JGE  upper202
-	JMP  run57
-
-upper202:
-	JMP run58
-
-upper201:
-	CMPL R10, $0x0d
-	JGE  upper203
-	JMP  run59
-
-upper203:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VMULPD  (AX)(R10*1), Y0, Y0
+	VMULPD  32(AX)(R10*1), Y1, Y1
+	VMULPD  (AX)(R11*1), Y0, Y0
+	VMULPD  32(AX)(R11*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x09
+	JEQ     run56
+	JMP     choose
 
 run57:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	VANDNPD (AX)(R10*1), Y3, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VANDNPD 32(AX)(R10*1), Y3, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run57
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper204
-	CMPL    R10, $0x03
-	JGE     upper205
-	CMPL    R10, $0x01
-	JGE     upper206
-	JMP     run47
-
-upper206:
-	CMPL R10, $0x02
-	JGE  upper207
-	JMP  run48
-
-upper207:
-	JMP run49
-
-upper205:
-	CMPL R10, $0x05
-	JGE  upper208
-	CMPL R10, $0x04
-	JGE  upper209
-	JMP  run50
-
-upper209:
-	JMP run51
-
-upper208:
-	CMPL R10, $0x06
-	JGE  upper210
-	JMP  run52
-
-upper210:
-	JMP run53
-
-upper204:
-	CMPL R10, $0x0a
-	JGE  upper211
-	CMPL R10, $0x08
-	JGE  upper212
-	JMP  run54
-
-upper212:
-	CMPL R10, $0x09
-	JGE  upper213
-	JMP  run55
-
-upper213:
-	JMP run56
-
-upper211:
-	CMPL R10, $0x0c
-	JGE  upper214
-	CMPL R10, $0x0b
-	JGE  upper215
-	JMP  run57
-
-upper215:
-	JMP run58
-
-upper214:
-	CMPL R10, $0x0d
-	JGE  upper216
-	JMP  run59
-
-upper216:
-	JMP run60
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VADDPD  (AX)(R10*1), Y0, Y0
+	VADDPD  32(AX)(R10*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0a
+	JEQ     run57
+	JMP     choose
 
 run58:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VDIVPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VDIVPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run58
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper217
-	CMPL    R10, $0x03
-	JGE     upper218
-	CMPL    R10, $0x01
-	JGE     upper219
-	JMP     run47
-
-upper219:
-	CMPL R10, $0x02
-	JGE  upper220
-	JMP  run48
-
-upper220:
-	JMP run49
-
-upper218:
-	CMPL R10, $0x05
-	JGE  upper221
-	CMPL R10, $0x04
-	JGE  upper222
-	JMP  run50
-
-upper222:
-	JMP run51
-
-upper221:
-	CMPL R10, $0x06
-	JGE  upper223
-	JMP  run52
-
-upper223:
-	JMP run53
-
-upper217:
-	CMPL R10, $0x0a
-	JGE  upper224
-	CMPL R10, $0x08
-	JGE  upper225
-	JMP  run54
-
-upper225:
-	CMPL R10, $0x09
-	JGE  upper226
-	JMP  run55
-
-upper226:
-	JMP run56
-
-upper224:
-	CMPL R10, $0x0c
-	JGE  upper227
-	CMPL R10, $0x0b
-	JGE  upper228
-	JMP  run57
-
-upper228:
-	JMP run58
-
-upper227:
-	CMPL R10, $0x0d
-	JGE  upper229
-	JMP  run59
-
-upper229:
-	JMP run60
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Y0
+	VANDPD       (AX)(R9*1), Y0, Y1
+	VANDPD       32(AX)(R9*1), Y0, Y2
+	VMOVUPD      Y1, (AX)(R8*1)
+	VMOVUPD      Y2, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x0b
+	JEQ          run58
+	JMP          choose
 
 run59:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Y0
-	VMOVUPD (AX)(R13*1), Y2
-	VMINPD  Y0, Y2, Y1
-	VMINPD  Y2, Y0, Y2
-	VORPD   Y1, Y2, Y0
-	VMOVUPD Y0, (AX)(R11*1)
-	VMOVUPD 32(AX)(R10*1), Y0
-	VMOVUPD 32(AX)(R13*1), Y2
-	VMINPD  Y0, Y2, Y1
-	VMINPD  Y2, Y0, Y2
-	VORPD   Y1, Y2, Y0
-	VMOVUPD Y0, 32(AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run59
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper230
-	CMPL    R10, $0x03
-	JGE     upper231
-	CMPL    R10, $0x01
-	JGE     upper232
-	JMP     run47
+	MOVL     4(BX), R8
+	MOVL     8(BX), R9
+	VMOVUPD  (AX)(R9*1), Y0
+	VMOVUPD  32(AX)(R9*1), Y1
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VMOVUPD  Y0, (AX)(R8*1)
+	VMOVUPD  Y1, 32(AX)(R8*1)
+	ADDQ     $0x20, BX
+	CMPL     (BX), $0x0c
+	JEQ      run59
+	JMP      choose
 
-upper232:
-	CMPL R10, $0x02
-	JGE  upper233
-	JMP  run48
-
-upper233:
-	JMP run49
-
-upper231:
-	CMPL R10, $0x05
-	JGE  upper234
-	CMPL R10, $0x04
-	JGE  upper235
-	JMP  run50
-
-upper235:
-	JMP run51
-
-upper234:
-	CMPL R10, $0x06
-	JGE  upper236
-	JMP  run52
-
-upper236:
-	JMP run53
-
-upper230:
-	CMPL R10, $0x0a
-	JGE  upper237
-	CMPL R10, $0x08
-	JGE  upper238
-	JMP  run54
-
-upper238:
-	CMPL R10, $0x09
-	JGE  upper239
-	JMP  run55
-
-upper239:
-	JMP run56
-
-upper237:
-	CMPL R10, $0x0c
-	JGE  upper240
-	CMPL R10, $0x0b
-	JGE  upper241
-	JMP  run57
-
-upper241:
-	JMP run58
-
-upper240:
-	CMPL R10, $0x0d
-	JGE  upper242
-	JMP  run59
-
-upper242:
 run60:
-	MOVQ     (DI), R10
-	MOVL     R10, R11
-	SHRQ     $0x20, R10
-	VROUNDPD $0x09, (AX)(R10*1), Y0
-	VMOVUPD  Y0, (AX)(R11*1)
-	VROUNDPD $0x09, 32(AX)(R10*1), Y0
-	VMOVUPD  Y0, 32(AX)(R11*1)
-	ADDQ     $0x10, DI
-	CMPQ     DI, R8
-	JNE      run60
-	CMPQ     DI, SI
-	JEQ      stepped
-	MOVL     (DI), R10
-	MOVL     4(DI), R8
-	ADDQ     $0x10, DI
-	ADDQ     DI, R8
-	CMPL     R10, $0x07
-	JGE      upper243
-	CMPL     R10, $0x03
-	JGE      upper244
-	CMPL     R10, $0x01
-	JGE      upper245
-	JMP      run47
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R10*1), Y0
+	VMOVUPD      32(AX)(R10*1), Y1
+	VMOVUPD      (AX)(R9*1), Y2
+	VMOVUPD      32(AX)(R9*1), Y3
+	VMAXPD       Y2, Y0, Y4
+	VMAXPD       Y0, Y2, Y5
+	VORPD        Y4, Y5, Y2
+	VXORPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+352(SB), Y5
+	VANDPD       Y4, Y5, Y4
+	VXORPD       Y4, Y2, Y2
+	VMAXPD       Y3, Y1, Y4
+	VMAXPD       Y1, Y3, Y5
+	VORPD        Y4, Y5, Y3
+	VXORPD       Y4, Y5, Y4
+	VBROADCASTSD constants<>+352(SB), Y5
+	VANDPD       Y4, Y5, Y4
+	VXORPD       Y4, Y3, Y3
+	VMOVUPD      Y2, (AX)(R8*1)
+	VMOVUPD      Y3, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x0d
+	JEQ          run60
+	JMP          choose
 
-upper245:
-	CMPL R10, $0x02
-	JGE  upper246
-	JMP  run48
+run61:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R10*1), Y0
+	VMOVUPD 32(AX)(R10*1), Y1
+	VMOVUPD (AX)(R9*1), Y2
+	VMOVUPD 32(AX)(R9*1), Y3
+	VMINPD  Y2, Y0, Y4
+	VMINPD  Y0, Y2, Y5
+	VORPD   Y4, Y5, Y2
+	VMINPD  Y3, Y1, Y4
+	VMINPD  Y1, Y3, Y5
+	VORPD   Y4, Y5, Y3
+	VMOVUPD Y2, (AX)(R8*1)
+	VMOVUPD Y3, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0e
+	JEQ     run61
+	JMP     choose
 
-upper246:
-	JMP run49
+run62:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VDIVPD  (AX)(R10*1), Y0, Y0
+	VDIVPD  32(AX)(R10*1), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0f
+	JEQ     run62
+	JMP     choose
 
-upper244:
-	CMPL R10, $0x05
-	JGE  upper247
-	CMPL R10, $0x04
-	JGE  upper248
-	JMP  run50
+run63:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	VMOVUPD (AX)(R9*1), Y0
+	VMOVUPD 32(AX)(R9*1), Y1
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x10
+	JEQ     run63
+	JMP     choose
 
-upper248:
-	JMP run51
+run64:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VMOVUPD      (AX)(R9*1), Y0
+	VMOVUPD      32(AX)(R9*1), Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	VANDPD       Y0, Y2, Y3
+	VANDPD       Y1, Y2, Y4
+	VBROADCASTSD constants<>+16(SB), Y2
+	VCMPPD       $0x16, Y2, Y3, Y5
+	VTESTPD      Y5, Y5
+	JNE          stop
+	VCMPPD       $0x16, Y2, Y4, Y5
+	VTESTPD      Y5, Y5
+	JNE          stop
+	VBROADCASTSD constants<>+24(SB), Y2
+	VMULPD       Y2, Y0, Y3
+	VMULPD       Y2, Y1, Y4
+	VBROADCASTSD constants<>+32(SB), Y2
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y4, Y4
+	VBROADCASTSD constants<>+32(SB), Y2
+	VSUBPD       Y2, Y3, Y5
+	VSUBPD       Y2, Y4, Y6
+	VBROADCASTSD constants<>+40(SB), Y2
+	VFNMADD231PD Y2, Y5, Y0
+	VFNMADD231PD Y2, Y6, Y1
+	VBROADCASTSD constants<>+48(SB), Y2
+	VBROADCASTSD constants<>+0(SB), Y7
+	VBROADCASTSD constants<>+0(SB), Y8
+	VFNMADD231PD Y2, Y5, Y7
+	VFNMADD231PD Y2, Y6, Y8
+	VADDPD       Y7, Y0, Y2
+	VADDPD       Y8, Y1, Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+56(SB), Y9
+	VBROADCASTSD constants<>+56(SB), Y10
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+72(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+80(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+88(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+96(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+104(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+112(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+120(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+128(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+136(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VBROADCASTSD constants<>+144(SB), Y6
+	VFMADD213PD  Y6, Y2, Y9
+	VFMADD213PD  Y6, Y5, Y10
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y5, Y5, Y5
+	VFMADD231PD  Y9, Y2, Y7
+	VFMADD231PD  Y10, Y5, Y8
+	VBROADCASTSD constants<>+152(SB), Y2
+	VADDPD       Y0, Y2, Y5
+	VADDPD       Y1, Y2, Y6
+	VBROADCASTSD constants<>+152(SB), Y2
+	VSUBPD       Y5, Y2, Y9
+	VSUBPD       Y6, Y2, Y10
+	VADDPD       Y0, Y9, Y9
+	VADDPD       Y1, Y10, Y10
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y8, Y10, Y10
+	VADDPD       Y9, Y5, Y5
+	VADDPD       Y10, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VPADDQ       Y3, Y5, Y5
+	VPADDQ       Y4, Y6, Y6
+	VMOVUPD      Y5, (AX)(R8*1)
+	VMOVUPD      Y6, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x11
+	JEQ          run64
+	JMP          choose
 
-upper247:
-	CMPL R10, $0x06
-	JGE  upper249
-	JMP  run52
+run65:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VMOVUPD      (AX)(R9*1), Y0
+	VMOVUPD      32(AX)(R9*1), Y1
+	VBROADCASTSD constants<>+160(SB), Y2
+	VCMPPD       $0x16, Y0, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y1, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+168(SB), Y2
+	VCMPPD       $0x16, Y2, Y0, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y2, Y1, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+176(SB), Y2
+	VPADDQ       Y2, Y0, Y0
+	VPADDQ       Y2, Y1, Y1
+	VBROADCASTSD constants<>+184(SB), Y2
+	VANDPD       Y2, Y0, Y3
+	VANDPD       Y2, Y1, Y4
+	VBROADCASTSD constants<>+192(SB), Y2
+	VPADDQ       Y2, Y3, Y3
+	VPADDQ       Y2, Y4, Y4
+	VPSRLQ       $0x34, Y0, Y0
+	VPSRLQ       $0x34, Y1, Y1
+	VBROADCASTSD constants<>+200(SB), Y2
+	VORPD        Y2, Y0, Y0
+	VORPD        Y2, Y1, Y1
+	VBROADCASTSD constants<>+208(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+152(SB), Y2
+	VSUBPD       Y2, Y3, Y3
+	VSUBPD       Y2, Y4, Y4
+	VBROADCASTSD constants<>+216(SB), Y2
+	VADDPD       Y3, Y2, Y5
+	VADDPD       Y4, Y2, Y6
+	VDIVPD       Y5, Y3, Y2
+	VDIVPD       Y6, Y4, Y7
+	VBROADCASTSD constants<>+216(SB), Y8
+	VMOVAPD      Y3, Y9
+	VMOVAPD      Y4, Y10
+	VFNMADD231PD Y2, Y8, Y9
+	VFNMADD231PD Y7, Y8, Y10
+	VFNMADD231PD Y3, Y2, Y9
+	VFNMADD231PD Y4, Y7, Y10
+	VDIVPD       Y5, Y9, Y9
+	VDIVPD       Y6, Y10, Y10
+	VBROADCASTSD constants<>+40(SB), Y3
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y1, Y5
+	VADDPD       Y2, Y2, Y3
+	VADDPD       Y7, Y7, Y6
+	VADDPD       Y3, Y4, Y8
+	VADDPD       Y6, Y5, Y11
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y11, Y5, Y5
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+48(SB), Y3
+	VFMADD231PD  Y3, Y0, Y4
+	VFMADD231PD  Y3, Y1, Y5
+	VBROADCASTSD constants<>+216(SB), Y0
+	VFMADD231PD  Y9, Y0, Y4
+	VFMADD231PD  Y10, Y0, Y5
+	VMULPD       Y2, Y2, Y0
+	VMULPD       Y7, Y7, Y1
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y1, Y7, Y7
+	VBROADCASTSD constants<>+232(SB), Y3
+	VBROADCASTSD constants<>+224(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y9
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+240(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+248(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+256(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+264(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+272(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+280(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+288(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+296(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VBROADCASTSD constants<>+304(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y1, Y9
+	VFMADD231PD  Y6, Y2, Y4
+	VFMADD231PD  Y9, Y7, Y5
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y5, Y11, Y11
+	VMOVUPD      Y8, (AX)(R8*1)
+	VMOVUPD      Y11, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x12
+	JEQ          run65
+	JMP          choose
 
-upper249:
-	JMP run53
+run66:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Y0
+	VANDPD       (AX)(R9*1), Y0, Y1
+	VANDPD       32(AX)(R9*1), Y0, Y2
+	VBROADCASTSD constants<>+312(SB), Y0
+	VCMPPD       $0x16, Y0, Y1, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y0, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+320(SB), Y0
+	VMULPD       Y0, Y1, Y3
+	VMULPD       Y0, Y2, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VADDPD       Y0, Y3, Y3
+	VADDPD       Y0, Y4, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VSUBPD       Y0, Y3, Y5
+	VSUBPD       Y0, Y4, Y6
+	VBROADCASTSD constants<>+328(SB), Y0
+	VFNMADD231PD Y0, Y5, Y1
+	VFNMADD231PD Y0, Y6, Y2
+	VBROADCASTSD constants<>+336(SB), Y0
+	VMULPD       Y0, Y5, Y7
+	VMULPD       Y0, Y6, Y8
+	VBROADCASTSD constants<>+336(SB), Y0
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
+	VFNMADD231PD Y0, Y5, Y9
+	VFNMADD231PD Y0, Y6, Y10
+	VBROADCASTSD constants<>+344(SB), Y0
+	VFNMADD231PD Y0, Y5, Y9
+	VFNMADD231PD Y0, Y6, Y10
+	VSUBPD       Y7, Y1, Y0
+	VSUBPD       Y8, Y2, Y5
+	VSUBPD       Y0, Y1, Y1
+	VSUBPD       Y5, Y2, Y2
+	VSUBPD       Y7, Y1, Y1
+	VSUBPD       Y8, Y2, Y2
+	VADDPD       Y9, Y1, Y1
+	VADDPD       Y10, Y2, Y2
+	VADDPD       Y1, Y0, Y6
+	VADDPD       Y2, Y5, Y7
+	VSUBPD       Y6, Y0, Y0
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y5, Y5
+	VBROADCASTSD constants<>+352(SB), Y1
+	VXORPD       Y6, Y1, Y2
+	VXORPD       Y7, Y1, Y8
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y8, Y8
+	VBROADCASTSD constants<>+144(SB), Y1
+	VMULPD       Y1, Y2, Y9
+	VMULPD       Y1, Y8, Y10
+	VBROADCASTSD constants<>+152(SB), Y1
+	VADDPD       Y9, Y1, Y11
+	VADDPD       Y10, Y1, Y12
+	VBROADCASTSD constants<>+152(SB), Y1
+	VSUBPD       Y11, Y1, Y11
+	VSUBPD       Y12, Y1, Y12
+	VADDPD       Y9, Y11, Y11
+	VADDPD       Y10, Y12, Y12
+	VMOVAPD      Y2, Y1
+	VMOVAPD      Y8, Y13
+	VFMADD231PD  Y6, Y6, Y1
+	VFMADD231PD  Y7, Y7, Y13
+	VBROADCASTSD constants<>+144(SB), Y14
+	VFNMADD231PD Y1, Y14, Y11
+	VFNMADD231PD Y13, Y14, Y12
+	VFNMADD231PD Y0, Y6, Y11
+	VFNMADD231PD Y5, Y7, Y12
+	VFMADD231PD  Y0, Y9, Y0
+	VFMADD231PD  Y5, Y10, Y5
+	VBROADCASTSD constants<>+368(SB), Y1
+	VBROADCASTSD constants<>+360(SB), Y13
+	VBROADCASTSD constants<>+360(SB), Y14
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+376(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+56(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+72(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+88(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+104(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+120(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+136(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VMULPD       Y6, Y2, Y1
+	VMULPD       Y7, Y8, Y15
+	VFMADD231PD  Y13, Y1, Y0
+	VFMADD231PD  Y14, Y15, Y5
+	VADDPD       Y0, Y6, Y6
+	VADDPD       Y5, Y7, Y7
+	VBROADCASTSD constants<>+392(SB), Y0
+	VBROADCASTSD constants<>+384(SB), Y1
+	VBROADCASTSD constants<>+384(SB), Y5
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+400(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+64(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+80(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+96(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+112(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+128(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+152(SB), Y0
+	VADDPD       Y9, Y0, Y9
+	VADDPD       Y10, Y0, Y10
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y8, Y8, Y8
+	VFMADD231PD  Y1, Y2, Y11
+	VFMADD231PD  Y5, Y8, Y12
+	VADDPD       Y11, Y9, Y9
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x3f, Y3, Y0
+	VPSLLQ       $0x3f, Y4, Y1
+	VBLENDVPD    Y0, Y9, Y6, Y6
+	VBLENDVPD    Y1, Y10, Y7, Y7
+	VPSLLQ       $0x3e, Y3, Y3
+	VPSLLQ       $0x3e, Y4, Y4
+	VXORPD       (AX)(R9*1), Y3, Y3
+	VXORPD       32(AX)(R9*1), Y4, Y4
+	VBROADCASTSD constants<>+352(SB), Y0
+	VANDPD       Y0, Y3, Y3
+	VANDPD       Y0, Y4, Y4
+	VXORPD       Y3, Y6, Y6
+	VXORPD       Y4, Y7, Y7
+	VMOVUPD      Y6, (AX)(R8*1)
+	VMOVUPD      Y7, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x13
+	JEQ          run66
+	JMP          choose
 
-upper243:
-	CMPL R10, $0x0a
-	JGE  upper250
-	CMPL R10, $0x08
-	JGE  upper251
-	JMP  run54
+run67:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Y0
+	VANDPD       (AX)(R9*1), Y0, Y1
+	VANDPD       32(AX)(R9*1), Y0, Y2
+	VBROADCASTSD constants<>+312(SB), Y0
+	VCMPPD       $0x16, Y0, Y1, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y0, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+320(SB), Y0
+	VMULPD       Y0, Y1, Y3
+	VMULPD       Y0, Y2, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VADDPD       Y0, Y3, Y3
+	VADDPD       Y0, Y4, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VSUBPD       Y0, Y3, Y5
+	VSUBPD       Y0, Y4, Y6
+	VBROADCASTSD constants<>+408(SB), Y0
+	VPADDQ       Y0, Y3, Y3
+	VPADDQ       Y0, Y4, Y4
+	VBROADCASTSD constants<>+328(SB), Y0
+	VFNMADD231PD Y0, Y5, Y1
+	VFNMADD231PD Y0, Y6, Y2
+	VBROADCASTSD constants<>+336(SB), Y0
+	VMULPD       Y0, Y5, Y7
+	VMULPD       Y0, Y6, Y8
+	VBROADCASTSD constants<>+336(SB), Y0
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y8, Y10
+	VFNMADD231PD Y0, Y5, Y9
+	VFNMADD231PD Y0, Y6, Y10
+	VBROADCASTSD constants<>+344(SB), Y0
+	VFNMADD231PD Y0, Y5, Y9
+	VFNMADD231PD Y0, Y6, Y10
+	VSUBPD       Y7, Y1, Y0
+	VSUBPD       Y8, Y2, Y5
+	VSUBPD       Y0, Y1, Y1
+	VSUBPD       Y5, Y2, Y2
+	VSUBPD       Y7, Y1, Y1
+	VSUBPD       Y8, Y2, Y2
+	VADDPD       Y9, Y1, Y1
+	VADDPD       Y10, Y2, Y2
+	VADDPD       Y1, Y0, Y6
+	VADDPD       Y2, Y5, Y7
+	VSUBPD       Y6, Y0, Y0
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y2, Y5, Y5
+	VBROADCASTSD constants<>+352(SB), Y1
+	VXORPD       Y6, Y1, Y2
+	VXORPD       Y7, Y1, Y8
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y8, Y8
+	VBROADCASTSD constants<>+144(SB), Y1
+	VMULPD       Y1, Y2, Y9
+	VMULPD       Y1, Y8, Y10
+	VBROADCASTSD constants<>+152(SB), Y1
+	VADDPD       Y9, Y1, Y11
+	VADDPD       Y10, Y1, Y12
+	VBROADCASTSD constants<>+152(SB), Y1
+	VSUBPD       Y11, Y1, Y11
+	VSUBPD       Y12, Y1, Y12
+	VADDPD       Y9, Y11, Y11
+	VADDPD       Y10, Y12, Y12
+	VMOVAPD      Y2, Y1
+	VMOVAPD      Y8, Y13
+	VFMADD231PD  Y6, Y6, Y1
+	VFMADD231PD  Y7, Y7, Y13
+	VBROADCASTSD constants<>+144(SB), Y14
+	VFNMADD231PD Y1, Y14, Y11
+	VFNMADD231PD Y13, Y14, Y12
+	VFNMADD231PD Y0, Y6, Y11
+	VFNMADD231PD Y5, Y7, Y12
+	VFMADD231PD  Y0, Y9, Y0
+	VFMADD231PD  Y5, Y10, Y5
+	VBROADCASTSD constants<>+368(SB), Y1
+	VBROADCASTSD constants<>+360(SB), Y13
+	VBROADCASTSD constants<>+360(SB), Y14
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+376(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+56(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+72(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+88(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+104(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+120(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VBROADCASTSD constants<>+136(SB), Y1
+	VFMADD213PD  Y1, Y2, Y13
+	VFMADD213PD  Y1, Y8, Y14
+	VMULPD       Y6, Y2, Y1
+	VMULPD       Y7, Y8, Y15
+	VFMADD231PD  Y13, Y1, Y0
+	VFMADD231PD  Y14, Y15, Y5
+	VADDPD       Y0, Y6, Y6
+	VADDPD       Y5, Y7, Y7
+	VBROADCASTSD constants<>+392(SB), Y0
+	VBROADCASTSD constants<>+384(SB), Y1
+	VBROADCASTSD constants<>+384(SB), Y5
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+400(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+64(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+80(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+96(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+112(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+128(SB), Y0
+	VFMADD213PD  Y0, Y2, Y1
+	VFMADD213PD  Y0, Y8, Y5
+	VBROADCASTSD constants<>+152(SB), Y0
+	VADDPD       Y9, Y0, Y9
+	VADDPD       Y10, Y0, Y10
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y8, Y8, Y8
+	VFMADD231PD  Y1, Y2, Y11
+	VFMADD231PD  Y5, Y8, Y12
+	VADDPD       Y11, Y9, Y9
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x3f, Y3, Y0
+	VPSLLQ       $0x3f, Y4, Y1
+	VBLENDVPD    Y0, Y9, Y6, Y6
+	VBLENDVPD    Y1, Y10, Y7, Y7
+	VPSLLQ       $0x3e, Y3, Y3
+	VPSLLQ       $0x3e, Y4, Y4
+	VBROADCASTSD constants<>+352(SB), Y0
+	VANDPD       Y0, Y3, Y3
+	VANDPD       Y0, Y4, Y4
+	VXORPD       Y3, Y6, Y6
+	VXORPD       Y4, Y7, Y7
+	VMOVUPD      Y6, (AX)(R8*1)
+	VMOVUPD      Y7, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x14
+	JEQ          run67
+	JMP          choose
 
-upper251:
-	CMPL R10, $0x09
-	JGE  upper252
-	JMP  run55
+run68:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Y0
+	VANDPD       (AX)(R9*1), Y0, Y1
+	VANDPD       32(AX)(R9*1), Y0, Y2
+	VBROADCASTSD constants<>+416(SB), Y0
+	VCMPPD       $0x16, Y0, Y1, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y0, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+424(SB), Y0
+	VSUBPD       Y1, Y0, Y3
+	VSUBPD       Y2, Y0, Y4
+	VBROADCASTSD constants<>+424(SB), Y0
+	VBLENDVPD    Y3, Y0, Y1, Y1
+	VBLENDVPD    Y4, Y0, Y2, Y2
+	VADDPD       Y1, Y1, Y0
+	VADDPD       Y2, Y2, Y3
+	VBROADCASTSD constants<>+24(SB), Y4
+	VMULPD       Y4, Y0, Y5
+	VMULPD       Y4, Y3, Y6
+	VBROADCASTSD constants<>+32(SB), Y4
+	VADDPD       Y4, Y5, Y5
+	VADDPD       Y4, Y6, Y6
+	VBROADCASTSD constants<>+32(SB), Y4
+	VSUBPD       Y4, Y5, Y7
+	VSUBPD       Y4, Y6, Y8
+	VBROADCASTSD constants<>+40(SB), Y4
+	VFNMADD231PD Y4, Y7, Y0
+	VFNMADD231PD Y4, Y8, Y3
+	VBROADCASTSD constants<>+48(SB), Y4
+	VBROADCASTSD constants<>+0(SB), Y9
+	VBROADCASTSD constants<>+0(SB), Y10
+	VFNMADD231PD Y4, Y7, Y9
+	VFNMADD231PD Y4, Y8, Y10
+	VADDPD       Y9, Y0, Y4
+	VADDPD       Y10, Y3, Y7
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+56(SB), Y11
+	VBROADCASTSD constants<>+56(SB), Y12
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+72(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+80(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+88(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+96(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+104(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+112(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+120(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+128(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VBROADCASTSD constants<>+144(SB), Y8
+	VFMADD213PD  Y8, Y4, Y11
+	VFMADD213PD  Y8, Y7, Y12
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y7, Y7, Y7
+	VFMADD231PD  Y11, Y4, Y9
+	VFMADD231PD  Y12, Y7, Y10
+	VBROADCASTSD constants<>+152(SB), Y4
+	VADDPD       Y0, Y4, Y7
+	VADDPD       Y3, Y4, Y8
+	VBROADCASTSD constants<>+152(SB), Y4
+	VSUBPD       Y7, Y4, Y11
+	VSUBPD       Y8, Y4, Y12
+	VADDPD       Y0, Y11, Y11
+	VADDPD       Y3, Y12, Y12
+	VADDPD       Y9, Y11, Y11
+	VADDPD       Y10, Y12, Y12
+	VADDPD       Y11, Y7, Y7
+	VADDPD       Y12, Y8, Y8
+	VPSLLQ       $0x34, Y5, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VPADDQ       Y5, Y7, Y7
+	VPADDQ       Y6, Y8, Y8
+	VBROADCASTSD constants<>+152(SB), Y0
+	VADDPD       Y0, Y7, Y7
+	VADDPD       Y0, Y8, Y8
+	VBROADCASTSD constants<>+216(SB), Y0
+	VDIVPD       Y7, Y0, Y7
+	VDIVPD       Y8, Y0, Y8
+	VBROADCASTSD constants<>+152(SB), Y0
+	VSUBPD       Y7, Y0, Y7
+	VSUBPD       Y8, Y0, Y8
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD constants<>+392(SB), Y4
+	VBROADCASTSD constants<>+384(SB), Y5
+	VBROADCASTSD constants<>+384(SB), Y6
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+400(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+64(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+80(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+96(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+112(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+128(SB), Y4
+	VFMADD213PD  Y4, Y0, Y5
+	VFMADD213PD  Y4, Y3, Y6
+	VBROADCASTSD constants<>+144(SB), Y4
+	VBROADCASTSD constants<>+144(SB), Y9
+	VFMADD231PD  Y5, Y0, Y4
+	VFMADD231PD  Y6, Y3, Y9
+	VBROADCASTSD constants<>+368(SB), Y5
+	VBROADCASTSD constants<>+360(SB), Y6
+	VBROADCASTSD constants<>+360(SB), Y10
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+376(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+56(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+72(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+88(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+104(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+120(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VBROADCASTSD constants<>+136(SB), Y5
+	VFMADD213PD  Y5, Y0, Y6
+	VFMADD213PD  Y5, Y3, Y10
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y10, Y9, Y10
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y10, Y3, Y10
+	VBROADCASTSD constants<>+152(SB), Y5
+	VFMADD213PD  Y5, Y4, Y0
+	VFMADD213PD  Y5, Y9, Y3
+	VDIVPD       Y0, Y6, Y6
+	VDIVPD       Y3, Y10, Y10
+	VBROADCASTSD constants<>+432(SB), Y0
+	VSUBPD       Y0, Y1, Y3
+	VSUBPD       Y0, Y2, Y4
+	VFNMADD231PD Y6, Y1, Y1
+	VFNMADD231PD Y10, Y2, Y2
+	VBLENDVPD    Y3, Y1, Y7, Y7
+	VBLENDVPD    Y4, Y2, Y8, Y8
+	VBROADCASTSD constants<>+352(SB), Y0
+	VANDPD       (AX)(R9*1), Y0, Y1
+	VANDPD       32(AX)(R9*1), Y0, Y2
+	VORPD        Y1, Y7, Y7
+	VORPD        Y2, Y8, Y8
+	VMOVUPD      Y7, (AX)(R8*1)
+	VMOVUPD      Y8, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x15
+	JEQ          run68
+	JMP          choose
 
-upper252:
-	JMP run56
+run69:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R10*1), Y0
+	VMOVUPD      32(AX)(R10*1), Y1
+	VBROADCASTSD constants<>+216(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+8(SB), Y2
+	VANDPD       Y0, Y2, Y0
+	VANDPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+160(SB), Y2
+	VCMPPD       $0x16, Y0, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VCMPPD       $0x16, Y1, Y2, Y3
+	VTESTPD      Y3, Y3
+	JNE          stop
+	VBROADCASTSD constants<>+440(SB), Y0
+	VPADDQ       (AX)(R9*1), Y0, Y1
+	VPADDQ       32(AX)(R9*1), Y0, Y2
+	VBROADCASTSD constants<>+352(SB), Y0
+	VXORPD       (AX)(R9*1), Y0, Y3
+	VXORPD       32(AX)(R9*1), Y0, Y4
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y4, Y2, Y2
+	VMOVUPD      (AX)(R9*1), Y0
+	VMOVUPD      32(AX)(R9*1), Y3
+	VBLENDVPD    Y1, (AX)(R10*1), Y0, Y0
+	VBLENDVPD    Y2, 32(AX)(R10*1), Y3, Y3
+	VBROADCASTSD constants<>+160(SB), Y1
+	VCMPPD       $0x16, Y0, Y1, Y2
+	VTESTPD      Y2, Y2
+	JNE          stop
+	VCMPPD       $0x16, Y3, Y1, Y2
+	VTESTPD      Y2, Y2
+	JNE          stop
+	VBROADCASTSD constants<>+168(SB), Y1
+	VCMPPD       $0x16, Y1, Y0, Y2
+	VTESTPD      Y2, Y2
+	JNE          stop
+	VCMPPD       $0x16, Y1, Y3, Y2
+	VTESTPD      Y2, Y2
+	JNE          stop
+	VBROADCASTSD constants<>+176(SB), Y1
+	VPADDQ       Y1, Y0, Y0
+	VPADDQ       Y1, Y3, Y3
+	VBROADCASTSD constants<>+184(SB), Y1
+	VANDPD       Y1, Y0, Y2
+	VANDPD       Y1, Y3, Y4
+	VBROADCASTSD constants<>+192(SB), Y1
+	VPADDQ       Y1, Y2, Y2
+	VPADDQ       Y1, Y4, Y4
+	VPSRLQ       $0x34, Y0, Y0
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD constants<>+200(SB), Y1
+	VORPD        Y1, Y0, Y0
+	VORPD        Y1, Y3, Y3
+	VBROADCASTSD constants<>+208(SB), Y1
+	VSUBPD       Y1, Y0, Y0
+	VSUBPD       Y1, Y3, Y3
+	VBROADCASTSD constants<>+152(SB), Y1
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y1, Y4, Y4
+	VBROADCASTSD constants<>+216(SB), Y1
+	VADDPD       Y2, Y1, Y5
+	VADDPD       Y4, Y1, Y6
+	VDIVPD       Y5, Y2, Y1
+	VDIVPD       Y6, Y4, Y7
+	VBROADCASTSD constants<>+216(SB), Y8
+	VMOVAPD      Y2, Y9
+	VMOVAPD      Y4, Y10
+	VFNMADD231PD Y1, Y8, Y9
+	VFNMADD231PD Y7, Y8, Y10
+	VFNMADD231PD Y2, Y1, Y9
+	VFNMADD231PD Y4, Y7, Y10
+	VDIVPD       Y5, Y9, Y9
+	VDIVPD       Y6, Y10, Y10
+	VBROADCASTSD constants<>+40(SB), Y2
+	VMULPD       Y2, Y0, Y4
+	VMULPD       Y2, Y3, Y5
+	VADDPD       Y1, Y1, Y2
+	VADDPD       Y7, Y7, Y6
+	VADDPD       Y2, Y4, Y8
+	VADDPD       Y6, Y5, Y11
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y11, Y5, Y5
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD constants<>+48(SB), Y2
+	VFMADD231PD  Y2, Y0, Y4
+	VFMADD231PD  Y2, Y3, Y5
+	VBROADCASTSD constants<>+216(SB), Y0
+	VFMADD231PD  Y9, Y0, Y4
+	VFMADD231PD  Y10, Y0, Y5
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y7, Y7, Y2
+	VMULPD       Y0, Y1, Y1
+	VMULPD       Y2, Y7, Y7
+	VBROADCASTSD constants<>+232(SB), Y3
+	VBROADCASTSD constants<>+224(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y9
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+240(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+248(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+256(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+264(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+272(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+280(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+288(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+296(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VBROADCASTSD constants<>+304(SB), Y3
+	VFMADD213PD  Y3, Y0, Y6
+	VFMADD213PD  Y3, Y2, Y9
+	VFMADD231PD  Y6, Y1, Y4
+	VFMADD231PD  Y9, Y7, Y5
+	VADDPD       Y4, Y8, Y0
+	VADDPD       Y5, Y11, Y1
+	VSUBPD       Y0, Y8, Y8
+	VSUBPD       Y1, Y11, Y11
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y5, Y11, Y11
+	VMULPD       (AX)(R10*1), Y0, Y2
+	VMULPD       32(AX)(R10*1), Y1, Y3
+	VBROADCASTSD constants<>+8(SB), Y4
+	VANDPD       Y2, Y4, Y5
+	VANDPD       Y3, Y4, Y6
+	VBROADCASTSD constants<>+16(SB), Y4
+	VCMPPD       $0x16, Y4, Y5, Y7
+	VTESTPD      Y7, Y7
+	JNE          stop
+	VCMPPD       $0x16, Y4, Y6, Y7
+	VTESTPD      Y7, Y7
+	JNE          stop
+	VBROADCASTSD constants<>+352(SB), Y4
+	VXORPD       Y2, Y4, Y5
+	VXORPD       Y3, Y4, Y6
+	VFMADD231PD  (AX)(R10*1), Y0, Y5
+	VFMADD231PD  32(AX)(R10*1), Y1, Y6
+	VFMADD231PD  (AX)(R10*1), Y8, Y5
+	VFMADD231PD  32(AX)(R10*1), Y11, Y6
+	VBROADCASTSD constants<>+24(SB), Y0
+	VMULPD       Y0, Y2, Y1
+	VMULPD       Y0, Y3, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VADDPD       Y0, Y1, Y1
+	VADDPD       Y0, Y4, Y4
+	VBROADCASTSD constants<>+32(SB), Y0
+	VSUBPD       Y0, Y1, Y7
+	VSUBPD       Y0, Y4, Y8
+	VBROADCASTSD constants<>+40(SB), Y0
+	VFNMADD231PD Y0, Y7, Y2
+	VFNMADD231PD Y0, Y8, Y3
+	VBROADCASTSD constants<>+48(SB), Y0
+	VFNMADD231PD Y0, Y7, Y5
+	VFNMADD231PD Y0, Y8, Y6
+	VADDPD       Y5, Y2, Y0
+	VADDPD       Y6, Y3, Y7
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+56(SB), Y9
+	VBROADCASTSD constants<>+56(SB), Y10
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+72(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+80(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+88(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+96(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+104(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+112(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+120(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+128(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+136(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VBROADCASTSD constants<>+144(SB), Y8
+	VFMADD213PD  Y8, Y0, Y9
+	VFMADD213PD  Y8, Y7, Y10
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y7, Y7, Y7
+	VFMADD231PD  Y9, Y0, Y5
+	VFMADD231PD  Y10, Y7, Y6
+	VBROADCASTSD constants<>+152(SB), Y0
+	VADDPD       Y2, Y0, Y7
+	VADDPD       Y3, Y0, Y8
+	VBROADCASTSD constants<>+152(SB), Y0
+	VSUBPD       Y7, Y0, Y9
+	VSUBPD       Y8, Y0, Y10
+	VADDPD       Y2, Y9, Y9
+	VADDPD       Y3, Y10, Y10
+	VADDPD       Y5, Y9, Y9
+	VADDPD       Y6, Y10, Y10
+	VADDPD       Y9, Y7, Y7
+	VADDPD       Y10, Y8, Y8
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y4, Y4
+	VPADDQ       Y1, Y7, Y7
+	VPADDQ       Y4, Y8, Y8
+	VBROADCASTSD constants<>+440(SB), Y0
+	VPADDQ       (AX)(R9*1), Y0, Y1
+	VPADDQ       32(AX)(R9*1), Y0, Y2
+	VBROADCASTSD constants<>+352(SB), Y0
+	VXORPD       (AX)(R9*1), Y0, Y3
+	VXORPD       32(AX)(R9*1), Y0, Y4
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y4, Y2, Y2
+	VBLENDVPD    Y1, (AX)(R9*1), Y7, Y7
+	VBLENDVPD    Y2, 32(AX)(R9*1), Y8, Y8
+	VMOVUPD      Y7, (AX)(R8*1)
+	VMOVUPD      Y8, 32(AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x16
+	JEQ          run69
+	JMP          choose
 
-upper250:
-	CMPL R10, $0x0c
-	JGE  upper253
-	CMPL R10, $0x0b
-	JGE  upper254
-	JMP  run57
-
-upper254:
-	JMP run58
-
-upper253:
-	CMPL R10, $0x0d
-	JGE  upper255
-	JMP  run59
-
-upper255:
-	JMP run60
-
-stepped:
-	INCQ CX
-	CMPQ CX, DX
+run70:
+	MOVQ DX, BX
+	INCQ SI
+	CMPQ SI, DI
 	JLT  step
 
 stop:
-	MOVQ CX, ret+64(FP)
-	VZEROUPPER
-	RET
-
-// func sinAVX2(dst *byte, src *byte, constants []byte) bool
-// Requires: AVX, AVX2, FMA3
-TEXT ·sinAVX2(SB), $0-41
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         constants_base+16(FP), DX
-	XORB         BL, BL
-	VMOVUPD      (DX), Y0
-	VANDNPD      (CX), Y0, Y0
-	VCMPPD       $0x16, 320(DX), Y0, Y1
-	VTESTPD      Y1, Y1
-	JNE          end
-	VCMPPD       $0x00, (DX), Y0, Y1
-	VTESTPD      Y1, Y1
-	JNE          end
-	VMOVUPD      (DX), Y0
-	VANDNPD      32(CX), Y0, Y0
-	VCMPPD       $0x16, 320(DX), Y0, Y1
-	VTESTPD      Y1, Y1
-	JNE          end
-	VCMPPD       $0x00, (DX), Y0, Y1
-	VTESTPD      Y1, Y1
-	JNE          end
-	VMOVUPD      (CX), Y0
-	VMULPD       384(DX), Y0, Y1
-	VADDPD       64(DX), Y1, Y1
-	VMOVUPD      64(DX), Y2
-	VSUBPD       Y1, Y2, Y2
-	VFMADD231PD  448(DX), Y2, Y0
-	VMULPD       512(DX), Y2, Y7
-	VMOVUPD      Y7, Y8
-	VFMSUB231PD  512(DX), Y2, Y8
-	VFMADD231PD  576(DX), Y2, Y8
-	VADDPD       Y7, Y0, Y9
-	VSUBPD       Y0, Y9, Y5
-	VSUBPD       Y5, Y9, Y6
-	VSUBPD       Y6, Y0, Y6
-	VSUBPD       Y5, Y7, Y5
-	VADDPD       Y5, Y6, Y7
-	VADDPD       Y8, Y7, Y7
-	VADDPD       Y7, Y9, Y3
-	VSUBPD       Y9, Y3, Y5
-	VSUBPD       Y5, Y3, Y6
-	VSUBPD       Y6, Y9, Y6
-	VSUBPD       Y5, Y7, Y5
-	VADDPD       Y5, Y6, Y4
-	VMULPD       Y3, Y3, Y7
-	VXORPD       (DX), Y7, Y8
-	VMULPD       192(DX), Y7, Y9
-	VMOVUPD      640(DX), Y5
-	VFMADD213PD  704(DX), Y8, Y5
-	VFMADD213PD  768(DX), Y8, Y5
-	VFMADD213PD  832(DX), Y8, Y5
-	VFMADD213PD  896(DX), Y8, Y5
-	VFMADD213PD  960(DX), Y8, Y5
-	VFMADD213PD  1024(DX), Y8, Y5
-	VFMADD213PD  1088(DX), Y8, Y5
-	VFMADD213PD  1152(DX), Y8, Y5
-	VMULPD       Y3, Y8, Y6
-	VMOVUPD      Y4, Y0
-	VFNMADD231PD Y9, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y0
-	VADDPD       Y0, Y3, Y0
-	VMOVUPD      128(DX), Y11
-	VSUBPD       Y9, Y11, Y10
-	VSUBPD       Y10, Y11, Y11
-	VSUBPD       Y9, Y11, Y11
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y3, Y3, Y6
-	VFNMADD231PD 192(DX), Y6, Y11
-	VFNMADD231PD Y3, Y4, Y11
-	VMOVUPD      1216(DX), Y5
-	VFMADD213PD  1280(DX), Y8, Y5
-	VFMADD213PD  1344(DX), Y8, Y5
-	VFMADD213PD  1408(DX), Y8, Y5
-	VFMADD213PD  1472(DX), Y8, Y5
-	VFMADD213PD  1536(DX), Y8, Y5
-	VFMADD213PD  1600(DX), Y8, Y5
-	VFMADD213PD  1664(DX), Y8, Y5
-	VMULPD       Y7, Y7, Y6
-	VFMADD231PD  Y6, Y5, Y11
-	VADDPD       Y11, Y10, Y11
-	VPADDQ       256(DX), Y1, Y1
-	VPSLLQ       $0x3f, Y1, Y5
-	VBLENDVPD    Y5, Y11, Y0, Y0
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       (DX), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (AX)
-	VMOVUPD      32(CX), Y0
-	VMULPD       384(DX), Y0, Y1
-	VADDPD       64(DX), Y1, Y1
-	VMOVUPD      64(DX), Y2
-	VSUBPD       Y1, Y2, Y2
-	VFMADD231PD  448(DX), Y2, Y0
-	VMULPD       512(DX), Y2, Y7
-	VMOVUPD      Y7, Y8
-	VFMSUB231PD  512(DX), Y2, Y8
-	VFMADD231PD  576(DX), Y2, Y8
-	VADDPD       Y7, Y0, Y9
-	VSUBPD       Y0, Y9, Y5
-	VSUBPD       Y5, Y9, Y6
-	VSUBPD       Y6, Y0, Y6
-	VSUBPD       Y5, Y7, Y5
-	VADDPD       Y5, Y6, Y7
-	VADDPD       Y8, Y7, Y7
-	VADDPD       Y7, Y9, Y3
-	VSUBPD       Y9, Y3, Y5
-	VSUBPD       Y5, Y3, Y6
-	VSUBPD       Y6, Y9, Y6
-	VSUBPD       Y5, Y7, Y5
-	VADDPD       Y5, Y6, Y4
-	VMULPD       Y3, Y3, Y7
-	VXORPD       (DX), Y7, Y8
-	VMULPD       192(DX), Y7, Y9
-	VMOVUPD      640(DX), Y5
-	VFMADD213PD  704(DX), Y8, Y5
-	VFMADD213PD  768(DX), Y8, Y5
-	VFMADD213PD  832(DX), Y8, Y5
-	VFMADD213PD  896(DX), Y8, Y5
-	VFMADD213PD  960(DX), Y8, Y5
-	VFMADD213PD  1024(DX), Y8, Y5
-	VFMADD213PD  1088(DX), Y8, Y5
-	VFMADD213PD  1152(DX), Y8, Y5
-	VMULPD       Y3, Y8, Y6
-	VMOVUPD      Y4, Y0
-	VFNMADD231PD Y9, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y0
-	VADDPD       Y0, Y3, Y0
-	VMOVUPD      128(DX), Y11
-	VSUBPD       Y9, Y11, Y10
-	VSUBPD       Y10, Y11, Y11
-	VSUBPD       Y9, Y11, Y11
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y3, Y3, Y6
-	VFNMADD231PD 192(DX), Y6, Y11
-	VFNMADD231PD Y3, Y4, Y11
-	VMOVUPD      1216(DX), Y5
-	VFMADD213PD  1280(DX), Y8, Y5
-	VFMADD213PD  1344(DX), Y8, Y5
-	VFMADD213PD  1408(DX), Y8, Y5
-	VFMADD213PD  1472(DX), Y8, Y5
-	VFMADD213PD  1536(DX), Y8, Y5
-	VFMADD213PD  1600(DX), Y8, Y5
-	VFMADD213PD  1664(DX), Y8, Y5
-	VMULPD       Y7, Y7, Y6
-	VFMADD231PD  Y6, Y5, Y11
-	VADDPD       Y11, Y10, Y11
-	VPADDQ       256(DX), Y1, Y1
-	VPSLLQ       $0x3f, Y1, Y5
-	VBLENDVPD    Y5, Y11, Y0, Y0
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       (DX), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(AX)
-	INCB         BL
-
-end:
-	MOVB BL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func expAVX2(dst *byte, src *byte, constants []byte) bool
-// Requires: AVX, AVX2, FMA3
-TEXT ·expAVX2(SB), $0-41
-	MOVQ        dst+0(FP), AX
-	MOVQ        src+8(FP), CX
-	MOVQ        constants_base+16(FP), DX
-	XORB        BL, BL
-	VMOVUPD     (DX), Y0
-	VANDNPD     (CX), Y0, Y0
-	VCMPPD      $0x16, 320(DX), Y0, Y1
-	VTESTPD     Y1, Y1
-	JNE         end
-	VCMPPD      $0x00, (DX), Y0, Y1
-	VTESTPD     Y1, Y1
-	JNE         end
-	VMOVUPD     (DX), Y0
-	VANDNPD     32(CX), Y0, Y0
-	VCMPPD      $0x16, 320(DX), Y0, Y1
-	VTESTPD     Y1, Y1
-	JNE         end
-	VCMPPD      $0x00, (DX), Y0, Y1
-	VTESTPD     Y1, Y1
-	JNE         end
-	VMOVUPD     (CX), Y0
-	VMULPD      384(DX), Y0, Y1
-	VADDPD      64(DX), Y1, Y1
-	VMOVUPD     64(DX), Y2
-	VSUBPD      Y1, Y2, Y2
-	VFMADD231PD 448(DX), Y2, Y0
-	VMULPD      512(DX), Y2, Y3
-	VADDPD      Y3, Y0, Y4
-	VMOVUPD     576(DX), Y5
-	VFMADD213PD 640(DX), Y4, Y5
-	VFMADD213PD 704(DX), Y4, Y5
-	VFMADD213PD 768(DX), Y4, Y5
-	VFMADD213PD 832(DX), Y4, Y5
-	VFMADD213PD 896(DX), Y4, Y5
-	VFMADD213PD 960(DX), Y4, Y5
-	VFMADD213PD 1024(DX), Y4, Y5
-	VFMADD213PD 1088(DX), Y4, Y5
-	VFMADD213PD 1152(DX), Y4, Y5
-	VFMADD213PD 1216(DX), Y4, Y5
-	VFMADD213PD 1280(DX), Y4, Y5
-	VMULPD      Y4, Y4, Y4
-	VFMADD231PD Y4, Y5, Y3
-	VMOVUPD     128(DX), Y5
-	VADDPD      Y0, Y5, Y4
-	VSUBPD      Y4, Y5, Y5
-	VADDPD      Y0, Y5, Y5
-	VADDPD      Y3, Y5, Y5
-	VADDPD      Y5, Y4, Y0
-	VPSLLQ      $0x34, Y1, Y1
-	VPADDQ      Y1, Y0, Y0
-	VMOVUPD     Y0, (AX)
-	VMOVUPD     32(CX), Y0
-	VMULPD      384(DX), Y0, Y1
-	VADDPD      64(DX), Y1, Y1
-	VMOVUPD     64(DX), Y2
-	VSUBPD      Y1, Y2, Y2
-	VFMADD231PD 448(DX), Y2, Y0
-	VMULPD      512(DX), Y2, Y3
-	VADDPD      Y3, Y0, Y4
-	VMOVUPD     576(DX), Y5
-	VFMADD213PD 640(DX), Y4, Y5
-	VFMADD213PD 704(DX), Y4, Y5
-	VFMADD213PD 768(DX), Y4, Y5
-	VFMADD213PD 832(DX), Y4, Y5
-	VFMADD213PD 896(DX), Y4, Y5
-	VFMADD213PD 960(DX), Y4, Y5
-	VFMADD213PD 1024(DX), Y4, Y5
-	VFMADD213PD 1088(DX), Y4, Y5
-	VFMADD213PD 1152(DX), Y4, Y5
-	VFMADD213PD 1216(DX), Y4, Y5
-	VFMADD213PD 1280(DX), Y4, Y5
-	VMULPD      Y4, Y4, Y4
-	VFMADD231PD Y4, Y5, Y3
-	VMOVUPD     128(DX), Y5
-	VADDPD      Y0, Y5, Y4
-	VSUBPD      Y4, Y5, Y5
-	VADDPD      Y0, Y5, Y5
-	VADDPD      Y3, Y5, Y5
-	VADDPD      Y5, Y4, Y0
-	VPSLLQ      $0x34, Y1, Y1
-	VPADDQ      Y1, Y0, Y0
-	VMOVUPD     Y0, 32(AX)
-	INCB        BL
-
-end:
-	MOVB BL, ret+40(FP)
+	SUBQ DX, BX
+	SHRQ $0x05, BX
+	MOVQ SI, step+72(FP)
+	MOVQ BX, entry+80(FP)
 	VZEROUPPER
 	RET
 
@@ -5896,7 +5774,7 @@ row:
 	VPMOVMSKB    X0, R13
 	XORL         $0x0000ffff, R13
 
-miss256:
+miss94:
 	MOVL    R13, R14
 	ORL     $0x00008000, R14
 	BSFL    R14, R14
@@ -5909,7 +5787,7 @@ miss256:
 	ADCQ    $0x00, SI
 	LEAL    -1(R13), R14
 	ANDL    R14, R13
-	JNE     miss256
+	JNE     miss94
 	ADDQ    $0x00001000, DI
 	MOVQ    R12, R11
 	JMP     row
@@ -6274,7 +6152,7 @@ last:
 	VPMOVMSKB    X0, CX
 	XORL         $0x0000ffff, CX
 
-miss257:
+miss95:
 	MOVL    CX, DX
 	ORL     $0x00008000, DX
 	BSFL    DX, DX
@@ -6287,7 +6165,7 @@ miss257:
 	ADCQ    $0x00, SI
 	LEAL    -1(CX), DX
 	ANDL    DX, CX
-	JNE     miss257
+	JNE     miss95
 	ADDQ    $0x00001000, DI
 	MOVQ    state+48(FP), AX
 	VMOVUPD Z8, (AX)
@@ -6326,7 +6204,7 @@ TEXT ·decayAVX512(SB), $0-72
 
 group:
 	CMPQ         BX, $0x09
-	JLT          other258
+	JLT          other96
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6366,7 +6244,7 @@ group:
 	XORQ         R15, R15
 	XORQ         R15, R15
 
-loop259:
+loop97:
 	VMOVUPD     (SI)(R15*1), Z18
 	VFMADD231PD Z0, Z9, Z18
 	VADDPD      Z18, Z9, Z9
@@ -6405,7 +6283,7 @@ loop259:
 	VMOVUPD     Z18, (R14)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop259
+	JNE         loop97
 	VMOVUPD     Z9, (DX)
 	VMOVUPD     Z10, 64(DX)
 	VMOVUPD     Z11, 128(DX)
@@ -6420,9 +6298,9 @@ loop259:
 	SUBQ        $0x09, BX
 	JMP         group
 
-other258:
+other96:
 	CMPQ         BX, $0x06
-	JLT          other260
+	JLT          other98
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6450,7 +6328,7 @@ other258:
 	XORQ         R12, R12
 	XORQ         R12, R12
 
-loop261:
+loop99:
 	VMOVUPD     (SI)(R12*1), Z12
 	VFMADD231PD Z0, Z6, Z12
 	VADDPD      Z12, Z6, Z6
@@ -6477,7 +6355,7 @@ loop261:
 	VMOVUPD     Z12, (R11)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop261
+	JNE         loop99
 	VMOVUPD     Z6, (DX)
 	VMOVUPD     Z7, 64(DX)
 	VMOVUPD     Z8, 128(DX)
@@ -6489,9 +6367,9 @@ loop261:
 	SUBQ        $0x06, BX
 	JMP         group
 
-other260:
+other98:
 	CMPQ         BX, $0x04
-	JLT          other262
+	JLT          other100
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6511,7 +6389,7 @@ other260:
 	XORQ         R10, R10
 	XORQ         R10, R10
 
-loop263:
+loop101:
 	VMOVUPD     (SI)(R10*1), Z8
 	VFMADD231PD Z0, Z4, Z8
 	VADDPD      Z8, Z4, Z4
@@ -6530,7 +6408,7 @@ loop263:
 	VMOVUPD     Z8, (R9)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop263
+	JNE         loop101
 	VMOVUPD     Z4, (DX)
 	VMOVUPD     Z5, 64(DX)
 	VMOVUPD     Z6, 128(DX)
@@ -6540,9 +6418,9 @@ loop263:
 	SUBQ        $0x04, BX
 	JMP         group
 
-other262:
+other100:
 	CMPQ         BX, $0x03
-	JLT          other264
+	JLT          other102
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6558,7 +6436,7 @@ other262:
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop265:
+loop103:
 	VMOVUPD     (SI)(R9*1), Z6
 	VFMADD231PD Z0, Z3, Z6
 	VADDPD      Z6, Z3, Z3
@@ -6573,7 +6451,7 @@ loop265:
 	VMOVUPD     Z6, (R8)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop265
+	JNE         loop103
 	VMOVUPD     Z3, (DX)
 	VMOVUPD     Z4, 64(DX)
 	VMOVUPD     Z5, 128(DX)
@@ -6582,9 +6460,9 @@ loop265:
 	SUBQ        $0x03, BX
 	JMP         group
 
-other264:
+other102:
 	CMPQ         BX, $0x02
-	JLT          other266
+	JLT          other104
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6596,7 +6474,7 @@ other264:
 	XORQ         R8, R8
 	XORQ         R8, R8
 
-loop267:
+loop105:
 	VMOVUPD     (SI)(R8*1), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VADDPD      Z4, Z2, Z2
@@ -6607,7 +6485,7 @@ loop267:
 	VMOVUPD     Z4, (DI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop267
+	JNE         loop105
 	VMOVUPD     Z2, (DX)
 	VMOVUPD     Z3, 64(DX)
 	ADDQ        $0x00000020, CX
@@ -6615,9 +6493,9 @@ loop267:
 	SUBQ        $0x02, BX
 	JMP         group
 
-other266:
+other104:
 	CMPQ         BX, $0x01
-	JLT          other268
+	JLT          other106
 	IMUL3Q       $0x00000440, (CX), SI
 	ADDQ         AX, SI
 	VBROADCASTSD 8(CX), Z0
@@ -6625,21 +6503,21 @@ other266:
 	XORQ         DI, DI
 	XORQ         DI, DI
 
-loop269:
+loop107:
 	VMOVUPD     (SI)(DI*1), Z2
 	VFMADD231PD Z0, Z1, Z2
 	VADDPD      Z2, Z1, Z1
 	VMOVUPD     Z2, (SI)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, $0x00000400
-	JNE         loop269
+	JNE         loop107
 	VMOVUPD     Z1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
 	JMP         group
 
-other268:
+other106:
 	VZEROUPPER
 	RET
 
@@ -6654,18 +6532,18 @@ TEXT ·decayCombineAVX512(SB), $0-96
 
 group:
 	CMPQ         SI, $0x06
-	JLT          other270
+	JLT          other108
 	MOVL         4(AX), DI
 	CMPL         20(AX), DI
-	JNE          other270
+	JNE          other108
 	CMPL         36(AX), DI
-	JNE          other270
+	JNE          other108
 	CMPL         52(AX), DI
-	JNE          other270
+	JNE          other108
 	CMPL         68(AX), DI
-	JNE          other270
+	JNE          other108
 	CMPL         84(AX), DI
-	JNE          other270
+	JNE          other108
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -6703,7 +6581,7 @@ group:
 	XORQ         R14, R14
 	XORQ         R14, R14
 
-loop271:
+loop109:
 	VMOVUPD     (R13)(R14*1), Z19
 	VMOVUPD     (DI)(R14*1), Z12
 	VFMADD231PD Z0, Z6, Z12
@@ -6737,7 +6615,7 @@ loop271:
 	VMOVUPD     Z12, (R12)(R14*1)
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, $0x00000400
-	JNE         loop271
+	JNE         loop109
 	VMOVUPD     Z6, (BX)
 	VMOVUPD     Z7, 64(BX)
 	VMOVUPD     Z8, 128(BX)
@@ -6749,18 +6627,18 @@ loop271:
 	SUBQ        $0x06, SI
 	JMP         group
 
-other270:
+other108:
 	CMPQ         SI, $0x05
-	JLT          other272
+	JLT          other110
 	MOVL         4(AX), DI
 	CMPL         20(AX), DI
-	JNE          other272
+	JNE          other110
 	CMPL         36(AX), DI
-	JNE          other272
+	JNE          other110
 	CMPL         52(AX), DI
-	JNE          other272
+	JNE          other110
 	CMPL         68(AX), DI
-	JNE          other272
+	JNE          other110
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -6793,7 +6671,7 @@ other270:
 	XORQ         R13, R13
 	XORQ         R13, R13
 
-loop273:
+loop111:
 	VMOVUPD     (R12)(R13*1), Z16
 	VMOVUPD     (DI)(R13*1), Z10
 	VFMADD231PD Z0, Z5, Z10
@@ -6822,7 +6700,7 @@ loop273:
 	VMOVUPD     Z10, (R11)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop273
+	JNE         loop111
 	VMOVUPD     Z5, (BX)
 	VMOVUPD     Z6, 64(BX)
 	VMOVUPD     Z7, 128(BX)
@@ -6833,16 +6711,16 @@ loop273:
 	SUBQ        $0x05, SI
 	JMP         group
 
-other272:
+other110:
 	CMPQ         SI, $0x04
-	JLT          other274
+	JLT          other112
 	MOVL         4(AX), DI
 	CMPL         20(AX), DI
-	JNE          other274
+	JNE          other112
 	CMPL         36(AX), DI
-	JNE          other274
+	JNE          other112
 	CMPL         52(AX), DI
-	JNE          other274
+	JNE          other112
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -6870,7 +6748,7 @@ other272:
 	XORQ         R12, R12
 	XORQ         R12, R12
 
-loop275:
+loop113:
 	VMOVUPD     (R11)(R12*1), Z13
 	VMOVUPD     (DI)(R12*1), Z8
 	VFMADD231PD Z0, Z4, Z8
@@ -6894,7 +6772,7 @@ loop275:
 	VMOVUPD     Z8, (R10)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop275
+	JNE         loop113
 	VMOVUPD     Z4, (BX)
 	VMOVUPD     Z5, 64(BX)
 	VMOVUPD     Z6, 128(BX)
@@ -6904,9 +6782,9 @@ loop275:
 	SUBQ        $0x04, SI
 	JMP         group
 
-other274:
+other112:
 	CMPQ         SI, $0x04
-	JLT          other276
+	JLT          other114
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -6943,7 +6821,7 @@ other274:
 	XORQ         R15, R15
 	XORQ         R15, R15
 
-loop277:
+loop115:
 	VMOVUPD     (DI)(R15*1), Z8
 	VFMADD231PD Z0, Z4, Z8
 	VADDPD      Z8, Z4, Z4
@@ -6966,7 +6844,7 @@ loop277:
 	VMOVUPD     Z8, (R10)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop277
+	JNE         loop115
 	VMOVUPD     Z4, (BX)
 	VMOVUPD     Z5, 64(BX)
 	VMOVUPD     Z6, 128(BX)
@@ -6976,9 +6854,9 @@ loop277:
 	SUBQ        $0x04, SI
 	JMP         group
 
-other276:
+other114:
 	CMPQ         SI, $0x03
-	JLT          other278
+	JLT          other116
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -7007,7 +6885,7 @@ other276:
 	XORQ         R13, R13
 	XORQ         R13, R13
 
-loop279:
+loop117:
 	VMOVUPD     (DI)(R13*1), Z6
 	VFMADD231PD Z0, Z3, Z6
 	VADDPD      Z6, Z3, Z3
@@ -7025,7 +6903,7 @@ loop279:
 	VMOVUPD     Z6, (R9)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop279
+	JNE         loop117
 	VMOVUPD     Z3, (BX)
 	VMOVUPD     Z4, 64(BX)
 	VMOVUPD     Z5, 128(BX)
@@ -7034,9 +6912,9 @@ loop279:
 	SUBQ        $0x03, SI
 	JMP         group
 
-other278:
+other116:
 	CMPQ         SI, $0x02
-	JLT          other280
+	JLT          other118
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -7057,7 +6935,7 @@ other278:
 	XORQ         R11, R11
 	XORQ         R11, R11
 
-loop281:
+loop119:
 	VMOVUPD     (DI)(R11*1), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VADDPD      Z4, Z2, Z2
@@ -7070,7 +6948,7 @@ loop281:
 	VMOVUPD     Z4, (R8)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop281
+	JNE         loop119
 	VMOVUPD     Z2, (BX)
 	VMOVUPD     Z3, 64(BX)
 	ADDQ        $0x00000020, DX
@@ -7078,9 +6956,9 @@ loop281:
 	SUBQ        $0x02, SI
 	JMP         group
 
-other280:
+other118:
 	CMPQ         SI, $0x01
-	JLT          other282
+	JLT          other120
 	IMUL3Q       $0x00000440, (DX), DI
 	ADDQ         CX, DI
 	VBROADCASTSD 8(DX), Z0
@@ -7093,7 +6971,7 @@ other280:
 	XORQ         R9, R9
 	XORQ         R9, R9
 
-loop283:
+loop121:
 	VMOVUPD     (DI)(R9*1), Z2
 	VFMADD231PD Z0, Z1, Z2
 	VADDPD      Z2, Z1, Z1
@@ -7101,14 +6979,14 @@ loop283:
 	VMOVUPD     Z2, (DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop283
+	JNE         loop121
 	VMOVUPD     Z1, (BX)
 	ADDQ        $0x00000010, DX
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x01, SI
 	JMP         group
 
-other282:
+other120:
 	VZEROUPPER
 	RET
 
@@ -7141,18 +7019,18 @@ TEXT ·decayNormsAVX512(SB), $0-120
 
 group:
 	CMPQ         DI, $0x06
-	JLT          other284
+	JLT          other122
 	MOVL         4(CX), R8
 	CMPL         20(CX), R8
-	JNE          other284
+	JNE          other122
 	CMPL         36(CX), R8
-	JNE          other284
+	JNE          other122
 	CMPL         52(CX), R8
-	JNE          other284
+	JNE          other122
 	CMPL         68(CX), R8
-	JNE          other284
+	JNE          other122
 	CMPL         84(CX), R8
-	JNE          other284
+	JNE          other122
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7190,7 +7068,7 @@ group:
 	XORQ         R15, R15
 	XORQ         R15, R15
 
-loop285:
+loop123:
 	VMOVUPD     (AX)(R15*1), Z20
 	VMOVUPD     (R14)(R15*1), Z19
 	VMOVUPD     (R8)(R15*1), Z12
@@ -7232,7 +7110,7 @@ loop285:
 	VMOVUPD     Z20, (AX)(R15*1)
 	ADDQ        $0x00000040, R15
 	CMPQ        R15, $0x00000400
-	JNE         loop285
+	JNE         loop123
 	VMOVUPD     Z6, (SI)
 	VMOVUPD     Z7, 64(SI)
 	VMOVUPD     Z8, 128(SI)
@@ -7244,18 +7122,18 @@ loop285:
 	SUBQ        $0x06, DI
 	JMP         group
 
-other284:
+other122:
 	CMPQ         DI, $0x05
-	JLT          other286
+	JLT          other124
 	MOVL         4(CX), R8
 	CMPL         20(CX), R8
-	JNE          other286
+	JNE          other124
 	CMPL         36(CX), R8
-	JNE          other286
+	JNE          other124
 	CMPL         52(CX), R8
-	JNE          other286
+	JNE          other124
 	CMPL         68(CX), R8
-	JNE          other286
+	JNE          other124
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7288,7 +7166,7 @@ other284:
 	XORQ         R14, R14
 	XORQ         R14, R14
 
-loop287:
+loop125:
 	VMOVUPD     (AX)(R14*1), Z17
 	VMOVUPD     (R13)(R14*1), Z16
 	VMOVUPD     (R8)(R14*1), Z10
@@ -7324,7 +7202,7 @@ loop287:
 	VMOVUPD     Z17, (AX)(R14*1)
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, $0x00000400
-	JNE         loop287
+	JNE         loop125
 	VMOVUPD     Z5, (SI)
 	VMOVUPD     Z6, 64(SI)
 	VMOVUPD     Z7, 128(SI)
@@ -7335,16 +7213,16 @@ loop287:
 	SUBQ        $0x05, DI
 	JMP         group
 
-other286:
+other124:
 	CMPQ         DI, $0x04
-	JLT          other288
+	JLT          other126
 	MOVL         4(CX), R8
 	CMPL         20(CX), R8
-	JNE          other288
+	JNE          other126
 	CMPL         36(CX), R8
-	JNE          other288
+	JNE          other126
 	CMPL         52(CX), R8
-	JNE          other288
+	JNE          other126
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7372,7 +7250,7 @@ other286:
 	XORQ         R13, R13
 	XORQ         R13, R13
 
-loop289:
+loop127:
 	VMOVUPD     (AX)(R13*1), Z14
 	VMOVUPD     (R12)(R13*1), Z13
 	VMOVUPD     (R8)(R13*1), Z8
@@ -7402,7 +7280,7 @@ loop289:
 	VMOVUPD     Z14, (AX)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop289
+	JNE         loop127
 	VMOVUPD     Z4, (SI)
 	VMOVUPD     Z5, 64(SI)
 	VMOVUPD     Z6, 128(SI)
@@ -7412,9 +7290,9 @@ loop289:
 	SUBQ        $0x04, DI
 	JMP         group
 
-other288:
+other126:
 	CMPQ         DI, $0x03
-	JLT          other290
+	JLT          other128
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7443,7 +7321,7 @@ other288:
 	XORQ         R14, R14
 	XORQ         R14, R14
 
-loop291:
+loop129:
 	VMOVUPD     (AX)(R14*1), Z10
 	VMOVUPD     (R8)(R14*1), Z6
 	VFMADD231PD Z0, Z3, Z6
@@ -7466,7 +7344,7 @@ loop291:
 	VMOVUPD     Z10, (AX)(R14*1)
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, $0x00000400
-	JNE         loop291
+	JNE         loop129
 	VMOVUPD     Z3, (SI)
 	VMOVUPD     Z4, 64(SI)
 	VMOVUPD     Z5, 128(SI)
@@ -7475,9 +7353,9 @@ loop291:
 	SUBQ        $0x03, DI
 	JMP         group
 
-other290:
+other128:
 	CMPQ         DI, $0x02
-	JLT          other292
+	JLT          other130
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7498,7 +7376,7 @@ other290:
 	XORQ         R12, R12
 	XORQ         R12, R12
 
-loop293:
+loop131:
 	VMOVUPD     (AX)(R12*1), Z7
 	VMOVUPD     (R8)(R12*1), Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -7515,7 +7393,7 @@ loop293:
 	VMOVUPD     Z7, (AX)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, $0x00000400
-	JNE         loop293
+	JNE         loop131
 	VMOVUPD     Z2, (SI)
 	VMOVUPD     Z3, 64(SI)
 	ADDQ        $0x00000020, BX
@@ -7523,9 +7401,9 @@ loop293:
 	SUBQ        $0x02, DI
 	JMP         group
 
-other292:
+other130:
 	CMPQ         DI, $0x01
-	JLT          other294
+	JLT          other132
 	IMUL3Q       $0x00000440, (BX), R8
 	ADDQ         DX, R8
 	VBROADCASTSD 8(BX), Z0
@@ -7538,7 +7416,7 @@ other292:
 	XORQ         R10, R10
 	XORQ         R10, R10
 
-loop295:
+loop133:
 	VMOVUPD     (AX)(R10*1), Z4
 	VMOVUPD     (R8)(R10*1), Z2
 	VFMADD231PD Z0, Z1, Z2
@@ -7549,14 +7427,14 @@ loop295:
 	VMOVUPD     Z4, (AX)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop295
+	JNE         loop133
 	VMOVUPD     Z1, (SI)
 	ADDQ        $0x00000010, BX
 	ADDQ        $0x00000040, SI
 	SUBQ        $0x01, DI
 	JMP         group
 
-other294:
+other132:
 	VBROADCASTSD limit+104(FP), Z0
 	MOVQ         over+112(FP), CX
 	VMOVUPD      (AX), Z1
@@ -7702,7 +7580,7 @@ TEXT ·recurAVX512(SB), $0-48
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop296:
+loop134:
 	MOVQ CX, SI
 
 destinations:
@@ -7778,7 +7656,7 @@ store:
 	ADDQ    $0x40, AX
 	ADDQ    $0x00000001, BX
 	CMPQ    BX, $0x00000010
-	JNE     loop296
+	JNE     loop134
 	VZEROUPPER
 	RET
 
@@ -7810,7 +7688,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop297:
+loop135:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -7845,7 +7723,7 @@ loop297:
 	VFMADD231PD Z1, Z1, Z17
 	ADDQ        $0x00000440, AX
 	CMPQ        AX, CX
-	JNE         loop297
+	JNE         loop135
 	VMOVUPD     Z2, (DX)(SI*1)
 	VMOVUPD     Z3, 64(DX)(SI*1)
 	VMOVUPD     Z4, 128(DX)(SI*1)
@@ -7910,7 +7788,7 @@ TEXT ·dropAVX512(SB), $0-48
 	MOVQ         over+40(FP), BX
 	XORQ         SI, SI
 
-loop298:
+loop136:
 	VMOVUPD  (DX)(SI*1), Z2
 	VMOVUPD  64(DX)(SI*1), Z3
 	VMOVUPD  128(DX)(SI*1), Z4
@@ -7929,7 +7807,7 @@ loop298:
 	VPMOVM2Q K1, Z5
 	MOVQ     AX, DI
 
-loop299:
+loop137:
 	VANDNPD (DI)(SI*1), Z2, Z1
 	VMOVUPD Z1, (DI)(SI*1)
 	VANDNPD 64(DI)(SI*1), Z3, Z1
@@ -7940,11 +7818,11 @@ loop299:
 	VMOVUPD Z1, 192(DI)(SI*1)
 	ADDQ    $0x00000440, DI
 	CMPQ    DI, CX
-	JNE     loop299
+	JNE     loop137
 	ADDQ    $0x04, BX
 	ADDQ    $0x00000100, SI
 	CMPQ    SI, $0x00000400
-	JNE     loop298
+	JNE     loop136
 	VZEROUPPER
 	RET
 
@@ -7961,18 +7839,18 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band300:
+band138:
 	CMPQ    DX, $0x05
-	JLT     shorter304
+	JLT     shorter142
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    5440(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns301:
+columns139:
 	CMPQ    R9, SI
-	JEQ     edge302
+	JEQ     edge140
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -8012,7 +7890,7 @@ columns301:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop305:
+loop143:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -8050,7 +7928,7 @@ loop305:
 	VFMADD231PD Z4, Z5, Z30
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop305
+	JNE         loop143
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z7, Z7
@@ -8103,11 +7981,11 @@ loop305:
 	VMOVUPD     Z30, 4096(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns301
+	JMP         columns139
 
-edge302:
+edge140:
 	TESTQ   DI, DI
-	JNE     next303
+	JNE     next141
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8132,7 +8010,7 @@ edge302:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop306:
+loop144:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -8155,7 +8033,7 @@ loop306:
 	VFMADD231PD Z4, Z4, Z20
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop306
+	JNE         loop144
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
@@ -8187,25 +8065,25 @@ loop306:
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next303:
+next141:
 	ADDQ $0x000012c0, AX
 	ADDQ $0x00001540, CX
 	SUBQ $0x05, DX
-	JMP  band300
+	JMP  band138
 
-shorter304:
-band307:
+shorter142:
+band145:
 	CMPQ    DX, $0x04
-	JLT     shorter311
+	JLT     shorter149
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    4352(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns308:
+columns146:
 	CMPQ    R9, SI
-	JEQ     edge309
+	JEQ     edge147
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -8239,7 +8117,7 @@ columns308:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop312:
+loop150:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -8271,7 +8149,7 @@ loop312:
 	VFMADD231PD Z3, Z4, Z24
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop312
+	JNE         loop150
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z6, Z6
@@ -8314,11 +8192,11 @@ loop312:
 	VMOVUPD     Z24, 3136(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns308
+	JMP         columns146
 
-edge309:
+edge147:
 	TESTQ   DI, DI
-	JNE     next310
+	JNE     next148
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8337,7 +8215,7 @@ edge309:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop313:
+loop151:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -8354,7 +8232,7 @@ loop313:
 	VFMADD231PD Z3, Z3, Z14
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop313
+	JNE         loop151
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
@@ -8376,25 +8254,25 @@ loop313:
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next310:
+next148:
 	ADDQ $0x00000f00, AX
 	ADDQ $0x00001100, CX
 	SUBQ $0x04, DX
-	JMP  band307
+	JMP  band145
 
-shorter311:
-band314:
+shorter149:
+band152:
 	CMPQ    DX, $0x03
-	JLT     shorter318
+	JLT     shorter156
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    3264(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns315:
+columns153:
 	CMPQ    R9, SI
-	JEQ     edge316
+	JEQ     edge154
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -8422,7 +8300,7 @@ columns315:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop319:
+loop157:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -8448,7 +8326,7 @@ loop319:
 	VFMADD231PD Z2, Z3, Z18
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop319
+	JNE         loop157
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z5, Z5
@@ -8481,11 +8359,11 @@ loop319:
 	VMOVUPD     Z18, 2176(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns315
+	JMP         columns153
 
-edge316:
+edge154:
 	TESTQ   DI, DI
-	JNE     next317
+	JNE     next155
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8499,7 +8377,7 @@ edge316:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop320:
+loop158:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -8511,7 +8389,7 @@ loop320:
 	VFMADD231PD Z2, Z2, Z9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop320
+	JNE         loop158
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
@@ -8525,25 +8403,25 @@ loop320:
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next317:
+next155:
 	ADDQ $0x00000b40, AX
 	ADDQ $0x00000cc0, CX
 	SUBQ $0x03, DX
-	JMP  band314
+	JMP  band152
 
-shorter318:
-band321:
+shorter156:
+band159:
 	CMPQ    DX, $0x02
-	JLT     shorter325
+	JLT     shorter163
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    2176(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns322:
+columns160:
 	CMPQ    R9, SI
-	JEQ     edge323
+	JEQ     edge161
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
@@ -8565,7 +8443,7 @@ columns322:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop326:
+loop164:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
@@ -8585,7 +8463,7 @@ loop326:
 	VFMADD231PD Z1, Z2, Z12
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop326
+	JNE         loop164
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z4, Z4
@@ -8608,11 +8486,11 @@ loop326:
 	VMOVUPD     Z12, 1216(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns322
+	JMP         columns160
 
-edge323:
+edge161:
 	TESTQ   DI, DI
-	JNE     next324
+	JNE     next162
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
@@ -8622,7 +8500,7 @@ edge323:
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop327:
+loop165:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
@@ -8630,7 +8508,7 @@ loop327:
 	VFMADD231PD Z1, Z1, Z5
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop327
+	JNE         loop165
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -8638,25 +8516,25 @@ loop327:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next324:
+next162:
 	ADDQ $0x00000780, AX
 	ADDQ $0x00000880, CX
 	SUBQ $0x02, DX
-	JMP  band321
+	JMP  band159
 
-shorter325:
-band328:
+shorter163:
+band166:
 	CMPQ    DX, $0x01
-	JLT     shorter332
+	JLT     shorter170
 	MOVQ    AX, R8
 	MOVQ    BX, R9
 	LEAQ    1088(CX), R10
 	TESTQ   DI, DI
 	CMOVQEQ CX, SI
 
-columns329:
+columns167:
 	CMPQ    R9, SI
-	JEQ     edge330
+	JEQ     edge168
 	XORQ    R10, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
@@ -8672,7 +8550,7 @@ columns329:
 	MOVQ    R10, R11
 	LEAQ    960(R10), R12
 
-loop333:
+loop171:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -8686,7 +8564,7 @@ loop333:
 	VFMADD231PD Z0, Z1, Z6
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
-	JNE         loop333
+	JNE         loop171
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -8699,1489 +8577,2432 @@ loop333:
 	VMOVUPD     Z6, 256(R8)(R10*1)
 	ADDQ        $0x00000140, R8
 	ADDQ        $0x00001540, R9
-	JMP         columns329
+	JMP         columns167
 
-edge330:
+edge168:
 	TESTQ   DI, DI
-	JNE     next331
+	JNE     next169
 	XORQ    R9, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
 	LEAQ    960(R9), R11
 
-loop334:
+loop172:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JNE         loop334
+	JNE         loop172
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next331:
+next169:
 	ADDQ $0x000003c0, AX
 	ADDQ $0x00000440, CX
 	SUBQ $0x01, DX
-	JMP  band328
+	JMP  band166
 
-shorter332:
+shorter170:
 	VZEROUPPER
 	RET
 
-// func executeAVX512(tile []byte, code []byte, from int, to int) int
+// func executeAVX512(tile []byte, code []byte, first int, from int, to int) (step int, entry int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·executeAVX512(SB), $0-72
-	MOVQ         $0x8000000000000000, AX
-	VPBROADCASTQ AX, Z3
-	MOVQ         $0x0000000000000000, AX
-	VPBROADCASTQ AX, Z4
-	MOVQ         tile_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         to+56(FP), DX
-	MOVQ         code_base+24(FP), BX
-	MOVQ         code_len+32(FP), SI
-	IMUL3Q       $0x00000010, SI, SI
-	ADDQ         BX, SI
+TEXT ·executeAVX512(SB), $8-88
+	MOVQ tile_base+0(FP), AX
+	MOVQ code_base+24(FP), DX
+	MOVQ first+48(FP), BX
+	MOVQ from+56(FP), SI
+	MOVQ to+64(FP), DI
+	SHLQ $0x05, BX
+	ADDQ DX, BX
 
 step:
-	MOVQ BX, DI
-	MOVQ CX, R9
-	SHLQ $0x06, R9
-	ADDQ AX, R9
-	MOVL (DI), R10
-	MOVL 4(DI), R8
-	ADDQ $0x10, DI
-	ADDQ DI, R8
-	CMPL R10, $0x07
-	JGE  upper349
-	CMPL R10, $0x03
-	JGE  upper350
-	CMPL R10, $0x01
-	JGE  upper351
-	JMP  run335
+	MOVQ SI, CX
+	SHLQ $0x06, CX
+	ADDQ AX, CX
 
-upper351:
-	CMPL R10, $0x02
-	JGE  upper352
-	JMP  run336
+choose:
+	MOVL (BX), R8
+	CMPL R8, $0x0c
+	JGE  upper197
+	CMPL R8, $0x06
+	JGE  upper198
+	CMPL R8, $0x03
+	JGE  upper199
+	CMPL R8, $0x01
+	JGE  upper200
+	JMP  run173
 
-upper352:
-	JMP run337
+upper200:
+	CMPL R8, $0x02
+	JGE  upper201
+	JMP  run174
 
-upper350:
-	CMPL R10, $0x05
-	JGE  upper353
-	CMPL R10, $0x04
-	JGE  upper354
-	JMP  run338
+upper201:
+	JMP run175
 
-upper354:
-	JMP run339
+upper199:
+	CMPL R8, $0x04
+	JGE  upper202
+	JMP  run176
 
-upper353:
-	CMPL R10, $0x06
-	JGE  upper355
-	JMP  run340
+upper202:
+	CMPL R8, $0x05
+	JGE  upper203
+	JMP  run177
 
-upper355:
-	JMP run341
+upper203:
+	JMP run178
 
-upper349:
-	CMPL R10, $0x0a
-	JGE  upper356
-	CMPL R10, $0x08
-	JGE  upper357
-	JMP  run342
+upper198:
+	CMPL R8, $0x09
+	JGE  upper204
+	CMPL R8, $0x07
+	JGE  upper205
+	JMP  run179
 
-upper357:
-	CMPL R10, $0x09
-	JGE  upper358
-	JMP  run343
+upper205:
+	CMPL R8, $0x08
+	JGE  upper206
+	JMP  run180
 
-upper358:
-	JMP run344
+upper206:
+	JMP run181
 
-upper356:
-	CMPL R10, $0x0c
-	JGE  upper359
-	CMPL R10, $0x0b
-	JGE  upper360
-	JMP  run345
+upper204:
+	CMPL R8, $0x0a
+	JGE  upper207
+	JMP  run182
 
-upper360:
-	JMP run346
+upper207:
+	CMPL R8, $0x0b
+	JGE  upper208
+	JMP  run183
 
-upper359:
-	CMPL R10, $0x0d
-	JGE  upper361
-	JMP  run347
+upper208:
+	JMP run184
 
-upper361:
-	JMP run348
+upper197:
+	CMPL R8, $0x12
+	JGE  upper209
+	CMPL R8, $0x0f
+	JGE  upper210
+	CMPL R8, $0x0d
+	JGE  upper211
+	JMP  run185
 
-run335:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
+upper211:
+	CMPL R8, $0x0e
+	JGE  upper212
+	JMP  run186
+
+upper212:
+	JMP run187
+
+upper210:
+	CMPL R8, $0x10
+	JGE  upper213
+	JMP  run188
+
+upper213:
+	CMPL R8, $0x11
+	JGE  upper214
+	JMP  run189
+
+upper214:
+	JMP run190
+
+upper209:
+	CMPL R8, $0x15
+	JGE  upper215
+	CMPL R8, $0x13
+	JGE  upper216
+	JMP  run191
+
+upper216:
+	CMPL R8, $0x14
+	JGE  upper217
+	JMP  run192
+
+upper217:
+	JMP run193
+
+upper215:
+	CMPL R8, $0x16
+	JGE  upper218
+	JMP  run194
+
+upper218:
+	CMPL R8, $0x17
+	JGE  upper219
+	JMP  run195
+
+upper219:
+	JMP run196
+
+run173:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VADDPD  (CX)(R8*1), Z0, Z0
+	VMOVUPD Z0, (CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x00
+	JEQ     run173
+	JMP     choose
+
+run174:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	MOVL    20(BX), R12
+	MOVL    24(BX), R13
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD (AX)(R11*1), Z1
+	VMULPD  (AX)(R12*1), Z1, Z1
+	VADDPD  Z1, Z0, Z0
 	VMULPD  (AX)(R13*1), Z0, Z0
-	VADDPD  (AX)(R12*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run335
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper362
-	CMPL    R10, $0x03
-	JGE     upper363
-	CMPL    R10, $0x01
-	JGE     upper364
-	JMP     run335
+	VADDPD  (CX)(R8*1), Z0, Z0
+	VMOVUPD Z0, (CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x01
+	JEQ     run174
+	JMP     choose
 
-upper364:
-	CMPL R10, $0x02
-	JGE  upper365
-	JMP  run336
+run175:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x02
+	JEQ     run175
+	JMP     choose
 
-upper365:
-	JMP run337
+run176:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	MOVL    20(BX), R12
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VMOVUPD (AX)(R11*1), Z1
+	VMULPD  (AX)(R12*1), Z1, Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)(R8*1)
+	VADDPD  1024(AX)(R8*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x03
+	JEQ     run176
+	JMP     choose
 
-upper363:
-	CMPL R10, $0x05
-	JGE  upper366
-	CMPL R10, $0x04
-	JGE  upper367
-	JMP  run338
+run177:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R9*1), Z0
+	VMULPD       (AX)(R10*1), Z0, Z0
+	VMOVUPD      (AX)(R8*1), Z1
+	VSUBPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+0(SB), Z0
+	VCMPPD       $0x16, Z1, Z0, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VMOVUPD      Z1, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x04
+	JEQ          run177
+	JMP          choose
 
-upper367:
-	JMP run339
+run178:
+	MOVL         8(BX), R8
+	MOVL         12(BX), R9
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R8*1), Z0, Z1
+	VCMPPD       $0x16, (AX)(R9*1), Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x05
+	JEQ          run178
+	JMP          choose
 
-upper366:
-	CMPL R10, $0x06
-	JGE  upper368
-	JMP  run340
+run179:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VADDPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x06
+	JEQ     run179
+	JMP     choose
 
-upper368:
-	JMP run341
+run180:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VADDPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x07
+	JEQ     run180
+	JMP     choose
 
-upper362:
-	CMPL R10, $0x0a
-	JGE  upper369
-	CMPL R10, $0x08
-	JGE  upper370
-	JMP  run342
+run181:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x08
+	JEQ     run181
+	JMP     choose
 
-upper370:
-	CMPL R10, $0x09
-	JGE  upper371
-	JMP  run343
+run182:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	MOVL    16(BX), R11
+	VMOVUPD (AX)(R9*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VMULPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x09
+	JEQ     run182
+	JMP     choose
 
-upper371:
-	JMP run344
+run183:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Z0
+	VADDPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0a
+	JEQ     run183
+	JMP     choose
 
-upper369:
-	CMPL R10, $0x0c
-	JGE  upper372
-	CMPL R10, $0x0b
-	JGE  upper373
-	JMP  run345
+run184:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VMOVUPD      Z1, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x0b
+	JEQ          run184
+	JMP          choose
 
-upper373:
-	JMP run346
+run185:
+	MOVL        4(BX), R8
+	MOVL        8(BX), R9
+	VMOVUPD     (AX)(R9*1), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (AX)(R8*1)
+	ADDQ        $0x20, BX
+	CMPL        (BX), $0x0c
+	JEQ         run185
+	JMP         choose
 
-upper372:
-	CMPL R10, $0x0d
-	JGE  upper374
-	JMP  run347
+run186:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R10*1), Z0
+	VMOVUPD      (AX)(R9*1), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z0, Z1, Z3
+	VORPD        Z2, Z3, Z1
+	VXORPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+352(SB), Z3
+	VANDPD       Z2, Z3, Z2
+	VXORPD       Z2, Z1, Z1
+	VMOVUPD      Z1, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x0d
+	JEQ          run186
+	JMP          choose
 
-upper374:
-	JMP run348
-
-run336:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
+run187:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
 	VMOVUPD (AX)(R10*1), Z0
-	VMULPD  (AX)(R13*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run336
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper375
-	CMPL    R10, $0x03
-	JGE     upper376
-	CMPL    R10, $0x01
-	JGE     upper377
-	JMP     run335
-
-upper377:
-	CMPL R10, $0x02
-	JGE  upper378
-	JMP  run336
-
-upper378:
-	JMP run337
-
-upper376:
-	CMPL R10, $0x05
-	JGE  upper379
-	CMPL R10, $0x04
-	JGE  upper380
-	JMP  run338
-
-upper380:
-	JMP run339
-
-upper379:
-	CMPL R10, $0x06
-	JGE  upper381
-	JMP  run340
-
-upper381:
-	JMP run341
-
-upper375:
-	CMPL R10, $0x0a
-	JGE  upper382
-	CMPL R10, $0x08
-	JGE  upper383
-	JMP  run342
-
-upper383:
-	CMPL R10, $0x09
-	JGE  upper384
-	JMP  run343
-
-upper384:
-	JMP run344
-
-upper382:
-	CMPL R10, $0x0c
-	JGE  upper385
-	CMPL R10, $0x0b
-	JGE  upper386
-	JMP  run345
-
-upper386:
-	JMP run346
-
-upper385:
-	CMPL R10, $0x0d
-	JGE  upper387
-	JMP  run347
-
-upper387:
-	JMP run348
-
-run337:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VADDPD  (AX)(R13*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run337
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper388
-	CMPL    R10, $0x03
-	JGE     upper389
-	CMPL    R10, $0x01
-	JGE     upper390
-	JMP     run335
-
-upper390:
-	CMPL R10, $0x02
-	JGE  upper391
-	JMP  run336
-
-upper391:
-	JMP run337
-
-upper389:
-	CMPL R10, $0x05
-	JGE  upper392
-	CMPL R10, $0x04
-	JGE  upper393
-	JMP  run338
-
-upper393:
-	JMP run339
-
-upper392:
-	CMPL R10, $0x06
-	JGE  upper394
-	JMP  run340
-
-upper394:
-	JMP run341
-
-upper388:
-	CMPL R10, $0x0a
-	JGE  upper395
-	CMPL R10, $0x08
-	JGE  upper396
-	JMP  run342
-
-upper396:
-	CMPL R10, $0x09
-	JGE  upper397
-	JMP  run343
-
-upper397:
-	JMP run344
-
-upper395:
-	CMPL R10, $0x0c
-	JGE  upper398
-	CMPL R10, $0x0b
-	JGE  upper399
-	JMP  run345
-
-upper399:
-	JMP run346
-
-upper398:
-	CMPL R10, $0x0d
-	JGE  upper400
-	JMP  run347
-
-upper400:
-	JMP run348
-
-run338:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMULPD  (AX)(R13*1), Z0, Z0
-	VMOVUPD (AX)(R12*1), Z1
-	VSUBPD  Z0, Z1, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run338
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper401
-	CMPL    R10, $0x03
-	JGE     upper402
-	CMPL    R10, $0x01
-	JGE     upper403
-	JMP     run335
-
-upper403:
-	CMPL R10, $0x02
-	JGE  upper404
-	JMP  run336
-
-upper404:
-	JMP run337
-
-upper402:
-	CMPL R10, $0x05
-	JGE  upper405
-	CMPL R10, $0x04
-	JGE  upper406
-	JMP  run338
-
-upper406:
-	JMP run339
-
-upper405:
-	CMPL R10, $0x06
-	JGE  upper407
-	JMP  run340
-
-upper407:
-	JMP run341
-
-upper401:
-	CMPL R10, $0x0a
-	JGE  upper408
-	CMPL R10, $0x08
-	JGE  upper409
-	JMP  run342
-
-upper409:
-	CMPL R10, $0x09
-	JGE  upper410
-	JMP  run343
-
-upper410:
-	JMP run344
-
-upper408:
-	CMPL R10, $0x0c
-	JGE  upper411
-	CMPL R10, $0x0b
-	JGE  upper412
-	JMP  run345
-
-upper412:
-	JMP run346
-
-upper411:
-	CMPL R10, $0x0d
-	JGE  upper413
-	JMP  run347
-
-upper413:
-	JMP run348
-
-run339:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMULPD  (AX)(R13*1), Z0, Z0
-	VADDPD  (R9)(R11*1), Z0, Z0
-	VMOVUPD Z0, (R9)(R11*1)
-	VADDPD  (AX)(R12*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R12*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run339
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper414
-	CMPL    R10, $0x03
-	JGE     upper415
-	CMPL    R10, $0x01
-	JGE     upper416
-	JMP     run335
-
-upper416:
-	CMPL R10, $0x02
-	JGE  upper417
-	JMP  run336
-
-upper417:
-	JMP run337
-
-upper415:
-	CMPL R10, $0x05
-	JGE  upper418
-	CMPL R10, $0x04
-	JGE  upper419
-	JMP  run338
-
-upper419:
-	JMP run339
-
-upper418:
-	CMPL R10, $0x06
-	JGE  upper420
-	JMP  run340
-
-upper420:
-	JMP run341
-
-upper414:
-	CMPL R10, $0x0a
-	JGE  upper421
-	CMPL R10, $0x08
-	JGE  upper422
-	JMP  run342
-
-upper422:
-	CMPL R10, $0x09
-	JGE  upper423
-	JMP  run343
-
-upper423:
-	JMP run344
-
-upper421:
-	CMPL R10, $0x0c
-	JGE  upper424
-	CMPL R10, $0x0b
-	JGE  upper425
-	JMP  run345
-
-upper425:
-	JMP run346
-
-upper424:
-	CMPL R10, $0x0d
-	JGE  upper426
-	JMP  run347
-
-upper426:
-	JMP run348
-
-run340:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMULPD  (R9)(R13*1), Z0, Z0
-	VADDPD  (AX)(R12*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run340
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper427
-	CMPL    R10, $0x03
-	JGE     upper428
-	CMPL    R10, $0x01
-	JGE     upper429
-	JMP     run335
-
-upper429:
-	CMPL R10, $0x02
-	JGE  upper430
-	JMP  run336
-
-upper430:
-	JMP run337
-
-upper428:
-	CMPL R10, $0x05
-	JGE  upper431
-	CMPL R10, $0x04
-	JGE  upper432
-	JMP  run338
-
-upper432:
-	JMP run339
-
-upper431:
-	CMPL R10, $0x06
-	JGE  upper433
-	JMP  run340
-
-upper433:
-	JMP run341
-
-upper427:
-	CMPL R10, $0x0a
-	JGE  upper434
-	CMPL R10, $0x08
-	JGE  upper435
-	JMP  run342
-
-upper435:
-	CMPL R10, $0x09
-	JGE  upper436
-	JMP  run343
-
-upper436:
-	JMP run344
-
-upper434:
-	CMPL R10, $0x0c
-	JGE  upper437
-	CMPL R10, $0x0b
-	JGE  upper438
-	JMP  run345
-
-upper438:
-	JMP run346
-
-upper437:
-	CMPL R10, $0x0d
-	JGE  upper439
-	JMP  run347
-
-upper439:
-	JMP run348
-
-run341:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMULPD  (AX)(R13*1), Z0, Z0
-	VMOVUPD Z0, (R9)(R11*1)
-	VADDPD  (AX)(R12*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R12*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run341
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper440
-	CMPL    R10, $0x03
-	JGE     upper441
-	CMPL    R10, $0x01
-	JGE     upper442
-	JMP     run335
-
-upper442:
-	CMPL R10, $0x02
-	JGE  upper443
-	JMP  run336
-
-upper443:
-	JMP run337
-
-upper441:
-	CMPL R10, $0x05
-	JGE  upper444
-	CMPL R10, $0x04
-	JGE  upper445
-	JMP  run338
-
-upper445:
-	JMP run339
-
-upper444:
-	CMPL R10, $0x06
-	JGE  upper446
-	JMP  run340
-
-upper446:
-	JMP run341
-
-upper440:
-	CMPL R10, $0x0a
-	JGE  upper447
-	CMPL R10, $0x08
-	JGE  upper448
-	JMP  run342
-
-upper448:
-	CMPL R10, $0x09
-	JGE  upper449
-	JMP  run343
-
-upper449:
-	JMP run344
-
-upper447:
-	CMPL R10, $0x0c
-	JGE  upper450
-	CMPL R10, $0x0b
-	JGE  upper451
-	JMP  run345
-
-upper451:
-	JMP run346
-
-upper450:
-	CMPL R10, $0x0d
-	JGE  upper452
-	JMP  run347
-
-upper452:
-	JMP run348
-
-run342:
-	MOVQ     (DI), R10
-	MOVL     R10, R11
-	SHRQ     $0x20, R10
-	MOVQ     8(DI), R12
-	MOVL     R12, R13
-	SHRQ     $0x20, R12
-	VMOVUPD  (AX)(R10*1), Z0
-	VMULPD   (AX)(R13*1), Z0, Z0
-	VMOVUPD  (AX)(R11*1), Z1
-	VSUBPD   Z0, Z1, Z0
-	VMOVUPD  Z0, (AX)(R11*1)
-	VCMPPD   $0x16, (AX)(R11*1), Z4, K1
-	KORTESTB K1, K1
-	JNE      stop
-	ADDQ     $0x10, DI
-	CMPQ     DI, R8
-	JNE      run342
-	CMPQ     DI, SI
-	JEQ      stepped
-	MOVL     (DI), R10
-	MOVL     4(DI), R8
-	ADDQ     $0x10, DI
-	ADDQ     DI, R8
-	CMPL     R10, $0x07
-	JGE      upper453
-	CMPL     R10, $0x03
-	JGE      upper454
-	CMPL     R10, $0x01
-	JGE      upper455
-	JMP      run335
-
-upper455:
-	CMPL R10, $0x02
-	JGE  upper456
-	JMP  run336
-
-upper456:
-	JMP run337
-
-upper454:
-	CMPL R10, $0x05
-	JGE  upper457
-	CMPL R10, $0x04
-	JGE  upper458
-	JMP  run338
-
-upper458:
-	JMP run339
-
-upper457:
-	CMPL R10, $0x06
-	JGE  upper459
-	JMP  run340
-
-upper459:
-	JMP run341
-
-upper453:
-	CMPL R10, $0x0a
-	JGE  upper460
-	CMPL R10, $0x08
-	JGE  upper461
-	JMP  run342
-
-upper461:
-	CMPL R10, $0x09
-	JGE  upper462
-	JMP  run343
-
-upper462:
-	JMP run344
-
-upper460:
-	CMPL R10, $0x0c
-	JGE  upper463
-	CMPL R10, $0x0b
-	JGE  upper464
-	JMP  run345
-
-upper464:
-	JMP run346
-
-upper463:
-	CMPL R10, $0x0d
-	JGE  upper465
-	JMP  run347
-
-upper465:
-	JMP run348
-
-run343:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	VSQRTPD (AX)(R10*1), Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run343
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper466
-	CMPL    R10, $0x03
-	JGE     upper467
-	CMPL    R10, $0x01
-	JGE     upper468
-	JMP     run335
-
-upper468:
-	CMPL R10, $0x02
-	JGE  upper469
-	JMP  run336
-
-upper469:
-	JMP run337
-
-upper467:
-	CMPL R10, $0x05
-	JGE  upper470
-	CMPL R10, $0x04
-	JGE  upper471
-	JMP  run338
-
-upper471:
-	JMP run339
-
-upper470:
-	CMPL R10, $0x06
-	JGE  upper472
-	JMP  run340
-
-upper472:
-	JMP run341
-
-upper466:
-	CMPL R10, $0x0a
-	JGE  upper473
-	CMPL R10, $0x08
-	JGE  upper474
-	JMP  run342
-
-upper474:
-	CMPL R10, $0x09
-	JGE  upper475
-	JMP  run343
-
-upper475:
-	JMP run344
-
-upper473:
-	CMPL R10, $0x0c
-	JGE  upper476
-	CMPL R10, $0x0b
-	JGE  upper477
-	JMP  run345
-
-upper477:
-	JMP run346
-
-upper476:
-	CMPL R10, $0x0d
-	JGE  upper478
-	JMP  run347
-
-upper478:
-	JMP run348
-
-run344:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMOVUPD (AX)(R13*1), Z2
-	VMAXPD  Z0, Z2, Z1
-	VMAXPD  Z2, Z0, Z2
-	VORPD   Z1, Z2, Z0
-	VXORPD  Z1, Z2, Z1
-	VANDPD  Z3, Z1, Z1
-	VXORPD  Z1, Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run344
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper479
-	CMPL    R10, $0x03
-	JGE     upper480
-	CMPL    R10, $0x01
-	JGE     upper481
-	JMP     run335
-
-upper481:
-	CMPL R10, $0x02
-	JGE  upper482
-	JMP  run336
-
-upper482:
-	JMP run337
-
-upper480:
-	CMPL R10, $0x05
-	JGE  upper483
-	CMPL R10, $0x04
-	JGE  upper484
-	JMP  run338
-
-upper484:
-	JMP run339
-
-upper483:
-	CMPL R10, $0x06
-	JGE  upper485
-	JMP  run340
-
-upper485:
-	JMP run341
-
-upper479:
-	CMPL R10, $0x0a
-	JGE  upper486
-	CMPL R10, $0x08
-	JGE  upper487
-	JMP  run342
-
-upper487:
-	CMPL R10, $0x09
-	JGE  upper488
-	JMP  run343
-
-upper488:
-	JMP run344
-
-upper486:
-	CMPL R10, $0x0c
-	JGE  upper489
-	CMPL R10, $0x0b
-	JGE  upper490
-	JMP  run345
-
-upper490:
-	JMP run346
-
-upper489:
-	CMPL R10, $0x0d
-	JGE  upper491
-	JMP  run347
-
-upper491:
-	JMP run348
-
-run345:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	VANDNPD (AX)(R10*1), Z3, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run345
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper492
-	CMPL    R10, $0x03
-	JGE     upper493
-	CMPL    R10, $0x01
-	JGE     upper494
-	JMP     run335
-
-upper494:
-	CMPL R10, $0x02
-	JGE  upper495
-	JMP  run336
-
-upper495:
-	JMP run337
-
-upper493:
-	CMPL R10, $0x05
-	JGE  upper496
-	CMPL R10, $0x04
-	JGE  upper497
-	JMP  run338
-
-upper497:
-	JMP run339
-
-upper496:
-	CMPL R10, $0x06
-	JGE  upper498
-	JMP  run340
-
-upper498:
-	JMP run341
-
-upper492:
-	CMPL R10, $0x0a
-	JGE  upper499
-	CMPL R10, $0x08
-	JGE  upper500
-	JMP  run342
-
-upper500:
-	CMPL R10, $0x09
-	JGE  upper501
-	JMP  run343
-
-upper501:
-	JMP run344
-
-upper499:
-	CMPL R10, $0x0c
-	JGE  upper502
-	CMPL R10, $0x0b
-	JGE  upper503
-	JMP  run345
-
-upper503:
-	JMP run346
-
-upper502:
-	CMPL R10, $0x0d
-	JGE  upper504
-	JMP  run347
-
-upper504:
-	JMP run348
-
-run346:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VDIVPD  (AX)(R13*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run346
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper505
-	CMPL    R10, $0x03
-	JGE     upper506
-	CMPL    R10, $0x01
-	JGE     upper507
-	JMP     run335
-
-upper507:
-	CMPL R10, $0x02
-	JGE  upper508
-	JMP  run336
-
-upper508:
-	JMP run337
-
-upper506:
-	CMPL R10, $0x05
-	JGE  upper509
-	CMPL R10, $0x04
-	JGE  upper510
-	JMP  run338
-
-upper510:
-	JMP run339
-
-upper509:
-	CMPL R10, $0x06
-	JGE  upper511
-	JMP  run340
-
-upper511:
-	JMP run341
-
-upper505:
-	CMPL R10, $0x0a
-	JGE  upper512
-	CMPL R10, $0x08
-	JGE  upper513
-	JMP  run342
-
-upper513:
-	CMPL R10, $0x09
-	JGE  upper514
-	JMP  run343
-
-upper514:
-	JMP run344
-
-upper512:
-	CMPL R10, $0x0c
-	JGE  upper515
-	CMPL R10, $0x0b
-	JGE  upper516
-	JMP  run345
-
-upper516:
-	JMP run346
-
-upper515:
-	CMPL R10, $0x0d
-	JGE  upper517
-	JMP  run347
-
-upper517:
-	JMP run348
-
-run347:
-	MOVQ    (DI), R10
-	MOVL    R10, R11
-	SHRQ    $0x20, R10
-	MOVQ    8(DI), R12
-	MOVL    R12, R13
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R10*1), Z0
-	VMOVUPD (AX)(R13*1), Z2
-	VMINPD  Z0, Z2, Z1
-	VMINPD  Z2, Z0, Z2
-	VORPD   Z1, Z2, Z0
-	VMOVUPD Z0, (AX)(R11*1)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JNE     run347
-	CMPQ    DI, SI
-	JEQ     stepped
-	MOVL    (DI), R10
-	MOVL    4(DI), R8
-	ADDQ    $0x10, DI
-	ADDQ    DI, R8
-	CMPL    R10, $0x07
-	JGE     upper518
-	CMPL    R10, $0x03
-	JGE     upper519
-	CMPL    R10, $0x01
-	JGE     upper520
-	JMP     run335
-
-upper520:
-	CMPL R10, $0x02
-	JGE  upper521
-	JMP  run336
-
-upper521:
-	JMP run337
-
-upper519:
-	CMPL R10, $0x05
-	JGE  upper522
-	CMPL R10, $0x04
-	JGE  upper523
-	JMP  run338
-
-upper523:
-	JMP run339
-
-upper522:
-	CMPL R10, $0x06
-	JGE  upper524
-	JMP  run340
-
-upper524:
-	JMP run341
-
-upper518:
-	CMPL R10, $0x0a
-	JGE  upper525
-	CMPL R10, $0x08
-	JGE  upper526
-	JMP  run342
-
-upper526:
-	CMPL R10, $0x09
-	JGE  upper527
-	JMP  run343
-
-upper527:
-	JMP run344
-
-upper525:
-	CMPL R10, $0x0c
-	JGE  upper528
-	CMPL R10, $0x0b
-	JGE  upper529
-	JMP  run345
-
-upper529:
-	JMP run346
-
-upper528:
-	CMPL R10, $0x0d
-	JGE  upper530
-	JMP  run347
-
-upper530:
-run348:
-	MOVQ        (DI), R10
-	MOVL        R10, R11
-	SHRQ        $0x20, R10
-	VRNDSCALEPD $0x09, (AX)(R10*1), Z0
-	VMOVUPD     Z0, (AX)(R11*1)
-	ADDQ        $0x10, DI
-	CMPQ        DI, R8
-	JNE         run348
-	CMPQ        DI, SI
-	JEQ         stepped
-	MOVL        (DI), R10
-	MOVL        4(DI), R8
-	ADDQ        $0x10, DI
-	ADDQ        DI, R8
-	CMPL        R10, $0x07
-	JGE         upper531
-	CMPL        R10, $0x03
-	JGE         upper532
-	CMPL        R10, $0x01
-	JGE         upper533
-	JMP         run335
-
-upper533:
-	CMPL R10, $0x02
-	JGE  upper534
-	JMP  run336
-
-upper534:
-	JMP run337
-
-upper532:
-	CMPL R10, $0x05
-	JGE  upper535
-	CMPL R10, $0x04
-	JGE  upper536
-	JMP  run338
-
-upper536:
-	JMP run339
-
-upper535:
-	CMPL R10, $0x06
-	JGE  upper537
-	JMP  run340
-
-upper537:
-	JMP run341
-
-upper531:
-	CMPL R10, $0x0a
-	JGE  upper538
-	CMPL R10, $0x08
-	JGE  upper539
-	JMP  run342
-
-upper539:
-	CMPL R10, $0x09
-	JGE  upper540
-	JMP  run343
-
-upper540:
-	JMP run344
-
-upper538:
-	CMPL R10, $0x0c
-	JGE  upper541
-	CMPL R10, $0x0b
-	JGE  upper542
-	JMP  run345
-
-upper542:
-	JMP run346
-
-upper541:
-	CMPL R10, $0x0d
-	JGE  upper543
-	JMP  run347
-
-upper543:
-	JMP run348
-
-stepped:
-	INCQ CX
-	CMPQ CX, DX
+	VMOVUPD (AX)(R9*1), Z1
+	VMINPD  Z1, Z0, Z2
+	VMINPD  Z0, Z1, Z3
+	VORPD   Z2, Z3, Z1
+	VMOVUPD Z1, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0e
+	JEQ     run187
+	JMP     choose
+
+run188:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	MOVL    12(BX), R10
+	VMOVUPD (AX)(R9*1), Z0
+	VDIVPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x0f
+	JEQ     run188
+	JMP     choose
+
+run189:
+	MOVL    4(BX), R8
+	MOVL    8(BX), R9
+	VMOVUPD (AX)(R9*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (AX)(R8*1)
+	ADDQ    $0x20, BX
+	CMPL    (BX), $0x10
+	JEQ     run189
+	JMP     choose
+
+run190:
+	CMPL         28(BX), $0x00
+	JEQ          alone220
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         36(BX), R10
+	MOVL         40(BX), R11
+	MOVL         68(BX), R12
+	MOVL         72(BX), R13
+	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(R11*1), Z1
+	VMOVUPD      (AX)(R13*1), Z2
+	VBROADCASTSD constants<>+8(SB), Z3
+	VANDPD       Z0, Z3, Z4
+	VANDPD       Z1, Z3, Z5
+	VANDPD       Z2, Z3, Z6
+	VBROADCASTSD constants<>+16(SB), Z3
+	VCMPPD       $0x16, Z3, Z4, K1
+	KORTESTB     K1, K1
+	JNE          alone220
+	VCMPPD       $0x16, Z3, Z5, K1
+	KORTESTB     K1, K1
+	JNE          alone220
+	VCMPPD       $0x16, Z3, Z6, K1
+	KORTESTB     K1, K1
+	JNE          alone220
+	VBROADCASTSD constants<>+24(SB), Z3
+	VMULPD       Z3, Z0, Z4
+	VMULPD       Z3, Z1, Z5
+	VMULPD       Z3, Z2, Z6
+	VBROADCASTSD constants<>+32(SB), Z3
+	VADDPD       Z3, Z4, Z4
+	VADDPD       Z3, Z5, Z5
+	VADDPD       Z3, Z6, Z6
+	VBROADCASTSD constants<>+32(SB), Z3
+	VSUBPD       Z3, Z4, Z7
+	VSUBPD       Z3, Z5, Z8
+	VSUBPD       Z3, Z6, Z9
+	VBROADCASTSD constants<>+40(SB), Z3
+	VFNMADD231PD Z3, Z7, Z0
+	VFNMADD231PD Z3, Z8, Z1
+	VFNMADD231PD Z3, Z9, Z2
+	VBROADCASTSD constants<>+48(SB), Z3
+	VBROADCASTSD constants<>+0(SB), Z10
+	VBROADCASTSD constants<>+0(SB), Z11
+	VBROADCASTSD constants<>+0(SB), Z12
+	VFNMADD231PD Z3, Z7, Z10
+	VFNMADD231PD Z3, Z8, Z11
+	VFNMADD231PD Z3, Z9, Z12
+	VADDPD       Z10, Z0, Z3
+	VADDPD       Z11, Z1, Z7
+	VADDPD       Z12, Z2, Z8
+	VBROADCASTSD constants<>+64(SB), Z9
+	VBROADCASTSD constants<>+56(SB), Z13
+	VBROADCASTSD constants<>+56(SB), Z14
+	VBROADCASTSD constants<>+56(SB), Z15
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+72(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+80(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+88(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+96(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+104(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+112(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+120(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+128(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+136(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VBROADCASTSD constants<>+144(SB), Z9
+	VFMADD213PD  Z9, Z3, Z13
+	VFMADD213PD  Z9, Z7, Z14
+	VFMADD213PD  Z9, Z8, Z15
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z7, Z7, Z7
+	VMULPD       Z8, Z8, Z8
+	VFMADD231PD  Z13, Z3, Z10
+	VFMADD231PD  Z14, Z7, Z11
+	VFMADD231PD  Z15, Z8, Z12
+	VBROADCASTSD constants<>+152(SB), Z3
+	VADDPD       Z0, Z3, Z7
+	VADDPD       Z1, Z3, Z8
+	VADDPD       Z2, Z3, Z9
+	VBROADCASTSD constants<>+152(SB), Z3
+	VSUBPD       Z7, Z3, Z13
+	VSUBPD       Z8, Z3, Z14
+	VSUBPD       Z9, Z3, Z15
+	VADDPD       Z0, Z13, Z13
+	VADDPD       Z1, Z14, Z14
+	VADDPD       Z2, Z15, Z15
+	VADDPD       Z10, Z13, Z13
+	VADDPD       Z11, Z14, Z14
+	VADDPD       Z12, Z15, Z15
+	VADDPD       Z13, Z7, Z7
+	VADDPD       Z14, Z8, Z8
+	VADDPD       Z15, Z9, Z9
+	VPSLLQ       $0x34, Z4, Z4
+	VPSLLQ       $0x34, Z5, Z5
+	VPSLLQ       $0x34, Z6, Z6
+	VPADDQ       Z4, Z7, Z7
+	VPADDQ       Z5, Z8, Z8
+	VPADDQ       Z6, Z9, Z9
+	VMOVUPD      Z7, (AX)(R8*1)
+	VMOVUPD      Z8, (AX)(R10*1)
+	VMOVUPD      Z9, (AX)(R12*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x11
+	JEQ          run190
+	JMP          choose
+
+alone220:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VMOVUPD      (AX)(R9*1), Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	VANDPD       Z0, Z1, Z2
+	VBROADCASTSD constants<>+16(SB), Z1
+	VCMPPD       $0x16, Z1, Z2, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+24(SB), Z1
+	VMULPD       Z1, Z0, Z2
+	VBROADCASTSD constants<>+32(SB), Z1
+	VADDPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+32(SB), Z1
+	VSUBPD       Z1, Z2, Z3
+	VBROADCASTSD constants<>+40(SB), Z1
+	VFNMADD231PD Z1, Z3, Z0
+	VBROADCASTSD constants<>+48(SB), Z1
+	VBROADCASTSD constants<>+0(SB), Z4
+	VFNMADD231PD Z1, Z3, Z4
+	VADDPD       Z4, Z0, Z1
+	VBROADCASTSD constants<>+64(SB), Z3
+	VBROADCASTSD constants<>+56(SB), Z5
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+72(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+80(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+88(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+96(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+104(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+112(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+120(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+128(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+136(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD constants<>+144(SB), Z3
+	VFMADD213PD  Z3, Z1, Z5
+	VMULPD       Z1, Z1, Z1
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD constants<>+152(SB), Z1
+	VADDPD       Z0, Z1, Z3
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z3, Z1, Z5
+	VADDPD       Z0, Z5, Z5
+	VADDPD       Z4, Z5, Z5
+	VADDPD       Z5, Z3, Z3
+	VPSLLQ       $0x34, Z2, Z2
+	VPADDQ       Z2, Z3, Z3
+	VMOVUPD      Z3, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x11
+	JEQ          run190
+	JMP          choose
+
+run191:
+	CMPL         28(BX), $0x00
+	JEQ          alone221
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         36(BX), R10
+	MOVL         40(BX), R11
+	MOVL         68(BX), R12
+	MOVL         72(BX), R13
+	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(R11*1), Z1
+	VMOVUPD      (AX)(R13*1), Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VCMPPD       $0x16, Z0, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VCMPPD       $0x16, Z1, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VCMPPD       $0x16, Z2, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VBROADCASTSD constants<>+168(SB), Z3
+	VCMPPD       $0x16, Z3, Z0, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VCMPPD       $0x16, Z3, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VCMPPD       $0x16, Z3, Z2, K1
+	KORTESTB     K1, K1
+	JNE          alone221
+	VBROADCASTSD constants<>+176(SB), Z3
+	VPADDQ       Z3, Z0, Z0
+	VPADDQ       Z3, Z1, Z1
+	VPADDQ       Z3, Z2, Z2
+	VBROADCASTSD constants<>+184(SB), Z3
+	VANDPD       Z3, Z0, Z4
+	VANDPD       Z3, Z1, Z5
+	VANDPD       Z3, Z2, Z6
+	VBROADCASTSD constants<>+192(SB), Z3
+	VPADDQ       Z3, Z4, Z4
+	VPADDQ       Z3, Z5, Z5
+	VPADDQ       Z3, Z6, Z6
+	VPSRLQ       $0x34, Z0, Z0
+	VPSRLQ       $0x34, Z1, Z1
+	VPSRLQ       $0x34, Z2, Z2
+	VBROADCASTSD constants<>+200(SB), Z3
+	VORPD        Z3, Z0, Z0
+	VORPD        Z3, Z1, Z1
+	VORPD        Z3, Z2, Z2
+	VBROADCASTSD constants<>+208(SB), Z3
+	VSUBPD       Z3, Z0, Z0
+	VSUBPD       Z3, Z1, Z1
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+152(SB), Z3
+	VSUBPD       Z3, Z4, Z4
+	VSUBPD       Z3, Z5, Z5
+	VSUBPD       Z3, Z6, Z6
+	VBROADCASTSD constants<>+216(SB), Z3
+	VADDPD       Z4, Z3, Z7
+	VADDPD       Z5, Z3, Z8
+	VADDPD       Z6, Z3, Z9
+	VDIVPD       Z7, Z4, Z3
+	VDIVPD       Z8, Z5, Z10
+	VDIVPD       Z9, Z6, Z11
+	VBROADCASTSD constants<>+216(SB), Z12
+	VMOVAPD      Z4, Z13
+	VMOVAPD      Z5, Z14
+	VMOVAPD      Z6, Z15
+	VFNMADD231PD Z3, Z12, Z13
+	VFNMADD231PD Z10, Z12, Z14
+	VFNMADD231PD Z11, Z12, Z15
+	VFNMADD231PD Z4, Z3, Z13
+	VFNMADD231PD Z5, Z10, Z14
+	VFNMADD231PD Z6, Z11, Z15
+	VDIVPD       Z7, Z13, Z13
+	VDIVPD       Z8, Z14, Z14
+	VDIVPD       Z9, Z15, Z15
+	VBROADCASTSD constants<>+40(SB), Z4
+	VMULPD       Z4, Z0, Z5
+	VMULPD       Z4, Z1, Z6
+	VMULPD       Z4, Z2, Z7
+	VADDPD       Z3, Z3, Z4
+	VADDPD       Z10, Z10, Z8
+	VADDPD       Z11, Z11, Z9
+	VADDPD       Z4, Z5, Z12
+	VADDPD       Z8, Z6, Z16
+	VADDPD       Z9, Z7, Z17
+	VSUBPD       Z12, Z5, Z5
+	VSUBPD       Z16, Z6, Z6
+	VSUBPD       Z17, Z7, Z7
+	VADDPD       Z4, Z5, Z5
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z9, Z7, Z7
+	VBROADCASTSD constants<>+48(SB), Z4
+	VFMADD231PD  Z4, Z0, Z5
+	VFMADD231PD  Z4, Z1, Z6
+	VFMADD231PD  Z4, Z2, Z7
+	VBROADCASTSD constants<>+216(SB), Z0
+	VFMADD231PD  Z13, Z0, Z5
+	VFMADD231PD  Z14, Z0, Z6
+	VFMADD231PD  Z15, Z0, Z7
+	VMULPD       Z3, Z3, Z0
+	VMULPD       Z10, Z10, Z1
+	VMULPD       Z11, Z11, Z2
+	VMULPD       Z0, Z3, Z3
+	VMULPD       Z1, Z10, Z10
+	VMULPD       Z2, Z11, Z11
+	VBROADCASTSD constants<>+232(SB), Z4
+	VBROADCASTSD constants<>+224(SB), Z8
+	VBROADCASTSD constants<>+224(SB), Z9
+	VBROADCASTSD constants<>+224(SB), Z13
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+240(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+248(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+256(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+264(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+272(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+280(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+288(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+296(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VBROADCASTSD constants<>+304(SB), Z4
+	VFMADD213PD  Z4, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z4, Z2, Z13
+	VFMADD231PD  Z8, Z3, Z5
+	VFMADD231PD  Z9, Z10, Z6
+	VFMADD231PD  Z13, Z11, Z7
+	VADDPD       Z5, Z12, Z12
+	VADDPD       Z6, Z16, Z16
+	VADDPD       Z7, Z17, Z17
+	VMOVUPD      Z12, (AX)(R8*1)
+	VMOVUPD      Z16, (AX)(R10*1)
+	VMOVUPD      Z17, (AX)(R12*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x12
+	JEQ          run191
+	JMP          choose
+
+alone221:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VMOVUPD      (AX)(R9*1), Z0
+	VBROADCASTSD constants<>+160(SB), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+168(SB), Z1
+	VCMPPD       $0x16, Z1, Z0, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+176(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD constants<>+184(SB), Z1
+	VANDPD       Z1, Z0, Z2
+	VBROADCASTSD constants<>+192(SB), Z1
+	VPADDQ       Z1, Z2, Z2
+	VPSRLQ       $0x34, Z0, Z0
+	VBROADCASTSD constants<>+200(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VBROADCASTSD constants<>+208(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+216(SB), Z1
+	VADDPD       Z2, Z1, Z3
+	VDIVPD       Z3, Z2, Z1
+	VBROADCASTSD constants<>+216(SB), Z4
+	VMOVAPD      Z2, Z5
+	VFNMADD231PD Z1, Z4, Z5
+	VFNMADD231PD Z2, Z1, Z5
+	VDIVPD       Z3, Z5, Z5
+	VBROADCASTSD constants<>+40(SB), Z2
+	VMULPD       Z2, Z0, Z3
+	VADDPD       Z1, Z1, Z2
+	VADDPD       Z2, Z3, Z4
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z2, Z3, Z3
+	VBROADCASTSD constants<>+48(SB), Z2
+	VFMADD231PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+216(SB), Z0
+	VFMADD231PD  Z5, Z0, Z3
+	VMULPD       Z1, Z1, Z0
+	VMULPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+232(SB), Z2
+	VBROADCASTSD constants<>+224(SB), Z5
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+240(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+248(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+256(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+264(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+272(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+280(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+288(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+296(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+304(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VFMADD231PD  Z5, Z1, Z3
+	VADDPD       Z3, Z4, Z4
+	VMOVUPD      Z4, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x12
+	JEQ          run191
+	JMP          choose
+
+run192:
+	CMPL         28(BX), $0x00
+	JEQ          alone222
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         36(BX), R10
+	MOVL         40(BX), R11
+	MOVL         68(BX), R12
+	MOVL         72(BX), R13
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(R11*1), Z0, Z2
+	VANDPD       (AX)(R13*1), Z0, Z3
+	VBROADCASTSD constants<>+312(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone222
+	VCMPPD       $0x16, Z0, Z2, K1
+	KORTESTB     K1, K1
+	JNE          alone222
+	VCMPPD       $0x16, Z0, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone222
+	VBROADCASTSD constants<>+320(SB), Z0
+	VMULPD       Z0, Z1, Z4
+	VMULPD       Z0, Z2, Z5
+	VMULPD       Z0, Z3, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z0, Z5, Z5
+	VADDPD       Z0, Z6, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z4, Z7
+	VSUBPD       Z0, Z5, Z8
+	VSUBPD       Z0, Z6, Z9
+	VBROADCASTSD constants<>+328(SB), Z0
+	VFNMADD231PD Z0, Z7, Z1
+	VFNMADD231PD Z0, Z8, Z2
+	VFNMADD231PD Z0, Z9, Z3
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMULPD       Z0, Z7, Z10
+	VMULPD       Z0, Z8, Z11
+	VMULPD       Z0, Z9, Z12
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMOVAPD      Z10, Z13
+	VMOVAPD      Z11, Z14
+	VMOVAPD      Z12, Z15
+	VFNMADD231PD Z0, Z7, Z13
+	VFNMADD231PD Z0, Z8, Z14
+	VFNMADD231PD Z0, Z9, Z15
+	VBROADCASTSD constants<>+344(SB), Z0
+	VFNMADD231PD Z0, Z7, Z13
+	VFNMADD231PD Z0, Z8, Z14
+	VFNMADD231PD Z0, Z9, Z15
+	VSUBPD       Z10, Z1, Z0
+	VSUBPD       Z11, Z2, Z7
+	VSUBPD       Z12, Z3, Z8
+	VSUBPD       Z0, Z1, Z1
+	VSUBPD       Z7, Z2, Z2
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z10, Z1, Z1
+	VSUBPD       Z11, Z2, Z2
+	VSUBPD       Z12, Z3, Z3
+	VADDPD       Z13, Z1, Z1
+	VADDPD       Z14, Z2, Z2
+	VADDPD       Z15, Z3, Z3
+	VADDPD       Z1, Z0, Z9
+	VADDPD       Z2, Z7, Z10
+	VADDPD       Z3, Z8, Z11
+	VSUBPD       Z9, Z0, Z0
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VADDPD       Z1, Z0, Z0
+	VADDPD       Z2, Z7, Z7
+	VADDPD       Z3, Z8, Z8
+	VBROADCASTSD constants<>+352(SB), Z1
+	VXORPD       Z9, Z1, Z2
+	VXORPD       Z10, Z1, Z3
+	VXORPD       Z11, Z1, Z12
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z10, Z3, Z3
+	VMULPD       Z11, Z12, Z12
+	VBROADCASTSD constants<>+144(SB), Z1
+	VMULPD       Z1, Z2, Z13
+	VMULPD       Z1, Z3, Z14
+	VMULPD       Z1, Z12, Z15
+	VBROADCASTSD constants<>+152(SB), Z1
+	VADDPD       Z13, Z1, Z16
+	VADDPD       Z14, Z1, Z17
+	VADDPD       Z15, Z1, Z18
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z16, Z1, Z16
+	VSUBPD       Z17, Z1, Z17
+	VSUBPD       Z18, Z1, Z18
+	VADDPD       Z13, Z16, Z16
+	VADDPD       Z14, Z17, Z17
+	VADDPD       Z15, Z18, Z18
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z3, Z19
+	VMOVAPD      Z12, Z20
+	VFMADD231PD  Z9, Z9, Z1
+	VFMADD231PD  Z10, Z10, Z19
+	VFMADD231PD  Z11, Z11, Z20
+	VBROADCASTSD constants<>+144(SB), Z21
+	VFNMADD231PD Z1, Z21, Z16
+	VFNMADD231PD Z19, Z21, Z17
+	VFNMADD231PD Z20, Z21, Z18
+	VFNMADD231PD Z0, Z9, Z16
+	VFNMADD231PD Z7, Z10, Z17
+	VFNMADD231PD Z8, Z11, Z18
+	VFMADD231PD  Z0, Z13, Z0
+	VFMADD231PD  Z7, Z14, Z7
+	VFMADD231PD  Z8, Z15, Z8
+	VBROADCASTSD constants<>+368(SB), Z1
+	VBROADCASTSD constants<>+360(SB), Z19
+	VBROADCASTSD constants<>+360(SB), Z20
+	VBROADCASTSD constants<>+360(SB), Z21
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+376(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+56(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+72(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+88(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+104(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+120(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+136(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VMULPD       Z9, Z2, Z1
+	VMULPD       Z10, Z3, Z22
+	VMULPD       Z11, Z12, Z23
+	VFMADD231PD  Z19, Z1, Z0
+	VFMADD231PD  Z20, Z22, Z7
+	VFMADD231PD  Z21, Z23, Z8
+	VADDPD       Z0, Z9, Z9
+	VADDPD       Z7, Z10, Z10
+	VADDPD       Z8, Z11, Z11
+	VBROADCASTSD constants<>+392(SB), Z0
+	VBROADCASTSD constants<>+384(SB), Z1
+	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z8
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+400(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+64(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+80(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+96(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+112(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+128(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z13, Z0, Z13
+	VADDPD       Z14, Z0, Z14
+	VADDPD       Z15, Z0, Z15
+	VMULPD       Z2, Z2, Z2
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z12, Z12, Z12
+	VFMADD231PD  Z1, Z2, Z16
+	VFMADD231PD  Z7, Z3, Z17
+	VFMADD231PD  Z8, Z12, Z18
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z17, Z14, Z14
+	VADDPD       Z18, Z15, Z15
+	VPSLLQ       $0x3f, Z4, Z0
+	VPSLLQ       $0x3f, Z5, Z1
+	VPSLLQ       $0x3f, Z6, Z2
+	VPMOVQ2M     Z0, K1
+	VMOVUPD      Z13, K1, Z9
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      Z14, K1, Z10
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      Z15, K1, Z11
+	VPSLLQ       $0x3e, Z4, Z4
+	VPSLLQ       $0x3e, Z5, Z5
+	VPSLLQ       $0x3e, Z6, Z6
+	VXORPD       (AX)(R9*1), Z4, Z4
+	VXORPD       (AX)(R11*1), Z5, Z5
+	VXORPD       (AX)(R13*1), Z6, Z6
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VANDPD       Z0, Z6, Z6
+	VXORPD       Z4, Z9, Z9
+	VXORPD       Z5, Z10, Z10
+	VXORPD       Z6, Z11, Z11
+	VMOVUPD      Z9, (AX)(R8*1)
+	VMOVUPD      Z10, (AX)(R10*1)
+	VMOVUPD      Z11, (AX)(R12*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x13
+	JEQ          run192
+	JMP          choose
+
+alone222:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VBROADCASTSD constants<>+312(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+320(SB), Z0
+	VMULPD       Z0, Z1, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z2, Z3
+	VBROADCASTSD constants<>+328(SB), Z0
+	VFNMADD231PD Z0, Z3, Z1
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMULPD       Z0, Z3, Z4
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMOVAPD      Z4, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+344(SB), Z0
+	VFNMADD231PD Z0, Z3, Z5
+	VSUBPD       Z4, Z1, Z0
+	VSUBPD       Z0, Z1, Z1
+	VSUBPD       Z4, Z1, Z1
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z1, Z0, Z3
+	VSUBPD       Z3, Z0, Z0
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+352(SB), Z1
+	VXORPD       Z3, Z1, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD constants<>+144(SB), Z1
+	VMULPD       Z1, Z4, Z5
+	VBROADCASTSD constants<>+152(SB), Z1
+	VADDPD       Z5, Z1, Z6
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z6, Z1, Z6
+	VADDPD       Z5, Z6, Z6
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z3, Z3, Z1
+	VBROADCASTSD constants<>+144(SB), Z7
+	VFNMADD231PD Z1, Z7, Z6
+	VFNMADD231PD Z0, Z3, Z6
+	VFMADD231PD  Z0, Z5, Z0
+	VBROADCASTSD constants<>+368(SB), Z1
+	VBROADCASTSD constants<>+360(SB), Z7
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+376(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+56(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+72(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+88(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+104(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+120(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+136(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VMULPD       Z3, Z4, Z1
+	VFMADD231PD  Z7, Z1, Z0
+	VADDPD       Z0, Z3, Z3
+	VBROADCASTSD constants<>+392(SB), Z0
+	VBROADCASTSD constants<>+384(SB), Z1
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+400(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+80(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+96(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+112(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+128(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z5, Z0, Z5
+	VMULPD       Z4, Z4, Z4
+	VFMADD231PD  Z1, Z4, Z6
+	VADDPD       Z6, Z5, Z5
+	VPSLLQ       $0x3f, Z2, Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD      Z5, K1, Z3
+	VPSLLQ       $0x3e, Z2, Z2
+	VXORPD       (AX)(R9*1), Z2, Z2
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VXORPD       Z2, Z3, Z3
+	VMOVUPD      Z3, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x13
+	JEQ          run192
+	JMP          choose
+
+run193:
+	CMPL         28(BX), $0x00
+	JEQ          alone223
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         36(BX), R10
+	MOVL         40(BX), R11
+	MOVL         68(BX), R12
+	MOVL         72(BX), R13
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(R11*1), Z0, Z2
+	VANDPD       (AX)(R13*1), Z0, Z3
+	VBROADCASTSD constants<>+312(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone223
+	VCMPPD       $0x16, Z0, Z2, K1
+	KORTESTB     K1, K1
+	JNE          alone223
+	VCMPPD       $0x16, Z0, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone223
+	VBROADCASTSD constants<>+320(SB), Z0
+	VMULPD       Z0, Z1, Z4
+	VMULPD       Z0, Z2, Z5
+	VMULPD       Z0, Z3, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z0, Z5, Z5
+	VADDPD       Z0, Z6, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z4, Z7
+	VSUBPD       Z0, Z5, Z8
+	VSUBPD       Z0, Z6, Z9
+	VBROADCASTSD constants<>+408(SB), Z0
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VPADDQ       Z0, Z6, Z6
+	VBROADCASTSD constants<>+328(SB), Z0
+	VFNMADD231PD Z0, Z7, Z1
+	VFNMADD231PD Z0, Z8, Z2
+	VFNMADD231PD Z0, Z9, Z3
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMULPD       Z0, Z7, Z10
+	VMULPD       Z0, Z8, Z11
+	VMULPD       Z0, Z9, Z12
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMOVAPD      Z10, Z13
+	VMOVAPD      Z11, Z14
+	VMOVAPD      Z12, Z15
+	VFNMADD231PD Z0, Z7, Z13
+	VFNMADD231PD Z0, Z8, Z14
+	VFNMADD231PD Z0, Z9, Z15
+	VBROADCASTSD constants<>+344(SB), Z0
+	VFNMADD231PD Z0, Z7, Z13
+	VFNMADD231PD Z0, Z8, Z14
+	VFNMADD231PD Z0, Z9, Z15
+	VSUBPD       Z10, Z1, Z0
+	VSUBPD       Z11, Z2, Z7
+	VSUBPD       Z12, Z3, Z8
+	VSUBPD       Z0, Z1, Z1
+	VSUBPD       Z7, Z2, Z2
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z10, Z1, Z1
+	VSUBPD       Z11, Z2, Z2
+	VSUBPD       Z12, Z3, Z3
+	VADDPD       Z13, Z1, Z1
+	VADDPD       Z14, Z2, Z2
+	VADDPD       Z15, Z3, Z3
+	VADDPD       Z1, Z0, Z9
+	VADDPD       Z2, Z7, Z10
+	VADDPD       Z3, Z8, Z11
+	VSUBPD       Z9, Z0, Z0
+	VSUBPD       Z10, Z7, Z7
+	VSUBPD       Z11, Z8, Z8
+	VADDPD       Z1, Z0, Z0
+	VADDPD       Z2, Z7, Z7
+	VADDPD       Z3, Z8, Z8
+	VBROADCASTSD constants<>+352(SB), Z1
+	VXORPD       Z9, Z1, Z2
+	VXORPD       Z10, Z1, Z3
+	VXORPD       Z11, Z1, Z12
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z10, Z3, Z3
+	VMULPD       Z11, Z12, Z12
+	VBROADCASTSD constants<>+144(SB), Z1
+	VMULPD       Z1, Z2, Z13
+	VMULPD       Z1, Z3, Z14
+	VMULPD       Z1, Z12, Z15
+	VBROADCASTSD constants<>+152(SB), Z1
+	VADDPD       Z13, Z1, Z16
+	VADDPD       Z14, Z1, Z17
+	VADDPD       Z15, Z1, Z18
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z16, Z1, Z16
+	VSUBPD       Z17, Z1, Z17
+	VSUBPD       Z18, Z1, Z18
+	VADDPD       Z13, Z16, Z16
+	VADDPD       Z14, Z17, Z17
+	VADDPD       Z15, Z18, Z18
+	VMOVAPD      Z2, Z1
+	VMOVAPD      Z3, Z19
+	VMOVAPD      Z12, Z20
+	VFMADD231PD  Z9, Z9, Z1
+	VFMADD231PD  Z10, Z10, Z19
+	VFMADD231PD  Z11, Z11, Z20
+	VBROADCASTSD constants<>+144(SB), Z21
+	VFNMADD231PD Z1, Z21, Z16
+	VFNMADD231PD Z19, Z21, Z17
+	VFNMADD231PD Z20, Z21, Z18
+	VFNMADD231PD Z0, Z9, Z16
+	VFNMADD231PD Z7, Z10, Z17
+	VFNMADD231PD Z8, Z11, Z18
+	VFMADD231PD  Z0, Z13, Z0
+	VFMADD231PD  Z7, Z14, Z7
+	VFMADD231PD  Z8, Z15, Z8
+	VBROADCASTSD constants<>+368(SB), Z1
+	VBROADCASTSD constants<>+360(SB), Z19
+	VBROADCASTSD constants<>+360(SB), Z20
+	VBROADCASTSD constants<>+360(SB), Z21
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+376(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+56(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+72(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+88(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+104(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+120(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VBROADCASTSD constants<>+136(SB), Z1
+	VFMADD213PD  Z1, Z2, Z19
+	VFMADD213PD  Z1, Z3, Z20
+	VFMADD213PD  Z1, Z12, Z21
+	VMULPD       Z9, Z2, Z1
+	VMULPD       Z10, Z3, Z22
+	VMULPD       Z11, Z12, Z23
+	VFMADD231PD  Z19, Z1, Z0
+	VFMADD231PD  Z20, Z22, Z7
+	VFMADD231PD  Z21, Z23, Z8
+	VADDPD       Z0, Z9, Z9
+	VADDPD       Z7, Z10, Z10
+	VADDPD       Z8, Z11, Z11
+	VBROADCASTSD constants<>+392(SB), Z0
+	VBROADCASTSD constants<>+384(SB), Z1
+	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z8
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+400(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+64(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+80(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+96(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+112(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+128(SB), Z0
+	VFMADD213PD  Z0, Z2, Z1
+	VFMADD213PD  Z0, Z3, Z7
+	VFMADD213PD  Z0, Z12, Z8
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z13, Z0, Z13
+	VADDPD       Z14, Z0, Z14
+	VADDPD       Z15, Z0, Z15
+	VMULPD       Z2, Z2, Z2
+	VMULPD       Z3, Z3, Z3
+	VMULPD       Z12, Z12, Z12
+	VFMADD231PD  Z1, Z2, Z16
+	VFMADD231PD  Z7, Z3, Z17
+	VFMADD231PD  Z8, Z12, Z18
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z17, Z14, Z14
+	VADDPD       Z18, Z15, Z15
+	VPSLLQ       $0x3f, Z4, Z0
+	VPSLLQ       $0x3f, Z5, Z1
+	VPSLLQ       $0x3f, Z6, Z2
+	VPMOVQ2M     Z0, K1
+	VMOVUPD      Z13, K1, Z9
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      Z14, K1, Z10
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      Z15, K1, Z11
+	VPSLLQ       $0x3e, Z4, Z4
+	VPSLLQ       $0x3e, Z5, Z5
+	VPSLLQ       $0x3e, Z6, Z6
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VANDPD       Z0, Z6, Z6
+	VXORPD       Z4, Z9, Z9
+	VXORPD       Z5, Z10, Z10
+	VXORPD       Z6, Z11, Z11
+	VMOVUPD      Z9, (AX)(R8*1)
+	VMOVUPD      Z10, (AX)(R10*1)
+	VMOVUPD      Z11, (AX)(R12*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x14
+	JEQ          run193
+	JMP          choose
+
+alone223:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VBROADCASTSD constants<>+312(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+320(SB), Z0
+	VMULPD       Z0, Z1, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z2, Z3
+	VBROADCASTSD constants<>+408(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD constants<>+328(SB), Z0
+	VFNMADD231PD Z0, Z3, Z1
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMULPD       Z0, Z3, Z4
+	VBROADCASTSD constants<>+336(SB), Z0
+	VMOVAPD      Z4, Z5
+	VFNMADD231PD Z0, Z3, Z5
+	VBROADCASTSD constants<>+344(SB), Z0
+	VFNMADD231PD Z0, Z3, Z5
+	VSUBPD       Z4, Z1, Z0
+	VSUBPD       Z0, Z1, Z1
+	VSUBPD       Z4, Z1, Z1
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z1, Z0, Z3
+	VSUBPD       Z3, Z0, Z0
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+352(SB), Z1
+	VXORPD       Z3, Z1, Z4
+	VMULPD       Z3, Z4, Z4
+	VBROADCASTSD constants<>+144(SB), Z1
+	VMULPD       Z1, Z4, Z5
+	VBROADCASTSD constants<>+152(SB), Z1
+	VADDPD       Z5, Z1, Z6
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z6, Z1, Z6
+	VADDPD       Z5, Z6, Z6
+	VMOVAPD      Z4, Z1
+	VFMADD231PD  Z3, Z3, Z1
+	VBROADCASTSD constants<>+144(SB), Z7
+	VFNMADD231PD Z1, Z7, Z6
+	VFNMADD231PD Z0, Z3, Z6
+	VFMADD231PD  Z0, Z5, Z0
+	VBROADCASTSD constants<>+368(SB), Z1
+	VBROADCASTSD constants<>+360(SB), Z7
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+376(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+56(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+72(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+88(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+104(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+120(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VBROADCASTSD constants<>+136(SB), Z1
+	VFMADD213PD  Z1, Z4, Z7
+	VMULPD       Z3, Z4, Z1
+	VFMADD231PD  Z7, Z1, Z0
+	VADDPD       Z0, Z3, Z3
+	VBROADCASTSD constants<>+392(SB), Z0
+	VBROADCASTSD constants<>+384(SB), Z1
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+400(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+64(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+80(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+96(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+112(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+128(SB), Z0
+	VFMADD213PD  Z0, Z4, Z1
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z5, Z0, Z5
+	VMULPD       Z4, Z4, Z4
+	VFMADD231PD  Z1, Z4, Z6
+	VADDPD       Z6, Z5, Z5
+	VPSLLQ       $0x3f, Z2, Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD      Z5, K1, Z3
+	VPSLLQ       $0x3e, Z2, Z2
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VXORPD       Z2, Z3, Z3
+	VMOVUPD      Z3, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x14
+	JEQ          run193
+	JMP          choose
+
+run194:
+	CMPL         28(BX), $0x00
+	JEQ          alone224
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         36(BX), R10
+	MOVL         40(BX), R11
+	MOVL         68(BX), R12
+	MOVL         72(BX), R13
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(R11*1), Z0, Z2
+	VANDPD       (AX)(R13*1), Z0, Z3
+	VBROADCASTSD constants<>+416(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone224
+	VCMPPD       $0x16, Z0, Z2, K1
+	KORTESTB     K1, K1
+	JNE          alone224
+	VCMPPD       $0x16, Z0, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone224
+	VBROADCASTSD constants<>+424(SB), Z0
+	VSUBPD       Z1, Z0, Z4
+	VSUBPD       Z2, Z0, Z5
+	VSUBPD       Z3, Z0, Z6
+	VBROADCASTSD constants<>+424(SB), Z0
+	VPMOVQ2M     Z4, K1
+	VMOVUPD      Z0, K1, Z1
+	VPMOVQ2M     Z5, K1
+	VMOVUPD      Z0, K1, Z2
+	VPMOVQ2M     Z6, K1
+	VMOVUPD      Z0, K1, Z3
+	VADDPD       Z1, Z1, Z0
+	VADDPD       Z2, Z2, Z4
+	VADDPD       Z3, Z3, Z5
+	VBROADCASTSD constants<>+24(SB), Z6
+	VMULPD       Z6, Z0, Z7
+	VMULPD       Z6, Z4, Z8
+	VMULPD       Z6, Z5, Z9
+	VBROADCASTSD constants<>+32(SB), Z6
+	VADDPD       Z6, Z7, Z7
+	VADDPD       Z6, Z8, Z8
+	VADDPD       Z6, Z9, Z9
+	VBROADCASTSD constants<>+32(SB), Z6
+	VSUBPD       Z6, Z7, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z6, Z9, Z12
+	VBROADCASTSD constants<>+40(SB), Z6
+	VFNMADD231PD Z6, Z10, Z0
+	VFNMADD231PD Z6, Z11, Z4
+	VFNMADD231PD Z6, Z12, Z5
+	VBROADCASTSD constants<>+48(SB), Z6
+	VBROADCASTSD constants<>+0(SB), Z13
+	VBROADCASTSD constants<>+0(SB), Z14
+	VBROADCASTSD constants<>+0(SB), Z15
+	VFNMADD231PD Z6, Z10, Z13
+	VFNMADD231PD Z6, Z11, Z14
+	VFNMADD231PD Z6, Z12, Z15
+	VADDPD       Z13, Z0, Z6
+	VADDPD       Z14, Z4, Z10
+	VADDPD       Z15, Z5, Z11
+	VBROADCASTSD constants<>+64(SB), Z12
+	VBROADCASTSD constants<>+56(SB), Z16
+	VBROADCASTSD constants<>+56(SB), Z17
+	VBROADCASTSD constants<>+56(SB), Z18
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+72(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+80(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+88(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+96(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+104(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+112(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+120(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+128(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+136(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VBROADCASTSD constants<>+144(SB), Z12
+	VFMADD213PD  Z12, Z6, Z16
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VMULPD       Z6, Z6, Z6
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VFMADD231PD  Z16, Z6, Z13
+	VFMADD231PD  Z17, Z10, Z14
+	VFMADD231PD  Z18, Z11, Z15
+	VBROADCASTSD constants<>+152(SB), Z6
+	VADDPD       Z0, Z6, Z10
+	VADDPD       Z4, Z6, Z11
+	VADDPD       Z5, Z6, Z12
+	VBROADCASTSD constants<>+152(SB), Z6
+	VSUBPD       Z10, Z6, Z16
+	VSUBPD       Z11, Z6, Z17
+	VSUBPD       Z12, Z6, Z18
+	VADDPD       Z0, Z16, Z16
+	VADDPD       Z4, Z17, Z17
+	VADDPD       Z5, Z18, Z18
+	VADDPD       Z13, Z16, Z16
+	VADDPD       Z14, Z17, Z17
+	VADDPD       Z15, Z18, Z18
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z17, Z11, Z11
+	VADDPD       Z18, Z12, Z12
+	VPSLLQ       $0x34, Z7, Z7
+	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z9, Z9
+	VPADDQ       Z7, Z10, Z10
+	VPADDQ       Z8, Z11, Z11
+	VPADDQ       Z9, Z12, Z12
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z0, Z10, Z10
+	VADDPD       Z0, Z11, Z11
+	VADDPD       Z0, Z12, Z12
+	VBROADCASTSD constants<>+216(SB), Z0
+	VDIVPD       Z10, Z0, Z10
+	VDIVPD       Z11, Z0, Z11
+	VDIVPD       Z12, Z0, Z12
+	VBROADCASTSD constants<>+152(SB), Z0
+	VSUBPD       Z10, Z0, Z10
+	VSUBPD       Z11, Z0, Z11
+	VSUBPD       Z12, Z0, Z12
+	VMULPD       Z1, Z1, Z0
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z3, Z3, Z5
+	VBROADCASTSD constants<>+392(SB), Z6
+	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z8
+	VBROADCASTSD constants<>+384(SB), Z9
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+400(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+64(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+80(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+96(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+112(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+128(SB), Z6
+	VFMADD213PD  Z6, Z0, Z7
+	VFMADD213PD  Z6, Z4, Z8
+	VFMADD213PD  Z6, Z5, Z9
+	VBROADCASTSD constants<>+144(SB), Z6
+	VBROADCASTSD constants<>+144(SB), Z13
+	VBROADCASTSD constants<>+144(SB), Z14
+	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD  Z8, Z4, Z13
+	VFMADD231PD  Z9, Z5, Z14
+	VBROADCASTSD constants<>+368(SB), Z7
+	VBROADCASTSD constants<>+360(SB), Z8
+	VBROADCASTSD constants<>+360(SB), Z9
+	VBROADCASTSD constants<>+360(SB), Z15
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+376(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+56(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+72(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+88(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+104(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+120(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VBROADCASTSD constants<>+136(SB), Z7
+	VFMADD213PD  Z7, Z0, Z8
+	VFMADD213PD  Z7, Z4, Z9
+	VFMADD213PD  Z7, Z5, Z15
+	VSUBPD       Z8, Z6, Z8
+	VSUBPD       Z9, Z13, Z9
+	VSUBPD       Z15, Z14, Z15
+	VMULPD       Z8, Z0, Z8
+	VMULPD       Z9, Z4, Z9
+	VMULPD       Z15, Z5, Z15
+	VBROADCASTSD constants<>+152(SB), Z7
+	VFMADD213PD  Z7, Z6, Z0
+	VFMADD213PD  Z7, Z13, Z4
+	VFMADD213PD  Z7, Z14, Z5
+	VDIVPD       Z0, Z8, Z8
+	VDIVPD       Z4, Z9, Z9
+	VDIVPD       Z5, Z15, Z15
+	VBROADCASTSD constants<>+432(SB), Z0
+	VSUBPD       Z0, Z1, Z4
+	VSUBPD       Z0, Z2, Z5
+	VSUBPD       Z0, Z3, Z6
+	VFNMADD231PD Z8, Z1, Z1
+	VFNMADD231PD Z9, Z2, Z2
+	VFNMADD231PD Z15, Z3, Z3
+	VPMOVQ2M     Z4, K1
+	VMOVUPD      Z1, K1, Z10
+	VPMOVQ2M     Z5, K1
+	VMOVUPD      Z2, K1, Z11
+	VPMOVQ2M     Z6, K1
+	VMOVUPD      Z3, K1, Z12
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(R11*1), Z0, Z2
+	VANDPD       (AX)(R13*1), Z0, Z3
+	VORPD        Z1, Z10, Z10
+	VORPD        Z2, Z11, Z11
+	VORPD        Z3, Z12, Z12
+	VMOVUPD      Z10, (AX)(R8*1)
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z12, (AX)(R12*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x15
+	JEQ          run194
+	JMP          choose
+
+alone224:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VBROADCASTSD constants<>+416(SB), Z0
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+424(SB), Z0
+	VSUBPD       Z1, Z0, Z2
+	VBROADCASTSD constants<>+424(SB), Z0
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      Z0, K1, Z1
+	VADDPD       Z1, Z1, Z0
+	VBROADCASTSD constants<>+24(SB), Z2
+	VMULPD       Z2, Z0, Z3
+	VBROADCASTSD constants<>+32(SB), Z2
+	VADDPD       Z2, Z3, Z3
+	VBROADCASTSD constants<>+32(SB), Z2
+	VSUBPD       Z2, Z3, Z4
+	VBROADCASTSD constants<>+40(SB), Z2
+	VFNMADD231PD Z2, Z4, Z0
+	VBROADCASTSD constants<>+48(SB), Z2
+	VBROADCASTSD constants<>+0(SB), Z5
+	VFNMADD231PD Z2, Z4, Z5
+	VADDPD       Z5, Z0, Z2
+	VBROADCASTSD constants<>+64(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z6
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+72(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+80(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+88(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+104(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+112(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+120(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+128(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+136(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VBROADCASTSD constants<>+144(SB), Z4
+	VFMADD213PD  Z4, Z2, Z6
+	VMULPD       Z2, Z2, Z2
+	VFMADD231PD  Z6, Z2, Z5
+	VBROADCASTSD constants<>+152(SB), Z2
+	VADDPD       Z0, Z2, Z4
+	VBROADCASTSD constants<>+152(SB), Z2
+	VSUBPD       Z4, Z2, Z6
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z5, Z6, Z6
+	VADDPD       Z6, Z4, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z4, Z4
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z0, Z4, Z4
+	VBROADCASTSD constants<>+216(SB), Z0
+	VDIVPD       Z4, Z0, Z4
+	VBROADCASTSD constants<>+152(SB), Z0
+	VSUBPD       Z4, Z0, Z4
+	VMULPD       Z1, Z1, Z0
+	VBROADCASTSD constants<>+392(SB), Z2
+	VBROADCASTSD constants<>+384(SB), Z3
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+400(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+64(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+80(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+96(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+112(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+128(SB), Z2
+	VFMADD213PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+144(SB), Z2
+	VFMADD231PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+360(SB), Z5
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+376(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+56(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+72(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+88(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+104(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+120(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VBROADCASTSD constants<>+136(SB), Z3
+	VFMADD213PD  Z3, Z0, Z5
+	VSUBPD       Z5, Z2, Z5
+	VMULPD       Z5, Z0, Z5
+	VBROADCASTSD constants<>+152(SB), Z3
+	VFMADD213PD  Z3, Z2, Z0
+	VDIVPD       Z0, Z5, Z5
+	VBROADCASTSD constants<>+432(SB), Z0
+	VSUBPD       Z0, Z1, Z2
+	VFNMADD231PD Z5, Z1, Z1
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      Z1, K1, Z4
+	VBROADCASTSD constants<>+352(SB), Z0
+	VANDPD       (AX)(R9*1), Z0, Z1
+	VORPD        Z1, Z4, Z4
+	VMOVUPD      Z4, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x15
+	JEQ          run194
+	JMP          choose
+
+run195:
+	CMPL         28(BX), $0x00
+	JEQ          alone225
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	MOVL         36(BX), R11
+	MOVL         40(BX), R12
+	MOVL         44(BX), R13
+	MOVL         68(BX), R14
+	MOVL         72(BX), R15
+	MOVL         76(BX), BP
+	VMOVUPD      (AX)(R10*1), Z0
+	VMOVUPD      (AX)(R13*1), Z1
+	VMOVUPD      (AX)(BP*1), Z2
+	VBROADCASTSD constants<>+216(SB), Z3
+	VSUBPD       Z3, Z0, Z0
+	VSUBPD       Z3, Z1, Z1
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD constants<>+8(SB), Z3
+	VANDPD       Z0, Z3, Z0
+	VANDPD       Z1, Z3, Z1
+	VANDPD       Z2, Z3, Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VCMPPD       $0x16, Z0, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z1, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z2, Z3, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VBROADCASTSD constants<>+440(SB), Z0
+	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(R12*1), Z0, Z2
+	VPADDQ       (AX)(R15*1), Z0, Z3
+	VBROADCASTSD constants<>+352(SB), Z0
+	VXORPD       (AX)(R9*1), Z0, Z4
+	VXORPD       (AX)(R12*1), Z0, Z5
+	VXORPD       (AX)(R15*1), Z0, Z6
+	VANDPD       Z4, Z1, Z1
+	VANDPD       Z5, Z2, Z2
+	VANDPD       Z6, Z3, Z3
+	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(R12*1), Z4
+	VMOVUPD      (AX)(R15*1), Z5
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      (AX)(R10*1), K1, Z0
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      (AX)(R13*1), K1, Z4
+	VPMOVQ2M     Z3, K1
+	VMOVUPD      (AX)(BP*1), K1, Z5
+	VBROADCASTSD constants<>+160(SB), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z4, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z5, Z1, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VBROADCASTSD constants<>+168(SB), Z1
+	VCMPPD       $0x16, Z1, Z0, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z1, Z4, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z1, Z5, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VBROADCASTSD constants<>+176(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VPADDQ       Z1, Z4, Z4
+	VPADDQ       Z1, Z5, Z5
+	VBROADCASTSD constants<>+184(SB), Z1
+	VANDPD       Z1, Z0, Z2
+	VANDPD       Z1, Z4, Z3
+	VANDPD       Z1, Z5, Z6
+	VBROADCASTSD constants<>+192(SB), Z1
+	VPADDQ       Z1, Z2, Z2
+	VPADDQ       Z1, Z3, Z3
+	VPADDQ       Z1, Z6, Z6
+	VPSRLQ       $0x34, Z0, Z0
+	VPSRLQ       $0x34, Z4, Z4
+	VPSRLQ       $0x34, Z5, Z5
+	VBROADCASTSD constants<>+200(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VORPD        Z1, Z4, Z4
+	VORPD        Z1, Z5, Z5
+	VBROADCASTSD constants<>+208(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VSUBPD       Z1, Z4, Z4
+	VSUBPD       Z1, Z5, Z5
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z1, Z2, Z2
+	VSUBPD       Z1, Z3, Z3
+	VSUBPD       Z1, Z6, Z6
+	VBROADCASTSD constants<>+216(SB), Z1
+	VADDPD       Z2, Z1, Z7
+	VADDPD       Z3, Z1, Z8
+	VADDPD       Z6, Z1, Z9
+	VDIVPD       Z7, Z2, Z1
+	VDIVPD       Z8, Z3, Z10
+	VDIVPD       Z9, Z6, Z11
+	VBROADCASTSD constants<>+216(SB), Z12
+	VMOVAPD      Z2, Z13
+	VMOVAPD      Z3, Z14
+	VMOVAPD      Z6, Z15
+	VFNMADD231PD Z1, Z12, Z13
+	VFNMADD231PD Z10, Z12, Z14
+	VFNMADD231PD Z11, Z12, Z15
+	VFNMADD231PD Z2, Z1, Z13
+	VFNMADD231PD Z3, Z10, Z14
+	VFNMADD231PD Z6, Z11, Z15
+	VDIVPD       Z7, Z13, Z13
+	VDIVPD       Z8, Z14, Z14
+	VDIVPD       Z9, Z15, Z15
+	VBROADCASTSD constants<>+40(SB), Z2
+	VMULPD       Z2, Z0, Z3
+	VMULPD       Z2, Z4, Z6
+	VMULPD       Z2, Z5, Z7
+	VADDPD       Z1, Z1, Z2
+	VADDPD       Z10, Z10, Z8
+	VADDPD       Z11, Z11, Z9
+	VADDPD       Z2, Z3, Z12
+	VADDPD       Z8, Z6, Z16
+	VADDPD       Z9, Z7, Z17
+	VSUBPD       Z12, Z3, Z3
+	VSUBPD       Z16, Z6, Z6
+	VSUBPD       Z17, Z7, Z7
+	VADDPD       Z2, Z3, Z3
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z9, Z7, Z7
+	VBROADCASTSD constants<>+48(SB), Z2
+	VFMADD231PD  Z2, Z0, Z3
+	VFMADD231PD  Z2, Z4, Z6
+	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD constants<>+216(SB), Z0
+	VFMADD231PD  Z13, Z0, Z3
+	VFMADD231PD  Z14, Z0, Z6
+	VFMADD231PD  Z15, Z0, Z7
+	VMULPD       Z1, Z1, Z0
+	VMULPD       Z10, Z10, Z2
+	VMULPD       Z11, Z11, Z4
+	VMULPD       Z0, Z1, Z1
+	VMULPD       Z2, Z10, Z10
+	VMULPD       Z4, Z11, Z11
+	VBROADCASTSD constants<>+232(SB), Z5
+	VBROADCASTSD constants<>+224(SB), Z8
+	VBROADCASTSD constants<>+224(SB), Z9
+	VBROADCASTSD constants<>+224(SB), Z13
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+240(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+248(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+256(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+264(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+272(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+280(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+288(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+296(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VBROADCASTSD constants<>+304(SB), Z5
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z5, Z2, Z9
+	VFMADD213PD  Z5, Z4, Z13
+	VFMADD231PD  Z8, Z1, Z3
+	VFMADD231PD  Z9, Z10, Z6
+	VFMADD231PD  Z13, Z11, Z7
+	VADDPD       Z3, Z12, Z0
+	VADDPD       Z6, Z16, Z1
+	VADDPD       Z7, Z17, Z2
+	VSUBPD       Z0, Z12, Z12
+	VSUBPD       Z1, Z16, Z16
+	VSUBPD       Z2, Z17, Z17
+	VADDPD       Z3, Z12, Z12
+	VADDPD       Z6, Z16, Z16
+	VADDPD       Z7, Z17, Z17
+	VMULPD       (AX)(R10*1), Z0, Z3
+	VMULPD       (AX)(R13*1), Z1, Z4
+	VMULPD       (AX)(BP*1), Z2, Z5
+	VBROADCASTSD constants<>+8(SB), Z6
+	VANDPD       Z3, Z6, Z7
+	VANDPD       Z4, Z6, Z8
+	VANDPD       Z5, Z6, Z9
+	VBROADCASTSD constants<>+16(SB), Z6
+	VCMPPD       $0x16, Z6, Z7, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z6, Z8, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VCMPPD       $0x16, Z6, Z9, K1
+	KORTESTB     K1, K1
+	JNE          alone225
+	VBROADCASTSD constants<>+352(SB), Z6
+	VXORPD       Z3, Z6, Z7
+	VXORPD       Z4, Z6, Z8
+	VXORPD       Z5, Z6, Z9
+	VFMADD231PD  (AX)(R10*1), Z0, Z7
+	VFMADD231PD  (AX)(R13*1), Z1, Z8
+	VFMADD231PD  (AX)(BP*1), Z2, Z9
+	VFMADD231PD  (AX)(R10*1), Z12, Z7
+	VFMADD231PD  (AX)(R13*1), Z16, Z8
+	VFMADD231PD  (AX)(BP*1), Z17, Z9
+	VBROADCASTSD constants<>+24(SB), Z0
+	VMULPD       Z0, Z3, Z1
+	VMULPD       Z0, Z4, Z2
+	VMULPD       Z0, Z5, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z1, Z1
+	VADDPD       Z0, Z2, Z2
+	VADDPD       Z0, Z6, Z6
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z1, Z10
+	VSUBPD       Z0, Z2, Z11
+	VSUBPD       Z0, Z6, Z12
+	VBROADCASTSD constants<>+40(SB), Z0
+	VFNMADD231PD Z0, Z10, Z3
+	VFNMADD231PD Z0, Z11, Z4
+	VFNMADD231PD Z0, Z12, Z5
+	VBROADCASTSD constants<>+48(SB), Z0
+	VFNMADD231PD Z0, Z10, Z7
+	VFNMADD231PD Z0, Z11, Z8
+	VFNMADD231PD Z0, Z12, Z9
+	VADDPD       Z7, Z3, Z0
+	VADDPD       Z8, Z4, Z10
+	VADDPD       Z9, Z5, Z11
+	VBROADCASTSD constants<>+64(SB), Z12
+	VBROADCASTSD constants<>+56(SB), Z13
+	VBROADCASTSD constants<>+56(SB), Z14
+	VBROADCASTSD constants<>+56(SB), Z15
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+72(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+80(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+88(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+96(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+104(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+112(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+120(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+128(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+136(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VBROADCASTSD constants<>+144(SB), Z12
+	VFMADD213PD  Z12, Z0, Z13
+	VFMADD213PD  Z12, Z10, Z14
+	VFMADD213PD  Z12, Z11, Z15
+	VMULPD       Z0, Z0, Z0
+	VMULPD       Z10, Z10, Z10
+	VMULPD       Z11, Z11, Z11
+	VFMADD231PD  Z13, Z0, Z7
+	VFMADD231PD  Z14, Z10, Z8
+	VFMADD231PD  Z15, Z11, Z9
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z3, Z0, Z10
+	VADDPD       Z4, Z0, Z11
+	VADDPD       Z5, Z0, Z12
+	VBROADCASTSD constants<>+152(SB), Z0
+	VSUBPD       Z10, Z0, Z13
+	VSUBPD       Z11, Z0, Z14
+	VSUBPD       Z12, Z0, Z15
+	VADDPD       Z3, Z13, Z13
+	VADDPD       Z4, Z14, Z14
+	VADDPD       Z5, Z15, Z15
+	VADDPD       Z7, Z13, Z13
+	VADDPD       Z8, Z14, Z14
+	VADDPD       Z9, Z15, Z15
+	VADDPD       Z13, Z10, Z10
+	VADDPD       Z14, Z11, Z11
+	VADDPD       Z15, Z12, Z12
+	VPSLLQ       $0x34, Z1, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VPSLLQ       $0x34, Z6, Z6
+	VPADDQ       Z1, Z10, Z10
+	VPADDQ       Z2, Z11, Z11
+	VPADDQ       Z6, Z12, Z12
+	VBROADCASTSD constants<>+440(SB), Z0
+	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(R12*1), Z0, Z2
+	VPADDQ       (AX)(R15*1), Z0, Z3
+	VBROADCASTSD constants<>+352(SB), Z0
+	VXORPD       (AX)(R9*1), Z0, Z4
+	VXORPD       (AX)(R12*1), Z0, Z5
+	VXORPD       (AX)(R15*1), Z0, Z6
+	VANDPD       Z4, Z1, Z1
+	VANDPD       Z5, Z2, Z2
+	VANDPD       Z6, Z3, Z3
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      (AX)(R9*1), K1, Z10
+	VPMOVQ2M     Z2, K1
+	VMOVUPD      (AX)(R12*1), K1, Z11
+	VPMOVQ2M     Z3, K1
+	VMOVUPD      (AX)(R15*1), K1, Z12
+	VMOVUPD      Z10, (AX)(R8*1)
+	VMOVUPD      Z11, (AX)(R11*1)
+	VMOVUPD      Z12, (AX)(R14*1)
+	ADDQ         $0x60, BX
+	CMPL         (BX), $0x16
+	JEQ          run195
+	JMP          choose
+
+alone225:
+	MOVL         4(BX), R8
+	MOVL         8(BX), R9
+	MOVL         12(BX), R10
+	VMOVUPD      (AX)(R10*1), Z0
+	VBROADCASTSD constants<>+216(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	VANDPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+160(SB), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+440(SB), Z0
+	VPADDQ       (AX)(R9*1), Z0, Z1
+	VBROADCASTSD constants<>+352(SB), Z0
+	VXORPD       (AX)(R9*1), Z0, Z2
+	VANDPD       Z2, Z1, Z1
+	VMOVUPD      (AX)(R9*1), Z0
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      (AX)(R10*1), K1, Z0
+	VBROADCASTSD constants<>+160(SB), Z1
+	VCMPPD       $0x16, Z0, Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+168(SB), Z1
+	VCMPPD       $0x16, Z1, Z0, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+176(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD constants<>+184(SB), Z1
+	VANDPD       Z1, Z0, Z2
+	VBROADCASTSD constants<>+192(SB), Z1
+	VPADDQ       Z1, Z2, Z2
+	VPSRLQ       $0x34, Z0, Z0
+	VBROADCASTSD constants<>+200(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VBROADCASTSD constants<>+208(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD constants<>+152(SB), Z1
+	VSUBPD       Z1, Z2, Z2
+	VBROADCASTSD constants<>+216(SB), Z1
+	VADDPD       Z2, Z1, Z3
+	VDIVPD       Z3, Z2, Z1
+	VBROADCASTSD constants<>+216(SB), Z4
+	VMOVAPD      Z2, Z5
+	VFNMADD231PD Z1, Z4, Z5
+	VFNMADD231PD Z2, Z1, Z5
+	VDIVPD       Z3, Z5, Z5
+	VBROADCASTSD constants<>+40(SB), Z2
+	VMULPD       Z2, Z0, Z3
+	VADDPD       Z1, Z1, Z2
+	VADDPD       Z2, Z3, Z4
+	VSUBPD       Z4, Z3, Z3
+	VADDPD       Z2, Z3, Z3
+	VBROADCASTSD constants<>+48(SB), Z2
+	VFMADD231PD  Z2, Z0, Z3
+	VBROADCASTSD constants<>+216(SB), Z0
+	VFMADD231PD  Z5, Z0, Z3
+	VMULPD       Z1, Z1, Z0
+	VMULPD       Z0, Z1, Z1
+	VBROADCASTSD constants<>+232(SB), Z2
+	VBROADCASTSD constants<>+224(SB), Z5
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+240(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+248(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+256(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+264(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+272(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+280(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+288(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+296(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VBROADCASTSD constants<>+304(SB), Z2
+	VFMADD213PD  Z2, Z0, Z5
+	VFMADD231PD  Z5, Z1, Z3
+	VADDPD       Z3, Z4, Z0
+	VSUBPD       Z0, Z4, Z4
+	VADDPD       Z3, Z4, Z4
+	VMULPD       (AX)(R10*1), Z0, Z1
+	VBROADCASTSD constants<>+8(SB), Z2
+	VANDPD       Z1, Z2, Z3
+	VBROADCASTSD constants<>+16(SB), Z2
+	VCMPPD       $0x16, Z2, Z3, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	VBROADCASTSD constants<>+352(SB), Z2
+	VXORPD       Z1, Z2, Z3
+	VFMADD231PD  (AX)(R10*1), Z0, Z3
+	VFMADD231PD  (AX)(R10*1), Z4, Z3
+	VBROADCASTSD constants<>+24(SB), Z0
+	VMULPD       Z0, Z1, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VADDPD       Z0, Z2, Z2
+	VBROADCASTSD constants<>+32(SB), Z0
+	VSUBPD       Z0, Z2, Z4
+	VBROADCASTSD constants<>+40(SB), Z0
+	VFNMADD231PD Z0, Z4, Z1
+	VBROADCASTSD constants<>+48(SB), Z0
+	VFNMADD231PD Z0, Z4, Z3
+	VADDPD       Z3, Z1, Z0
+	VBROADCASTSD constants<>+64(SB), Z4
+	VBROADCASTSD constants<>+56(SB), Z5
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+72(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+80(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+88(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+96(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+104(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+112(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+120(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+128(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+136(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VBROADCASTSD constants<>+144(SB), Z4
+	VFMADD213PD  Z4, Z0, Z5
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z5, Z0, Z3
+	VBROADCASTSD constants<>+152(SB), Z0
+	VADDPD       Z1, Z0, Z4
+	VBROADCASTSD constants<>+152(SB), Z0
+	VSUBPD       Z4, Z0, Z5
+	VADDPD       Z1, Z5, Z5
+	VADDPD       Z3, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	VPSLLQ       $0x34, Z2, Z2
+	VPADDQ       Z2, Z4, Z4
+	VBROADCASTSD constants<>+440(SB), Z0
+	VPADDQ       (AX)(R9*1), Z0, Z1
+	VBROADCASTSD constants<>+352(SB), Z0
+	VXORPD       (AX)(R9*1), Z0, Z2
+	VANDPD       Z2, Z1, Z1
+	VPMOVQ2M     Z1, K1
+	VMOVUPD      (AX)(R9*1), K1, Z4
+	VMOVUPD      Z4, (AX)(R8*1)
+	ADDQ         $0x20, BX
+	CMPL         (BX), $0x16
+	JEQ          run195
+	JMP          choose
+
+run196:
+	MOVQ DX, BX
+	INCQ SI
+	CMPQ SI, DI
 	JLT  step
 
 stop:
-	MOVQ CX, ret+64(FP)
-	VZEROUPPER
-	RET
-
-// func sinAVX512(dst *byte, src *byte, constants []byte) bool
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·sinAVX512(SB), $0-41
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         constants_base+16(FP), DX
-	XORB         BL, BL
-	VMOVUPD      (DX), Z0
-	VANDNPD      (CX), Z0, Z0
-	VCMPPD       $0x16, 320(DX), Z0, K1
-	KORTESTB     K1, K1
-	JNE          end
-	VCMPPD       $0x00, (DX), Z0, K1
-	KORTESTB     K1, K1
-	JNE          end
-	VMOVUPD      (CX), Z0
-	VMULPD       384(DX), Z0, Z1
-	VADDPD       64(DX), Z1, Z1
-	VMOVUPD      64(DX), Z2
-	VSUBPD       Z1, Z2, Z2
-	VFMADD231PD  448(DX), Z2, Z0
-	VMULPD       512(DX), Z2, Z7
-	VMOVUPD      Z7, Z8
-	VFMSUB231PD  512(DX), Z2, Z8
-	VFMADD231PD  576(DX), Z2, Z8
-	VADDPD       Z7, Z0, Z9
-	VSUBPD       Z0, Z9, Z5
-	VSUBPD       Z5, Z9, Z6
-	VSUBPD       Z6, Z0, Z6
-	VSUBPD       Z5, Z7, Z5
-	VADDPD       Z5, Z6, Z7
-	VADDPD       Z8, Z7, Z7
-	VADDPD       Z7, Z9, Z3
-	VSUBPD       Z9, Z3, Z5
-	VSUBPD       Z5, Z3, Z6
-	VSUBPD       Z6, Z9, Z6
-	VSUBPD       Z5, Z7, Z5
-	VADDPD       Z5, Z6, Z4
-	VMULPD       Z3, Z3, Z7
-	VXORPD       (DX), Z7, Z8
-	VMULPD       192(DX), Z7, Z9
-	VMOVUPD      640(DX), Z5
-	VFMADD213PD  704(DX), Z8, Z5
-	VFMADD213PD  768(DX), Z8, Z5
-	VFMADD213PD  832(DX), Z8, Z5
-	VFMADD213PD  896(DX), Z8, Z5
-	VFMADD213PD  960(DX), Z8, Z5
-	VFMADD213PD  1024(DX), Z8, Z5
-	VFMADD213PD  1088(DX), Z8, Z5
-	VFMADD213PD  1152(DX), Z8, Z5
-	VMULPD       Z3, Z8, Z6
-	VMOVUPD      Z4, Z0
-	VFNMADD231PD Z9, Z4, Z0
-	VFMADD231PD  Z6, Z5, Z0
-	VADDPD       Z0, Z3, Z0
-	VMOVUPD      128(DX), Z11
-	VSUBPD       Z9, Z11, Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z9, Z11, Z11
-	VMOVUPD      Z8, Z6
-	VFMADD231PD  Z3, Z3, Z6
-	VFNMADD231PD 192(DX), Z6, Z11
-	VFNMADD231PD Z3, Z4, Z11
-	VMOVUPD      1216(DX), Z5
-	VFMADD213PD  1280(DX), Z8, Z5
-	VFMADD213PD  1344(DX), Z8, Z5
-	VFMADD213PD  1408(DX), Z8, Z5
-	VFMADD213PD  1472(DX), Z8, Z5
-	VFMADD213PD  1536(DX), Z8, Z5
-	VFMADD213PD  1600(DX), Z8, Z5
-	VFMADD213PD  1664(DX), Z8, Z5
-	VMULPD       Z7, Z7, Z6
-	VFMADD231PD  Z6, Z5, Z11
-	VADDPD       Z11, Z10, Z11
-	VPADDQ       256(DX), Z1, Z1
-	VPSLLQ       $0x3f, Z1, Z5
-	VPMOVQ2M     Z5, K1
-	VMOVUPD      Z11, K1, Z0
-	VPSLLQ       $0x3e, Z1, Z1
-	VANDPD       (DX), Z1, Z1
-	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (AX)
-	INCB         BL
-
-end:
-	MOVB BL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func expAVX512(dst *byte, src *byte, constants []byte) bool
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·expAVX512(SB), $0-41
-	MOVQ        dst+0(FP), AX
-	MOVQ        src+8(FP), CX
-	MOVQ        constants_base+16(FP), DX
-	XORB        BL, BL
-	VMOVUPD     (DX), Z0
-	VANDNPD     (CX), Z0, Z0
-	VCMPPD      $0x16, 320(DX), Z0, K1
-	KORTESTB    K1, K1
-	JNE         end
-	VCMPPD      $0x00, (DX), Z0, K1
-	KORTESTB    K1, K1
-	JNE         end
-	VMOVUPD     (CX), Z0
-	VMULPD      384(DX), Z0, Z1
-	VADDPD      64(DX), Z1, Z1
-	VMOVUPD     64(DX), Z2
-	VSUBPD      Z1, Z2, Z2
-	VFMADD231PD 448(DX), Z2, Z0
-	VMULPD      512(DX), Z2, Z3
-	VADDPD      Z3, Z0, Z4
-	VMOVUPD     576(DX), Z5
-	VFMADD213PD 640(DX), Z4, Z5
-	VFMADD213PD 704(DX), Z4, Z5
-	VFMADD213PD 768(DX), Z4, Z5
-	VFMADD213PD 832(DX), Z4, Z5
-	VFMADD213PD 896(DX), Z4, Z5
-	VFMADD213PD 960(DX), Z4, Z5
-	VFMADD213PD 1024(DX), Z4, Z5
-	VFMADD213PD 1088(DX), Z4, Z5
-	VFMADD213PD 1152(DX), Z4, Z5
-	VFMADD213PD 1216(DX), Z4, Z5
-	VFMADD213PD 1280(DX), Z4, Z5
-	VMULPD      Z4, Z4, Z4
-	VFMADD231PD Z4, Z5, Z3
-	VMOVUPD     128(DX), Z5
-	VADDPD      Z0, Z5, Z4
-	VSUBPD      Z4, Z5, Z5
-	VADDPD      Z0, Z5, Z5
-	VADDPD      Z3, Z5, Z5
-	VADDPD      Z5, Z4, Z0
-	VPSLLQ      $0x34, Z1, Z1
-	VPADDQ      Z1, Z0, Z0
-	VMOVUPD     Z0, (AX)
-	INCB        BL
-
-end:
-	MOVB BL, ret+40(FP)
+	SUBQ DX, BX
+	SHRQ $0x05, BX
+	MOVQ SI, step+72(FP)
+	MOVQ BX, entry+80(FP)
 	VZEROUPPER
 	RET
 
@@ -10195,7 +11016,7 @@ TEXT ·decayScalar(SB), $0-72
 
 group:
 	CMPQ   BX, $0x06
-	JLT    other544
+	JLT    other226
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -10222,10 +11043,10 @@ group:
 	VMOVSD 320(DX), X11
 	XORQ   R12, R12
 
-loop545:
+loop227:
 	XORQ R13, R13
 
-loop546:
+loop228:
 	VMOVSD      (SI)(R13*1), X12
 	VFMADD231SD X0, X6, X12
 	VADDSD      X12, X6, X6
@@ -10252,7 +11073,7 @@ loop546:
 	VMOVSD      X12, (R11)(R13*1)
 	ADDQ        $0x00000040, R13
 	CMPQ        R13, $0x00000400
-	JNE         loop546
+	JNE         loop228
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
@@ -10261,7 +11082,7 @@ loop546:
 	ADDQ        $0x08, R11
 	ADDQ        $0x00000001, R12
 	CMPQ        R12, $0x00000008
-	JNE         loop545
+	JNE         loop227
 	VMOVSD      X6, (DX)
 	VMOVSD      X7, 64(DX)
 	VMOVSD      X8, 128(DX)
@@ -10273,9 +11094,9 @@ loop546:
 	SUBQ        $0x06, BX
 	JMP         group
 
-other544:
+other226:
 	CMPQ   BX, $0x04
-	JLT    other547
+	JLT    other229
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -10294,10 +11115,10 @@ other544:
 	VMOVSD 192(DX), X7
 	XORQ   R10, R10
 
-loop548:
+loop230:
 	XORQ R11, R11
 
-loop549:
+loop231:
 	VMOVSD      (SI)(R11*1), X8
 	VFMADD231SD X0, X4, X8
 	VADDSD      X8, X4, X4
@@ -10316,14 +11137,14 @@ loop549:
 	VMOVSD      X8, (R9)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, $0x00000400
-	JNE         loop549
+	JNE         loop231
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x08, R9
 	ADDQ        $0x00000001, R10
 	CMPQ        R10, $0x00000008
-	JNE         loop548
+	JNE         loop230
 	VMOVSD      X4, (DX)
 	VMOVSD      X5, 64(DX)
 	VMOVSD      X6, 128(DX)
@@ -10333,9 +11154,9 @@ loop549:
 	SUBQ        $0x04, BX
 	JMP         group
 
-other547:
+other229:
 	CMPQ   BX, $0x03
-	JLT    other550
+	JLT    other232
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -10350,10 +11171,10 @@ other547:
 	VMOVSD 128(DX), X5
 	XORQ   R9, R9
 
-loop551:
+loop233:
 	XORQ R10, R10
 
-loop552:
+loop234:
 	VMOVSD      (SI)(R10*1), X6
 	VFMADD231SD X0, X3, X6
 	VADDSD      X6, X3, X3
@@ -10368,13 +11189,13 @@ loop552:
 	VMOVSD      X6, (R8)(R10*1)
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, $0x00000400
-	JNE         loop552
+	JNE         loop234
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, $0x00000008
-	JNE         loop551
+	JNE         loop233
 	VMOVSD      X3, (DX)
 	VMOVSD      X4, 64(DX)
 	VMOVSD      X5, 128(DX)
@@ -10383,9 +11204,9 @@ loop552:
 	SUBQ        $0x03, BX
 	JMP         group
 
-other550:
+other232:
 	CMPQ   BX, $0x02
-	JLT    other553
+	JLT    other235
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
@@ -10396,10 +11217,10 @@ other550:
 	VMOVSD 64(DX), X3
 	XORQ   R8, R8
 
-loop554:
+loop236:
 	XORQ R9, R9
 
-loop555:
+loop237:
 	VMOVSD      (SI)(R9*1), X4
 	VFMADD231SD X0, X2, X4
 	VADDSD      X4, X2, X2
@@ -10410,12 +11231,12 @@ loop555:
 	VMOVSD      X4, (DI)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, $0x00000400
-	JNE         loop555
+	JNE         loop237
 	ADDQ        $0x08, SI
 	ADDQ        $0x08, DI
 	ADDQ        $0x00000001, R8
 	CMPQ        R8, $0x00000008
-	JNE         loop554
+	JNE         loop236
 	VMOVSD      X2, (DX)
 	VMOVSD      X3, 64(DX)
 	ADDQ        $0x00000020, CX
@@ -10423,37 +11244,37 @@ loop555:
 	SUBQ        $0x02, BX
 	JMP         group
 
-other553:
+other235:
 	CMPQ   BX, $0x01
-	JLT    other556
+	JLT    other238
 	IMUL3Q $0x00000440, (CX), SI
 	ADDQ   AX, SI
 	VMOVSD 8(CX), X0
 	VMOVSD (DX), X1
 	XORQ   DI, DI
 
-loop557:
+loop239:
 	XORQ R8, R8
 
-loop558:
+loop240:
 	VMOVSD      (SI)(R8*1), X2
 	VFMADD231SD X0, X1, X2
 	VADDSD      X2, X1, X1
 	VMOVSD      X2, (SI)(R8*1)
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, $0x00000400
-	JNE         loop558
+	JNE         loop240
 	ADDQ        $0x08, SI
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, $0x00000008
-	JNE         loop557
+	JNE         loop239
 	VMOVSD      X1, (DX)
 	ADDQ        $0x00000010, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x01, BX
 	JMP         group
 
-other556:
+other238:
 	VZEROUPPER
 	RET
 
@@ -10469,7 +11290,7 @@ TEXT ·recurScalar(SB), $0-56
 	ADDQ   CX, DX
 	XORQ   BX, BX
 
-loop559:
+loop241:
 	MOVQ CX, SI
 
 destinations:
@@ -10545,6 +11366,6 @@ store:
 	ADDQ   $0x40, AX
 	ADDQ   $0x00000001, BX
 	CMPQ   BX, $0x00000010
-	JNE    loop559
+	JNE    loop241
 	VZEROUPPER
 	RET

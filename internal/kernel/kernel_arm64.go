@@ -13,9 +13,7 @@ func init() {
 		RecurLane:   recurScalar,
 		Norms:       normsNEON,
 		Drop:        dropNEON,
-		Execute:     executeNEON,
-		sin:         sinNEON,
-		exp:         expNEON,
+		execute:     executeNEON,
 		normals:     normalsNEON,
 		products:    productsNEON,
 
@@ -32,8 +30,6 @@ func combineNEON(tile []Row, terms []Term)
 func recurNEON(tile []Row, terms []Term)
 func normsNEON(rows []Row, norms *Row, limit float64, over *Mask)
 func dropNEON(rows []Row, norms *Row, limit float64, over *Mask)
-func executeNEON(tile []Row, code Code, from, to int) int
-func sinNEON(dst, src *Vec, constants []Vec) bool
-func expNEON(dst, src *Vec, constants []Vec) bool
+func executeNEON(tile []Row, code Code, first, from, to int) (step, entry int)
 func normalsNEON(tile []Row, draws []Draw, state *xoshiro, widths *[layers]float64, misses []uint64) int
 func productsNEON(sums []Vec, a, b []Row)

@@ -2818,1834 +2818,2773 @@ next77:
 shorter79:
 	RET
 
-TEXT ·executeNEON(SB), NOSPLIT, $0-72
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x7fffffffffffffff
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+DATA constants<>+32(SB)/8, $0x4085e00000000000
+DATA constants<>+40(SB)/8, $0x4085e00000000000
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+64(SB)/8, $0x4338000000000000
+DATA constants<>+72(SB)/8, $0x4338000000000000
+DATA constants<>+80(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+88(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+96(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+104(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+112(SB)/8, $0x3de6124613a86d09
+DATA constants<>+120(SB)/8, $0x3de6124613a86d09
+DATA constants<>+128(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+136(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+144(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+152(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+160(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+168(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+176(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+184(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+192(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+200(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+208(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+216(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+224(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+232(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+240(SB)/8, $0x3f81111111111111
+DATA constants<>+248(SB)/8, $0x3f81111111111111
+DATA constants<>+256(SB)/8, $0x3fa5555555555555
+DATA constants<>+264(SB)/8, $0x3fa5555555555555
+DATA constants<>+272(SB)/8, $0x3fc5555555555555
+DATA constants<>+280(SB)/8, $0x3fc5555555555555
+DATA constants<>+288(SB)/8, $0x3fe0000000000000
+DATA constants<>+296(SB)/8, $0x3fe0000000000000
+DATA constants<>+304(SB)/8, $0x3ff0000000000000
+DATA constants<>+312(SB)/8, $0x3ff0000000000000
+DATA constants<>+320(SB)/8, $0x0010000000000000
+DATA constants<>+328(SB)/8, $0x0010000000000000
+DATA constants<>+336(SB)/8, $0x7fefffffffffffff
+DATA constants<>+344(SB)/8, $0x7fefffffffffffff
+DATA constants<>+352(SB)/8, $0x00095f619980c433
+DATA constants<>+360(SB)/8, $0x00095f619980c433
+DATA constants<>+368(SB)/8, $0x000fffffffffffff
+DATA constants<>+376(SB)/8, $0x000fffffffffffff
+DATA constants<>+384(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+392(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+400(SB)/8, $0x4330000000000000
+DATA constants<>+408(SB)/8, $0x4330000000000000
+DATA constants<>+416(SB)/8, $0x43300000000003ff
+DATA constants<>+424(SB)/8, $0x43300000000003ff
+DATA constants<>+432(SB)/8, $0x4000000000000000
+DATA constants<>+440(SB)/8, $0x4000000000000000
+DATA constants<>+448(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+456(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+464(SB)/8, $0x3fb8618618618618
+DATA constants<>+472(SB)/8, $0x3fb8618618618618
+DATA constants<>+480(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+488(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+496(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+504(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+512(SB)/8, $0x3fc1111111111111
+DATA constants<>+520(SB)/8, $0x3fc1111111111111
+DATA constants<>+528(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+536(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+544(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+552(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+560(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+568(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+576(SB)/8, $0x3fd2492492492492
+DATA constants<>+584(SB)/8, $0x3fd2492492492492
+DATA constants<>+592(SB)/8, $0x3fd999999999999a
+DATA constants<>+600(SB)/8, $0x3fd999999999999a
+DATA constants<>+608(SB)/8, $0x3fe5555555555555
+DATA constants<>+616(SB)/8, $0x3fe5555555555555
+DATA constants<>+624(SB)/8, $0x41d0000000000000
+DATA constants<>+632(SB)/8, $0x41d0000000000000
+DATA constants<>+640(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+648(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+656(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+664(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+672(SB)/8, $0x3c91a62633145c07
+DATA constants<>+680(SB)/8, $0x3c91a62633145c07
+DATA constants<>+688(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+696(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+704(SB)/8, $0x8000000000000000
+DATA constants<>+712(SB)/8, $0x8000000000000000
+DATA constants<>+720(SB)/8, $0x3c62f49b46814157
+DATA constants<>+728(SB)/8, $0x3c62f49b46814157
+DATA constants<>+736(SB)/8, $0x3ce952c77030ad4a
+DATA constants<>+744(SB)/8, $0x3ce952c77030ad4a
+DATA constants<>+752(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+760(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+768(SB)/8, $0x3ca6827863b97d97
+DATA constants<>+776(SB)/8, $0x3ca6827863b97d97
+DATA constants<>+784(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+792(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+800(SB)/8, $0x3da93974a8c07c9d
+DATA constants<>+808(SB)/8, $0x3da93974a8c07c9d
+DATA constants<>+816(SB)/8, $0x0000000000000001
+DATA constants<>+824(SB)/8, $0x0000000000000001
+DATA constants<>+832(SB)/8, $0x7ff0000000000000
+DATA constants<>+840(SB)/8, $0x7ff0000000000000
+DATA constants<>+848(SB)/8, $0x4034000000000000
+DATA constants<>+856(SB)/8, $0x4034000000000000
+DATA constants<>+864(SB)/8, $0x3fe8000000000000
+DATA constants<>+872(SB)/8, $0x3fe8000000000000
+DATA constants<>+880(SB)/8, $0xffffffffffffffff
+DATA constants<>+888(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $896
+
+TEXT ·executeNEON(SB), NOSPLIT, $0-88
 	MOVD tile_base+0(FP), R0
-	MOVD from+48(FP), R6
-	MOVD to+56(FP), R7
-	MOVD code_base+24(FP), R8
-	MOVD code_len+32(FP), R9
-	MOVD $16, R10
-	MADD R10, R8, R9, R9
-	MOVD $0, R12
-	VDUP R12, V8.D2
+	MOVD $constants<>(SB), R3
+	MOVD code_base+24(FP), R4
+	MOVD first+48(FP), R5
+	MOVD from+56(FP), R6
+	MOVD to+64(FP), R7
+	ADD R5<<5, R4, R5
 
-step99:
-	MOVD R8, R10
+step108:
 	ADD R6<<6, R0, R1
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper100
-	CMP $3, R2
-	BGE upper101
-	CMP $1, R2
-	BGE upper102
-	B run85
+	LDPW 0(R5), (R8, R9)
 
-upper102:
-	CMP $2, R2
-	BGE upper103
-	B run86
-
-upper103:
-	B run87
-
-upper101:
-	CMP $5, R2
-	BGE upper104
-	CMP $4, R2
-	BGE upper105
-	B run88
-
-upper105:
-	B run89
-
-upper104:
-	CMP $6, R2
-	BGE upper106
-	B run90
-
-upper106:
-	B run91
-
-upper100:
-	CMP $10, R2
-	BGE upper107
-	CMP $8, R2
-	BGE upper108
-	B run92
-
-upper108:
-	CMP $9, R2
-	BGE upper109
-	B run93
-
-upper109:
-	B run94
-
-upper107:
-	CMP $12, R2
+choose109:
+	CMP $12, R8
 	BGE upper110
-	CMP $11, R2
+	CMP $6, R8
 	BGE upper111
-	B run95
-
-upper111:
-	B run96
-
-upper110:
-	CMP $13, R2
+	CMP $3, R8
 	BGE upper112
-	B run97
-
-upper112:
-	B run98
-
-run85:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R5, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run85
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
+	CMP $1, R8
 	BGE upper113
-	CMP $3, R2
-	BGE upper114
-	CMP $1, R2
-	BGE upper115
-	B run85
-
-upper115:
-	CMP $2, R2
-	BGE upper116
-	B run86
-
-upper116:
-	B run87
-
-upper114:
-	CMP $5, R2
-	BGE upper117
-	CMP $4, R2
-	BGE upper118
-	B run88
-
-upper118:
-	B run89
-
-upper117:
-	CMP $6, R2
-	BGE upper119
-	B run90
-
-upper119:
-	B run91
+	B run84
 
 upper113:
-	CMP $10, R2
-	BGE upper120
-	CMP $8, R2
-	BGE upper121
+	CMP $2, R8
+	BGE upper114
+	B run85
+
+upper114:
+	B run86
+
+upper112:
+	CMP $4, R8
+	BGE upper115
+	B run87
+
+upper115:
+	CMP $5, R8
+	BGE upper116
+	B run88
+
+upper116:
+	B run89
+
+upper111:
+	CMP $9, R8
+	BGE upper117
+	CMP $7, R8
+	BGE upper118
+	B run90
+
+upper118:
+	CMP $8, R8
+	BGE upper119
+	B run91
+
+upper119:
 	B run92
 
-upper121:
-	CMP $9, R2
-	BGE upper122
+upper117:
+	CMP $10, R8
+	BGE upper120
 	B run93
 
-upper122:
+upper120:
+	CMP $11, R8
+	BGE upper121
 	B run94
 
-upper120:
-	CMP $12, R2
-	BGE upper123
-	CMP $11, R2
-	BGE upper124
+upper121:
 	B run95
 
-upper124:
+upper110:
+	CMP $18, R8
+	BGE upper122
+	CMP $15, R8
+	BGE upper123
+	CMP $13, R8
+	BGE upper124
 	B run96
 
-upper123:
-	CMP $13, R2
+upper124:
+	CMP $14, R8
 	BGE upper125
 	B run97
 
 upper125:
 	B run98
 
-run86:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run86
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
+upper123:
+	CMP $16, R8
 	BGE upper126
-	CMP $3, R2
-	BGE upper127
-	CMP $1, R2
-	BGE upper128
-	B run85
-
-upper128:
-	CMP $2, R2
-	BGE upper129
-	B run86
-
-upper129:
-	B run87
-
-upper127:
-	CMP $5, R2
-	BGE upper130
-	CMP $4, R2
-	BGE upper131
-	B run88
-
-upper131:
-	B run89
-
-upper130:
-	CMP $6, R2
-	BGE upper132
-	B run90
-
-upper132:
-	B run91
+	B run99
 
 upper126:
-	CMP $10, R2
-	BGE upper133
-	CMP $8, R2
-	BGE upper134
-	B run92
+	CMP $17, R8
+	BGE upper127
+	B run100
 
-upper134:
-	CMP $9, R2
-	BGE upper135
-	B run93
+upper127:
+	B run101
 
-upper135:
-	B run94
+upper122:
+	CMP $21, R8
+	BGE upper128
+	CMP $19, R8
+	BGE upper129
+	B run102
 
-upper133:
-	CMP $12, R2
-	BGE upper136
-	CMP $11, R2
-	BGE upper137
-	B run95
+upper129:
+	CMP $20, R8
+	BGE upper130
+	B run103
 
-upper137:
-	B run96
+upper130:
+	B run104
 
-upper136:
-	CMP $13, R2
-	BGE upper138
-	B run97
+upper128:
+	CMP $22, R8
+	BGE upper131
+	B run105
 
-upper138:
-	B run98
+upper131:
+	CMP $23, R8
+	BGE upper132
+	B run106
+
+upper132:
+	B run107
+
+run84:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R9, R1, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R1, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD R9, R0, R2
+	FMOVQ 1024(R2), F4
+	FMOVQ 1040(R2), F5
+	FMOVQ 1056(R2), F6
+	FMOVQ 1072(R2), F7
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FMOVQ F0, 1024(R2)
+	FMOVQ F1, 1040(R2)
+	FMOVQ F2, 1056(R2)
+	FMOVQ F3, 1072(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $0, R8
+	BEQ run84
+	B choose109
+
+run85:
+	LDPW 8(R5), (R10, R11)
+	LDPW 16(R5), (R12, R13)
+	LDPW 24(R5), (R14, R15)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R12, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	ADD R13, R0, R2
+	FLDPQ 0(R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R14, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R9, R1, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R1, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD R9, R0, R2
+	FMOVQ 1024(R2), F4
+	FMOVQ 1040(R2), F5
+	FMOVQ 1056(R2), F6
+	FMOVQ 1072(R2), F7
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FMOVQ F0, 1024(R2)
+	FMOVQ F1, 1040(R2)
+	FMOVQ F2, 1056(R2)
+	FMOVQ F3, 1072(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $1, R8
+	BEQ run85
+	B choose109
+
+run86:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R1, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R9, R1, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD R9, R0, R2
+	FMOVQ 1024(R2), F4
+	FMOVQ 1040(R2), F5
+	FMOVQ 1056(R2), F6
+	FMOVQ 1072(R2), F7
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FMOVQ F0, 1024(R2)
+	FMOVQ F1, 1040(R2)
+	FMOVQ F2, 1056(R2)
+	FMOVQ F3, 1072(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $2, R8
+	BEQ run86
+	B choose109
 
 run87:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	LDPW 8(R5), (R10, R11)
+	LDPW 16(R5), (R12, R13)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R1, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R12, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	ADD R13, R0, R2
+	FLDPQ 0(R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run87
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper139
-	CMP $3, R2
-	BGE upper140
-	CMP $1, R2
-	BGE upper141
-	B run85
-
-upper141:
-	CMP $2, R2
-	BGE upper142
-	B run86
-
-upper142:
-	B run87
-
-upper140:
-	CMP $5, R2
-	BGE upper143
-	CMP $4, R2
-	BGE upper144
-	B run88
-
-upper144:
-	B run89
-
-upper143:
-	CMP $6, R2
-	BGE upper145
-	B run90
-
-upper145:
-	B run91
-
-upper139:
-	CMP $10, R2
-	BGE upper146
-	CMP $8, R2
-	BGE upper147
-	B run92
-
-upper147:
-	CMP $9, R2
-	BGE upper148
-	B run93
-
-upper148:
-	B run94
-
-upper146:
-	CMP $12, R2
-	BGE upper149
-	CMP $11, R2
-	BGE upper150
-	B run95
-
-upper150:
-	B run96
-
-upper149:
-	CMP $13, R2
-	BGE upper151
-	B run97
-
-upper151:
-	B run98
+	ADD R9, R1, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD R9, R0, R2
+	FMOVQ 1024(R2), F4
+	FMOVQ 1040(R2), F5
+	FMOVQ 1056(R2), F6
+	FMOVQ 1072(R2), F7
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FMOVQ F0, 1024(R2)
+	FMOVQ F1, 1040(R2)
+	FMOVQ F2, 1056(R2)
+	FMOVQ F3, 1072(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $3, R8
+	BEQ run87
+	B choose109
 
 run88:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R5, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run88
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper152
-	CMP $3, R2
-	BGE upper153
-	CMP $1, R2
-	BGE upper154
-	B run85
-
-upper154:
-	CMP $2, R2
-	BGE upper155
-	B run86
-
-upper155:
-	B run87
-
-upper153:
-	CMP $5, R2
-	BGE upper156
-	CMP $4, R2
-	BGE upper157
-	B run88
-
-upper157:
-	B run89
-
-upper156:
-	CMP $6, R2
-	BGE upper158
-	B run90
-
-upper158:
-	B run91
-
-upper152:
-	CMP $10, R2
-	BGE upper159
-	CMP $8, R2
-	BGE upper160
-	B run92
-
-upper160:
-	CMP $9, R2
-	BGE upper161
-	B run93
-
-upper161:
-	B run94
-
-upper159:
-	CMP $12, R2
-	BGE upper162
-	CMP $11, R2
-	BGE upper163
-	B run95
-
-upper163:
-	B run96
-
-upper162:
-	CMP $13, R2
-	BGE upper164
-	B run97
-
-upper164:
-	B run98
+	ADD R9, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
+	FMOVQ 0(R3), F0
+	WORD $0x6e60e481 // fcmge v1.2d, v4.2d, v0.2d
+	WORD $0x6e60e4a2 // fcmge v2.2d, v5.2d, v0.2d
+	WORD $0x6e60e4c3 // fcmge v3.2d, v6.2d, v0.2d
+	WORD $0x6e60e4e8 // fcmge v8.2d, v7.2d, v0.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	ADD R9, R0, R2
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $4, R8
+	BEQ run88
+	B choose109
 
 run89:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R2, R1, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R2, R1, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD R5, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run89
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper165
-	CMP $3, R2
-	BGE upper166
-	CMP $1, R2
-	BGE upper167
-	B run85
-
-upper167:
-	CMP $2, R2
-	BGE upper168
-	B run86
-
-upper168:
-	B run87
-
-upper166:
-	CMP $5, R2
-	BGE upper169
-	CMP $4, R2
-	BGE upper170
-	B run88
-
-upper170:
-	B run89
-
-upper169:
-	CMP $6, R2
-	BGE upper171
-	B run90
-
-upper171:
-	B run91
-
-upper165:
-	CMP $10, R2
-	BGE upper172
-	CMP $8, R2
-	BGE upper173
-	B run92
-
-upper173:
-	CMP $9, R2
-	BGE upper174
-	B run93
-
-upper174:
-	B run94
-
-upper172:
-	CMP $12, R2
-	BGE upper175
-	CMP $11, R2
-	BGE upper176
-	B run95
-
-upper176:
-	B run96
-
-upper175:
-	CMP $13, R2
-	BGE upper177
-	B run97
-
-upper177:
-	B run98
+	LDPW 8(R5), (R10, R11)
+	FMOVQ 16(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F0, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e61e408 // fcmge v8.2d, v0.2d, v1.2d
+	WORD $0x6e62e4a9 // fcmge v9.2d, v5.2d, v2.2d
+	WORD $0x6e63e4ca // fcmge v10.2d, v6.2d, v3.2d
+	WORD $0x6e64e4eb // fcmge v11.2d, v7.2d, v4.2d
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	VMOV V8.D[0], R16
+	VMOV V8.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $5, R8
+	BEQ run89
+	B choose109
 
 run90:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R1, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	LDPW 8(R5), (R10, R11)
+	LDPW 16(R5), (R12, R13)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R5, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	ADD R12, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run90
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper178
-	CMP $3, R2
-	BGE upper179
-	CMP $1, R2
-	BGE upper180
-	B run85
-
-upper180:
-	CMP $2, R2
-	BGE upper181
-	B run86
-
-upper181:
-	B run87
-
-upper179:
-	CMP $5, R2
-	BGE upper182
-	CMP $4, R2
-	BGE upper183
-	B run88
-
-upper183:
-	B run89
-
-upper182:
-	CMP $6, R2
-	BGE upper184
-	B run90
-
-upper184:
-	B run91
-
-upper178:
-	CMP $10, R2
-	BGE upper185
-	CMP $8, R2
-	BGE upper186
-	B run92
-
-upper186:
-	CMP $9, R2
-	BGE upper187
-	B run93
-
-upper187:
-	B run94
-
-upper185:
-	CMP $12, R2
-	BGE upper188
-	CMP $11, R2
-	BGE upper189
-	B run95
-
-upper189:
-	B run96
-
-upper188:
-	CMP $13, R2
-	BGE upper190
-	B run97
-
-upper190:
-	B run98
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $6, R8
+	BEQ run90
+	B choose109
 
 run91:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	LDPW 8(R5), (R10, R11)
+	LDPW 16(R5), (R12, R13)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R1, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R2, R1, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD R5, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	ADD R12, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run91
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper191
-	CMP $3, R2
-	BGE upper192
-	CMP $1, R2
-	BGE upper193
-	B run85
-
-upper193:
-	CMP $2, R2
-	BGE upper194
-	B run86
-
-upper194:
-	B run87
-
-upper192:
-	CMP $5, R2
-	BGE upper195
-	CMP $4, R2
-	BGE upper196
-	B run88
-
-upper196:
-	B run89
-
-upper195:
-	CMP $6, R2
-	BGE upper197
-	B run90
-
-upper197:
-	B run91
-
-upper191:
-	CMP $10, R2
-	BGE upper198
-	CMP $8, R2
-	BGE upper199
-	B run92
-
-upper199:
-	CMP $9, R2
-	BGE upper200
-	B run93
-
-upper200:
-	B run94
-
-upper198:
-	CMP $12, R2
-	BGE upper201
-	CMP $11, R2
-	BGE upper202
-	B run95
-
-upper202:
-	B run96
-
-upper201:
-	CMP $13, R2
-	BGE upper203
-	B run97
-
-upper203:
-	B run98
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $7, R8
+	BEQ run91
+	B choose109
 
 run92:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	WORD $0x6e68e400 // fcmge v0.2d, v0.2d, v8.2d
-	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
-	WORD $0x6e68e442 // fcmge v2.2d, v2.2d, v8.2d
-	WORD $0x6e68e463 // fcmge v3.2d, v3.2d, v8.2d
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	VMOV V0.D[0], R13
-	VMOV V0.D[1], R14
-	TST R13, R14
-	BEQ stop84
-	ADD $16, R10
-	CMP R11, R10
-	BNE run92
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper204
-	CMP $3, R2
-	BGE upper205
-	CMP $1, R2
-	BGE upper206
-	B run85
-
-upper206:
-	CMP $2, R2
-	BGE upper207
-	B run86
-
-upper207:
-	B run87
-
-upper205:
-	CMP $5, R2
-	BGE upper208
-	CMP $4, R2
-	BGE upper209
-	B run88
-
-upper209:
-	B run89
-
-upper208:
-	CMP $6, R2
-	BGE upper210
-	B run90
-
-upper210:
-	B run91
-
-upper204:
-	CMP $10, R2
-	BGE upper211
-	CMP $8, R2
-	BGE upper212
-	B run92
-
-upper212:
-	CMP $9, R2
-	BGE upper213
-	B run93
-
-upper213:
-	B run94
-
-upper211:
-	CMP $12, R2
-	BGE upper214
-	CMP $11, R2
-	BGE upper215
-	B run95
-
-upper215:
-	B run96
-
-upper214:
-	CMP $13, R2
-	BGE upper216
-	B run97
-
-upper216:
-	B run98
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $8, R8
+	BEQ run92
+	B choose109
 
 run93:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
-	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run93
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper217
-	CMP $3, R2
-	BGE upper218
-	CMP $1, R2
-	BGE upper219
-	B run85
-
-upper219:
-	CMP $2, R2
-	BGE upper220
-	B run86
-
-upper220:
-	B run87
-
-upper218:
-	CMP $5, R2
-	BGE upper221
-	CMP $4, R2
-	BGE upper222
-	B run88
-
-upper222:
-	B run89
-
-upper221:
-	CMP $6, R2
-	BGE upper223
-	B run90
-
-upper223:
-	B run91
-
-upper217:
-	CMP $10, R2
-	BGE upper224
-	CMP $8, R2
-	BGE upper225
-	B run92
-
-upper225:
-	CMP $9, R2
-	BGE upper226
-	B run93
-
-upper226:
-	B run94
-
-upper224:
-	CMP $12, R2
-	BGE upper227
-	CMP $11, R2
-	BGE upper228
-	B run95
-
-upper228:
-	B run96
-
-upper227:
-	CMP $13, R2
-	BGE upper229
-	B run97
-
-upper229:
-	B run98
+	LDPW 8(R5), (R10, R11)
+	LDPW 16(R5), (R12, R13)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R12, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $9, R8
+	BEQ run93
+	B choose109
 
 run94:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run94
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper230
-	CMP $3, R2
-	BGE upper231
-	CMP $1, R2
-	BGE upper232
-	B run85
-
-upper232:
-	CMP $2, R2
-	BGE upper233
-	B run86
-
-upper233:
-	B run87
-
-upper231:
-	CMP $5, R2
-	BGE upper234
-	CMP $4, R2
-	BGE upper235
-	B run88
-
-upper235:
-	B run89
-
-upper234:
-	CMP $6, R2
-	BGE upper236
-	B run90
-
-upper236:
-	B run91
-
-upper230:
-	CMP $10, R2
-	BGE upper237
-	CMP $8, R2
-	BGE upper238
-	B run92
-
-upper238:
-	CMP $9, R2
-	BGE upper239
-	B run93
-
-upper239:
-	B run94
-
-upper237:
-	CMP $12, R2
-	BGE upper240
-	CMP $11, R2
-	BGE upper241
-	B run95
-
-upper241:
-	B run96
-
-upper240:
-	CMP $13, R2
-	BGE upper242
-	B run97
-
-upper242:
-	B run98
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $10, R8
+	BEQ run94
+	B choose109
 
 run95:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
-	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run95
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper243
-	CMP $3, R2
-	BGE upper244
-	CMP $1, R2
-	BGE upper245
-	B run85
-
-upper245:
-	CMP $2, R2
-	BGE upper246
-	B run86
-
-upper246:
-	B run87
-
-upper244:
-	CMP $5, R2
-	BGE upper247
-	CMP $4, R2
-	BGE upper248
-	B run88
-
-upper248:
-	B run89
-
-upper247:
-	CMP $6, R2
-	BGE upper249
-	B run90
-
-upper249:
-	B run91
-
-upper243:
-	CMP $10, R2
-	BGE upper250
-	CMP $8, R2
-	BGE upper251
-	B run92
-
-upper251:
-	CMP $9, R2
-	BGE upper252
-	B run93
-
-upper252:
-	B run94
-
-upper250:
-	CMP $12, R2
-	BGE upper253
-	CMP $11, R2
-	BGE upper254
-	B run95
-
-upper254:
-	B run96
-
-upper253:
-	CMP $13, R2
-	BGE upper255
-	B run97
-
-upper255:
-	B run98
+	LDPW 8(R5), (R10, R11)
+	FMOVQ 16(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	ADD R9, R0, R2
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $11, R8
+	BEQ run95
+	B choose109
 
 run96:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run96
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper256
-	CMP $3, R2
-	BGE upper257
-	CMP $1, R2
-	BGE upper258
-	B run85
-
-upper258:
-	CMP $2, R2
-	BGE upper259
-	B run86
-
-upper259:
-	B run87
-
-upper257:
-	CMP $5, R2
-	BGE upper260
-	CMP $4, R2
-	BGE upper261
-	B run88
-
-upper261:
-	B run89
-
-upper260:
-	CMP $6, R2
-	BGE upper262
-	B run90
-
-upper262:
-	B run91
-
-upper256:
-	CMP $10, R2
-	BGE upper263
-	CMP $8, R2
-	BGE upper264
-	B run92
-
-upper264:
-	CMP $9, R2
-	BGE upper265
-	B run93
-
-upper265:
-	B run94
-
-upper263:
-	CMP $12, R2
-	BGE upper266
-	CMP $11, R2
-	BGE upper267
-	B run95
-
-upper267:
-	B run96
-
-upper266:
-	CMP $13, R2
-	BGE upper268
-	B run97
-
-upper268:
-	B run98
-
-run97:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
-	ADD R4, R0, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
-	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run97
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper269
-	CMP $3, R2
-	BGE upper270
-	CMP $1, R2
-	BGE upper271
-	B run85
-
-upper271:
-	CMP $2, R2
-	BGE upper272
-	B run86
-
-upper272:
-	B run87
-
-upper270:
-	CMP $5, R2
-	BGE upper273
-	CMP $4, R2
-	BGE upper274
-	B run88
-
-upper274:
-	B run89
-
-upper273:
-	CMP $6, R2
-	BGE upper275
-	B run90
-
-upper275:
-	B run91
-
-upper269:
-	CMP $10, R2
-	BGE upper276
-	CMP $8, R2
-	BGE upper277
-	B run92
-
-upper277:
-	CMP $9, R2
-	BGE upper278
-	B run93
-
-upper278:
-	B run94
-
-upper276:
-	CMP $12, R2
-	BGE upper279
-	CMP $11, R2
-	BGE upper280
-	B run95
-
-upper280:
-	B run96
-
-upper279:
-	CMP $13, R2
-	BGE upper281
-	B run97
-
-upper281:
-	B run98
-
-run98:
-	LDPW 0(R10), (R2, R3)
-	LDPW 8(R10), (R4, R5)
-	ADD R3, R0, R12
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 32(R12), (F2, F3)
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x4e619821 // frintm v1.2d, v1.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
 	WORD $0x4e619863 // frintm v3.2d, v3.2d
-	ADD R2, R0, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
-	ADD $16, R10
-	CMP R11, R10
-	BNE run98
-	CMP R9, R10
-	BEQ stepped83
-	LDPW 0(R10), (R2, R11)
-	ADD $16, R10
-	ADD R10, R11
-	CMP $7, R2
-	BGE upper282
-	CMP $3, R2
-	BGE upper283
-	CMP $1, R2
-	BGE upper284
-	B run85
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $12, R8
+	BEQ run96
+	B choose109
 
-upper284:
-	CMP $2, R2
-	BGE upper285
-	B run86
-
-upper285:
-	B run87
-
-upper283:
-	CMP $5, R2
-	BGE upper286
-	CMP $4, R2
-	BGE upper287
-	B run88
-
-upper287:
-	B run89
-
-upper286:
-	CMP $6, R2
-	BGE upper288
-	B run90
-
-upper288:
-	B run91
-
-upper282:
-	CMP $10, R2
-	BGE upper289
-	CMP $8, R2
-	BGE upper290
-	B run92
-
-upper290:
-	CMP $9, R2
-	BGE upper291
-	B run93
-
-upper291:
-	B run94
-
-upper289:
-	CMP $12, R2
-	BGE upper292
-	CMP $11, R2
-	BGE upper293
-	B run95
-
-upper293:
-	B run96
-
-upper292:
-	CMP $13, R2
-	BGE upper294
-	B run97
-
-upper294:
-	B run98
-
-stepped83:
-	ADD $1, R6
-	CMP R7, R6
-	BLT step99
-
-stop84:
-	MOVD R6, ret+64(FP)
-	RET
-
-TEXT ·sinNEON(SB), NOSPLIT, $0-41
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD constants_base+16(FP), R2
-	MOVD $0, R3
-	MOVD $0, R4
-	VDUP R4, V9.D2
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 320(R2), F8
-	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
-	WORD $0x6e60e504 // fcmge v4.2d, v8.2d, v0.2d
-	WORD $0x6ee9e400 // fcmgt v0.2d, v0.2d, v9.2d
-	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
-	WORD $0x6e61e505 // fcmge v5.2d, v8.2d, v1.2d
-	WORD $0x6ee9e421 // fcmgt v1.2d, v1.2d, v9.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	WORD $0x6e62e506 // fcmge v6.2d, v8.2d, v2.2d
-	WORD $0x6ee9e442 // fcmgt v2.2d, v2.2d, v9.2d
-	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	WORD $0x6e63e507 // fcmge v7.2d, v8.2d, v3.2d
-	WORD $0x6ee9e463 // fcmgt v3.2d, v3.2d, v9.2d
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOV V4.D[0], R4
-	VMOV V4.D[1], R5
-	TST R4, R5
-	BEQ end295
-	MOVD $2, R4
-
-loop296:
-	FLDPQ 0(R1), (F2, F3)
-	FLDPQ 384(R2), (F0, F1)
-	WORD $0x6e60dc44 // fmul v4.2d, v2.2d, v0.2d
-	WORD $0x6e61dc65 // fmul v5.2d, v3.2d, v1.2d
-	FLDPQ 64(R2), (F0, F1)
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
-	FLDPQ 64(R2), (F6, F7)
-	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
-	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
-	FLDPQ 448(R2), (F0, F1)
-	WORD $0x4e60ccc2 // fmla v2.2d, v6.2d, v0.2d
-	WORD $0x4e61cce3 // fmla v3.2d, v7.2d, v1.2d
-	FLDPQ 512(R2), (F0, F1)
-	WORD $0x6e60dcd0 // fmul v16.2d, v6.2d, v0.2d
-	WORD $0x6e61dcf1 // fmul v17.2d, v7.2d, v1.2d
-	VMOV V16.B16, V18.B16
-	VMOV V17.B16, V19.B16
-	WORD $0x6ee0fa52 // fneg v18.2d, v18.2d
-	WORD $0x6ee0fa73 // fneg v19.2d, v19.2d
-	FLDPQ 512(R2), (F0, F1)
-	WORD $0x4e60ccd2 // fmla v18.2d, v6.2d, v0.2d
-	WORD $0x4e61ccf3 // fmla v19.2d, v7.2d, v1.2d
-	FLDPQ 576(R2), (F0, F1)
-	WORD $0x4e60ccd2 // fmla v18.2d, v6.2d, v0.2d
-	WORD $0x4e61ccf3 // fmla v19.2d, v7.2d, v1.2d
-	WORD $0x4e70d454 // fadd v20.2d, v2.2d, v16.2d
-	WORD $0x4e71d475 // fadd v21.2d, v3.2d, v17.2d
-	WORD $0x4ee2d68c // fsub v12.2d, v20.2d, v2.2d
-	WORD $0x4ee3d6ad // fsub v13.2d, v21.2d, v3.2d
-	WORD $0x4eecd68e // fsub v14.2d, v20.2d, v12.2d
-	WORD $0x4eedd6af // fsub v15.2d, v21.2d, v13.2d
-	WORD $0x4eeed44e // fsub v14.2d, v2.2d, v14.2d
-	WORD $0x4eefd46f // fsub v15.2d, v3.2d, v15.2d
-	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
-	WORD $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
-	WORD $0x4e6cd5d0 // fadd v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dd5f1 // fadd v17.2d, v15.2d, v13.2d
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4e70d688 // fadd v8.2d, v20.2d, v16.2d
-	WORD $0x4e71d6a9 // fadd v9.2d, v21.2d, v17.2d
-	WORD $0x4ef4d50c // fsub v12.2d, v8.2d, v20.2d
-	WORD $0x4ef5d52d // fsub v13.2d, v9.2d, v21.2d
-	WORD $0x4eecd50e // fsub v14.2d, v8.2d, v12.2d
-	WORD $0x4eedd52f // fsub v15.2d, v9.2d, v13.2d
-	WORD $0x4eeed68e // fsub v14.2d, v20.2d, v14.2d
-	WORD $0x4eefd6af // fsub v15.2d, v21.2d, v15.2d
-	WORD $0x4eecd60c // fsub v12.2d, v16.2d, v12.2d
-	WORD $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
-	WORD $0x4e6cd5ca // fadd v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dd5eb // fadd v11.2d, v15.2d, v13.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
+run97:
+	LDPW 8(R5), (R10, R11)
+	ADD R11, R0, R2
 	FLDPQ 0(R2), (F0, F1)
-	WORD $0x6e201e12 // eor v18.16b, v16.16b, v0.16b
-	WORD $0x6e211e33 // eor v19.16b, v17.16b, v1.16b
-	FLDPQ 192(R2), (F0, F1)
-	WORD $0x6e60de14 // fmul v20.2d, v16.2d, v0.2d
-	WORD $0x6e61de35 // fmul v21.2d, v17.2d, v1.2d
-	FLDPQ 640(R2), (F12, F13)
-	FLDPQ 704(R2), (F0, F1)
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FLDPQ 768(R2), (F12, F13)
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FLDPQ 832(R2), (F0, F1)
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FLDPQ 896(R2), (F12, F13)
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FLDPQ 960(R2), (F0, F1)
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 1024(R2), F12
-	FMOVQ 1040(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FMOVQ 1088(R2), F0
-	FMOVQ 1104(R2), F1
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 1152(R2), F12
-	FMOVQ 1168(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	WORD $0x6e68de4e // fmul v14.2d, v18.2d, v8.2d
-	WORD $0x6e69de6f // fmul v15.2d, v19.2d, v9.2d
-	VMOV V10.B16, V2.B16
-	VMOV V11.B16, V3.B16
-	WORD $0x4ef4cd42 // fmls v2.2d, v10.2d, v20.2d
-	WORD $0x4ef5cd63 // fmls v3.2d, v11.2d, v21.2d
-	WORD $0x4e6ecd82 // fmla v2.2d, v12.2d, v14.2d
-	WORD $0x4e6fcda3 // fmla v3.2d, v13.2d, v15.2d
-	WORD $0x4e62d502 // fadd v2.2d, v8.2d, v2.2d
-	WORD $0x4e63d523 // fadd v3.2d, v9.2d, v3.2d
-	FLDPQ 128(R2), (F24, F25)
-	WORD $0x4ef4d716 // fsub v22.2d, v24.2d, v20.2d
-	WORD $0x4ef5d737 // fsub v23.2d, v25.2d, v21.2d
-	WORD $0x4ef6d718 // fsub v24.2d, v24.2d, v22.2d
-	WORD $0x4ef7d739 // fsub v25.2d, v25.2d, v23.2d
-	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	VMOV V18.B16, V14.B16
-	VMOV V19.B16, V15.B16
-	WORD $0x4e68cd0e // fmla v14.2d, v8.2d, v8.2d
-	WORD $0x4e69cd2f // fmla v15.2d, v9.2d, v9.2d
-	FLDPQ 192(R2), (F0, F1)
-	WORD $0x4ee0cdd8 // fmls v24.2d, v14.2d, v0.2d
-	WORD $0x4ee1cdf9 // fmls v25.2d, v15.2d, v1.2d
-	WORD $0x4ee8cd58 // fmls v24.2d, v10.2d, v8.2d
-	WORD $0x4ee9cd79 // fmls v25.2d, v11.2d, v9.2d
-	FMOVQ 1216(R2), F0
-	FMOVQ 1232(R2), F1
-	FMOVQ 1280(R2), F12
-	FMOVQ 1296(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FMOVQ 1344(R2), F0
-	FMOVQ 1360(R2), F1
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 1408(R2), F12
-	FMOVQ 1424(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FMOVQ 1472(R2), F0
-	FMOVQ 1488(R2), F1
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 1536(R2), F12
-	FMOVQ 1552(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	FMOVQ 1600(R2), F0
-	FMOVQ 1616(R2), F1
-	WORD $0x4e72cd80 // fmla v0.2d, v12.2d, v18.2d
-	WORD $0x4e73cda1 // fmla v1.2d, v13.2d, v19.2d
-	FMOVQ 1664(R2), F12
-	FMOVQ 1680(R2), F13
-	WORD $0x4e72cc0c // fmla v12.2d, v0.2d, v18.2d
-	WORD $0x4e73cc2d // fmla v13.2d, v1.2d, v19.2d
-	WORD $0x6e70de0e // fmul v14.2d, v16.2d, v16.2d
-	WORD $0x6e71de2f // fmul v15.2d, v17.2d, v17.2d
-	WORD $0x4e6ecd98 // fmla v24.2d, v12.2d, v14.2d
-	WORD $0x4e6fcdb9 // fmla v25.2d, v13.2d, v15.2d
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	FLDPQ 256(R2), (F0, F1)
-	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	VSHL $63, V4.D2, V12.D2
-	VSHL $63, V5.D2, V13.D2
-	WORD $0x4ee0a98c // cmlt v12.2d, v12.2d, #0
-	WORD $0x4ee0a9ad // cmlt v13.2d, v13.2d, #0
-	WORD $0x6eac1f02 // bit v2.16b, v24.16b, v12.16b
-	WORD $0x6ead1f23 // bit v3.16b, v25.16b, v13.16b
-	VSHL $62, V4.D2, V4.D2
-	VSHL $62, V5.D2, V5.D2
+	FLDPQ 32(R2), (F2, F3)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
+	ADD R9, R0, R2
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $13, R8
+	BEQ run97
+	B choose109
+
+run98:
+	LDPW 8(R5), (R10, R11)
+	ADD R11, R0, R2
 	FLDPQ 0(R2), (F0, F1)
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
-	WORD $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
-	FSTPQ (F2, F3), 0(R0)
-	ADD $32, R1
-	ADD $32, R0
-	SUBS $1, R4
-	BNE loop296
-	MOVD $1, R3
+	FLDPQ 32(R2), (F2, F3)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee2f4c6 // fmin v6.2d, v6.2d, v2.2d
+	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
+	ADD R9, R0, R2
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $14, R8
+	BEQ run98
+	B choose109
 
-end295:
-	MOVB R3, ret+40(FP)
-	RET
+run99:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
+	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $15, R8
+	BEQ run99
+	B choose109
 
-TEXT ·expNEON(SB), NOSPLIT, $0-41
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD constants_base+16(FP), R2
-	MOVD $0, R3
-	MOVD $0, R4
-	VDUP R4, V9.D2
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 320(R2), F8
-	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
-	WORD $0x6e60e504 // fcmge v4.2d, v8.2d, v0.2d
-	WORD $0x6ee9e400 // fcmgt v0.2d, v0.2d, v9.2d
-	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
-	WORD $0x6e61e505 // fcmge v5.2d, v8.2d, v1.2d
-	WORD $0x6ee9e421 // fcmgt v1.2d, v1.2d, v9.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	WORD $0x6e62e506 // fcmge v6.2d, v8.2d, v2.2d
-	WORD $0x6ee9e442 // fcmgt v2.2d, v2.2d, v9.2d
-	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	WORD $0x6e63e507 // fcmge v7.2d, v8.2d, v3.2d
-	WORD $0x6ee9e463 // fcmgt v3.2d, v3.2d, v9.2d
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOV V4.D[0], R4
-	VMOV V4.D[1], R5
-	TST R4, R5
-	BEQ end297
-	FLDPQ 0(R1), (F4, F5)
-	FLDPQ 32(R1), (F6, F7)
-	FLDPQ 384(R2), (F0, F1)
-	FLDPQ 416(R2), (F2, F3)
-	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
-	WORD $0x6e61dca9 // fmul v9.2d, v5.2d, v1.2d
-	WORD $0x6e62dcca // fmul v10.2d, v6.2d, v2.2d
-	WORD $0x6e63dceb // fmul v11.2d, v7.2d, v3.2d
-	FLDPQ 64(R2), (F0, F1)
-	FLDPQ 96(R2), (F2, F3)
-	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
-	FLDPQ 64(R2), (F12, F13)
-	FLDPQ 96(R2), (F14, F15)
-	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
-	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
-	FLDPQ 448(R2), (F0, F1)
-	FLDPQ 480(R2), (F2, F3)
-	WORD $0x4e60cd84 // fmla v4.2d, v12.2d, v0.2d
-	WORD $0x4e61cda5 // fmla v5.2d, v13.2d, v1.2d
-	WORD $0x4e62cdc6 // fmla v6.2d, v14.2d, v2.2d
-	WORD $0x4e63cde7 // fmla v7.2d, v15.2d, v3.2d
-	FLDPQ 512(R2), (F0, F1)
-	FLDPQ 544(R2), (F2, F3)
-	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
-	WORD $0x6e61ddb1 // fmul v17.2d, v13.2d, v1.2d
-	WORD $0x6e62ddd2 // fmul v18.2d, v14.2d, v2.2d
-	WORD $0x6e63ddf3 // fmul v19.2d, v15.2d, v3.2d
-	WORD $0x4e70d494 // fadd v20.2d, v4.2d, v16.2d
-	WORD $0x4e71d4b5 // fadd v21.2d, v5.2d, v17.2d
-	WORD $0x4e72d4d6 // fadd v22.2d, v6.2d, v18.2d
-	WORD $0x4e73d4f7 // fadd v23.2d, v7.2d, v19.2d
-	FLDPQ 576(R2), (F0, F1)
-	FLDPQ 608(R2), (F2, F3)
-	FLDPQ 640(R2), (F24, F25)
-	FLDPQ 672(R2), (F26, F27)
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	FLDPQ 704(R2), (F0, F1)
-	FLDPQ 736(R2), (F2, F3)
-	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
-	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
-	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
-	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
-	FLDPQ 768(R2), (F24, F25)
-	FLDPQ 800(R2), (F26, F27)
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	FLDPQ 832(R2), (F0, F1)
-	FLDPQ 864(R2), (F2, F3)
-	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
-	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
-	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
-	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
-	FLDPQ 896(R2), (F24, F25)
-	FLDPQ 928(R2), (F26, F27)
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	FLDPQ 960(R2), (F0, F1)
-	FLDPQ 992(R2), (F2, F3)
-	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
-	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
-	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
-	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
-	FMOVQ 1024(R2), F24
-	FMOVQ 1040(R2), F25
-	FMOVQ 1056(R2), F26
-	FMOVQ 1072(R2), F27
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	FMOVQ 1088(R2), F0
-	FMOVQ 1104(R2), F1
-	FMOVQ 1120(R2), F2
-	FMOVQ 1136(R2), F3
-	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
-	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
-	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
-	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
-	FMOVQ 1152(R2), F24
-	FMOVQ 1168(R2), F25
-	FMOVQ 1184(R2), F26
-	FMOVQ 1200(R2), F27
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	FMOVQ 1216(R2), F0
-	FMOVQ 1232(R2), F1
-	FMOVQ 1248(R2), F2
-	FMOVQ 1264(R2), F3
-	WORD $0x4e74cf00 // fmla v0.2d, v24.2d, v20.2d
-	WORD $0x4e75cf21 // fmla v1.2d, v25.2d, v21.2d
-	WORD $0x4e76cf42 // fmla v2.2d, v26.2d, v22.2d
-	WORD $0x4e77cf63 // fmla v3.2d, v27.2d, v23.2d
-	FMOVQ 1280(R2), F24
-	FMOVQ 1296(R2), F25
-	FMOVQ 1312(R2), F26
-	FMOVQ 1328(R2), F27
-	WORD $0x4e74cc18 // fmla v24.2d, v0.2d, v20.2d
-	WORD $0x4e75cc39 // fmla v25.2d, v1.2d, v21.2d
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
-	WORD $0x6e74de94 // fmul v20.2d, v20.2d, v20.2d
-	WORD $0x6e75deb5 // fmul v21.2d, v21.2d, v21.2d
-	WORD $0x6e76ded6 // fmul v22.2d, v22.2d, v22.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
-	WORD $0x4e75cf31 // fmla v17.2d, v25.2d, v21.2d
-	WORD $0x4e76cf52 // fmla v18.2d, v26.2d, v22.2d
-	WORD $0x4e77cf73 // fmla v19.2d, v27.2d, v23.2d
-	FLDPQ 128(R2), (F24, F25)
-	FLDPQ 160(R2), (F26, F27)
-	WORD $0x4e64d714 // fadd v20.2d, v24.2d, v4.2d
-	WORD $0x4e65d735 // fadd v21.2d, v25.2d, v5.2d
-	WORD $0x4e66d756 // fadd v22.2d, v26.2d, v6.2d
-	WORD $0x4e67d777 // fadd v23.2d, v27.2d, v7.2d
-	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
-	WORD $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
-	WORD $0x4e64d718 // fadd v24.2d, v24.2d, v4.2d
-	WORD $0x4e65d739 // fadd v25.2d, v25.2d, v5.2d
-	WORD $0x4e66d75a // fadd v26.2d, v26.2d, v6.2d
-	WORD $0x4e67d77b // fadd v27.2d, v27.2d, v7.2d
-	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
-	WORD $0x4e71d739 // fadd v25.2d, v25.2d, v17.2d
-	WORD $0x4e72d75a // fadd v26.2d, v26.2d, v18.2d
-	WORD $0x4e73d77b // fadd v27.2d, v27.2d, v19.2d
-	WORD $0x4e78d684 // fadd v4.2d, v20.2d, v24.2d
-	WORD $0x4e79d6a5 // fadd v5.2d, v21.2d, v25.2d
-	WORD $0x4e7ad6c6 // fadd v6.2d, v22.2d, v26.2d
-	WORD $0x4e7bd6e7 // fadd v7.2d, v23.2d, v27.2d
+run100:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	ADD R9, R0, R2
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $16, R8
+	BEQ run100
+	B choose109
+
+run101:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FMOVQ 16(R3), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e211c86 // and v6.16b, v4.16b, v1.16b
+	WORD $0x4e221c87 // and v7.16b, v4.16b, v2.16b
+	WORD $0x4e231c88 // and v8.16b, v4.16b, v3.16b
+	FMOVQ 32(R3), F4
+	WORD $0x6e65e489 // fcmge v9.2d, v4.2d, v5.2d
+	WORD $0x6e66e48a // fcmge v10.2d, v4.2d, v6.2d
+	WORD $0x6e67e48b // fcmge v11.2d, v4.2d, v7.2d
+	WORD $0x6e68e48c // fcmge v12.2d, v4.2d, v8.2d
+	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	VMOV V9.D[0], R16
+	VMOV V9.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 48(R3), F4
+	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
+	WORD $0x6e64dc47 // fmul v7.2d, v2.2d, v4.2d
+	WORD $0x6e64dc68 // fmul v8.2d, v3.2d, v4.2d
+	FMOVQ 64(R3), F4
+	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	FMOVQ 64(R3), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d50c // fsub v12.2d, v8.2d, v4.2d
+	FMOVQ 80(R3), F4
+	WORD $0x4ee4cd20 // fmls v0.2d, v9.2d, v4.2d
+	WORD $0x4ee4cd41 // fmls v1.2d, v10.2d, v4.2d
+	WORD $0x4ee4cd62 // fmls v2.2d, v11.2d, v4.2d
+	WORD $0x4ee4cd83 // fmls v3.2d, v12.2d, v4.2d
+	FMOVQ 96(R3), F4
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R3), F14
+	FMOVQ 0(R3), F15
+	FMOVQ 0(R3), F16
+	WORD $0x4ee4cd2d // fmls v13.2d, v9.2d, v4.2d
+	WORD $0x4ee4cd4e // fmls v14.2d, v10.2d, v4.2d
+	WORD $0x4ee4cd6f // fmls v15.2d, v11.2d, v4.2d
+	WORD $0x4ee4cd90 // fmls v16.2d, v12.2d, v4.2d
+	WORD $0x4e6dd404 // fadd v4.2d, v0.2d, v13.2d
+	WORD $0x4e6ed429 // fadd v9.2d, v1.2d, v14.2d
+	WORD $0x4e6fd44a // fadd v10.2d, v2.2d, v15.2d
+	WORD $0x4e70d46b // fadd v11.2d, v3.2d, v16.2d
+	FMOVQ 112(R3), F12
+	FMOVQ 128(R3), F17
+	FMOVQ 128(R3), F18
+	FMOVQ 128(R3), F19
+	FMOVQ 128(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
+	FMOVQ 144(R3), F12
+	FMOVQ 144(R3), F21
+	FMOVQ 144(R3), F22
+	FMOVQ 144(R3), F23
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
+	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	FMOVQ 160(R3), F17
+	FMOVQ 160(R3), F18
+	FMOVQ 160(R3), F19
+	FMOVQ 160(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	FMOVQ 176(R3), F12
+	FMOVQ 176(R3), F21
+	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F23
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
+	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	FMOVQ 192(R3), F17
+	FMOVQ 192(R3), F18
+	FMOVQ 192(R3), F19
+	FMOVQ 192(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	FMOVQ 208(R3), F12
+	FMOVQ 208(R3), F21
+	FMOVQ 208(R3), F22
+	FMOVQ 208(R3), F23
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
+	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	FMOVQ 224(R3), F17
+	FMOVQ 224(R3), F18
+	FMOVQ 224(R3), F19
+	FMOVQ 224(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	FMOVQ 240(R3), F12
+	FMOVQ 240(R3), F21
+	FMOVQ 240(R3), F22
+	FMOVQ 240(R3), F23
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
+	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	FMOVQ 256(R3), F17
+	FMOVQ 256(R3), F18
+	FMOVQ 256(R3), F19
+	FMOVQ 256(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	FMOVQ 272(R3), F12
+	FMOVQ 272(R3), F21
+	FMOVQ 272(R3), F22
+	FMOVQ 272(R3), F23
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
+	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	FMOVQ 288(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 288(R3), F19
+	FMOVQ 288(R3), F20
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x4e71cc8d // fmla v13.2d, v4.2d, v17.2d
+	WORD $0x4e72cd2e // fmla v14.2d, v9.2d, v18.2d
+	WORD $0x4e73cd4f // fmla v15.2d, v10.2d, v19.2d
+	WORD $0x4e74cd70 // fmla v16.2d, v11.2d, v20.2d
+	FMOVQ 304(R3), F4
+	WORD $0x4e60d489 // fadd v9.2d, v4.2d, v0.2d
+	WORD $0x4e61d48a // fadd v10.2d, v4.2d, v1.2d
+	WORD $0x4e62d48b // fadd v11.2d, v4.2d, v2.2d
+	WORD $0x4e63d48c // fadd v12.2d, v4.2d, v3.2d
+	FMOVQ 304(R3), F4
+	WORD $0x4ee9d491 // fsub v17.2d, v4.2d, v9.2d
+	WORD $0x4eead492 // fsub v18.2d, v4.2d, v10.2d
+	WORD $0x4eebd493 // fsub v19.2d, v4.2d, v11.2d
+	WORD $0x4eecd494 // fsub v20.2d, v4.2d, v12.2d
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD $0x4e61d652 // fadd v18.2d, v18.2d, v1.2d
+	WORD $0x4e62d673 // fadd v19.2d, v19.2d, v2.2d
+	WORD $0x4e63d694 // fadd v20.2d, v20.2d, v3.2d
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	WORD $0x4e70d694 // fadd v20.2d, v20.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
 	VSHL $52, V8.D2, V8.D2
+	WORD $0x4ee58529 // add v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6854a // add v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7856b // add v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8858c // add v12.2d, v12.2d, v8.2d
+	ADD R9, R0, R2
+	FSTPQ (F9, F10), 0(R2)
+	FSTPQ (F11, F12), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $17, R8
+	BEQ run101
+	B choose109
+
+run102:
+	LDPW 8(R5), (R10, R11)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FMOVQ 320(R3), F4
+	WORD $0x6e64e405 // fcmge v5.2d, v0.2d, v4.2d
+	WORD $0x6e64e426 // fcmge v6.2d, v1.2d, v4.2d
+	WORD $0x6e64e447 // fcmge v7.2d, v2.2d, v4.2d
+	WORD $0x6e64e468 // fcmge v8.2d, v3.2d, v4.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 336(R3), F4
+	WORD $0x6e60e485 // fcmge v5.2d, v4.2d, v0.2d
+	WORD $0x6e61e486 // fcmge v6.2d, v4.2d, v1.2d
+	WORD $0x6e62e487 // fcmge v7.2d, v4.2d, v2.2d
+	WORD $0x6e63e488 // fcmge v8.2d, v4.2d, v3.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 352(R3), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	FMOVQ 368(R3), F4
+	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
+	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
+	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
+	WORD $0x4e241c68 // and v8.16b, v3.16b, v4.16b
+	FMOVQ 384(R3), F4
+	WORD $0x4ee484a5 // add v5.2d, v5.2d, v4.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	WORD $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VUSHR $52, V2.D2, V2.D2
+	VUSHR $52, V3.D2, V3.D2
+	FMOVQ 400(R3), F4
+	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 416(R3), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 304(R3), F4
+	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	FMOVQ 432(R3), F4
+	WORD $0x4e65d489 // fadd v9.2d, v4.2d, v5.2d
+	WORD $0x4e66d48a // fadd v10.2d, v4.2d, v6.2d
+	WORD $0x4e67d48b // fadd v11.2d, v4.2d, v7.2d
+	WORD $0x4e68d48c // fadd v12.2d, v4.2d, v8.2d
+	WORD $0x6e69fca4 // fdiv v4.2d, v5.2d, v9.2d
+	WORD $0x6e6afccd // fdiv v13.2d, v6.2d, v10.2d
+	WORD $0x6e6bfcee // fdiv v14.2d, v7.2d, v11.2d
+	WORD $0x6e6cfd0f // fdiv v15.2d, v8.2d, v12.2d
+	FMOVQ 432(R3), F16
+	VMOV V5.B16, V17.B16
+	VMOV V6.B16, V18.B16
+	VMOV V7.B16, V19.B16
+	VMOV V8.B16, V20.B16
+	WORD $0x4ee4ce11 // fmls v17.2d, v16.2d, v4.2d
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4eeece13 // fmls v19.2d, v16.2d, v14.2d
+	WORD $0x4eefce14 // fmls v20.2d, v16.2d, v15.2d
+	WORD $0x4ee5cc91 // fmls v17.2d, v4.2d, v5.2d
+	WORD $0x4ee6cdb2 // fmls v18.2d, v13.2d, v6.2d
+	WORD $0x4ee7cdd3 // fmls v19.2d, v14.2d, v7.2d
+	WORD $0x4ee8cdf4 // fmls v20.2d, v15.2d, v8.2d
+	WORD $0x6e69fe31 // fdiv v17.2d, v17.2d, v9.2d
+	WORD $0x6e6afe52 // fdiv v18.2d, v18.2d, v10.2d
+	WORD $0x6e6bfe73 // fdiv v19.2d, v19.2d, v11.2d
+	WORD $0x6e6cfe94 // fdiv v20.2d, v20.2d, v12.2d
+	FMOVQ 80(R3), F5
+	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
+	WORD $0x6e65dc27 // fmul v7.2d, v1.2d, v5.2d
+	WORD $0x6e65dc48 // fmul v8.2d, v2.2d, v5.2d
+	WORD $0x6e65dc69 // fmul v9.2d, v3.2d, v5.2d
+	WORD $0x4e64d485 // fadd v5.2d, v4.2d, v4.2d
+	WORD $0x4e6dd5aa // fadd v10.2d, v13.2d, v13.2d
+	WORD $0x4e6ed5cb // fadd v11.2d, v14.2d, v14.2d
+	WORD $0x4e6fd5ec // fadd v12.2d, v15.2d, v15.2d
+	WORD $0x4e65d4d0 // fadd v16.2d, v6.2d, v5.2d
+	WORD $0x4e6ad4f5 // fadd v21.2d, v7.2d, v10.2d
+	WORD $0x4e6bd516 // fadd v22.2d, v8.2d, v11.2d
+	WORD $0x4e6cd537 // fadd v23.2d, v9.2d, v12.2d
+	WORD $0x4ef0d4c6 // fsub v6.2d, v6.2d, v16.2d
+	WORD $0x4ef5d4e7 // fsub v7.2d, v7.2d, v21.2d
+	WORD $0x4ef6d508 // fsub v8.2d, v8.2d, v22.2d
+	WORD $0x4ef7d529 // fsub v9.2d, v9.2d, v23.2d
+	WORD $0x4e65d4c6 // fadd v6.2d, v6.2d, v5.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	FMOVQ 96(R3), F5
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x4e65cc27 // fmla v7.2d, v1.2d, v5.2d
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e65cc69 // fmla v9.2d, v3.2d, v5.2d
+	FMOVQ 432(R3), F0
+	WORD $0x4e71cc06 // fmla v6.2d, v0.2d, v17.2d
+	WORD $0x4e72cc07 // fmla v7.2d, v0.2d, v18.2d
+	WORD $0x4e73cc08 // fmla v8.2d, v0.2d, v19.2d
+	WORD $0x4e74cc09 // fmla v9.2d, v0.2d, v20.2d
+	WORD $0x6e64dc80 // fmul v0.2d, v4.2d, v4.2d
+	WORD $0x6e6ddda1 // fmul v1.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc2 // fmul v2.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde3 // fmul v3.2d, v15.2d, v15.2d
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
+	WORD $0x6e62ddce // fmul v14.2d, v14.2d, v2.2d
+	WORD $0x6e63ddef // fmul v15.2d, v15.2d, v3.2d
+	FMOVQ 448(R3), F5
+	FMOVQ 464(R3), F10
+	FMOVQ 464(R3), F11
+	FMOVQ 464(R3), F12
+	FMOVQ 464(R3), F17
+	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
+	WORD $0x4e61ccab // fmla v11.2d, v5.2d, v1.2d
+	WORD $0x4e62ccac // fmla v12.2d, v5.2d, v2.2d
+	WORD $0x4e63ccb1 // fmla v17.2d, v5.2d, v3.2d
+	FMOVQ 480(R3), F5
+	FMOVQ 480(R3), F18
+	FMOVQ 480(R3), F19
+	FMOVQ 480(R3), F20
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
+	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
+	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
+	FMOVQ 496(R3), F10
+	FMOVQ 496(R3), F11
+	FMOVQ 496(R3), F12
+	FMOVQ 496(R3), F17
+	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
+	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
+	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
+	FMOVQ 512(R3), F5
+	FMOVQ 512(R3), F18
+	FMOVQ 512(R3), F19
+	FMOVQ 512(R3), F20
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
+	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
+	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
+	FMOVQ 528(R3), F10
+	FMOVQ 528(R3), F11
+	FMOVQ 528(R3), F12
+	FMOVQ 528(R3), F17
+	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
+	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
+	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
+	FMOVQ 544(R3), F5
+	FMOVQ 544(R3), F18
+	FMOVQ 544(R3), F19
+	FMOVQ 544(R3), F20
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
+	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
+	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
+	FMOVQ 560(R3), F10
+	FMOVQ 560(R3), F11
+	FMOVQ 560(R3), F12
+	FMOVQ 560(R3), F17
+	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
+	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
+	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
+	FMOVQ 576(R3), F5
+	FMOVQ 576(R3), F18
+	FMOVQ 576(R3), F19
+	FMOVQ 576(R3), F20
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
+	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
+	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
+	FMOVQ 592(R3), F10
+	FMOVQ 592(R3), F11
+	FMOVQ 592(R3), F12
+	FMOVQ 592(R3), F17
+	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
+	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
+	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
+	FMOVQ 608(R3), F5
+	FMOVQ 608(R3), F18
+	FMOVQ 608(R3), F19
+	FMOVQ 608(R3), F20
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
+	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
+	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
+	WORD $0x4e65cc86 // fmla v6.2d, v4.2d, v5.2d
+	WORD $0x4e72cda7 // fmla v7.2d, v13.2d, v18.2d
+	WORD $0x4e73cdc8 // fmla v8.2d, v14.2d, v19.2d
+	WORD $0x4e74cde9 // fmla v9.2d, v15.2d, v20.2d
+	WORD $0x4e66d610 // fadd v16.2d, v16.2d, v6.2d
+	WORD $0x4e67d6b5 // fadd v21.2d, v21.2d, v7.2d
+	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4e69d6f7 // fadd v23.2d, v23.2d, v9.2d
+	ADD R9, R0, R2
+	FSTPQ (F16, F21), 0(R2)
+	FSTPQ (F22, F23), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $18, R8
+	BEQ run102
+	B choose109
+
+run103:
+	LDPW 8(R5), (R10, R11)
+	FMOVQ 16(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	FMOVQ 624(R3), F0
+	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
+	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
+	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
+	WORD $0x6e64e408 // fcmge v8.2d, v0.2d, v4.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 640(R3), F0
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
+	WORD $0x6e60dc46 // fmul v6.2d, v2.2d, v0.2d
+	WORD $0x6e60dc67 // fmul v7.2d, v3.2d, v0.2d
+	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4ee0d4a9 // fsub v9.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4ca // fsub v10.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4eb // fsub v11.2d, v7.2d, v0.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	FMOVQ 656(R3), F0
+	WORD $0x4ee0cd21 // fmls v1.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd42 // fmls v2.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd63 // fmls v3.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd84 // fmls v4.2d, v12.2d, v0.2d
+	FMOVQ 672(R3), F0
+	WORD $0x6e60dd2d // fmul v13.2d, v9.2d, v0.2d
+	WORD $0x6e60dd4e // fmul v14.2d, v10.2d, v0.2d
+	WORD $0x6e60dd6f // fmul v15.2d, v11.2d, v0.2d
+	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
+	FMOVQ 672(R3), F0
+	VMOV V13.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V20.B16
+	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
+	FMOVQ 688(R3), F0
+	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
+	WORD $0x4eedd420 // fsub v0.2d, v1.2d, v13.2d
+	WORD $0x4eeed449 // fsub v9.2d, v2.2d, v14.2d
+	WORD $0x4eefd46a // fsub v10.2d, v3.2d, v15.2d
+	WORD $0x4ef0d48b // fsub v11.2d, v4.2d, v16.2d
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ee9d442 // fsub v2.2d, v2.2d, v9.2d
+	WORD $0x4eead463 // fsub v3.2d, v3.2d, v10.2d
+	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
+	WORD $0x4eedd421 // fsub v1.2d, v1.2d, v13.2d
+	WORD $0x4eeed442 // fsub v2.2d, v2.2d, v14.2d
+	WORD $0x4eefd463 // fsub v3.2d, v3.2d, v15.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
+	WORD $0x4e62d52d // fadd v13.2d, v9.2d, v2.2d
+	WORD $0x4e63d54e // fadd v14.2d, v10.2d, v3.2d
+	WORD $0x4e64d56f // fadd v15.2d, v11.2d, v4.2d
+	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d529 // fadd v9.2d, v9.2d, v2.2d
+	WORD $0x4e63d54a // fadd v10.2d, v10.2d, v3.2d
+	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
+	FMOVQ 704(R3), F1
+	WORD $0x6e2c1c22 // eor v2.16b, v1.16b, v12.16b
+	WORD $0x6e2d1c23 // eor v3.16b, v1.16b, v13.16b
+	WORD $0x6e2e1c24 // eor v4.16b, v1.16b, v14.16b
+	WORD $0x6e2f1c30 // eor v16.16b, v1.16b, v15.16b
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc63 // fmul v3.2d, v3.2d, v13.2d
+	WORD $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
+	WORD $0x6e6fde10 // fmul v16.2d, v16.2d, v15.2d
+	FMOVQ 288(R3), F1
+	WORD $0x6e61dc51 // fmul v17.2d, v2.2d, v1.2d
+	WORD $0x6e61dc72 // fmul v18.2d, v3.2d, v1.2d
+	WORD $0x6e61dc93 // fmul v19.2d, v4.2d, v1.2d
+	WORD $0x6e61de14 // fmul v20.2d, v16.2d, v1.2d
+	FMOVQ 304(R3), F1
+	WORD $0x4e71d435 // fadd v21.2d, v1.2d, v17.2d
+	WORD $0x4e72d436 // fadd v22.2d, v1.2d, v18.2d
+	WORD $0x4e73d437 // fadd v23.2d, v1.2d, v19.2d
+	WORD $0x4e74d438 // fadd v24.2d, v1.2d, v20.2d
+	FMOVQ 304(R3), F1
+	WORD $0x4ef5d435 // fsub v21.2d, v1.2d, v21.2d
+	WORD $0x4ef6d436 // fsub v22.2d, v1.2d, v22.2d
+	WORD $0x4ef7d437 // fsub v23.2d, v1.2d, v23.2d
+	WORD $0x4ef8d438 // fsub v24.2d, v1.2d, v24.2d
+	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
+	WORD $0x4e72d6d6 // fadd v22.2d, v22.2d, v18.2d
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e74d718 // fadd v24.2d, v24.2d, v20.2d
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V25.B16
+	VMOV V4.B16, V26.B16
+	VMOV V16.B16, V27.B16
+	WORD $0x4e6ccd81 // fmla v1.2d, v12.2d, v12.2d
+	WORD $0x4e6dcdb9 // fmla v25.2d, v13.2d, v13.2d
+	WORD $0x4e6ecdda // fmla v26.2d, v14.2d, v14.2d
+	WORD $0x4e6fcdfb // fmla v27.2d, v15.2d, v15.2d
+	FMOVQ 288(R3), F28
+	WORD $0x4ee1cf95 // fmls v21.2d, v28.2d, v1.2d
+	WORD $0x4ef9cf96 // fmls v22.2d, v28.2d, v25.2d
+	WORD $0x4efacf97 // fmls v23.2d, v28.2d, v26.2d
+	WORD $0x4efbcf98 // fmls v24.2d, v28.2d, v27.2d
+	WORD $0x4ee0cd95 // fmls v21.2d, v12.2d, v0.2d
+	WORD $0x4ee9cdb6 // fmls v22.2d, v13.2d, v9.2d
+	WORD $0x4eeacdd7 // fmls v23.2d, v14.2d, v10.2d
+	WORD $0x4eebcdf8 // fmls v24.2d, v15.2d, v11.2d
+	WORD $0x4e60ce20 // fmla v0.2d, v17.2d, v0.2d
+	WORD $0x4e69ce49 // fmla v9.2d, v18.2d, v9.2d
+	WORD $0x4e6ace6a // fmla v10.2d, v19.2d, v10.2d
+	WORD $0x4e6bce8b // fmla v11.2d, v20.2d, v11.2d
+	FMOVQ 720(R3), F1
+	FMOVQ 736(R3), F25
+	FMOVQ 736(R3), F26
+	FMOVQ 736(R3), F27
+	FMOVQ 736(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cc3a // fmla v26.2d, v1.2d, v3.2d
+	WORD $0x4e64cc3b // fmla v27.2d, v1.2d, v4.2d
+	WORD $0x4e70cc3c // fmla v28.2d, v1.2d, v16.2d
+	FMOVQ 752(R3), F1
+	FMOVQ 752(R3), F29
+	FMOVQ 752(R3), F30
+	FMOVQ 752(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 112(R3), F25
+	FMOVQ 112(R3), F26
+	FMOVQ 112(R3), F27
+	FMOVQ 112(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 144(R3), F1
+	FMOVQ 144(R3), F29
+	FMOVQ 144(R3), F30
+	FMOVQ 144(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 176(R3), F25
+	FMOVQ 176(R3), F26
+	FMOVQ 176(R3), F27
+	FMOVQ 176(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 208(R3), F1
+	FMOVQ 208(R3), F29
+	FMOVQ 208(R3), F30
+	FMOVQ 208(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 240(R3), F25
+	FMOVQ 240(R3), F26
+	FMOVQ 240(R3), F27
+	FMOVQ 240(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 272(R3), F1
+	FMOVQ 272(R3), F29
+	FMOVQ 272(R3), F30
+	FMOVQ 272(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	WORD $0x6e6cdc59 // fmul v25.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc7a // fmul v26.2d, v3.2d, v13.2d
+	WORD $0x6e6edc9b // fmul v27.2d, v4.2d, v14.2d
+	WORD $0x6e6fde1c // fmul v28.2d, v16.2d, v15.2d
+	WORD $0x4e61cf20 // fmla v0.2d, v25.2d, v1.2d
+	WORD $0x4e7dcf49 // fmla v9.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf6a // fmla v10.2d, v27.2d, v30.2d
+	WORD $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	FMOVQ 768(R3), F0
+	FMOVQ 784(R3), F1
+	FMOVQ 784(R3), F9
+	FMOVQ 784(R3), F10
+	FMOVQ 784(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cc09 // fmla v9.2d, v0.2d, v3.2d
+	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
+	WORD $0x4e70cc0b // fmla v11.2d, v0.2d, v16.2d
+	FMOVQ 800(R3), F0
+	FMOVQ 800(R3), F25
+	FMOVQ 800(R3), F26
+	FMOVQ 800(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 128(R3), F1
+	FMOVQ 128(R3), F9
+	FMOVQ 128(R3), F10
+	FMOVQ 128(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 160(R3), F0
+	FMOVQ 160(R3), F25
+	FMOVQ 160(R3), F26
+	FMOVQ 160(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 192(R3), F1
+	FMOVQ 192(R3), F9
+	FMOVQ 192(R3), F10
+	FMOVQ 192(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 224(R3), F0
+	FMOVQ 224(R3), F25
+	FMOVQ 224(R3), F26
+	FMOVQ 224(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 256(R3), F1
+	FMOVQ 256(R3), F9
+	FMOVQ 256(R3), F10
+	FMOVQ 256(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4e71d411 // fadd v17.2d, v0.2d, v17.2d
+	WORD $0x4e72d412 // fadd v18.2d, v0.2d, v18.2d
+	WORD $0x4e73d413 // fadd v19.2d, v0.2d, v19.2d
+	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x4e61cc55 // fmla v21.2d, v2.2d, v1.2d
+	WORD $0x4e69cc76 // fmla v22.2d, v3.2d, v9.2d
+	WORD $0x4e6acc97 // fmla v23.2d, v4.2d, v10.2d
+	WORD $0x4e6bce18 // fmla v24.2d, v16.2d, v11.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	VSHL $63, V5.D2, V0.D2
+	VSHL $63, V6.D2, V1.D2
+	VSHL $63, V7.D2, V2.D2
+	VSHL $63, V8.D2, V3.D2
+	WORD $0x4ee0a804 // cmlt v4.2d, v0.2d, #0
+	WORD $0x6ea41e2c // bit v12.16b, v17.16b, v4.16b
+	WORD $0x4ee0a824 // cmlt v4.2d, v1.2d, #0
+	WORD $0x6ea41e4d // bit v13.16b, v18.16b, v4.16b
+	WORD $0x4ee0a844 // cmlt v4.2d, v2.2d, #0
+	WORD $0x6ea41e6e // bit v14.16b, v19.16b, v4.16b
+	WORD $0x4ee0a864 // cmlt v4.2d, v3.2d, #0
+	WORD $0x6ea41e8f // bit v15.16b, v20.16b, v4.16b
+	VSHL $62, V5.D2, V5.D2
+	VSHL $62, V6.D2, V6.D2
+	VSHL $62, V7.D2, V7.D2
+	VSHL $62, V8.D2, V8.D2
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	WORD $0x6e201ca5 // eor v5.16b, v5.16b, v0.16b
+	WORD $0x6e211cc6 // eor v6.16b, v6.16b, v1.16b
+	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x6e231d08 // eor v8.16b, v8.16b, v3.16b
+	FMOVQ 704(R3), F0
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x6e251d8c // eor v12.16b, v12.16b, v5.16b
+	WORD $0x6e261dad // eor v13.16b, v13.16b, v6.16b
+	WORD $0x6e271dce // eor v14.16b, v14.16b, v7.16b
+	WORD $0x6e281def // eor v15.16b, v15.16b, v8.16b
+	ADD R9, R0, R2
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $19, R8
+	BEQ run103
+	B choose109
+
+run104:
+	LDPW 8(R5), (R10, R11)
+	FMOVQ 16(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	FMOVQ 624(R3), F0
+	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
+	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
+	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
+	WORD $0x6e64e408 // fcmge v8.2d, v0.2d, v4.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 640(R3), F0
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
+	WORD $0x6e60dc46 // fmul v6.2d, v2.2d, v0.2d
+	WORD $0x6e60dc67 // fmul v7.2d, v3.2d, v0.2d
+	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4ee0d4a9 // fsub v9.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4ca // fsub v10.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4eb // fsub v11.2d, v7.2d, v0.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	FMOVQ 816(R3), F0
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	FMOVQ 656(R3), F0
+	WORD $0x4ee0cd21 // fmls v1.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd42 // fmls v2.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd63 // fmls v3.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd84 // fmls v4.2d, v12.2d, v0.2d
+	FMOVQ 672(R3), F0
+	WORD $0x6e60dd2d // fmul v13.2d, v9.2d, v0.2d
+	WORD $0x6e60dd4e // fmul v14.2d, v10.2d, v0.2d
+	WORD $0x6e60dd6f // fmul v15.2d, v11.2d, v0.2d
+	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
+	FMOVQ 672(R3), F0
+	VMOV V13.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V20.B16
+	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
+	FMOVQ 688(R3), F0
+	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
+	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
+	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
+	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
+	WORD $0x4eedd420 // fsub v0.2d, v1.2d, v13.2d
+	WORD $0x4eeed449 // fsub v9.2d, v2.2d, v14.2d
+	WORD $0x4eefd46a // fsub v10.2d, v3.2d, v15.2d
+	WORD $0x4ef0d48b // fsub v11.2d, v4.2d, v16.2d
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ee9d442 // fsub v2.2d, v2.2d, v9.2d
+	WORD $0x4eead463 // fsub v3.2d, v3.2d, v10.2d
+	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
+	WORD $0x4eedd421 // fsub v1.2d, v1.2d, v13.2d
+	WORD $0x4eeed442 // fsub v2.2d, v2.2d, v14.2d
+	WORD $0x4eefd463 // fsub v3.2d, v3.2d, v15.2d
+	WORD $0x4ef0d484 // fsub v4.2d, v4.2d, v16.2d
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
+	WORD $0x4e62d52d // fadd v13.2d, v9.2d, v2.2d
+	WORD $0x4e63d54e // fadd v14.2d, v10.2d, v3.2d
+	WORD $0x4e64d56f // fadd v15.2d, v11.2d, v4.2d
+	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d529 // fadd v9.2d, v9.2d, v2.2d
+	WORD $0x4e63d54a // fadd v10.2d, v10.2d, v3.2d
+	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
+	FMOVQ 704(R3), F1
+	WORD $0x6e2c1c22 // eor v2.16b, v1.16b, v12.16b
+	WORD $0x6e2d1c23 // eor v3.16b, v1.16b, v13.16b
+	WORD $0x6e2e1c24 // eor v4.16b, v1.16b, v14.16b
+	WORD $0x6e2f1c30 // eor v16.16b, v1.16b, v15.16b
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc63 // fmul v3.2d, v3.2d, v13.2d
+	WORD $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
+	WORD $0x6e6fde10 // fmul v16.2d, v16.2d, v15.2d
+	FMOVQ 288(R3), F1
+	WORD $0x6e61dc51 // fmul v17.2d, v2.2d, v1.2d
+	WORD $0x6e61dc72 // fmul v18.2d, v3.2d, v1.2d
+	WORD $0x6e61dc93 // fmul v19.2d, v4.2d, v1.2d
+	WORD $0x6e61de14 // fmul v20.2d, v16.2d, v1.2d
+	FMOVQ 304(R3), F1
+	WORD $0x4e71d435 // fadd v21.2d, v1.2d, v17.2d
+	WORD $0x4e72d436 // fadd v22.2d, v1.2d, v18.2d
+	WORD $0x4e73d437 // fadd v23.2d, v1.2d, v19.2d
+	WORD $0x4e74d438 // fadd v24.2d, v1.2d, v20.2d
+	FMOVQ 304(R3), F1
+	WORD $0x4ef5d435 // fsub v21.2d, v1.2d, v21.2d
+	WORD $0x4ef6d436 // fsub v22.2d, v1.2d, v22.2d
+	WORD $0x4ef7d437 // fsub v23.2d, v1.2d, v23.2d
+	WORD $0x4ef8d438 // fsub v24.2d, v1.2d, v24.2d
+	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
+	WORD $0x4e72d6d6 // fadd v22.2d, v22.2d, v18.2d
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e74d718 // fadd v24.2d, v24.2d, v20.2d
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V25.B16
+	VMOV V4.B16, V26.B16
+	VMOV V16.B16, V27.B16
+	WORD $0x4e6ccd81 // fmla v1.2d, v12.2d, v12.2d
+	WORD $0x4e6dcdb9 // fmla v25.2d, v13.2d, v13.2d
+	WORD $0x4e6ecdda // fmla v26.2d, v14.2d, v14.2d
+	WORD $0x4e6fcdfb // fmla v27.2d, v15.2d, v15.2d
+	FMOVQ 288(R3), F28
+	WORD $0x4ee1cf95 // fmls v21.2d, v28.2d, v1.2d
+	WORD $0x4ef9cf96 // fmls v22.2d, v28.2d, v25.2d
+	WORD $0x4efacf97 // fmls v23.2d, v28.2d, v26.2d
+	WORD $0x4efbcf98 // fmls v24.2d, v28.2d, v27.2d
+	WORD $0x4ee0cd95 // fmls v21.2d, v12.2d, v0.2d
+	WORD $0x4ee9cdb6 // fmls v22.2d, v13.2d, v9.2d
+	WORD $0x4eeacdd7 // fmls v23.2d, v14.2d, v10.2d
+	WORD $0x4eebcdf8 // fmls v24.2d, v15.2d, v11.2d
+	WORD $0x4e60ce20 // fmla v0.2d, v17.2d, v0.2d
+	WORD $0x4e69ce49 // fmla v9.2d, v18.2d, v9.2d
+	WORD $0x4e6ace6a // fmla v10.2d, v19.2d, v10.2d
+	WORD $0x4e6bce8b // fmla v11.2d, v20.2d, v11.2d
+	FMOVQ 720(R3), F1
+	FMOVQ 736(R3), F25
+	FMOVQ 736(R3), F26
+	FMOVQ 736(R3), F27
+	FMOVQ 736(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cc3a // fmla v26.2d, v1.2d, v3.2d
+	WORD $0x4e64cc3b // fmla v27.2d, v1.2d, v4.2d
+	WORD $0x4e70cc3c // fmla v28.2d, v1.2d, v16.2d
+	FMOVQ 752(R3), F1
+	FMOVQ 752(R3), F29
+	FMOVQ 752(R3), F30
+	FMOVQ 752(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 112(R3), F25
+	FMOVQ 112(R3), F26
+	FMOVQ 112(R3), F27
+	FMOVQ 112(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 144(R3), F1
+	FMOVQ 144(R3), F29
+	FMOVQ 144(R3), F30
+	FMOVQ 144(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 176(R3), F25
+	FMOVQ 176(R3), F26
+	FMOVQ 176(R3), F27
+	FMOVQ 176(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 208(R3), F1
+	FMOVQ 208(R3), F29
+	FMOVQ 208(R3), F30
+	FMOVQ 208(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	FMOVQ 240(R3), F25
+	FMOVQ 240(R3), F26
+	FMOVQ 240(R3), F27
+	FMOVQ 240(R3), F28
+	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
+	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
+	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
+	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
+	FMOVQ 272(R3), F1
+	FMOVQ 272(R3), F29
+	FMOVQ 272(R3), F30
+	FMOVQ 272(R3), F31
+	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
+	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
+	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
+	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
+	WORD $0x6e6cdc59 // fmul v25.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc7a // fmul v26.2d, v3.2d, v13.2d
+	WORD $0x6e6edc9b // fmul v27.2d, v4.2d, v14.2d
+	WORD $0x6e6fde1c // fmul v28.2d, v16.2d, v15.2d
+	WORD $0x4e61cf20 // fmla v0.2d, v25.2d, v1.2d
+	WORD $0x4e7dcf49 // fmla v9.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf6a // fmla v10.2d, v27.2d, v30.2d
+	WORD $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	FMOVQ 768(R3), F0
+	FMOVQ 784(R3), F1
+	FMOVQ 784(R3), F9
+	FMOVQ 784(R3), F10
+	FMOVQ 784(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cc09 // fmla v9.2d, v0.2d, v3.2d
+	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
+	WORD $0x4e70cc0b // fmla v11.2d, v0.2d, v16.2d
+	FMOVQ 800(R3), F0
+	FMOVQ 800(R3), F25
+	FMOVQ 800(R3), F26
+	FMOVQ 800(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 128(R3), F1
+	FMOVQ 128(R3), F9
+	FMOVQ 128(R3), F10
+	FMOVQ 128(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 160(R3), F0
+	FMOVQ 160(R3), F25
+	FMOVQ 160(R3), F26
+	FMOVQ 160(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 192(R3), F1
+	FMOVQ 192(R3), F9
+	FMOVQ 192(R3), F10
+	FMOVQ 192(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 224(R3), F0
+	FMOVQ 224(R3), F25
+	FMOVQ 224(R3), F26
+	FMOVQ 224(R3), F27
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
+	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
+	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
+	FMOVQ 256(R3), F1
+	FMOVQ 256(R3), F9
+	FMOVQ 256(R3), F10
+	FMOVQ 256(R3), F11
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
+	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
+	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4e71d411 // fadd v17.2d, v0.2d, v17.2d
+	WORD $0x4e72d412 // fadd v18.2d, v0.2d, v18.2d
+	WORD $0x4e73d413 // fadd v19.2d, v0.2d, v19.2d
+	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x4e61cc55 // fmla v21.2d, v2.2d, v1.2d
+	WORD $0x4e69cc76 // fmla v22.2d, v3.2d, v9.2d
+	WORD $0x4e6acc97 // fmla v23.2d, v4.2d, v10.2d
+	WORD $0x4e6bce18 // fmla v24.2d, v16.2d, v11.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	VSHL $63, V5.D2, V0.D2
+	VSHL $63, V6.D2, V1.D2
+	VSHL $63, V7.D2, V2.D2
+	VSHL $63, V8.D2, V3.D2
+	WORD $0x4ee0a804 // cmlt v4.2d, v0.2d, #0
+	WORD $0x6ea41e2c // bit v12.16b, v17.16b, v4.16b
+	WORD $0x4ee0a824 // cmlt v4.2d, v1.2d, #0
+	WORD $0x6ea41e4d // bit v13.16b, v18.16b, v4.16b
+	WORD $0x4ee0a844 // cmlt v4.2d, v2.2d, #0
+	WORD $0x6ea41e6e // bit v14.16b, v19.16b, v4.16b
+	WORD $0x4ee0a864 // cmlt v4.2d, v3.2d, #0
+	WORD $0x6ea41e8f // bit v15.16b, v20.16b, v4.16b
+	VSHL $62, V5.D2, V5.D2
+	VSHL $62, V6.D2, V6.D2
+	VSHL $62, V7.D2, V7.D2
+	VSHL $62, V8.D2, V8.D2
+	FMOVQ 704(R3), F0
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x6e251d8c // eor v12.16b, v12.16b, v5.16b
+	WORD $0x6e261dad // eor v13.16b, v13.16b, v6.16b
+	WORD $0x6e271dce // eor v14.16b, v14.16b, v7.16b
+	WORD $0x6e281def // eor v15.16b, v15.16b, v8.16b
+	ADD R9, R0, R2
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $20, R8
+	BEQ run104
+	B choose109
+
+run105:
+	LDPW 8(R5), (R10, R11)
+	FMOVQ 16(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	FMOVQ 832(R3), F0
+	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
+	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
+	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
+	WORD $0x6e64e408 // fcmge v8.2d, v0.2d, v4.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 848(R3), F0
+	WORD $0x4ee1d405 // fsub v5.2d, v0.2d, v1.2d
+	WORD $0x4ee2d406 // fsub v6.2d, v0.2d, v2.2d
+	WORD $0x4ee3d407 // fsub v7.2d, v0.2d, v3.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	FMOVQ 848(R3), F0
+	WORD $0x4ee0a8a9 // cmlt v9.2d, v5.2d, #0
+	WORD $0x6ea91c01 // bit v1.16b, v0.16b, v9.16b
+	WORD $0x4ee0a8c9 // cmlt v9.2d, v6.2d, #0
+	WORD $0x6ea91c02 // bit v2.16b, v0.16b, v9.16b
+	WORD $0x4ee0a8e9 // cmlt v9.2d, v7.2d, #0
+	WORD $0x6ea91c03 // bit v3.16b, v0.16b, v9.16b
+	WORD $0x4ee0a909 // cmlt v9.2d, v8.2d, #0
+	WORD $0x6ea91c04 // bit v4.16b, v0.16b, v9.16b
+	WORD $0x4e61d420 // fadd v0.2d, v1.2d, v1.2d
+	WORD $0x4e62d445 // fadd v5.2d, v2.2d, v2.2d
+	WORD $0x4e63d466 // fadd v6.2d, v3.2d, v3.2d
+	WORD $0x4e64d487 // fadd v7.2d, v4.2d, v4.2d
+	FMOVQ 48(R3), F8
+	WORD $0x6e68dc09 // fmul v9.2d, v0.2d, v8.2d
+	WORD $0x6e68dcaa // fmul v10.2d, v5.2d, v8.2d
+	WORD $0x6e68dccb // fmul v11.2d, v6.2d, v8.2d
+	WORD $0x6e68dcec // fmul v12.2d, v7.2d, v8.2d
+	FMOVQ 64(R3), F8
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x4e68d54a // fadd v10.2d, v10.2d, v8.2d
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
+	FMOVQ 64(R3), F8
+	WORD $0x4ee8d52d // fsub v13.2d, v9.2d, v8.2d
+	WORD $0x4ee8d54e // fsub v14.2d, v10.2d, v8.2d
+	WORD $0x4ee8d56f // fsub v15.2d, v11.2d, v8.2d
+	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
+	FMOVQ 80(R3), F8
+	WORD $0x4ee8cda0 // fmls v0.2d, v13.2d, v8.2d
+	WORD $0x4ee8cdc5 // fmls v5.2d, v14.2d, v8.2d
+	WORD $0x4ee8cde6 // fmls v6.2d, v15.2d, v8.2d
+	WORD $0x4ee8ce07 // fmls v7.2d, v16.2d, v8.2d
+	FMOVQ 96(R3), F8
+	FMOVQ 0(R3), F17
+	FMOVQ 0(R3), F18
+	FMOVQ 0(R3), F19
+	FMOVQ 0(R3), F20
+	WORD $0x4ee8cdb1 // fmls v17.2d, v13.2d, v8.2d
+	WORD $0x4ee8cdd2 // fmls v18.2d, v14.2d, v8.2d
+	WORD $0x4ee8cdf3 // fmls v19.2d, v15.2d, v8.2d
+	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
+	WORD $0x4e71d408 // fadd v8.2d, v0.2d, v17.2d
+	WORD $0x4e72d4ad // fadd v13.2d, v5.2d, v18.2d
+	WORD $0x4e73d4ce // fadd v14.2d, v6.2d, v19.2d
+	WORD $0x4e74d4ef // fadd v15.2d, v7.2d, v20.2d
+	FMOVQ 112(R3), F16
+	FMOVQ 128(R3), F21
+	FMOVQ 128(R3), F22
+	FMOVQ 128(R3), F23
+	FMOVQ 128(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dce16 // fmla v22.2d, v16.2d, v13.2d
+	WORD $0x4e6ece17 // fmla v23.2d, v16.2d, v14.2d
+	WORD $0x4e6fce18 // fmla v24.2d, v16.2d, v15.2d
+	FMOVQ 144(R3), F16
+	FMOVQ 144(R3), F25
+	FMOVQ 144(R3), F26
+	FMOVQ 144(R3), F27
+	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	FMOVQ 160(R3), F21
+	FMOVQ 160(R3), F22
+	FMOVQ 160(R3), F23
+	FMOVQ 160(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
+	FMOVQ 176(R3), F16
+	FMOVQ 176(R3), F25
+	FMOVQ 176(R3), F26
+	FMOVQ 176(R3), F27
+	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	FMOVQ 192(R3), F21
+	FMOVQ 192(R3), F22
+	FMOVQ 192(R3), F23
+	FMOVQ 192(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
+	FMOVQ 208(R3), F16
+	FMOVQ 208(R3), F25
+	FMOVQ 208(R3), F26
+	FMOVQ 208(R3), F27
+	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	FMOVQ 224(R3), F21
+	FMOVQ 224(R3), F22
+	FMOVQ 224(R3), F23
+	FMOVQ 224(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
+	FMOVQ 240(R3), F16
+	FMOVQ 240(R3), F25
+	FMOVQ 240(R3), F26
+	FMOVQ 240(R3), F27
+	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	FMOVQ 256(R3), F21
+	FMOVQ 256(R3), F22
+	FMOVQ 256(R3), F23
+	FMOVQ 256(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
+	FMOVQ 272(R3), F16
+	FMOVQ 272(R3), F25
+	FMOVQ 272(R3), F26
+	FMOVQ 272(R3), F27
+	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	FMOVQ 288(R3), F21
+	FMOVQ 288(R3), F22
+	FMOVQ 288(R3), F23
+	FMOVQ 288(R3), F24
+	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
+	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x4e75cd11 // fmla v17.2d, v8.2d, v21.2d
+	WORD $0x4e76cdb2 // fmla v18.2d, v13.2d, v22.2d
+	WORD $0x4e77cdd3 // fmla v19.2d, v14.2d, v23.2d
+	WORD $0x4e78cdf4 // fmla v20.2d, v15.2d, v24.2d
+	FMOVQ 304(R3), F8
+	WORD $0x4e60d50d // fadd v13.2d, v8.2d, v0.2d
+	WORD $0x4e65d50e // fadd v14.2d, v8.2d, v5.2d
+	WORD $0x4e66d50f // fadd v15.2d, v8.2d, v6.2d
+	WORD $0x4e67d510 // fadd v16.2d, v8.2d, v7.2d
+	FMOVQ 304(R3), F8
+	WORD $0x4eedd515 // fsub v21.2d, v8.2d, v13.2d
+	WORD $0x4eeed516 // fsub v22.2d, v8.2d, v14.2d
+	WORD $0x4eefd517 // fsub v23.2d, v8.2d, v15.2d
+	WORD $0x4ef0d518 // fsub v24.2d, v8.2d, v16.2d
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	WORD $0x4e65d6d6 // fadd v22.2d, v22.2d, v5.2d
+	WORD $0x4e66d6f7 // fadd v23.2d, v23.2d, v6.2d
+	WORD $0x4e67d718 // fadd v24.2d, v24.2d, v7.2d
+	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
+	WORD $0x4e72d6d6 // fadd v22.2d, v22.2d, v18.2d
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e74d718 // fadd v24.2d, v24.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
+	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
+	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	VSHL $52, V9.D2, V9.D2
 	VSHL $52, V10.D2, V10.D2
 	VSHL $52, V11.D2, V11.D2
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
-	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
-	FSTPQ (F4, F5), 0(R0)
-	FSTPQ (F6, F7), 32(R0)
-	ADD $64, R1
-	ADD $64, R0
-	MOVD $1, R3
+	VSHL $52, V12.D2, V12.D2
+	WORD $0x4ee985ad // add v13.2d, v13.2d, v9.2d
+	WORD $0x4eea85ce // add v14.2d, v14.2d, v10.2d
+	WORD $0x4eeb85ef // add v15.2d, v15.2d, v11.2d
+	WORD $0x4eec8610 // add v16.2d, v16.2d, v12.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ 432(R3), F0
+	WORD $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
+	WORD $0x6e6efc0e // fdiv v14.2d, v0.2d, v14.2d
+	WORD $0x6e6ffc0f // fdiv v15.2d, v0.2d, v15.2d
+	WORD $0x6e70fc10 // fdiv v16.2d, v0.2d, v16.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4eedd40d // fsub v13.2d, v0.2d, v13.2d
+	WORD $0x4eeed40e // fsub v14.2d, v0.2d, v14.2d
+	WORD $0x4eefd40f // fsub v15.2d, v0.2d, v15.2d
+	WORD $0x4ef0d410 // fsub v16.2d, v0.2d, v16.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
+	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	FMOVQ 768(R3), F8
+	FMOVQ 784(R3), F9
+	FMOVQ 784(R3), F10
+	FMOVQ 784(R3), F11
+	FMOVQ 784(R3), F12
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65cd0a // fmla v10.2d, v8.2d, v5.2d
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	FMOVQ 800(R3), F8
+	FMOVQ 800(R3), F17
+	FMOVQ 800(R3), F18
+	FMOVQ 800(R3), F19
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	FMOVQ 128(R3), F9
+	FMOVQ 128(R3), F10
+	FMOVQ 128(R3), F11
+	FMOVQ 128(R3), F12
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	FMOVQ 160(R3), F8
+	FMOVQ 160(R3), F17
+	FMOVQ 160(R3), F18
+	FMOVQ 160(R3), F19
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	FMOVQ 192(R3), F9
+	FMOVQ 192(R3), F10
+	FMOVQ 192(R3), F11
+	FMOVQ 192(R3), F12
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	FMOVQ 224(R3), F8
+	FMOVQ 224(R3), F17
+	FMOVQ 224(R3), F18
+	FMOVQ 224(R3), F19
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	FMOVQ 256(R3), F9
+	FMOVQ 256(R3), F10
+	FMOVQ 256(R3), F11
+	FMOVQ 256(R3), F12
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	FMOVQ 288(R3), F8
+	FMOVQ 288(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 288(R3), F19
+	WORD $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
+	WORD $0x4e6accb1 // fmla v17.2d, v5.2d, v10.2d
+	WORD $0x4e6bccd2 // fmla v18.2d, v6.2d, v11.2d
+	WORD $0x4e6cccf3 // fmla v19.2d, v7.2d, v12.2d
+	FMOVQ 720(R3), F9
+	FMOVQ 736(R3), F10
+	FMOVQ 736(R3), F11
+	FMOVQ 736(R3), F12
+	FMOVQ 736(R3), F20
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cd34 // fmla v20.2d, v9.2d, v7.2d
+	FMOVQ 752(R3), F9
+	FMOVQ 752(R3), F21
+	FMOVQ 752(R3), F22
+	FMOVQ 752(R3), F23
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
+	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
+	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
+	FMOVQ 112(R3), F10
+	FMOVQ 112(R3), F11
+	FMOVQ 112(R3), F12
+	FMOVQ 112(R3), F20
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
+	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
+	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
+	FMOVQ 144(R3), F9
+	FMOVQ 144(R3), F21
+	FMOVQ 144(R3), F22
+	FMOVQ 144(R3), F23
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
+	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
+	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
+	FMOVQ 176(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 176(R3), F12
+	FMOVQ 176(R3), F20
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
+	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
+	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
+	FMOVQ 208(R3), F9
+	FMOVQ 208(R3), F21
+	FMOVQ 208(R3), F22
+	FMOVQ 208(R3), F23
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
+	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
+	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
+	FMOVQ 240(R3), F10
+	FMOVQ 240(R3), F11
+	FMOVQ 240(R3), F12
+	FMOVQ 240(R3), F20
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
+	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
+	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
+	FMOVQ 272(R3), F9
+	FMOVQ 272(R3), F21
+	FMOVQ 272(R3), F22
+	FMOVQ 272(R3), F23
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
+	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
+	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
+	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	WORD $0x4ef5d635 // fsub v21.2d, v17.2d, v21.2d
+	WORD $0x4ef6d656 // fsub v22.2d, v18.2d, v22.2d
+	WORD $0x4ef7d677 // fsub v23.2d, v19.2d, v23.2d
+	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
+	WORD $0x6e75dcb5 // fmul v21.2d, v5.2d, v21.2d
+	WORD $0x6e76dcd6 // fmul v22.2d, v6.2d, v22.2d
+	WORD $0x6e77dcf7 // fmul v23.2d, v7.2d, v23.2d
+	FMOVQ 304(R3), F10
+	FMOVQ 304(R3), F11
+	FMOVQ 304(R3), F12
+	FMOVQ 304(R3), F20
+	WORD $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
+	WORD $0x4e71ccab // fmla v11.2d, v5.2d, v17.2d
+	WORD $0x4e72cccc // fmla v12.2d, v6.2d, v18.2d
+	WORD $0x4e73ccf4 // fmla v20.2d, v7.2d, v19.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	WORD $0x6e6bfeb5 // fdiv v21.2d, v21.2d, v11.2d
+	WORD $0x6e6cfed6 // fdiv v22.2d, v22.2d, v12.2d
+	WORD $0x6e74fef7 // fdiv v23.2d, v23.2d, v20.2d
+	FMOVQ 864(R3), F0
+	WORD $0x4ee0d425 // fsub v5.2d, v1.2d, v0.2d
+	WORD $0x4ee0d446 // fsub v6.2d, v2.2d, v0.2d
+	WORD $0x4ee0d467 // fsub v7.2d, v3.2d, v0.2d
+	WORD $0x4ee0d488 // fsub v8.2d, v4.2d, v0.2d
+	WORD $0x4ee9cc21 // fmls v1.2d, v1.2d, v9.2d
+	WORD $0x4ef5cc42 // fmls v2.2d, v2.2d, v21.2d
+	WORD $0x4ef6cc63 // fmls v3.2d, v3.2d, v22.2d
+	WORD $0x4ef7cc84 // fmls v4.2d, v4.2d, v23.2d
+	WORD $0x4ee0a8a0 // cmlt v0.2d, v5.2d, #0
+	WORD $0x6ea01c2d // bit v13.16b, v1.16b, v0.16b
+	WORD $0x4ee0a8c0 // cmlt v0.2d, v6.2d, #0
+	WORD $0x6ea01c4e // bit v14.16b, v2.16b, v0.16b
+	WORD $0x4ee0a8e0 // cmlt v0.2d, v7.2d, #0
+	WORD $0x6ea01c6f // bit v15.16b, v3.16b, v0.16b
+	WORD $0x4ee0a900 // cmlt v0.2d, v8.2d, #0
+	WORD $0x6ea01c90 // bit v16.16b, v4.16b, v0.16b
+	FMOVQ 704(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	WORD $0x4ea11dad // orr v13.16b, v13.16b, v1.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	WORD $0x4ea41e10 // orr v16.16b, v16.16b, v4.16b
+	ADD R9, R0, R2
+	FSTPQ (F13, F14), 0(R2)
+	FSTPQ (F15, F16), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $21, R8
+	BEQ run105
+	B choose109
 
-end297:
-	MOVB R3, ret+40(FP)
+run106:
+	LDPW 8(R5), (R10, R11)
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FMOVQ 432(R3), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 16(R3), F4
+	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
+	WORD $0x4e231c83 // and v3.16b, v4.16b, v3.16b
+	FMOVQ 320(R3), F4
+	WORD $0x6e64e405 // fcmge v5.2d, v0.2d, v4.2d
+	WORD $0x6e64e426 // fcmge v6.2d, v1.2d, v4.2d
+	WORD $0x6e64e447 // fcmge v7.2d, v2.2d, v4.2d
+	WORD $0x6e64e468 // fcmge v8.2d, v3.2d, v4.2d
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V5.D[0], R16
+	VMOV V5.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 880(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
+	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
+	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
+	WORD $0x4ee48404 // add v4.2d, v0.2d, v4.2d
+	FMOVQ 704(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F5, F6)
+	FLDPQ 32(R2), (F7, F8)
+	WORD $0x6e251c05 // eor v5.16b, v0.16b, v5.16b
+	WORD $0x6e261c06 // eor v6.16b, v0.16b, v6.16b
+	WORD $0x6e271c07 // eor v7.16b, v0.16b, v7.16b
+	WORD $0x6e281c08 // eor v8.16b, v0.16b, v8.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F0, F5)
+	FLDPQ 32(R2), (F6, F7)
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F8, F9)
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ee0a82c // cmlt v12.2d, v1.2d, #0
+	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
+	WORD $0x4ee0a84c // cmlt v12.2d, v2.2d, #0
+	WORD $0x6eac1ca9 // bit v9.16b, v5.16b, v12.16b
+	WORD $0x4ee0a86c // cmlt v12.2d, v3.2d, #0
+	WORD $0x6eac1cca // bit v10.16b, v6.16b, v12.16b
+	WORD $0x4ee0a88c // cmlt v12.2d, v4.2d, #0
+	WORD $0x6eac1ceb // bit v11.16b, v7.16b, v12.16b
+	FMOVQ 320(R3), F0
+	WORD $0x6e60e501 // fcmge v1.2d, v8.2d, v0.2d
+	WORD $0x6e60e522 // fcmge v2.2d, v9.2d, v0.2d
+	WORD $0x6e60e543 // fcmge v3.2d, v10.2d, v0.2d
+	WORD $0x6e60e564 // fcmge v4.2d, v11.2d, v0.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 336(R3), F0
+	WORD $0x6e68e401 // fcmge v1.2d, v0.2d, v8.2d
+	WORD $0x6e69e402 // fcmge v2.2d, v0.2d, v9.2d
+	WORD $0x6e6ae403 // fcmge v3.2d, v0.2d, v10.2d
+	WORD $0x6e6be404 // fcmge v4.2d, v0.2d, v11.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 352(R3), F0
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	FMOVQ 368(R3), F0
+	WORD $0x4e201d01 // and v1.16b, v8.16b, v0.16b
+	WORD $0x4e201d22 // and v2.16b, v9.16b, v0.16b
+	WORD $0x4e201d43 // and v3.16b, v10.16b, v0.16b
+	WORD $0x4e201d64 // and v4.16b, v11.16b, v0.16b
+	FMOVQ 384(R3), F0
+	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	VUSHR $52, V8.D2, V8.D2
+	VUSHR $52, V9.D2, V9.D2
+	VUSHR $52, V10.D2, V10.D2
+	VUSHR $52, V11.D2, V11.D2
+	FMOVQ 400(R3), F0
+	WORD $0x4ea01d08 // orr v8.16b, v8.16b, v0.16b
+	WORD $0x4ea01d29 // orr v9.16b, v9.16b, v0.16b
+	WORD $0x4ea01d4a // orr v10.16b, v10.16b, v0.16b
+	WORD $0x4ea01d6b // orr v11.16b, v11.16b, v0.16b
+	FMOVQ 416(R3), F0
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	FMOVQ 432(R3), F0
+	WORD $0x4e61d405 // fadd v5.2d, v0.2d, v1.2d
+	WORD $0x4e62d406 // fadd v6.2d, v0.2d, v2.2d
+	WORD $0x4e63d407 // fadd v7.2d, v0.2d, v3.2d
+	WORD $0x4e64d40c // fadd v12.2d, v0.2d, v4.2d
+	WORD $0x6e65fc20 // fdiv v0.2d, v1.2d, v5.2d
+	WORD $0x6e66fc4d // fdiv v13.2d, v2.2d, v6.2d
+	WORD $0x6e67fc6e // fdiv v14.2d, v3.2d, v7.2d
+	WORD $0x6e6cfc8f // fdiv v15.2d, v4.2d, v12.2d
+	FMOVQ 432(R3), F16
+	VMOV V1.B16, V17.B16
+	VMOV V2.B16, V18.B16
+	VMOV V3.B16, V19.B16
+	VMOV V4.B16, V20.B16
+	WORD $0x4ee0ce11 // fmls v17.2d, v16.2d, v0.2d
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4eeece13 // fmls v19.2d, v16.2d, v14.2d
+	WORD $0x4eefce14 // fmls v20.2d, v16.2d, v15.2d
+	WORD $0x4ee1cc11 // fmls v17.2d, v0.2d, v1.2d
+	WORD $0x4ee2cdb2 // fmls v18.2d, v13.2d, v2.2d
+	WORD $0x4ee3cdd3 // fmls v19.2d, v14.2d, v3.2d
+	WORD $0x4ee4cdf4 // fmls v20.2d, v15.2d, v4.2d
+	WORD $0x6e65fe31 // fdiv v17.2d, v17.2d, v5.2d
+	WORD $0x6e66fe52 // fdiv v18.2d, v18.2d, v6.2d
+	WORD $0x6e67fe73 // fdiv v19.2d, v19.2d, v7.2d
+	WORD $0x6e6cfe94 // fdiv v20.2d, v20.2d, v12.2d
+	FMOVQ 80(R3), F1
+	WORD $0x6e61dd02 // fmul v2.2d, v8.2d, v1.2d
+	WORD $0x6e61dd23 // fmul v3.2d, v9.2d, v1.2d
+	WORD $0x6e61dd44 // fmul v4.2d, v10.2d, v1.2d
+	WORD $0x6e61dd65 // fmul v5.2d, v11.2d, v1.2d
+	WORD $0x4e60d401 // fadd v1.2d, v0.2d, v0.2d
+	WORD $0x4e6dd5a6 // fadd v6.2d, v13.2d, v13.2d
+	WORD $0x4e6ed5c7 // fadd v7.2d, v14.2d, v14.2d
+	WORD $0x4e6fd5ec // fadd v12.2d, v15.2d, v15.2d
+	WORD $0x4e61d450 // fadd v16.2d, v2.2d, v1.2d
+	WORD $0x4e66d475 // fadd v21.2d, v3.2d, v6.2d
+	WORD $0x4e67d496 // fadd v22.2d, v4.2d, v7.2d
+	WORD $0x4e6cd4b7 // fadd v23.2d, v5.2d, v12.2d
+	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
+	WORD $0x4ef5d463 // fsub v3.2d, v3.2d, v21.2d
+	WORD $0x4ef6d484 // fsub v4.2d, v4.2d, v22.2d
+	WORD $0x4ef7d4a5 // fsub v5.2d, v5.2d, v23.2d
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
+	FMOVQ 96(R3), F1
+	WORD $0x4e61cd02 // fmla v2.2d, v8.2d, v1.2d
+	WORD $0x4e61cd23 // fmla v3.2d, v9.2d, v1.2d
+	WORD $0x4e61cd44 // fmla v4.2d, v10.2d, v1.2d
+	WORD $0x4e61cd65 // fmla v5.2d, v11.2d, v1.2d
+	FMOVQ 432(R3), F1
+	WORD $0x4e71cc22 // fmla v2.2d, v1.2d, v17.2d
+	WORD $0x4e72cc23 // fmla v3.2d, v1.2d, v18.2d
+	WORD $0x4e73cc24 // fmla v4.2d, v1.2d, v19.2d
+	WORD $0x4e74cc25 // fmla v5.2d, v1.2d, v20.2d
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x6e6ddda6 // fmul v6.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc7 // fmul v7.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde8 // fmul v8.2d, v15.2d, v15.2d
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	FMOVQ 448(R3), F9
+	FMOVQ 464(R3), F10
+	FMOVQ 464(R3), F11
+	FMOVQ 464(R3), F12
+	FMOVQ 464(R3), F17
+	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	WORD $0x4e66cd2b // fmla v11.2d, v9.2d, v6.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	FMOVQ 480(R3), F9
+	FMOVQ 480(R3), F18
+	FMOVQ 480(R3), F19
+	FMOVQ 480(R3), F20
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
+	FMOVQ 496(R3), F10
+	FMOVQ 496(R3), F11
+	FMOVQ 496(R3), F12
+	FMOVQ 496(R3), F17
+	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
+	FMOVQ 512(R3), F9
+	FMOVQ 512(R3), F18
+	FMOVQ 512(R3), F19
+	FMOVQ 512(R3), F20
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
+	FMOVQ 528(R3), F10
+	FMOVQ 528(R3), F11
+	FMOVQ 528(R3), F12
+	FMOVQ 528(R3), F17
+	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
+	FMOVQ 544(R3), F9
+	FMOVQ 544(R3), F18
+	FMOVQ 544(R3), F19
+	FMOVQ 544(R3), F20
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
+	FMOVQ 560(R3), F10
+	FMOVQ 560(R3), F11
+	FMOVQ 560(R3), F12
+	FMOVQ 560(R3), F17
+	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
+	FMOVQ 576(R3), F9
+	FMOVQ 576(R3), F18
+	FMOVQ 576(R3), F19
+	FMOVQ 576(R3), F20
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
+	FMOVQ 592(R3), F10
+	FMOVQ 592(R3), F11
+	FMOVQ 592(R3), F12
+	FMOVQ 592(R3), F17
+	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
+	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
+	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
+	FMOVQ 608(R3), F9
+	FMOVQ 608(R3), F18
+	FMOVQ 608(R3), F19
+	FMOVQ 608(R3), F20
+	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
+	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
+	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
+	WORD $0x4e69cc02 // fmla v2.2d, v0.2d, v9.2d
+	WORD $0x4e72cda3 // fmla v3.2d, v13.2d, v18.2d
+	WORD $0x4e73cdc4 // fmla v4.2d, v14.2d, v19.2d
+	WORD $0x4e74cde5 // fmla v5.2d, v15.2d, v20.2d
+	WORD $0x4e62d600 // fadd v0.2d, v16.2d, v2.2d
+	WORD $0x4e63d6a1 // fadd v1.2d, v21.2d, v3.2d
+	WORD $0x4e64d6c6 // fadd v6.2d, v22.2d, v4.2d
+	WORD $0x4e65d6e7 // fadd v7.2d, v23.2d, v5.2d
+	WORD $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
+	WORD $0x4ee1d6b5 // fsub v21.2d, v21.2d, v1.2d
+	WORD $0x4ee6d6d6 // fsub v22.2d, v22.2d, v6.2d
+	WORD $0x4ee7d6f7 // fsub v23.2d, v23.2d, v7.2d
+	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
+	WORD $0x4e63d6b5 // fadd v21.2d, v21.2d, v3.2d
+	WORD $0x4e64d6d6 // fadd v22.2d, v22.2d, v4.2d
+	WORD $0x4e65d6f7 // fadd v23.2d, v23.2d, v5.2d
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F2, F3)
+	FLDPQ 32(R2), (F4, F5)
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
+	FMOVQ 16(R3), F8
+	WORD $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD $0x4e231d0a // and v10.16b, v8.16b, v3.16b
+	WORD $0x4e241d0b // and v11.16b, v8.16b, v4.16b
+	WORD $0x4e251d0c // and v12.16b, v8.16b, v5.16b
+	FMOVQ 32(R3), F8
+	WORD $0x6e69e50d // fcmge v13.2d, v8.2d, v9.2d
+	WORD $0x6e6ae50e // fcmge v14.2d, v8.2d, v10.2d
+	WORD $0x6e6be50f // fcmge v15.2d, v8.2d, v11.2d
+	WORD $0x6e6ce511 // fcmge v17.2d, v8.2d, v12.2d
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	VMOV V13.D[0], R16
+	VMOV V13.D[1], R17
+	TST R16, R17
+	BEQ stop83
+	FMOVQ 704(R3), F8
+	WORD $0x6e221d09 // eor v9.16b, v8.16b, v2.16b
+	WORD $0x6e231d0a // eor v10.16b, v8.16b, v3.16b
+	WORD $0x6e241d0b // eor v11.16b, v8.16b, v4.16b
+	WORD $0x6e251d0c // eor v12.16b, v8.16b, v5.16b
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F8, F13)
+	FLDPQ 32(R2), (F14, F15)
+	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	WORD $0x4e6dcc2a // fmla v10.2d, v1.2d, v13.2d
+	WORD $0x4e6ecccb // fmla v11.2d, v6.2d, v14.2d
+	WORD $0x4e6fccec // fmla v12.2d, v7.2d, v15.2d
+	ADD R11, R0, R2
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e60ce09 // fmla v9.2d, v16.2d, v0.2d
+	WORD $0x4e61ceaa // fmla v10.2d, v21.2d, v1.2d
+	WORD $0x4e66cecb // fmla v11.2d, v22.2d, v6.2d
+	WORD $0x4e67ceec // fmla v12.2d, v23.2d, v7.2d
+	FMOVQ 48(R3), F0
+	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
+	WORD $0x6e60dc66 // fmul v6.2d, v3.2d, v0.2d
+	WORD $0x6e60dc87 // fmul v7.2d, v4.2d, v0.2d
+	WORD $0x6e60dca8 // fmul v8.2d, v5.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 64(R3), F0
+	WORD $0x4ee0d42d // fsub v13.2d, v1.2d, v0.2d
+	WORD $0x4ee0d4ce // fsub v14.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4ef // fsub v15.2d, v7.2d, v0.2d
+	WORD $0x4ee0d510 // fsub v16.2d, v8.2d, v0.2d
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0cda2 // fmls v2.2d, v13.2d, v0.2d
+	WORD $0x4ee0cdc3 // fmls v3.2d, v14.2d, v0.2d
+	WORD $0x4ee0cde4 // fmls v4.2d, v15.2d, v0.2d
+	WORD $0x4ee0ce05 // fmls v5.2d, v16.2d, v0.2d
+	FMOVQ 96(R3), F0
+	WORD $0x4ee0cda9 // fmls v9.2d, v13.2d, v0.2d
+	WORD $0x4ee0cdca // fmls v10.2d, v14.2d, v0.2d
+	WORD $0x4ee0cdeb // fmls v11.2d, v15.2d, v0.2d
+	WORD $0x4ee0ce0c // fmls v12.2d, v16.2d, v0.2d
+	WORD $0x4e69d440 // fadd v0.2d, v2.2d, v9.2d
+	WORD $0x4e6ad46d // fadd v13.2d, v3.2d, v10.2d
+	WORD $0x4e6bd48e // fadd v14.2d, v4.2d, v11.2d
+	WORD $0x4e6cd4af // fadd v15.2d, v5.2d, v12.2d
+	FMOVQ 112(R3), F16
+	FMOVQ 128(R3), F17
+	FMOVQ 128(R3), F18
+	FMOVQ 128(R3), F19
+	FMOVQ 128(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
+	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
+	WORD $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
+	FMOVQ 144(R3), F16
+	FMOVQ 144(R3), F21
+	FMOVQ 144(R3), F22
+	FMOVQ 144(R3), F23
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	FMOVQ 160(R3), F17
+	FMOVQ 160(R3), F18
+	FMOVQ 160(R3), F19
+	FMOVQ 160(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	FMOVQ 176(R3), F16
+	FMOVQ 176(R3), F21
+	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F23
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	FMOVQ 192(R3), F17
+	FMOVQ 192(R3), F18
+	FMOVQ 192(R3), F19
+	FMOVQ 192(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	FMOVQ 208(R3), F16
+	FMOVQ 208(R3), F21
+	FMOVQ 208(R3), F22
+	FMOVQ 208(R3), F23
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	FMOVQ 224(R3), F17
+	FMOVQ 224(R3), F18
+	FMOVQ 224(R3), F19
+	FMOVQ 224(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	FMOVQ 240(R3), F16
+	FMOVQ 240(R3), F21
+	FMOVQ 240(R3), F22
+	FMOVQ 240(R3), F23
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	FMOVQ 256(R3), F17
+	FMOVQ 256(R3), F18
+	FMOVQ 256(R3), F19
+	FMOVQ 256(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	FMOVQ 272(R3), F16
+	FMOVQ 272(R3), F21
+	FMOVQ 272(R3), F22
+	FMOVQ 272(R3), F23
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
+	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	FMOVQ 288(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 288(R3), F19
+	FMOVQ 288(R3), F20
+	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
+	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e6eddce // fmul v14.2d, v14.2d, v14.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x4e71cc09 // fmla v9.2d, v0.2d, v17.2d
+	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
+	WORD $0x4e73cdcb // fmla v11.2d, v14.2d, v19.2d
+	WORD $0x4e74cdec // fmla v12.2d, v15.2d, v20.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4e62d40d // fadd v13.2d, v0.2d, v2.2d
+	WORD $0x4e63d40e // fadd v14.2d, v0.2d, v3.2d
+	WORD $0x4e64d40f // fadd v15.2d, v0.2d, v4.2d
+	WORD $0x4e65d410 // fadd v16.2d, v0.2d, v5.2d
+	FMOVQ 304(R3), F0
+	WORD $0x4eedd411 // fsub v17.2d, v0.2d, v13.2d
+	WORD $0x4eeed412 // fsub v18.2d, v0.2d, v14.2d
+	WORD $0x4eefd413 // fsub v19.2d, v0.2d, v15.2d
+	WORD $0x4ef0d414 // fsub v20.2d, v0.2d, v16.2d
+	WORD $0x4e62d631 // fadd v17.2d, v17.2d, v2.2d
+	WORD $0x4e63d652 // fadd v18.2d, v18.2d, v3.2d
+	WORD $0x4e64d673 // fadd v19.2d, v19.2d, v4.2d
+	WORD $0x4e65d694 // fadd v20.2d, v20.2d, v5.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	VSHL $52, V1.D2, V1.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	VSHL $52, V8.D2, V8.D2
+	WORD $0x4ee185ad // add v13.2d, v13.2d, v1.2d
+	WORD $0x4ee685ce // add v14.2d, v14.2d, v6.2d
+	WORD $0x4ee785ef // add v15.2d, v15.2d, v7.2d
+	WORD $0x4ee88610 // add v16.2d, v16.2d, v8.2d
+	FMOVQ 880(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
+	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
+	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
+	WORD $0x4ee48404 // add v4.2d, v0.2d, v4.2d
+	FMOVQ 704(R3), F0
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F5, F6)
+	FLDPQ 32(R2), (F7, F8)
+	WORD $0x6e251c05 // eor v5.16b, v0.16b, v5.16b
+	WORD $0x6e261c06 // eor v6.16b, v0.16b, v6.16b
+	WORD $0x6e271c07 // eor v7.16b, v0.16b, v7.16b
+	WORD $0x6e281c08 // eor v8.16b, v0.16b, v8.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	ADD R10, R0, R2
+	FLDPQ 0(R2), (F0, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4ee0a828 // cmlt v8.2d, v1.2d, #0
+	WORD $0x6ea81c0d // bit v13.16b, v0.16b, v8.16b
+	WORD $0x4ee0a848 // cmlt v8.2d, v2.2d, #0
+	WORD $0x6ea81cae // bit v14.16b, v5.16b, v8.16b
+	WORD $0x4ee0a868 // cmlt v8.2d, v3.2d, #0
+	WORD $0x6ea81ccf // bit v15.16b, v6.16b, v8.16b
+	WORD $0x4ee0a888 // cmlt v8.2d, v4.2d, #0
+	WORD $0x6ea81cf0 // bit v16.16b, v7.16b, v8.16b
+	ADD R9, R0, R2
+	FSTPQ (F13, F14), 0(R2)
+	FSTPQ (F15, F16), 32(R2)
+	ADD $32, R5
+	LDPW 0(R5), (R8, R9)
+	CMP $22, R8
+	BEQ run106
+	B choose109
+
+run107:
+	MOVD R4, R5
+	ADD $1, R6
+	CMP R7, R6
+	BLT step108
+
+stop83:
+	SUB R4, R5
+	LSR $5, R5
+	MOVD R6, step+72(FP)
+	MOVD R5, entry+80(FP)
 	RET
 
 TEXT ·decayScalar(SB), NOSPLIT, $0-72
@@ -4654,9 +5593,9 @@ TEXT ·decayScalar(SB), NOSPLIT, $0-72
 	MOVD decays_base+24(FP), R2
 	MOVD decays_len+32(FP), R3
 
-group298:
+group133:
 	CMP $8, R3
-	BLT smaller299
+	BLT smaller134
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -4699,10 +5638,10 @@ group298:
 	FMOVD 448(R1), F7
 	MOVD $8, R12
 
-loop300:
+loop135:
 	MOVD $4, R13
 
-loop301:
+loop136:
 	FMOVD 0(R4), F16
 	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
@@ -4840,7 +5779,7 @@ loop301:
 	ADD $256, R10
 	ADD $256, R11
 	SUBS $1, R13
-	BNE loop301
+	BNE loop136
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
@@ -4850,7 +5789,7 @@ loop301:
 	ADD $-1016, R10
 	ADD $-1016, R11
 	SUBS $1, R12
-	BNE loop300
+	BNE loop135
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -4862,13 +5801,13 @@ loop301:
 	ADD $128, R2
 	ADD $512, R1
 	SUB $8, R3
-	B group298
+	B group133
 
-smaller299:
+smaller134:
 
-group302:
+group137:
 	CMP $6, R3
-	BLT smaller303
+	BLT smaller138
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -4901,10 +5840,10 @@ group302:
 	FMOVD 320(R1), F5
 	MOVD $8, R10
 
-loop304:
+loop139:
 	MOVD $4, R11
 
-loop305:
+loop140:
 	FMOVD 0(R4), F12
 	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
@@ -5008,7 +5947,7 @@ loop305:
 	ADD $256, R8
 	ADD $256, R9
 	SUBS $1, R11
-	BNE loop305
+	BNE loop140
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
@@ -5016,7 +5955,7 @@ loop305:
 	ADD $-1016, R8
 	ADD $-1016, R9
 	SUBS $1, R10
-	BNE loop304
+	BNE loop139
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -5026,13 +5965,13 @@ loop305:
 	ADD $96, R2
 	ADD $384, R1
 	SUB $6, R3
-	B group302
+	B group137
 
-smaller303:
+smaller138:
 
-group306:
+group141:
 	CMP $4, R3
-	BLT smaller307
+	BLT smaller142
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -5055,10 +5994,10 @@ group306:
 	FMOVD 192(R1), F3
 	MOVD $8, R8
 
-loop308:
+loop143:
 	MOVD $4, R9
 
-loop309:
+loop144:
 	FMOVD 0(R4), F8
 	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
@@ -5128,13 +6067,13 @@ loop309:
 	ADD $256, R6
 	ADD $256, R7
 	SUBS $1, R9
-	BNE loop309
+	BNE loop144
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
 	ADD $-1016, R7
 	SUBS $1, R8
-	BNE loop308
+	BNE loop143
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
@@ -5142,13 +6081,13 @@ loop309:
 	ADD $64, R2
 	ADD $256, R1
 	SUB $4, R3
-	B group306
+	B group141
 
-smaller307:
+smaller142:
 
-group310:
+group145:
 	CMP $3, R3
-	BLT smaller311
+	BLT smaller146
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -5166,10 +6105,10 @@ group310:
 	FMOVD 128(R1), F2
 	MOVD $8, R7
 
-loop312:
+loop147:
 	MOVD $4, R8
 
-loop313:
+loop148:
 	FMOVD 0(R4), F6
 	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
@@ -5222,25 +6161,25 @@ loop313:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R8
-	BNE loop313
+	BNE loop148
 	ADD $-1016, R4
 	ADD $-1016, R5
 	ADD $-1016, R6
 	SUBS $1, R7
-	BNE loop312
+	BNE loop147
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	FMOVD F2, 128(R1)
 	ADD $48, R2
 	ADD $192, R1
 	SUB $3, R3
-	B group310
+	B group145
 
-smaller311:
+smaller146:
 
-group314:
+group149:
 	CMP $2, R3
-	BLT smaller315
+	BLT smaller150
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -5253,10 +6192,10 @@ group314:
 	FMOVD 64(R1), F1
 	MOVD $8, R6
 
-loop316:
+loop151:
 	MOVD $4, R7
 
-loop317:
+loop152:
 	FMOVD 0(R4), F4
 	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
@@ -5292,23 +6231,23 @@ loop317:
 	ADD $256, R4
 	ADD $256, R5
 	SUBS $1, R7
-	BNE loop317
+	BNE loop152
 	ADD $-1016, R4
 	ADD $-1016, R5
 	SUBS $1, R6
-	BNE loop316
+	BNE loop151
 	FMOVD F0, 0(R1)
 	FMOVD F1, 64(R1)
 	ADD $32, R2
 	ADD $128, R1
 	SUB $2, R3
-	B group314
+	B group149
 
-smaller315:
+smaller150:
 
-group318:
+group153:
 	CMP $1, R3
-	BLT smaller319
+	BLT smaller154
 	MOVD 0(R2), R4
 	MOVD $1088, R5
 	MADD R5, R0, R4, R4
@@ -5316,10 +6255,10 @@ group318:
 	FMOVD 0(R1), F0
 	MOVD $8, R5
 
-loop320:
+loop155:
 	MOVD $4, R6
 
-loop321:
+loop156:
 	FMOVD 0(R4), F2
 	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
@@ -5338,17 +6277,17 @@ loop321:
 	FMOVD F2, 192(R4)
 	ADD $256, R4
 	SUBS $1, R6
-	BNE loop321
+	BNE loop156
 	ADD $-1016, R4
 	SUBS $1, R5
-	BNE loop320
+	BNE loop155
 	FMOVD F0, 0(R1)
 	ADD $16, R2
 	ADD $64, R1
 	SUB $1, R3
-	B group318
+	B group153
 
-smaller319:
+smaller154:
 	RET
 
 TEXT ·recurScalar(SB), NOSPLIT, $0-56
@@ -5361,10 +6300,10 @@ TEXT ·recurScalar(SB), NOSPLIT, $0-56
 	MADD R4, R2, R3, R3
 	MOVD $16, R4
 
-loop322:
+loop157:
 	MOVD R2, R5
 
-destinations323:
+destinations158:
 	MOVWU 0(R5), R6
 	MOVWU 0(R5), R7
 	ADD R7<<6, R0, R7
@@ -5379,7 +6318,7 @@ destinations323:
 	ADD R10<<6, R0, R10
 	FMOVD 0(R10), F3
 
-terms325:
+terms160:
 	MOVWU 4(R5), R11
 	ADD R11<<6, R0, R11
 	FMOVD 0(R11), F5
@@ -5402,19 +6341,19 @@ terms325:
 	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
 	ADD $64, R5
 	CMP R3, R5
-	BEQ store324
+	BEQ store159
 	MOVWU 0(R5), R15
 	CMP R6, R15
-	BEQ terms325
+	BEQ terms160
 
-store324:
+store159:
 	FMOVD F0, 0(R7)
 	FMOVD F1, 0(R8)
 	FMOVD F2, 0(R9)
 	FMOVD F3, 0(R10)
 	CMP R3, R5
-	BNE destinations323
+	BNE destinations158
 	ADD $64, R0
 	SUBS $1, R4
-	BNE loop322
+	BNE loop157
 	RET

@@ -19,7 +19,6 @@ var Portable = &Set{
 	RecurLane:   recurLane,
 	Norms:       sumSquares,
 	Drop:        drop,
-	Execute:     execute,
 	normals:     normals,
 	products:    products,
 }

@@ -49,7 +49,7 @@ func TestProgramsHaveTheBitsOfTheirFormulas(t *testing.T) {
 		for i := range outputs {
 			texts = append(texts, randomFormula(r, 1+r.IntN(4)))
 			v := g.formula(formulas(texts[i])[0], func(index int) value { return g.load(index - FirstState) })
-			effects = append(effects, effect{op: kernel.Mul, dst: inputs + i, a: v, b: g.constant(1)})
+			effects = append(effects, effect{op: kernel.Mul, dst: inputs + i, operands: []value{v, g.constant(1)}})
 		}
 		p := newProgram(g, nil, effects, inputs+outputs)
 		tile := p.newTile()
@@ -63,7 +63,7 @@ func TestProgramsHaveTheBitsOfTheirFormulas(t *testing.T) {
 		}
 		for _, set := range kernel.Supported() {
 			clear(slots[inputs:][:outputs])
-			p.run(set, tile, 0, 1)
+			set.Execute(tile, p.step, 0, 1)
 			for i, f := range formulas(texts...) {
 				for lane, got := range slots[inputs+i] {
 					values := []float64{0, 0, 0, slots[0][lane], slots[1][lane], slots[2][lane]}

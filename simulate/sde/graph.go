@@ -86,8 +86,8 @@ func (g *graph) apply(op formula.Op, a, b value) value {
 		return g.constant(op.Apply(x, y))
 	case op == formula.Neg:
 		return g.scale(-1, b)
-	case op == formula.Sub && constantB:
-		return g.apply(formula.Add, a, g.constant(-y))
+	case op == formula.Sub:
+		return g.apply(formula.Add, a, g.scale(-1, b))
 	case op == formula.Pow && constantB:
 		return g.power(a, y)
 	case commutes && (constantB || !constantA && a > b): // constants come first
@@ -135,6 +135,14 @@ func (g *graph) leadingFactor(v value) (factor float64, rest value) {
 		}
 	}
 	return 1, v
+}
+
+// factors writes v as a product, which may be 1 times v.
+func (g *graph) factors(v value) []value {
+	if n := g.nodes[v]; n.op == formula.Mul {
+		return []value{n.a, n.b}
+	}
+	return []value{g.constant(1), v}
 }
 
 // mayBeNegative reports whether a value may be below zero. It looks only a few levels deep.

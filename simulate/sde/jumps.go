@@ -112,7 +112,7 @@ func (s *source) stepWithJumps(step int) {
 	s.set.Execute(s.tile, s.program.move, step, step+1)
 	for _, j := range s.pending {
 		s.tile[s.ProcessRow[j.process]][step][j.lane] += j.size
-		s.slots[s.firstState+j.process][j.lane] += j.size
+		s.slots[s.stateSlot(j.process)][j.lane] += j.size
 		s.jumped[step] |= 1 << j.lane
 	}
 	s.work += jumpWork * float64(len(s.pending))

@@ -29,7 +29,7 @@ func sampleEnds(t *testing.T, m *Model, g simulate.Grid) (ends, integrated []flo
 		if err != nil {
 			t.Fatal(err)
 		}
-		ends = append(ends, s.slots[s.firstState][:]...)
+		ends = append(ends, s.slots[s.stateSlot(0)][:]...)
 		for lane := range simulate.Lanes {
 			if o := s.Outcome(lane); o.Failure != "" {
 				t.Fatal(o.Failure)

@@ -31,19 +31,26 @@ const MaxSubsteps = simulate.MaxSubsteps
 // Rough nanoseconds, for all the lanes of a step or for one jump.
 const (
 	instructionWork = 1.2
-	callWork        = 25
-	scalarCallWork  = 150
 	drawWork        = 3
 	productWork     = 0.4
 	substepWork     = 3 // for each observable
 	jumpWork        = 500
 )
 
+// functionWork is the further work in the slow operations.
+var functionWork = map[kernel.Opcode]float64{kernel.Sin: 25, kernel.Exp: 25}
+
+func programWork(instructions []kernel.Instruction) (work float64) {
+	for _, in := range instructions {
+		work += instructionWork + functionWork[in.Op]
+	}
+	return work
+}
+
 // stepWork returns the work in a step of the scheme, without its jumps.
 func (s *scheme) stepWork() float64 {
-	work := 10 + float64(instructionWork*float64(s.program.instructions)) +
-		float64(productWork*float64(len(s.mixing)+len(s.Terms)))
-	work += float64(callWork*s.program.calls + scalarCallWork*s.program.scalarCalls + drawWork*len(s.draws))
+	work := 10 + s.program.work + float64(productWork*float64(len(s.mixing)+len(s.Terms)))
+	work += float64(drawWork * float64(len(s.draws)))
 	if s.substeps > 1 {
 		work += float64(substepWork * s.observed)
 	}
@@ -100,7 +107,7 @@ func (m *Model) Covariance() (*mat.SymDense, error) {
 		return p.covariance(func(slot int) float64 { return p.sums[slot-p.countdown-1] / float64(p.paths) }), nil
 	}
 	s.begin(pilotSeed, []int{1})
-	s.program.run(s.set, s.tile, 0, 1)
+	s.set.Execute(s.tile, s.program.step, 0, 1)
 	cov := s.covariance(func(slot int) float64 { return s.slots[slot][0] })
 	if slices.ContainsFunc(cov.RawSymmetric().Data, func(x float64) bool { return !fmath.IsFinite(x) }) {
 		return nil, errors.New("the diffusion is not finite at the starting values")

@@ -2,7 +2,6 @@ package sde
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"mcstudy/internal/formula"
@@ -11,24 +10,11 @@ import (
 
 // A program is one step of the scheme, as code for the kernels.
 type program struct {
-	stages    []stage     // the last ends with the move
+	step      kernel.Code // which ends with the move
 	move      kernel.Code // the part that follows the countdown to the next jump
 	constants []constant
-	slots     int // in use, with those of the rows
-	// These count the instructions in vector code, the calls, and the calls that always go lane by lane.
-	instructions, calls, scalarCalls int
-}
-
-// A stage is some calls and then some vector code.
-type stage struct {
-	calls []call
-	code  kernel.Code
-}
-
-// A call is a function that has no opcode, such as sin.
-type call struct {
-	op        formula.Op
-	dst, a, b int
+	slots     int     // in use, with those of the rows
+	work      float64 // in a step
 }
 
 type constant struct {
@@ -36,19 +22,18 @@ type constant struct {
 	value float64
 }
 
-// An effect is an instruction that changes a slot of the scheme's own, from two nodes.
+// An effect is an instruction that changes a slot of the scheme's own.
 type effect struct {
-	op     kernel.Opcode
-	dst, c int
-	a, b   value
+	op       kernel.Opcode
+	dst      int
+	operands []value
 }
 
-// A task is the instruction or call that computes one node.
+// A task is the instruction that computes one node.
 type task struct {
 	result   value
-	operands [3]value
 	op       kernel.Opcode
-	isCall   bool
+	operands []value
 	level    int // above those of the tasks that it waits for
 }
 
@@ -56,6 +41,8 @@ var opcodes = map[formula.Op]kernel.Opcode{
 	formula.Abs: kernel.Abs, formula.Floor: kernel.Floor, formula.Sqrt: kernel.Sqrt,
 	formula.Add: kernel.Add, formula.Mul: kernel.Mul, formula.Div: kernel.Div,
 	formula.Max: kernel.Max, formula.Min: kernel.Min, addNoise: kernel.MulAddRow,
+	formula.Exp: kernel.Exp, formula.Log: kernel.Log, formula.Pow: kernel.Pow,
+	formula.Sin: kernel.Sin, formula.Cos: kernel.Cos, formula.Tanh: kernel.Tanh,
 }
 
 // newProgram returns the program that computes the nodes which the effects need, and
@@ -64,54 +51,31 @@ func newProgram(g *graph, before, move []effect, firstFree int) *program {
 	effects := slices.Concat(before, move)
 	tasks := g.tasks(effects)
 	slots := newSlotTable(g, tasks, effects, firstFree)
-	p := &program{stages: []stage{{}}}
-	var pending []kernel.Instruction
-	endStage := func() {
-		p.stages[len(p.stages)-1].code = kernel.Assemble(pending)
-		p.instructions += len(pending)
-		pending = nil
-	}
+	var all []kernel.Instruction
 	for _, t := range tasks {
-		a, b := slots.read(t.operands[0]), slots.read(t.operands[1])
-		c := slots.read(t.operands[2])
-		dst := slots.write(t.result)
-		n := g.nodes[t.result]
-		if !t.isCall {
-			if n.op == addNoise {
-				b = n.slot
-			}
-			pending = append(pending, kernel.Instruction{Op: t.op, Dst: dst, A: a, B: b, C: c})
-			continue
-		}
-		if len(pending) > 0 {
-			endStage()
-			p.stages = append(p.stages, stage{})
-		}
-		last := &p.stages[len(p.stages)-1]
-		last.calls = append(last.calls, call{op: n.op, dst: dst, a: a, b: b})
-		p.calls++
-		if !slices.Contains([]formula.Op{formula.Sin, formula.Cos, formula.Exp}, n.op) {
-			p.scalarCalls++
-		}
+		operands := slots.read(t.operands)
+		all = append(all, kernel.Instruction{Op: t.op, Dst: slots.write(t.result), Operands: operands})
 	}
 	for _, e := range effects {
-		in := kernel.Instruction{Op: e.op, Dst: e.dst, A: slots.read(e.a), B: slots.read(e.b), C: e.c}
-		pending = append(pending, in)
+		all = append(all, kernel.Instruction{Op: e.op, Dst: e.dst, Operands: slots.read(e.operands)})
 	}
-	p.move = kernel.Assemble(pending[len(pending)-len(move):])
-	endStage()
-	p.constants, p.slots = slots.constants, slots.next
-	return p
+	return &program{
+		step:      kernel.Assemble(all),
+		move:      kernel.Assemble(all[len(all)-len(move):]),
+		constants: slots.constants,
+		slots:     slots.next,
+		work:      programWork(all),
+	}
 }
 
 // tasks returns the tasks that the effects need. They are sorted so that each comes
 // after its operands, and the same operation of different processes stands together.
 func (g *graph) tasks(effects []effect) []task {
-	one := g.constant(1)
 	uses := make([]int, len(g.nodes))
 	for _, e := range effects {
-		uses[e.a]++
-		uses[e.b]++
+		for _, v := range e.operands {
+			uses[v]++
+		}
 	}
 	for v, n := range slices.Backward(g.nodes) {
 		if uses[v] > 0 && !n.isLeaf() {
@@ -119,37 +83,11 @@ func (g *graph) tasks(effects []effect) []task {
 			uses[n.b]++
 		}
 	}
-	// A product that only one sum reads becomes part of that sum's instruction.
-	absorb := func(v value) bool {
-		if g.nodes[v].op != formula.Mul || uses[v] != 1 {
-			return false
-		}
-		uses[v] = 0
-		return true
-	}
 	var tasks []task
 	for v, n := range slices.Backward(g.nodes) {
-		if uses[v] == 0 || n.isLeaf() {
-			continue
+		if uses[v] > 0 && !n.isLeaf() {
+			tasks = append(tasks, g.task(value(v), uses))
 		}
-		op, inKernels := opcodes[n.op]
-		t := task{result: value(v), op: op, operands: [3]value{n.a, n.b, n.b}}
-		withProduct := func(op kernel.Opcode, product, other value) {
-			t.op, t.operands = op, [3]value{g.nodes[product].a, g.nodes[product].b, other}
-		}
-		switch {
-		case n.op == formula.Add && absorb(n.b):
-			withProduct(kernel.MulAdd, n.b, n.a)
-		case n.op == formula.Add && absorb(n.a):
-			withProduct(kernel.MulAdd, n.a, n.b)
-		case n.op == formula.Sub && absorb(n.b):
-			withProduct(kernel.MulSub, n.b, n.a)
-		case n.op == formula.Sub:
-			t.op, t.operands = kernel.MulSub, [3]value{one, n.b, n.a}
-		default:
-			t.isCall = !inKernels
-		}
-		tasks = append(tasks, t)
 	}
 	slices.Reverse(tasks)
 	levels := make([]int, len(g.nodes))
@@ -160,16 +98,34 @@ func (g *graph) tasks(effects []effect) []task {
 		}
 		levels[t.result] = t.level
 	}
-	slices.SortStableFunc(tasks, func(s, t task) int { return cmp.Or(s.level-t.level, s.rank()-t.rank()) })
+	// Within a level the slow operations, which have the later opcodes, start first.
+	slices.SortStableFunc(tasks, func(s, t task) int { return cmp.Or(s.level-t.level, cmp.Compare(t.op, s.op)) })
 	return tasks
 }
 
-// rank orders the tasks of one level. Slow operations start first.
-func (t task) rank() int {
-	if t.isCall {
-		return math.MinInt16
+// task returns that of a node. A sum or product takes in a product that nothing else
+// reads, which is then left with no uses.
+func (g *graph) task(v value, uses []int) task {
+	n := g.nodes[v]
+	t := task{result: v, op: opcodes[n.op], operands: []value{n.a, n.b}}
+	absorb := func(op kernel.Opcode, product, other value) bool {
+		factors := g.nodes[product]
+		if factors.op != formula.Mul || uses[product] != 1 {
+			return false
+		}
+		uses[product] = 0
+		t.op, t.operands = op, []value{factors.a, factors.b, other}
+		return true
 	}
-	return -int(t.op)
+	switch n.op {
+	case addNoise:
+		t.operands = []value{n.a, g.load(n.slot), n.b}
+	case formula.Add:
+		_ = absorb(kernel.MulAdd, n.b, n.a) || absorb(kernel.MulAdd, n.a, n.b)
+	case formula.Mul:
+		_ = absorb(kernel.MulMul, n.b, n.a) || absorb(kernel.MulMul, n.a, n.b)
+	}
+	return t
 }
 
 // A slotTable gives each node a slot. It reuses those that will not be read again,
@@ -191,8 +147,9 @@ func newSlotTable(g *graph, tasks []task, effects []effect, firstFree int) *slot
 		}
 	}
 	for _, e := range effects {
-		s.reads[e.a]++
-		s.reads[e.b]++
+		for _, v := range e.operands {
+			s.reads[v]++
+		}
 	}
 	for v, n := range g.nodes {
 		s.slot[v] = n.slot
@@ -203,12 +160,15 @@ func newSlotTable(g *graph, tasks []task, effects []effect, firstFree int) *slot
 	return s
 }
 
-func (s *slotTable) read(v value) int {
-	s.reads[v]--
-	if s.reads[v] == 0 && !s.graph.nodes[v].isLeaf() {
-		s.free = append(s.free, s.slot[v])
+func (s *slotTable) read(operands []value) (slots [kernel.Arity]int) {
+	for i, v := range operands {
+		slots[i] = s.slot[v]
+		s.reads[v]--
+		if s.reads[v] == 0 && !s.graph.nodes[v].isLeaf() {
+			s.free = append(s.free, s.slot[v])
+		}
 	}
-	return s.slot[v]
+	return slots
 }
 
 func (s *slotTable) write(v value) int {
@@ -228,43 +188,4 @@ func (p *program) newTile() []kernel.Row {
 		fill(&kernel.Slots(tile)[c.slot], c.value)
 	}
 	return tile
-}
-
-// run does the steps of a tile from from up to to. It returns to, or the step at
-// which a jump is due. Of that step, the move is still to be done.
-func (p *program) run(set *kernel.Set, tile []kernel.Row, from, to int) int {
-	if p.calls == 0 {
-		return set.Execute(tile, p.stages[0].code, from, to)
-	}
-	slots := kernel.Slots(tile)
-	for step := from; step < to; step++ {
-		for _, s := range p.stages {
-			for _, c := range s.calls {
-				c.evaluate(set, slots)
-			}
-			if set.Execute(tile, s.code, step, step+1) == step {
-				return step
-			}
-		}
-	}
-	return to
-}
-
-func (c call) evaluate(set *kernel.Set, slots []kernel.Vec) {
-	dst, src := &slots[c.dst], &slots[c.a]
-	switch {
-	case c.op == formula.Sin && set.TrySin(dst, src),
-		c.op == formula.Cos && set.TryCos(dst, src),
-		c.op == formula.Exp && set.TryExp(dst, src):
-		return
-	}
-	a, b := *src, slots[c.b] // copies, as dst may be either
-	same := func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }
-	for lane := range dst {
-		if lane > 0 && same(a[lane], a[0]) && same(b[lane], b[0]) { // as in a function of time
-			dst[lane] = dst[0]
-		} else {
-			dst[lane] = c.op.Apply(a[lane], b[lane])
-		}
-	}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // A scheme is a valid model compiled for a grid. Its tile has the rows of the row
-// map, a row for the time and a spare one for each Brownian motion. After those come
-// the slots of the states, the countdown, the integrals and the program.
+// map, a row for the time and a spare one for each Brownian motion. A process's state is in
+// the spare slot of its row. After the rows come the slots of the countdown, the integrals and the program.
 type scheme struct {
 	simulate.RowMap
 	observed int
@@ -29,11 +29,11 @@ type scheme struct {
 	timeRow int
 	timed   bool // whether the program reads that row
 
-	firstState int
-	countdown  int // a unit exponential, less the integral of the jump rates since the last jump
-	clocks     []clock
+	countdown int // a unit exponential, less the integral of the jump rates since the last jump
+	clocks    []clock
 	volatility
 	program *program
+	bounds  kernel.Code // stops unless every state is within maxState
 }
 
 // A loading is an entry of a diffusion matrix that is not zero: factor times rest.
@@ -82,8 +82,7 @@ func newScheme(m *Model, g simulate.Grid) (*scheme, error) {
 	for _, b := range m.Blocks {
 		motions += b.motions()
 	}
-	s.firstState = (s.timeRow + 1 + motions) * kernel.Stride
-	s.countdown = s.firstState + processes
+	s.countdown = (s.timeRow + 1 + motions) * kernel.Stride
 	c := &compiler{
 		scheme:   s,
 		graph:    graph{known: make(map[node]value)},
@@ -95,6 +94,11 @@ func newScheme(m *Model, g simulate.Grid) (*scheme, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// stateSlot returns the slot of a process's state.
+func (s *scheme) stateSlot(process int) int {
+	return s.ProcessRow[process]*kernel.Stride + kernel.Steps
 }
 
 func (c *compiler) compile(m *Model) error {
@@ -121,7 +125,7 @@ func (c *compiler) compile(m *Model) error {
 	}
 	if len(rates) > 0 {
 		step := c.constant(c.grid.Step())
-		before = append(before, effect{op: kernel.Countdown, dst: c.countdown, a: c.sum(rates), b: step})
+		before = append(before, effect{op: kernel.Countdown, dst: c.countdown, operands: []value{c.sum(rates), step}})
 	}
 	moves := make([]effect, len(drifts))
 	for i, drift := range drifts {
@@ -129,7 +133,19 @@ func (c *compiler) compile(m *Model) error {
 	}
 	slices.SortStableFunc(moves, func(a, b effect) int { return int(a.op) - int(b.op) })
 	c.program = newProgram(&c.graph, before, moves, c.countdown+1+len(c.integrals))
+	c.addBounds()
 	return nil
+}
+
+func (c *compiler) addBounds() {
+	limit := c.program.slots
+	c.program.slots++
+	c.program.constants = append(c.program.constants, constant{slot: limit, value: maxState})
+	bounds := make([]kernel.Instruction, len(c.start))
+	for i := range bounds {
+		bounds[i] = kernel.Instruction{Op: kernel.Bound, Operands: [kernel.Arity]int{c.stateSlot(i), limit}}
+	}
+	c.bounds = kernel.Assemble(bounds)
 }
 
 // serve adds a formula for a process.
@@ -140,9 +156,9 @@ func (c *compiler) serve(f *Formula, process int) value {
 			c.timed = true
 			return c.withNoise(c.minusZero(), noiseTerm{weight: c.constant(1), row: c.timeRow})
 		case Self:
-			return c.load(c.firstState + process)
+			return c.load(c.stateSlot(process))
 		}
-		return c.load(c.firstState + index - FirstState)
+		return c.load(c.stateSlot(index - FirstState))
 	})
 	if x, ok := c.number(v); ok && !fmath.IsFinite(x) {
 		c.err = fmt.Errorf("a formula is the constant %g, which is not finite", x)
@@ -172,37 +188,44 @@ func (c *compiler) loadings(b *Block, first int) [][]loading {
 // addDiffusion draws a normal for every column, even a zero one, as a linear model does.
 func (c *compiler) addDiffusion(columns [][]loading) {
 	rootH := math.Sqrt(c.grid.Step())
-	filled := make([]bool, c.Rows) // by a draw, or by the program
+	motions := make([]int, len(c.start)) // that drive each process
+	for _, l := range slices.Concat(columns...) {
+		motions[l.process]++
+	}
+	drawn := make([]bool, c.Rows)
 	for _, column := range columns {
-		alone := len(column) == 1 // so its factor can scale the draw
 		draw := kernel.Draw{Row: int64(c.nextRow), Scale: rootH}
-		if alone {
+		if len(column) == 1 { // so its factor can scale the draw, which may go straight to the process's row
 			l := column[0]
 			draw.Scale *= l.factor
-			if row := c.ProcessRow[l.process]; !l.varies && !filled[row] {
-				filled[row], c.hasNoise[l.process] = true, true
-				c.draws = append(c.draws, kernel.Draw{Row: int64(row), Scale: draw.Scale})
-				continue
+			l.factor = 1
+			column = []loading{l}
+			if row := c.ProcessRow[l.process]; !drawn[row] && (!l.varies || motions[l.process] == 1) {
+				draw.Row, drawn[row] = int64(row), true
 			}
 		}
 		c.draws = append(c.draws, draw)
 		for _, l := range column {
-			if alone {
-				l.factor = 1
-			}
-			c.addLoading(l, c.nextRow)
+			c.addLoading(l, int(draw.Row))
 		}
-		c.nextRow++
+		if int(draw.Row) == c.nextRow {
+			c.nextRow++
+		}
 	}
 	slices.SortStableFunc(c.mixing, func(a, b kernel.Term) int { return int(a.Dst) - int(b.Dst) })
 	for i, row := range c.ProcessRow {
-		filled[row] = filled[row] || !c.hasNoise[i]
+		drawn[row] = drawn[row] || c.overwrites(i)
 	}
-	for row := range filled {
-		if !filled[row] {
+	for row := range drawn {
+		if !drawn[row] {
 			c.cleared = append(c.cleared, row)
 		}
 	}
+}
+
+// overwrites reports whether a process's move sets its row, and does not add to it.
+func (c *compiler) overwrites(process int) bool {
+	return !c.hasNoise[process] && len(c.noise[process]) > 0
 }
 
 // addLoading adds a loading times the normals in a row to its process.
@@ -212,30 +235,52 @@ func (c *compiler) addLoading(l loading, row int) {
 		return
 	}
 	c.hasNoise[l.process] = true
-	dst := c.ProcessRow[l.process] * kernel.Stride
-	c.mixing = append(c.mixing, kernel.Term{Dst: uint32(dst), Src: uint32(row * kernel.Stride), Weight: l.factor})
+	if own := c.ProcessRow[l.process]; own != row {
+		dst, src := uint32(own*kernel.Stride), uint32(row*kernel.Stride)
+		c.mixing = append(c.mixing, kernel.Term{Dst: dst, Src: src, Weight: l.factor})
+	}
 }
 
 // move returns the effect that completes a process's increment and adds it to its state.
 func (c *compiler) move(process int, drift value) effect {
+	op, operands := c.increment(process, drift)
+	// Another process's state may have moved by then, so it is copied before.
+	for i, v := range operands {
+		n := c.nodes[v]
+		isState := n.op == formula.Load && n.slot%kernel.Stride == kernel.Steps
+		if isState && n.slot != c.stateSlot(process) {
+			operands[i] = c.add(node{op: formula.Mul, a: c.constant(1), b: v})
+		}
+	}
+	return effect{op: op, dst: c.ProcessRow[process] * kernel.Stride, operands: operands}
+}
+
+// increment returns the operation that takes in the most of a process's drift and noise.
+func (c *compiler) increment(process int, drift value) (op kernel.Opcode, operands []value) {
 	factor, rest := c.leadingFactor(drift)
-	e := effect{
-		op:  kernel.SetRow,
-		dst: c.ProcessRow[process] * kernel.Stride,
-		c:   c.firstState + process,
-		a:   rest,
-		b:   c.constant(factor * c.grid.Step()),
+	scale := c.constant(factor * c.grid.Step())
+	// withTerms returns the drift's part in the increment plus some terms of noise, as a product.
+	withTerms := func(terms []noiseTerm) []value {
+		if len(terms) == 0 {
+			return []value{rest, scale}
+		}
+		sum := c.add(node{op: formula.Mul, a: scale, b: rest})
+		for _, t := range terms {
+			sum = c.withNoise(sum, t)
+		}
+		return []value{sum, c.constant(1)}
 	}
-	if c.hasNoise[process] {
-		e.op = kernel.Advance
+	terms := c.noise[process]
+	if c.overwrites(process) {
+		others, last := terms[:len(terms)-1], terms[len(terms)-1]
+		operands = []value{last.weight, c.load(last.row * kernel.Stride)}
+		if factor == 0 && rest == c.constant(1) && len(others) == 0 {
+			return kernel.Diffuse, operands
+		}
+		return kernel.DiffuseAdd, append(operands, withTerms(others)...)
 	}
-	// Another process's state may have moved by then, so the product is taken before.
-	readsOther := c.nodes[rest].op == formula.Load && c.nodes[rest].slot != e.c
-	if readsOther || len(c.noise[process]) > 0 {
-		e.a, e.b = c.add(node{op: formula.Mul, a: e.b, b: e.a}), c.constant(1)
+	if n := c.nodes[rest]; n.op == formula.Add && len(terms) == 0 {
+		return kernel.AdvanceSum, slices.Concat(c.factors(n.a), c.factors(n.b), []value{scale})
 	}
-	for _, t := range c.noise[process] {
-		e.a = c.withNoise(e.a, t)
-	}
-	return e
+	return kernel.Advance, withTerms(terms)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"mcstudy/internal/kernel"
 	"mcstudy/internal/stream"
@@ -148,7 +149,7 @@ func (s *source) begin(seed uint64, replicates []int) {
 // restart gives a lane the starting values, and no jump to come.
 func (s *source) restart(lane int) {
 	for i, y := range s.start {
-		s.slots[s.firstState+i][lane] = y
+		s.slots[s.stateSlot(i)][lane] = y
 	}
 	s.slots[s.countdown][lane] = math.MaxFloat64
 }
@@ -171,7 +172,7 @@ func (s *source) timeAt(step int) float64 { return float64(s.done+int64(step)) *
 func (s *source) valuesAt(lane int, time float64) []float64 {
 	s.values[Time] = time
 	for i := range s.start {
-		s.values[FirstState+i] = s.slots[s.firstState+i][lane]
+		s.values[FirstState+i] = s.slots[s.stateSlot(i)][lane]
 	}
 	return s.values
 }
@@ -196,7 +197,7 @@ func (s *source) advance() (steps int) {
 	}
 	s.jumped = kernel.Mask{}
 	for step := 0; step < steps; step++ {
-		step = s.program.run(s.set, s.tile, step, steps)
+		step = s.set.Execute(s.tile, s.program.step, step, steps)
 		if step < steps {
 			s.stepWithJumps(step)
 		}
@@ -211,15 +212,12 @@ func (s *source) advance() (steps int) {
 
 // checkStates fails the lanes that have left the bounds.
 func (s *source) checkStates(steps int) {
-	const signless = 1<<63 - 1
-	limit := math.Float64bits(maxState) // the bits of a NaN are larger too
-	states := s.slots[s.firstState:][:len(s.start)]
+	if s.set.Execute(s.tile, s.bounds, 0, 1) == 1 {
+		return
+	}
 	for lane := range kernel.Lanes {
-		var largest uint64
-		for i := range states {
-			largest = max(largest, math.Float64bits(states[i][lane])&signless)
-		}
-		if largest <= limit {
+		states := s.valuesAt(lane, 0)[FirstState:]
+		if !slices.ContainsFunc(states, func(y float64) bool { return !(math.Abs(y) <= maxState) }) {
 			continue
 		}
 		if s.isLive(lane) {

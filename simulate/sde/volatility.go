@@ -51,7 +51,8 @@ func (c *compiler) addIntegrals(columns [][]loading) ([]effect, error) {
 				if _, ok := c.integrals[p]; !ok {
 					slot := c.countdown + 1 + len(effects)
 					c.integrals[p] = slot
-					effects = append(effects, effect{op: kernel.MulAdd, dst: slot, c: slot, a: p.a, b: p.b})
+					operands := []value{p.a, p.b, c.load(slot)}
+					effects = append(effects, effect{op: kernel.MulAdd, dst: slot, operands: operands})
 				}
 			}
 		}

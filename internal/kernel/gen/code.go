@@ -6,162 +6,56 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// operands are one register's worth of the slots of an instruction. dNow and bNow
-// are those of the current step.
-type operands struct{ d, a, b, c, dNow, bNow Mem }
-
-// An operation writes the assembly for one of package kernel's opcodes.
-type operation struct {
-	readsB bool // or c
-	write  func(o operands)
-	stops  bool // it is Countdown
-}
-
-// operations returns the operations in the order of their opcodes.
-func operations(p *pool) []operation {
-	x, y, z := p.one(), p.one(), p.one()
-	sign := p.constant(1 << 63)
-	product := func(a, b Mem) {
-		VMOVUPD(a, x)
-		VMULPD(b, x, x)
-	}
-	binary := func(instruction func(...Op)) operation {
-		return operation{readsB: true, write: func(o operands) {
-			VMOVUPD(o.a, x)
-			instruction(o.b, x, x)
-			VMOVUPD(x, o.d)
-		}}
-	}
-	unary := func(apply func(a Mem)) operation {
-		return operation{write: func(o operands) {
-			apply(o.a)
-			VMOVUPD(x, o.d)
-		}}
-	}
-	mulAdd := func(o operands, b Mem) {
-		product(o.a, b)
-		VADDPD(o.c, x, x)
-		VMOVUPD(x, o.d)
-	}
-	mulSub := func(o operands, c Mem) {
-		product(o.a, o.b)
-		VMOVUPD(c, y)
-		VSUBPD(x, y, x)
-		VMOVUPD(x, o.d)
-	}
-	move := func(o operands) {
-		VMOVUPD(x, o.dNow)
-		VADDPD(o.c, x, x)
-		VMOVUPD(x, o.c)
-	}
-	// For a NaN or two zeros, the processor's min and max return the second operand.
-	// So both orders are taken, and their bits are joined.
-	bothOrders := func(instruction func(...Op), o operands) {
-		VMOVUPD(o.a, x)
-		VMOVUPD(o.b, z)
-		instruction(x, z, y)
-		instruction(z, x, z)
-		VORPD(y, z, x)
-	}
-	return []operation{
-		{readsB: true, write: func(o operands) { mulAdd(o, o.b) }},
-		binary(VMULPD),
-		binary(VADDPD),
-		{readsB: true, write: func(o operands) { mulSub(o, o.c) }},
-		{readsB: true, write: func(o operands) { // Advance
-			product(o.a, o.b)
-			VADDPD(o.dNow, x, x)
-			move(o)
-		}},
-		{readsB: true, write: func(o operands) { mulAdd(o, o.bNow) }},
-		{readsB: true, write: func(o operands) { // SetRow
-			product(o.a, o.b)
-			move(o)
-		}},
-		{readsB: true, write: func(o operands) { mulSub(o, o.d) }, stops: true},
-		unary(func(a Mem) { VSQRTPD(a, x) }),
-		{readsB: true, write: func(o operands) { // Max, which is positive where the signs differ
-			bothOrders(VMAXPD, o)
-			VXORPD(y, z, y)
-			VANDPD(sign, y, y)
-			VXORPD(y, x, x)
-			VMOVUPD(x, o.d)
-		}},
-		unary(func(a Mem) { VANDNPD(a, sign, x) }),
-		binary(VDIVPD),
-		{readsB: true, write: func(o operands) {
-			bothOrders(VMINPD, o)
-			VMOVUPD(x, o.d)
-		}},
-		unary(func(a Mem) {
-			const down = 9 // and raise no exception
-			if p.wide() {
-				VRNDSCALEPD(U8(down), a, x)
-			} else {
-				VROUNDPD(U8(down), a, x)
-			}
-		}),
-	}
-}
-
-// execute does the code once for each step. It picks a loop for each run of one operation.
-func (w width) execute() {
-	p := w.function("execute", "func(tile, code []byte, from, to int) int")
-	ops := operations(p)
-	zero, below := p.constant(0), p.one()
-	tile, step, to := base("tile"), pointer("from"), pointer("to")
-	first, end := span("code", entryBytes)
-	next, runEnd := GP64(), GP64()
-	now, op := GP64(), GP32()
-
-	Label("step")
-	MOVQ(first, next)
-	MOVQ(step, now)
-	SHLQ(U8(vecShift), now)
-	ADDQ(tile, now)
-	// Each loop ends in a choice of its own, which the processor predicts better.
-	loops := make([]string, len(ops))
+// execute does the code once for each step. Each operation has a loop, which goes on while the entries name it.
+func (w width) execute(constants Mem) {
+	w.function("execute", executeSignature)
+	m := avxMachine{width: w, tile: base("tile"), now: GP64(), constants: constants}
+	code, next := base("code"), pointer("first")
+	step, to := pointer("from"), pointer("to")
+	SHLQ(U8(codeShift), next)
+	ADDQ(code, next)
+	loops := make([]string, len(operations)+1)
 	for i := range loops {
 		loops[i] = newLabel("run")
 	}
-	choose := func() {
-		MOVL(mem(next, 0), op)
-		MOVL(mem(next, 4), runEnd.As32())
-		ADDQ(U8(entryBytes), next)
-		ADDQ(next, runEnd)
-		search(op, loops, 0)
-	}
-	choose()
-	for i, operation := range ops {
+
+	Label("step")
+	MOVQ(step, m.now)
+	SHLQ(U8(vecShift), m.now)
+	ADDQ(m.tile, m.now)
+	Label("choose")
+	op := GP32()
+	MOVL(mem(next, opField*fieldBytes), op)
+	search(op, loops, 0)
+	for i, r := range operations {
+		run := func(entries int, giveUp string) {
+			m.run(r, next, entries, giveUp)
+			ADDQ(U8(entries*codeBytes), next)
+			CMPL(mem(next, opField*fieldBytes), U8(i))
+			JEQ(LabelRef(loops[i]))
+			JMP(LabelRef("choose"))
+		}
 		Label(loops[i])
-		d, a := halves(mem(next, 0))
-		b, c := d, a // unused
-		if operation.readsB {
-			b, c = halves(mem(next, 8))
+		if r.long && w.wide() { // AVX2 has two halves to run abreast, and no registers for more
+			alone := newLabel("alone")
+			CMPL(mem(next, abreastField*fieldBytes), U8(0))
+			JEQ(LabelRef(alone))
+			run(abreast, alone)
+			Label(alone)
 		}
-		for part := range w.parts {
-			at := func(from, slot reg.Register) Mem { return indexed(from, slot, w.offset(part)) }
-			operation.write(operands{
-				d: at(tile, d), a: at(tile, a), b: at(tile, b), c: at(tile, c),
-				dNow: at(now, d), bNow: at(now, b),
-			})
-		}
-		if operation.stops {
-			w.stopIfBelow(indexed(tile, d, 0), zero, below)
-		}
-		ADDQ(U8(entryBytes), next)
-		CMPQ(next, runEnd)
-		JNE(LabelRef(loops[i]))
-		CMPQ(next, end)
-		JEQ(LabelRef("stepped"))
-		choose()
+		run(1, "stop")
 	}
-	Label("stepped")
+	Label(loops[len(operations)])
+	MOVQ(code, next)
 	INCQ(step)
 	CMPQ(step, to)
 	JLT(LabelRef("step"))
+
 	Label("stop")
+	SUBQ(code, next)
+	SHRQ(U8(codeShift), next)
 	Store(step, ReturnIndex(0))
+	Store(next, ReturnIndex(1))
 	leave()
 }
 
@@ -179,26 +73,129 @@ func search(op reg.Register, labels []string, first int) {
 	search(op, labels[middle:], first+middle)
 }
 
-// halves loads two 32-bit offsets at once.
-func halves(m Mem) (low, high reg.Register) {
-	both, first := GP64(), GP64()
-	MOVQ(m, both)
-	MOVL(both.As32(), first.As32())
-	SHRQ(U8(32), both)
-	return first, both
+// avxMachine is the routineMachine of AVX2 and AVX-512.
+type avxMachine struct {
+	width
+	tile, now reg.Register // now is as far past tile as the current step
+	constants Mem
+	offsets   []map[int]reg.Register // of the slots, by entry and field
+	giveUp    string
 }
 
-// stopIfBelow jumps to the label stop unless every lane of a slot is at least zero.
-func (w width) stopIfBelow(slot Mem, zero, below reg.VecPhysical) {
-	const notAtMost = 0x16 // true for a NaN
-	for part := range w.parts {
-		if w.wide() {
-			VCMPPD(U8(notAtMost), slot, zero, reg.K1)
-			KORTESTB(reg.K1, reg.K1)
-		} else {
-			VCMPPD(U8(notAtMost), slot.Offset(w.offset(part)), zero, below)
-			VTESTPD(below, below)
+// run writes a routine for the given number of entries from next.
+func (m avxMachine) run(r *routine, next reg.Register, entries int, giveUp string) {
+	m.giveUp = giveUp
+	for entry := range entries {
+		offsets := make(map[int]reg.Register)
+		for _, field := range r.fields() {
+			offset := GP64()
+			MOVL(mem(next, entry*codeBytes+field*fieldBytes), offset.As32())
+			offsets[field] = offset
 		}
-		JNE(LabelRef("stop"))
+		m.offsets = append(m.offsets, offsets)
+	}
+	r.write(m, m.registers, entries*m.parts)
+}
+
+// address returns that of the i'th register's worth of a slot.
+func (m avxMachine) address(s slot, i int) Mem {
+	from := m.tile
+	if s.now {
+		from = m.now
+	}
+	return indexed(from, m.offsets[i/m.parts][s.field], s.past+m.offset(i%m.parts))
+}
+
+func (m avxMachine) load(from slot, to []int) {
+	for i, v := range to {
+		VMOVUPD(m.address(from, i), m.vector(v))
+	}
+}
+
+func (m avxMachine) store(from []int, to slot) {
+	for i, v := range from {
+		VMOVUPD(m.vector(v), m.address(to, i))
+	}
+}
+
+func (m avxMachine) broadcast(c constant, to int) {
+	VBROADCASTSD(m.constants.Offset(8*c.place()), m.vector(to))
+}
+
+func (m avxMachine) copy(from, to int) { VMOVAPD(m.vector(from), m.vector(to)) }
+func (avxMachine) flexible() bool      { return true }
+
+// avxBinary has the primitives that are one instruction with the operands b, a and the result.
+var avxBinary = map[primitive]func(...Op){
+	add: VADDPD, subtract: VSUBPD, multiply: VMULPD, divide: VDIVPD,
+	and: VANDPD, or: VORPD, xor: VXORPD, addIntegers: VPADDQ,
+	addProduct: VFMADD231PD, subtractProduct: VFNMADD231PD, hornerStep: VFMADD213PD,
+}
+
+func (m avxMachine) apply(s step, a, b, to, free []int) {
+	for i := range a {
+		var second, result Op
+		if b != nil {
+			second = m.vector(b[i])
+		} else if s.b != nil {
+			second = m.address(s.b.(slot), i)
+		}
+		if to != nil {
+			result = m.vector(to[i])
+		}
+		m.applyToPart(s, m.vector(a[i]), second, result, free)
+	}
+}
+
+func (m avxMachine) applyToPart(s step, a, b, to Op, free []int) {
+	const down = 9 // a way of rounding, which raises no exception
+	switch {
+	case s.op == requireAtMost && m.wide():
+		VCMPPD(U8(notAtMost), b, a, reg.K1)
+		KORTESTB(reg.K1, reg.K1)
+		JNE(LabelRef(m.giveUp))
+	case s.op == requireAtMost:
+		mask := m.vector(free[0])
+		VCMPPD(U8(notAtMost), b, a, mask)
+		VTESTPD(mask, mask)
+		JNE(LabelRef(m.giveUp))
+	case s.op == maximum || s.op == minimum:
+		m.extreme(s.op, a, b, to, free)
+	case s.op == squareRoot:
+		VSQRTPD(a, to)
+	case s.op == floor && m.wide():
+		VRNDSCALEPD(U8(down), a, to)
+	case s.op == floor:
+		VROUNDPD(U8(down), a, to)
+	case s.op == shiftLeft:
+		VPSLLQ(U8(s.bits), a, to)
+	case s.op == shiftRight:
+		VPSRLQ(U8(s.bits), a, to)
+	case s.op == copyWhereNegative && m.wide():
+		VPMOVQ2M(a, reg.K1)
+		VMOVUPD(b, reg.K1, to)
+	case s.op == copyWhereNegative:
+		VBLENDVPD(a, b, to, to)
+	default:
+		avxBinary[s.op](b, a, to)
+	}
+}
+
+// extreme writes a maximum or a minimum. For a NaN or two zeros, the processor's own return
+// the second operand. So both orders are taken, and their bits are joined.
+func (m avxMachine) extreme(op primitive, a, b, to Op, free []int) {
+	x, y := m.vector(free[0]), m.vector(free[1])
+	instruction := VMINPD
+	if op == maximum {
+		instruction = VMAXPD
+	}
+	instruction(a, b, x)
+	instruction(b, a, y)
+	VORPD(x, y, to)
+	if op == maximum { // which is positive where the signs differ
+		VXORPD(x, y, x)
+		m.broadcast(signBit, free[1])
+		VANDPD(x, y, x)
+		VXORPD(x, to, to)
 	}
 }

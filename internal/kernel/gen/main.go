@@ -67,6 +67,10 @@ func main() {
 }
 
 func describeKernel() {
+	constants := GLOBL("constants", RODATA|NOPTR)
+	for i, bits := range operationConstants {
+		DATA(8*i, U64(bits))
+	}
 	for _, w := range []width{
 		{name: "AVX2", parts: 2, registers: 16, block: 3, chains: []int{3, 2, 1}, sharing: []int{3}, prefetch: true},
 		{name: "AVX512", parts: 1, registers: 32, block: 5, chains: []int{9, 6, 4, 3, 2, 1}, sharing: []int{6, 5, 4}},
@@ -82,9 +86,7 @@ func describeKernel() {
 		w.norms()
 		w.drop()
 		w.products()
-		w.execute()
-		w.sin()
-		w.exp()
+		w.execute(constants)
 	}
 	scalar := width{name: "Scalar", parts: 1, registers: 16, chains: []int{6, 4, 3, 2, 1}, scalar: true}
 	scalar.decay()
@@ -118,14 +120,19 @@ func (p *pool) one() reg.VecPhysical {
 	if p.used == p.registers {
 		panic("out of vector registers")
 	}
+	p.used++
+	return p.vector(p.used - 1)
+}
+
+// vector returns the vector register with the given number.
+func (w width) vector(number int) reg.VecPhysical {
 	size := reg.S256
-	if p.wide() {
+	if w.wide() {
 		size = reg.S512
-	} else if p.scalar {
+	} else if w.scalar {
 		size = reg.S128
 	}
-	p.used++
-	return reg.Vector.Lookup(reg.Index(p.used-1), size).(reg.VecPhysical)
+	return reg.Vector.Lookup(reg.Index(number), size).(reg.VecPhysical)
 }
 
 func (p *pool) take(n int) []reg.VecPhysical {

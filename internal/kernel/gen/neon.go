@@ -20,9 +20,8 @@ func describeNEON(file *arm64.File) {
 	vector("norms", "func(rows []byte, norms *byte, limit float64, over *byte)").norms()
 	vector("drop", "func(rows []byte, norms *byte, limit float64, over *byte)").drop()
 	vector("products", "func(sums, a, b []byte)").products()
-	vector("execute", "func(tile, code []byte, from, to int) int").execute()
-	vector("sin", elementarySignature).elementary(describeSin, 2)
-	vector("exp", elementarySignature).elementary(describeExp, neonParts)
+	constants := file.Table("constants", operationConstants)
+	vector("execute", executeSignature).execute(constants)
 	scalar("decay", "func(tile, decays, state []byte)").decay(false, 8, 6, 4, 3, 2, 1)
 	scalar("recur", "func(tile, terms []byte, lane int)").recur()
 }

@@ -58,7 +58,7 @@ func (f neon) normals() {
 	for i, s := range state {
 		f.store(s, saved, i*vecBytes)
 	}
-	f.Op("MOVD", found, f.Result())
+	f.Op("MOVD", found, f.Result(0))
 	f.Op("RET")
 
 	f.Place(miss)

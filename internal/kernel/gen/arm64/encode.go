@@ -86,6 +86,9 @@ func (f *Function) AND(d, n, m V) { f.bitwise("and", 0x4e201c00, d, n, m) }
 // BIC is d = n &^ m.
 func (f *Function) BIC(d, n, m V) { f.bitwise("bic", 0x4e601c00, d, n, m) }
 
+// ORR is d = n | m.
+func (f *Function) ORR(d, n, m V) { f.bitwise("orr", 0x4ea01c00, d, n, m) }
+
 // EOR is d = n ^ m.
 func (f *Function) EOR(d, n, m V) { f.bitwise("eor", 0x6e201c00, d, n, m) }
 

@@ -26,6 +26,16 @@ func (f *File) Bytes() []byte {
 	return append([]byte(header), f.text.Bytes()...)
 }
 
+// Table writes a read-only table that has each word in both halves of a register. It returns the table's address.
+func (f *File) Table(name string, words []uint64) string {
+	fmt.Fprintln(&f.text)
+	for i := range 2 * len(words) {
+		fmt.Fprintf(&f.text, "DATA %s<>+%d(SB)/8, $%#016x\n", name, 8*i, words[i/2])
+	}
+	fmt.Fprintf(&f.text, "GLOBL %s<>(SB), RODATA|NOPTR, $%d\n", name, 16*len(words))
+	return fmt.Sprintf("$%s<>(SB)", name)
+}
+
 // Function writes one function, and hands out its registers.
 type Function struct {
 	file      *File
@@ -129,8 +139,8 @@ func address(c gotypes.Component) string { return must(c.Resolve()).Addr.Asm() }
 // Argument is the place of an argument that is a number or a pointer.
 func (f *Function) Argument(name string) string { return address(f.signature.Params().Lookup(name)) }
 
-// Result is the place of the first result.
-func (f *Function) Result() string { return address(f.signature.Results().At(0)) }
+// Result is the place of the i'th result.
+func (f *Function) Result(i int) string { return address(f.signature.Results().At(i)) }
 
 // Param returns a register with an argument that is an int or a pointer.
 func (f *Function) Param(name string) R { return f.Copy(f.Argument(name)) }
