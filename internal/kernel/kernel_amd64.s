@@ -3319,32 +3319,32 @@ shorter43:
 // Requires: AVX, AVX2, FMA3
 TEXT ·executeAVX2(SB), $0-88
 	MOVQ tile_base+0(FP), AX
-	MOVQ code_base+24(FP), DX
-	MOVQ first+48(FP), BX
-	MOVQ from+56(FP), SI
-	MOVQ to+64(FP), DI
-	SHLQ $0x05, BX
-	ADDQ DX, BX
+	MOVQ code_base+24(FP), BX
+	MOVQ first+48(FP), SI
+	MOVQ from+56(FP), DI
+	MOVQ to+64(FP), R8
+	SHLQ $0x05, SI
+	ADDQ BX, SI
 
 step:
-	MOVQ SI, CX
+	MOVQ DI, CX
 	SHLQ $0x06, CX
 	ADDQ AX, CX
+	MOVQ (SI), DX
 
 choose:
-	MOVL (BX), R8
-	CMPL R8, $0x0c
+	CMPL DX, $0x0c
 	JGE  upper71
-	CMPL R8, $0x06
+	CMPL DX, $0x06
 	JGE  upper72
-	CMPL R8, $0x03
+	CMPL DX, $0x03
 	JGE  upper73
-	CMPL R8, $0x01
+	CMPL DX, $0x01
 	JGE  upper74
 	JMP  run47
 
 upper74:
-	CMPL R8, $0x02
+	CMPL DX, $0x02
 	JGE  upper75
 	JMP  run48
 
@@ -3352,12 +3352,12 @@ upper75:
 	JMP run49
 
 upper73:
-	CMPL R8, $0x04
+	CMPL DX, $0x04
 	JGE  upper76
 	JMP  run50
 
 upper76:
-	CMPL R8, $0x05
+	CMPL DX, $0x05
 	JGE  upper77
 	JMP  run51
 
@@ -3365,14 +3365,14 @@ upper77:
 	JMP run52
 
 upper72:
-	CMPL R8, $0x09
+	CMPL DX, $0x09
 	JGE  upper78
-	CMPL R8, $0x07
+	CMPL DX, $0x07
 	JGE  upper79
 	JMP  run53
 
 upper79:
-	CMPL R8, $0x08
+	CMPL DX, $0x08
 	JGE  upper80
 	JMP  run54
 
@@ -3380,12 +3380,12 @@ upper80:
 	JMP run55
 
 upper78:
-	CMPL R8, $0x0a
+	CMPL DX, $0x0a
 	JGE  upper81
 	JMP  run56
 
 upper81:
-	CMPL R8, $0x0b
+	CMPL DX, $0x0b
 	JGE  upper82
 	JMP  run57
 
@@ -3393,16 +3393,16 @@ upper82:
 	JMP run58
 
 upper71:
-	CMPL R8, $0x12
+	CMPL DX, $0x12
 	JGE  upper83
-	CMPL R8, $0x0f
+	CMPL DX, $0x0f
 	JGE  upper84
-	CMPL R8, $0x0d
+	CMPL DX, $0x0d
 	JGE  upper85
 	JMP  run59
 
 upper85:
-	CMPL R8, $0x0e
+	CMPL DX, $0x0e
 	JGE  upper86
 	JMP  run60
 
@@ -3410,12 +3410,12 @@ upper86:
 	JMP run61
 
 upper84:
-	CMPL R8, $0x10
+	CMPL DX, $0x10
 	JGE  upper87
 	JMP  run62
 
 upper87:
-	CMPL R8, $0x11
+	CMPL DX, $0x11
 	JGE  upper88
 	JMP  run63
 
@@ -3423,14 +3423,14 @@ upper88:
 	JMP run64
 
 upper83:
-	CMPL R8, $0x15
+	CMPL DX, $0x15
 	JGE  upper89
-	CMPL R8, $0x13
+	CMPL DX, $0x13
 	JGE  upper90
 	JMP  run65
 
 upper90:
-	CMPL R8, $0x14
+	CMPL DX, $0x14
 	JGE  upper91
 	JMP  run66
 
@@ -3438,12 +3438,12 @@ upper91:
 	JMP run67
 
 upper89:
-	CMPL R8, $0x16
+	CMPL DX, $0x16
 	JGE  upper92
 	JMP  run68
 
 upper92:
-	CMPL R8, $0x17
+	CMPL DX, $0x17
 	JGE  upper93
 	JMP  run69
 
@@ -3451,33 +3451,37 @@ upper93:
 	JMP run70
 
 run47:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
-	VADDPD  (CX)(R8*1), Y0, Y0
-	VADDPD  32(CX)(R8*1), Y1, Y1
-	VMOVUPD Y0, (CX)(R8*1)
-	VMOVUPD Y1, 32(CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Y0, Y0
-	VADDPD  1056(AX)(R8*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(R8*1)
-	VMOVUPD Y1, 1056(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x00
+	VADDPD  (CX)(DX*1), Y0, Y0
+	VADDPD  32(CX)(DX*1), Y1, Y1
+	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y1, 32(CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Y0, Y0
+	VADDPD  1056(AX)(DX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(DX*1)
+	VMOVUPD Y1, 1056(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x00
 	JEQ     run47
 	JMP     choose
 
 run48:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
-	MOVL    20(BX), R12
-	MOVL    24(BX), R13
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVQ    16(SI), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
+	MOVL    24(SI), R13
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
@@ -3490,44 +3494,49 @@ run48:
 	VADDPD  Y3, Y1, Y1
 	VMULPD  (AX)(R13*1), Y0, Y0
 	VMULPD  32(AX)(R13*1), Y1, Y1
-	VADDPD  (CX)(R8*1), Y0, Y0
-	VADDPD  32(CX)(R8*1), Y1, Y1
-	VMOVUPD Y0, (CX)(R8*1)
-	VMOVUPD Y1, 32(CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Y0, Y0
-	VADDPD  1056(AX)(R8*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(R8*1)
-	VMOVUPD Y1, 1056(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x01
+	VADDPD  (CX)(DX*1), Y0, Y0
+	VADDPD  32(CX)(DX*1), Y1, Y1
+	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y1, 32(CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Y0, Y0
+	VADDPD  1056(AX)(DX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(DX*1)
+	VMOVUPD Y1, 1056(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x01
 	JEQ     run48
 	JMP     choose
 
 run49:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
 	VMULPD  32(CX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (CX)(R8*1)
-	VMOVUPD Y1, 32(CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Y0, Y0
-	VADDPD  1056(AX)(R8*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(R8*1)
-	VMOVUPD Y1, 1056(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x02
+	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y1, 32(CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Y0, Y0
+	VADDPD  1056(AX)(DX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(DX*1)
+	VMOVUPD Y1, 1056(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x02
 	JEQ     run49
 	JMP     choose
 
 run50:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
-	MOVL    20(BX), R12
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVQ    16(SI), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
@@ -3538,27 +3547,29 @@ run50:
 	VMULPD  32(AX)(R12*1), Y3, Y3
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
-	VMOVUPD Y0, (CX)(R8*1)
-	VMOVUPD Y1, 32(CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Y0, Y0
-	VADDPD  1056(AX)(R8*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(R8*1)
-	VMOVUPD Y1, 1056(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x03
+	VMOVUPD Y0, (CX)(DX*1)
+	VMOVUPD Y1, 32(CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Y0, Y0
+	VADDPD  1056(AX)(DX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(DX*1)
+	VMOVUPD Y1, 1056(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x03
 	JEQ     run50
 	JMP     choose
 
 run51:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R9*1), Y0
 	VMOVUPD      32(AX)(R9*1), Y1
 	VMULPD       (AX)(R10*1), Y0, Y0
 	VMULPD       32(AX)(R10*1), Y1, Y1
-	VMOVUPD      (AX)(R8*1), Y2
-	VMOVUPD      32(AX)(R8*1), Y3
+	VMOVUPD      (AX)(DX*1), Y2
+	VMOVUPD      32(AX)(DX*1), Y3
 	VSUBPD       Y0, Y2, Y2
 	VSUBPD       Y1, Y3, Y3
 	VBROADCASTSD constants<>+0(SB), Y0
@@ -3568,145 +3579,161 @@ run51:
 	VCMPPD       $0x16, Y3, Y0, Y1
 	VTESTPD      Y1, Y1
 	JNE          stop
-	VMOVUPD      Y2, (AX)(R8*1)
-	VMOVUPD      Y3, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x04
+	VMOVUPD      Y2, (AX)(DX*1)
+	VMOVUPD      Y3, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x04
 	JEQ          run51
 	JMP          choose
 
 run52:
-	MOVL         8(BX), R8
-	MOVL         12(BX), R9
+	MOVQ         8(SI), R9
+	MOVL         R9, DX
+	SHRQ         $0x20, R9
 	VBROADCASTSD constants<>+8(SB), Y0
-	VANDPD       (AX)(R8*1), Y0, Y1
-	VANDPD       32(AX)(R8*1), Y0, Y2
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
 	VCMPPD       $0x16, (AX)(R9*1), Y1, Y0
 	VTESTPD      Y0, Y0
 	JNE          stop
 	VCMPPD       $0x16, 32(AX)(R9*1), Y2, Y0
 	VTESTPD      Y0, Y0
 	JNE          stop
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x05
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x05
 	JEQ          run52
 	JMP          choose
 
 run53:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
 	VADDPD  (AX)(R11*1), Y0, Y0
 	VADDPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x06
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x06
 	JEQ     run53
 	JMP     choose
 
 run54:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
 	VMULPD  32(CX)(R10*1), Y1, Y1
 	VADDPD  (AX)(R11*1), Y0, Y0
 	VADDPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x07
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x07
 	JEQ     run54
 	JMP     choose
 
 run55:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x08
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x08
 	JEQ     run55
 	JMP     choose
 
 run56:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
 	VMULPD  (AX)(R11*1), Y0, Y0
 	VMULPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x09
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x09
 	JEQ     run56
 	JMP     choose
 
 run57:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VADDPD  (AX)(R10*1), Y0, Y0
 	VADDPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0a
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0a
 	JEQ     run57
 	JMP     choose
 
 run58:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Y0
 	VANDPD       (AX)(R9*1), Y0, Y1
 	VANDPD       32(AX)(R9*1), Y0, Y2
-	VMOVUPD      Y1, (AX)(R8*1)
-	VMOVUPD      Y2, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x0b
+	VMOVUPD      Y1, (AX)(DX*1)
+	VMOVUPD      Y2, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x0b
 	JEQ          run58
 	JMP          choose
 
 run59:
-	MOVL     4(BX), R8
-	MOVL     8(BX), R9
+	SHRQ     $0x20, DX
+	MOVL     8(SI), R9
 	VMOVUPD  (AX)(R9*1), Y0
 	VMOVUPD  32(AX)(R9*1), Y1
 	VROUNDPD $0x09, Y0, Y0
 	VROUNDPD $0x09, Y1, Y1
-	VMOVUPD  Y0, (AX)(R8*1)
-	VMOVUPD  Y1, 32(AX)(R8*1)
-	ADDQ     $0x20, BX
-	CMPL     (BX), $0x0c
+	VMOVUPD  Y0, (AX)(DX*1)
+	VMOVUPD  Y1, 32(AX)(DX*1)
+	ADDQ     $0x20, SI
+	MOVQ     (SI), DX
+	CMPL     DX, $0x0c
 	JEQ      run59
 	JMP      choose
 
 run60:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Y0
 	VMOVUPD      32(AX)(R10*1), Y1
 	VMOVUPD      (AX)(R9*1), Y2
@@ -3725,17 +3752,19 @@ run60:
 	VBROADCASTSD constants<>+352(SB), Y5
 	VANDPD       Y4, Y5, Y4
 	VXORPD       Y4, Y3, Y3
-	VMOVUPD      Y2, (AX)(R8*1)
-	VMOVUPD      Y3, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x0d
+	VMOVUPD      Y2, (AX)(DX*1)
+	VMOVUPD      Y3, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x0d
 	JEQ          run60
 	JMP          choose
 
 run61:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R10*1), Y0
 	VMOVUPD 32(AX)(R10*1), Y1
 	VMOVUPD (AX)(R9*1), Y2
@@ -3746,45 +3775,49 @@ run61:
 	VMINPD  Y3, Y1, Y4
 	VMINPD  Y1, Y3, Y5
 	VORPD   Y4, Y5, Y3
-	VMOVUPD Y2, (AX)(R8*1)
-	VMOVUPD Y3, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0e
+	VMOVUPD Y2, (AX)(DX*1)
+	VMOVUPD Y3, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0e
 	JEQ     run61
 	JMP     choose
 
 run62:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VDIVPD  (AX)(R10*1), Y0, Y0
 	VDIVPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0f
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0f
 	JEQ     run62
 	JMP     choose
 
 run63:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
+	SHRQ    $0x20, DX
+	MOVL    8(SI), R9
 	VMOVUPD (AX)(R9*1), Y0
 	VMOVUPD 32(AX)(R9*1), Y1
 	VSQRTPD Y0, Y0
 	VSQRTPD Y1, Y1
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x10
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x10
 	JEQ     run63
 	JMP     choose
 
 run64:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VMOVUPD      (AX)(R9*1), Y0
 	VMOVUPD      32(AX)(R9*1), Y1
 	VBROADCASTSD constants<>+8(SB), Y2
@@ -3871,16 +3904,17 @@ run64:
 	VPSLLQ       $0x34, Y4, Y4
 	VPADDQ       Y3, Y5, Y5
 	VPADDQ       Y4, Y6, Y6
-	VMOVUPD      Y5, (AX)(R8*1)
-	VMOVUPD      Y6, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x11
+	VMOVUPD      Y5, (AX)(DX*1)
+	VMOVUPD      Y6, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x11
 	JEQ          run64
 	JMP          choose
 
 run65:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VMOVUPD      (AX)(R9*1), Y0
 	VMOVUPD      32(AX)(R9*1), Y1
 	VBROADCASTSD constants<>+160(SB), Y2
@@ -3988,16 +4022,17 @@ run65:
 	VFMADD231PD  Y9, Y7, Y5
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y5, Y11, Y11
-	VMOVUPD      Y8, (AX)(R8*1)
-	VMOVUPD      Y11, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x12
+	VMOVUPD      Y8, (AX)(DX*1)
+	VMOVUPD      Y11, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x12
 	JEQ          run65
 	JMP          choose
 
 run66:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Y0
 	VANDPD       (AX)(R9*1), Y0, Y1
 	VANDPD       32(AX)(R9*1), Y0, Y2
@@ -4149,16 +4184,17 @@ run66:
 	VANDPD       Y0, Y4, Y4
 	VXORPD       Y3, Y6, Y6
 	VXORPD       Y4, Y7, Y7
-	VMOVUPD      Y6, (AX)(R8*1)
-	VMOVUPD      Y7, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x13
+	VMOVUPD      Y6, (AX)(DX*1)
+	VMOVUPD      Y7, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x13
 	JEQ          run66
 	JMP          choose
 
 run67:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Y0
 	VANDPD       (AX)(R9*1), Y0, Y1
 	VANDPD       32(AX)(R9*1), Y0, Y2
@@ -4311,16 +4347,17 @@ run67:
 	VANDPD       Y0, Y4, Y4
 	VXORPD       Y3, Y6, Y6
 	VXORPD       Y4, Y7, Y7
-	VMOVUPD      Y6, (AX)(R8*1)
-	VMOVUPD      Y7, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x14
+	VMOVUPD      Y6, (AX)(DX*1)
+	VMOVUPD      Y7, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x14
 	JEQ          run67
 	JMP          choose
 
 run68:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Y0
 	VANDPD       (AX)(R9*1), Y0, Y1
 	VANDPD       32(AX)(R9*1), Y0, Y2
@@ -4498,17 +4535,19 @@ run68:
 	VANDPD       32(AX)(R9*1), Y0, Y2
 	VORPD        Y1, Y7, Y7
 	VORPD        Y2, Y8, Y8
-	VMOVUPD      Y7, (AX)(R8*1)
-	VMOVUPD      Y8, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x15
+	VMOVUPD      Y7, (AX)(DX*1)
+	VMOVUPD      Y8, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x15
 	JEQ          run68
 	JMP          choose
 
 run69:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Y0
 	VMOVUPD      32(AX)(R10*1), Y1
 	VBROADCASTSD constants<>+216(SB), Y2
@@ -4746,24 +4785,25 @@ run69:
 	VANDPD       Y4, Y2, Y2
 	VBLENDVPD    Y1, (AX)(R9*1), Y7, Y7
 	VBLENDVPD    Y2, 32(AX)(R9*1), Y8, Y8
-	VMOVUPD      Y7, (AX)(R8*1)
-	VMOVUPD      Y8, 32(AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x16
+	VMOVUPD      Y7, (AX)(DX*1)
+	VMOVUPD      Y8, 32(AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x16
 	JEQ          run69
 	JMP          choose
 
 run70:
-	MOVQ DX, BX
-	INCQ SI
-	CMPQ SI, DI
+	MOVQ BX, SI
+	INCQ DI
+	CMPQ DI, R8
 	JLT  step
 
 stop:
-	SUBQ DX, BX
-	SHRQ $0x05, BX
-	MOVQ SI, step+72(FP)
-	MOVQ BX, entry+80(FP)
+	SUBQ BX, SI
+	SHRQ $0x05, SI
+	MOVQ DI, step+72(FP)
+	MOVQ SI, entry+80(FP)
 	VZEROUPPER
 	RET
 
@@ -8611,32 +8651,32 @@ shorter170:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·executeAVX512(SB), $8-88
 	MOVQ tile_base+0(FP), AX
-	MOVQ code_base+24(FP), DX
-	MOVQ first+48(FP), BX
-	MOVQ from+56(FP), SI
-	MOVQ to+64(FP), DI
-	SHLQ $0x05, BX
-	ADDQ DX, BX
+	MOVQ code_base+24(FP), BX
+	MOVQ first+48(FP), SI
+	MOVQ from+56(FP), DI
+	MOVQ to+64(FP), R8
+	SHLQ $0x05, SI
+	ADDQ BX, SI
 
 step:
-	MOVQ SI, CX
+	MOVQ DI, CX
 	SHLQ $0x06, CX
 	ADDQ AX, CX
+	MOVQ (SI), DX
 
 choose:
-	MOVL (BX), R8
-	CMPL R8, $0x0c
+	CMPL DX, $0x0c
 	JGE  upper197
-	CMPL R8, $0x06
+	CMPL DX, $0x06
 	JGE  upper198
-	CMPL R8, $0x03
+	CMPL DX, $0x03
 	JGE  upper199
-	CMPL R8, $0x01
+	CMPL DX, $0x01
 	JGE  upper200
 	JMP  run173
 
 upper200:
-	CMPL R8, $0x02
+	CMPL DX, $0x02
 	JGE  upper201
 	JMP  run174
 
@@ -8644,12 +8684,12 @@ upper201:
 	JMP run175
 
 upper199:
-	CMPL R8, $0x04
+	CMPL DX, $0x04
 	JGE  upper202
 	JMP  run176
 
 upper202:
-	CMPL R8, $0x05
+	CMPL DX, $0x05
 	JGE  upper203
 	JMP  run177
 
@@ -8657,14 +8697,14 @@ upper203:
 	JMP run178
 
 upper198:
-	CMPL R8, $0x09
+	CMPL DX, $0x09
 	JGE  upper204
-	CMPL R8, $0x07
+	CMPL DX, $0x07
 	JGE  upper205
 	JMP  run179
 
 upper205:
-	CMPL R8, $0x08
+	CMPL DX, $0x08
 	JGE  upper206
 	JMP  run180
 
@@ -8672,12 +8712,12 @@ upper206:
 	JMP run181
 
 upper204:
-	CMPL R8, $0x0a
+	CMPL DX, $0x0a
 	JGE  upper207
 	JMP  run182
 
 upper207:
-	CMPL R8, $0x0b
+	CMPL DX, $0x0b
 	JGE  upper208
 	JMP  run183
 
@@ -8685,16 +8725,16 @@ upper208:
 	JMP run184
 
 upper197:
-	CMPL R8, $0x12
+	CMPL DX, $0x12
 	JGE  upper209
-	CMPL R8, $0x0f
+	CMPL DX, $0x0f
 	JGE  upper210
-	CMPL R8, $0x0d
+	CMPL DX, $0x0d
 	JGE  upper211
 	JMP  run185
 
 upper211:
-	CMPL R8, $0x0e
+	CMPL DX, $0x0e
 	JGE  upper212
 	JMP  run186
 
@@ -8702,12 +8742,12 @@ upper212:
 	JMP run187
 
 upper210:
-	CMPL R8, $0x10
+	CMPL DX, $0x10
 	JGE  upper213
 	JMP  run188
 
 upper213:
-	CMPL R8, $0x11
+	CMPL DX, $0x11
 	JGE  upper214
 	JMP  run189
 
@@ -8715,14 +8755,14 @@ upper214:
 	JMP run190
 
 upper209:
-	CMPL R8, $0x15
+	CMPL DX, $0x15
 	JGE  upper215
-	CMPL R8, $0x13
+	CMPL DX, $0x13
 	JGE  upper216
 	JMP  run191
 
 upper216:
-	CMPL R8, $0x14
+	CMPL DX, $0x14
 	JGE  upper217
 	JMP  run192
 
@@ -8730,12 +8770,12 @@ upper217:
 	JMP run193
 
 upper215:
-	CMPL R8, $0x16
+	CMPL DX, $0x16
 	JGE  upper218
 	JMP  run194
 
 upper218:
-	CMPL R8, $0x17
+	CMPL DX, $0x17
 	JGE  upper219
 	JMP  run195
 
@@ -8743,198 +8783,225 @@ upper219:
 	JMP run196
 
 run173:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
-	VADDPD  (CX)(R8*1), Z0, Z0
-	VMOVUPD Z0, (CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x00
+	VADDPD  (CX)(DX*1), Z0, Z0
+	VMOVUPD Z0, (CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x00
 	JEQ     run173
 	JMP     choose
 
 run174:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
-	MOVL    20(BX), R12
-	MOVL    24(BX), R13
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVQ    16(SI), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
+	MOVL    24(SI), R13
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
 	VMOVUPD (AX)(R11*1), Z1
 	VMULPD  (AX)(R12*1), Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	VMULPD  (AX)(R13*1), Z0, Z0
-	VADDPD  (CX)(R8*1), Z0, Z0
-	VMOVUPD Z0, (CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x01
+	VADDPD  (CX)(DX*1), Z0, Z0
+	VMOVUPD Z0, (CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x01
 	JEQ     run174
 	JMP     choose
 
 run175:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (CX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x02
+	VMOVUPD Z0, (CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x02
 	JEQ     run175
 	JMP     choose
 
 run176:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
-	MOVL    20(BX), R12
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVQ    16(SI), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (CX)(R10*1), Z0, Z0
 	VMOVUPD (AX)(R11*1), Z1
 	VMULPD  (AX)(R12*1), Z1, Z1
 	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)(R8*1)
-	VADDPD  1024(AX)(R8*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x03
+	VMOVUPD Z0, (CX)(DX*1)
+	VADDPD  1024(AX)(DX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x03
 	JEQ     run176
 	JMP     choose
 
 run177:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R9*1), Z0
 	VMULPD       (AX)(R10*1), Z0, Z0
-	VMOVUPD      (AX)(R8*1), Z1
+	VMOVUPD      (AX)(DX*1), Z1
 	VSUBPD       Z0, Z1, Z1
 	VBROADCASTSD constants<>+0(SB), Z0
 	VCMPPD       $0x16, Z1, Z0, K1
 	KORTESTB     K1, K1
 	JNE          stop
-	VMOVUPD      Z1, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x04
+	VMOVUPD      Z1, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x04
 	JEQ          run177
 	JMP          choose
 
 run178:
-	MOVL         8(BX), R8
-	MOVL         12(BX), R9
+	MOVQ         8(SI), R9
+	MOVL         R9, DX
+	SHRQ         $0x20, R9
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R8*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VCMPPD       $0x16, (AX)(R9*1), Z1, K1
 	KORTESTB     K1, K1
 	JNE          stop
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x05
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x05
 	JEQ          run178
 	JMP          choose
 
 run179:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
 	VADDPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x06
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x06
 	JEQ     run179
 	JMP     choose
 
 run180:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (CX)(R10*1), Z0, Z0
 	VADDPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x07
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x07
 	JEQ     run180
 	JMP     choose
 
 run181:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x08
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x08
 	JEQ     run181
 	JMP     choose
 
 run182:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
-	MOVL    16(BX), R11
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
+	MOVL    16(SI), R11
 	VMOVUPD (AX)(R9*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
 	VMULPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x09
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x09
 	JEQ     run182
 	JMP     choose
 
 run183:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Z0
 	VADDPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0a
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0a
 	JEQ     run183
 	JMP     choose
 
 run184:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
-	VMOVUPD      Z1, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x0b
+	VMOVUPD      Z1, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x0b
 	JEQ          run184
 	JMP          choose
 
 run185:
-	MOVL        4(BX), R8
-	MOVL        8(BX), R9
+	SHRQ        $0x20, DX
+	MOVL        8(SI), R9
 	VMOVUPD     (AX)(R9*1), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVUPD     Z0, (AX)(R8*1)
-	ADDQ        $0x20, BX
-	CMPL        (BX), $0x0c
+	VMOVUPD     Z0, (AX)(DX*1)
+	ADDQ        $0x20, SI
+	MOVQ        (SI), DX
+	CMPL        DX, $0x0c
 	JEQ         run185
 	JMP         choose
 
 run186:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Z0
 	VMOVUPD      (AX)(R9*1), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -8944,59 +9011,67 @@ run186:
 	VBROADCASTSD constants<>+352(SB), Z3
 	VANDPD       Z2, Z3, Z2
 	VXORPD       Z2, Z1, Z1
-	VMOVUPD      Z1, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x0d
+	VMOVUPD      Z1, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x0d
 	JEQ          run186
 	JMP          choose
 
 run187:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R10*1), Z0
 	VMOVUPD (AX)(R9*1), Z1
 	VMINPD  Z1, Z0, Z2
 	VMINPD  Z0, Z1, Z3
 	VORPD   Z2, Z3, Z1
-	VMOVUPD Z1, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0e
+	VMOVUPD Z1, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0e
 	JEQ     run187
 	JMP     choose
 
 run188:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
-	MOVL    12(BX), R10
+	SHRQ    $0x20, DX
+	MOVQ    8(SI), R10
+	MOVL    R10, R9
+	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R9*1), Z0
 	VDIVPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x0f
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x0f
 	JEQ     run188
 	JMP     choose
 
 run189:
-	MOVL    4(BX), R8
-	MOVL    8(BX), R9
+	SHRQ    $0x20, DX
+	MOVL    8(SI), R9
 	VMOVUPD (AX)(R9*1), Z0
 	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (AX)(R8*1)
-	ADDQ    $0x20, BX
-	CMPL    (BX), $0x10
+	VMOVUPD Z0, (AX)(DX*1)
+	ADDQ    $0x20, SI
+	MOVQ    (SI), DX
+	CMPL    DX, $0x10
 	JEQ     run189
 	JMP     choose
 
 run190:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone220
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         36(BX), R10
-	MOVL         40(BX), R11
-	MOVL         68(BX), R12
-	MOVL         72(BX), R13
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
+	MOVQ         32(SI), R10
+	SHRQ         $0x20, R10
+	MOVL         40(SI), R11
+	MOVQ         64(SI), R12
+	SHRQ         $0x20, R12
+	MOVL         72(SI), R13
 	VMOVUPD      (AX)(R9*1), Z0
 	VMOVUPD      (AX)(R11*1), Z1
 	VMOVUPD      (AX)(R13*1), Z2
@@ -9116,17 +9191,19 @@ run190:
 	VPADDQ       Z4, Z7, Z7
 	VPADDQ       Z5, Z8, Z8
 	VPADDQ       Z6, Z9, Z9
-	VMOVUPD      Z7, (AX)(R8*1)
+	VMOVUPD      Z7, (AX)(DX*1)
 	VMOVUPD      Z8, (AX)(R10*1)
 	VMOVUPD      Z9, (AX)(R12*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x11
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x11
 	JEQ          run190
 	JMP          choose
 
 alone220:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VMOVUPD      (AX)(R9*1), Z0
 	VBROADCASTSD constants<>+8(SB), Z1
 	VANDPD       Z0, Z1, Z2
@@ -9180,21 +9257,24 @@ alone220:
 	VADDPD       Z5, Z3, Z3
 	VPSLLQ       $0x34, Z2, Z2
 	VPADDQ       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x11
+	VMOVUPD      Z3, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x11
 	JEQ          run190
 	JMP          choose
 
 run191:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone221
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         36(BX), R10
-	MOVL         40(BX), R11
-	MOVL         68(BX), R12
-	MOVL         72(BX), R13
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
+	MOVQ         32(SI), R10
+	SHRQ         $0x20, R10
+	MOVL         40(SI), R11
+	MOVQ         64(SI), R12
+	SHRQ         $0x20, R12
+	MOVL         72(SI), R13
 	VMOVUPD      (AX)(R9*1), Z0
 	VMOVUPD      (AX)(R11*1), Z1
 	VMOVUPD      (AX)(R13*1), Z2
@@ -9344,17 +9424,19 @@ run191:
 	VADDPD       Z5, Z12, Z12
 	VADDPD       Z6, Z16, Z16
 	VADDPD       Z7, Z17, Z17
-	VMOVUPD      Z12, (AX)(R8*1)
+	VMOVUPD      Z12, (AX)(DX*1)
 	VMOVUPD      Z16, (AX)(R10*1)
 	VMOVUPD      Z17, (AX)(R12*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x12
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x12
 	JEQ          run191
 	JMP          choose
 
 alone221:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VMOVUPD      (AX)(R9*1), Z0
 	VBROADCASTSD constants<>+160(SB), Z1
 	VCMPPD       $0x16, Z0, Z1, K1
@@ -9420,21 +9502,24 @@ alone221:
 	VFMADD213PD  Z2, Z0, Z5
 	VFMADD231PD  Z5, Z1, Z3
 	VADDPD       Z3, Z4, Z4
-	VMOVUPD      Z4, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x12
+	VMOVUPD      Z4, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x12
 	JEQ          run191
 	JMP          choose
 
 run192:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone222
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         36(BX), R10
-	MOVL         40(BX), R11
-	MOVL         68(BX), R12
-	MOVL         72(BX), R13
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
+	MOVQ         32(SI), R10
+	SHRQ         $0x20, R10
+	MOVL         40(SI), R11
+	MOVQ         64(SI), R12
+	SHRQ         $0x20, R12
+	MOVL         72(SI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
@@ -9649,17 +9734,19 @@ run192:
 	VXORPD       Z4, Z9, Z9
 	VXORPD       Z5, Z10, Z10
 	VXORPD       Z6, Z11, Z11
-	VMOVUPD      Z9, (AX)(R8*1)
+	VMOVUPD      Z9, (AX)(DX*1)
 	VMOVUPD      Z10, (AX)(R10*1)
 	VMOVUPD      Z11, (AX)(R12*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x13
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x13
 	JEQ          run192
 	JMP          choose
 
 alone222:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VBROADCASTSD constants<>+312(SB), Z0
@@ -9752,21 +9839,24 @@ alone222:
 	VBROADCASTSD constants<>+352(SB), Z0
 	VANDPD       Z0, Z2, Z2
 	VXORPD       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x13
+	VMOVUPD      Z3, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x13
 	JEQ          run192
 	JMP          choose
 
 run193:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone223
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         36(BX), R10
-	MOVL         40(BX), R11
-	MOVL         68(BX), R12
-	MOVL         72(BX), R13
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
+	MOVQ         32(SI), R10
+	SHRQ         $0x20, R10
+	MOVL         40(SI), R11
+	MOVQ         64(SI), R12
+	SHRQ         $0x20, R12
+	MOVL         72(SI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
@@ -9982,17 +10072,19 @@ run193:
 	VXORPD       Z4, Z9, Z9
 	VXORPD       Z5, Z10, Z10
 	VXORPD       Z6, Z11, Z11
-	VMOVUPD      Z9, (AX)(R8*1)
+	VMOVUPD      Z9, (AX)(DX*1)
 	VMOVUPD      Z10, (AX)(R10*1)
 	VMOVUPD      Z11, (AX)(R12*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x14
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x14
 	JEQ          run193
 	JMP          choose
 
 alone223:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VBROADCASTSD constants<>+312(SB), Z0
@@ -10086,21 +10178,24 @@ alone223:
 	VBROADCASTSD constants<>+352(SB), Z0
 	VANDPD       Z0, Z2, Z2
 	VXORPD       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x14
+	VMOVUPD      Z3, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x14
 	JEQ          run193
 	JMP          choose
 
 run194:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone224
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         36(BX), R10
-	MOVL         40(BX), R11
-	MOVL         68(BX), R12
-	MOVL         72(BX), R13
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
+	MOVQ         32(SI), R10
+	SHRQ         $0x20, R10
+	MOVL         40(SI), R11
+	MOVQ         64(SI), R12
+	SHRQ         $0x20, R12
+	MOVL         72(SI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
@@ -10351,17 +10446,19 @@ run194:
 	VORPD        Z1, Z10, Z10
 	VORPD        Z2, Z11, Z11
 	VORPD        Z3, Z12, Z12
-	VMOVUPD      Z10, (AX)(R8*1)
+	VMOVUPD      Z10, (AX)(DX*1)
 	VMOVUPD      Z11, (AX)(R10*1)
 	VMOVUPD      Z12, (AX)(R12*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x15
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x15
 	JEQ          run194
 	JMP          choose
 
 alone224:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVL         8(SI), R9
 	VBROADCASTSD constants<>+8(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VBROADCASTSD constants<>+416(SB), Z0
@@ -10474,24 +10571,30 @@ alone224:
 	VBROADCASTSD constants<>+352(SB), Z0
 	VANDPD       (AX)(R9*1), Z0, Z1
 	VORPD        Z1, Z4, Z4
-	VMOVUPD      Z4, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x15
+	VMOVUPD      Z4, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x15
 	JEQ          run194
 	JMP          choose
 
 run195:
-	CMPL         28(BX), $0x00
+	CMPL         28(SI), $0x00
 	JEQ          alone225
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
-	MOVL         36(BX), R11
-	MOVL         40(BX), R12
-	MOVL         44(BX), R13
-	MOVL         68(BX), R14
-	MOVL         72(BX), R15
-	MOVL         76(BX), BP
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	MOVQ         32(SI), R11
+	SHRQ         $0x20, R11
+	MOVQ         40(SI), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	MOVQ         64(SI), R14
+	SHRQ         $0x20, R14
+	MOVQ         72(SI), BP
+	MOVL         BP, R15
+	SHRQ         $0x20, BP
 	VMOVUPD      (AX)(R10*1), Z0
 	VMOVUPD      (AX)(R13*1), Z1
 	VMOVUPD      (AX)(BP*1), Z2
@@ -10828,18 +10931,21 @@ run195:
 	VMOVUPD      (AX)(R12*1), K1, Z11
 	VPMOVQ2M     Z3, K1
 	VMOVUPD      (AX)(R15*1), K1, Z12
-	VMOVUPD      Z10, (AX)(R8*1)
+	VMOVUPD      Z10, (AX)(DX*1)
 	VMOVUPD      Z11, (AX)(R11*1)
 	VMOVUPD      Z12, (AX)(R14*1)
-	ADDQ         $0x60, BX
-	CMPL         (BX), $0x16
+	ADDQ         $0x60, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x16
 	JEQ          run195
 	JMP          choose
 
 alone225:
-	MOVL         4(BX), R8
-	MOVL         8(BX), R9
-	MOVL         12(BX), R10
+	MOVQ         (SI), DX
+	SHRQ         $0x20, DX
+	MOVQ         8(SI), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Z0
 	VBROADCASTSD constants<>+216(SB), Z1
 	VSUBPD       Z1, Z0, Z0
@@ -10986,23 +11092,24 @@ alone225:
 	VANDPD       Z2, Z1, Z1
 	VPMOVQ2M     Z1, K1
 	VMOVUPD      (AX)(R9*1), K1, Z4
-	VMOVUPD      Z4, (AX)(R8*1)
-	ADDQ         $0x20, BX
-	CMPL         (BX), $0x16
+	VMOVUPD      Z4, (AX)(DX*1)
+	ADDQ         $0x20, SI
+	MOVQ         (SI), DX
+	CMPL         DX, $0x16
 	JEQ          run195
 	JMP          choose
 
 run196:
-	MOVQ DX, BX
-	INCQ SI
-	CMPQ SI, DI
+	MOVQ BX, SI
+	INCQ DI
+	CMPQ DI, R8
 	JLT  step
 
 stop:
-	SUBQ DX, BX
-	SHRQ $0x05, BX
-	MOVQ SI, step+72(FP)
-	MOVQ BX, entry+80(FP)
+	SUBQ BX, SI
+	SHRQ $0x05, SI
+	MOVQ DI, step+72(FP)
+	MOVQ SI, entry+80(FP)
 	VZEROUPPER
 	RET
 

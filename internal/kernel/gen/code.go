@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
 	"github.com/mmcloughlin/avo/reg"
@@ -9,7 +11,7 @@ import (
 // execute does the code once for each step. Each operation has a loop, which goes on while the entries name it.
 func (w width) execute(constants Mem) {
 	w.function("execute", executeSignature)
-	m := avxMachine{width: w, tile: base("tile"), now: GP64(), constants: constants}
+	m := avxMachine{width: w, tile: base("tile"), now: GP64(), head: GP64(), constants: constants}
 	code, next := base("code"), pointer("first")
 	step, to := pointer("from"), pointer("to")
 	SHLQ(U8(codeShift), next)
@@ -23,15 +25,16 @@ func (w width) execute(constants Mem) {
 	MOVQ(step, m.now)
 	SHLQ(U8(vecShift), m.now)
 	ADDQ(m.tile, m.now)
+	MOVQ(mem(next, 0), m.head)
 	Label("choose")
-	op := GP32()
-	MOVL(mem(next, opField*fieldBytes), op)
+	op := m.head.As32()
 	search(op, loops, 0)
 	for i, r := range operations {
 		run := func(entries int, giveUp string) {
 			m.run(r, next, entries, giveUp)
 			ADDQ(U8(entries*codeBytes), next)
-			CMPL(mem(next, opField*fieldBytes), U8(i))
+			MOVQ(mem(next, 0), m.head)
+			CMPL(op, U8(i))
 			JEQ(LabelRef(loops[i]))
 			JMP(LabelRef("choose"))
 		}
@@ -42,6 +45,7 @@ func (w width) execute(constants Mem) {
 			JEQ(LabelRef(alone))
 			run(abreast, alone)
 			Label(alone)
+			MOVQ(mem(next, 0), m.head)
 		}
 		run(1, "stop")
 	}
@@ -76,7 +80,8 @@ func search(op reg.Register, labels []string, first int) {
 // avxMachine is the routineMachine of AVX2 and AVX-512.
 type avxMachine struct {
 	width
-	tile, now reg.Register // now is as far past tile as the current step
+	tile, now reg.Register  // now is as far past tile as the current step
+	head      reg.GPVirtual // the first two fields of the current entry
 	constants Mem
 	offsets   []map[int]reg.Register // of the slots, by entry and field
 	giveUp    string
@@ -88,9 +93,28 @@ func (m avxMachine) run(r *routine, next reg.Register, entries int, giveUp strin
 	for entry := range entries {
 		offsets := make(map[int]reg.Register)
 		for _, field := range r.fields() {
-			offset := GP64()
-			MOVL(mem(next, entry*codeBytes+field*fieldBytes), offset.As32())
-			offsets[field] = offset
+			// Loads are scarcer than shifts, so each brings two fields.
+			first := field &^ 1
+			if offsets[first] != nil {
+				continue
+			}
+			low, high := GP64(), m.head
+			if !slices.Contains(r.fields(), first+1) {
+				MOVL(mem(next, entry*codeBytes+first*fieldBytes), low.As32())
+				offsets[first] = low
+				continue
+			}
+			if entry > 0 || first != opField {
+				high = GP64()
+				MOVQ(mem(next, entry*codeBytes+first*fieldBytes), high)
+			}
+			if field == first {
+				MOVL(high.As32(), low.As32())
+			}
+			if slices.Contains(r.fields(), first+1) {
+				SHRQ(U8(32), high)
+			}
+			offsets[first], offsets[first+1] = low, high
 		}
 		m.offsets = append(m.offsets, offsets)
 	}
