@@ -86,7 +86,11 @@ func exp(hi, lo float64) float64 {
 	t := r + rLo
 	rest := math.FMA(float64(t*t), horner(t, expSeries[:]), rLo)
 	sum := 1 + r
-	return math.Ldexp(sum+(((1-sum)+r)+rest), int(k))
+	mantissa := sum + (((1 - sum) + r) + rest)
+	if math.Abs(k) < 1000 { // the result is a normal number, so this is Ldexp without its special cases
+		return math.Float64frombits(math.Float64bits(mantissa) + uint64(int64(k))<<52)
+	}
+	return math.Ldexp(mantissa, int(k))
 }
 
 // Taylor coefficients, highest first, of (2 atanh s - 2s)/s^3 in s^2 and of

@@ -5,7 +5,7 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 func init() {
-	hasAVX2 := cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX2 := cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2
 	register(&Set{
 		Name:        "avx2",
 		Supported:   hasAVX2,

@@ -63,1600 +63,1509 @@ DATA constants<>+440(SB)/8, $0xffffffffffffffff
 GLOBL constants<>(SB), RODATA|NOPTR, $448
 
 // func normalsAVX2(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
-// Requires: AVX, AVX2
-TEXT ·normalsAVX2(SB), $1120-96
-	MOVQ         $0x000007fc000007fc, AX
+// Requires: AVX, AVX2, BMI2
+TEXT ·normalsAVX2(SB), $608-96
+	MOVQ         $0x000fffffffffffff, AX
 	VMOVQ        AX, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         $0x000fffffffffffff, AX
+	MOVQ         $0x3ff0000000000001, AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         $0x3ff0000000000001, AX
+	MOVQ         $0x3ff8000000000000, AX
 	VMOVQ        AX, X5
 	VPBROADCASTQ X5, Y5
-	MOVQ         $0x3ff8000000000000, AX
-	VMOVQ        AX, X6
-	VPBROADCASTQ X6, Y6
-	MOVQ         widths+56(FP), DX
-	MOVQ         misses_base+64(FP), BX
-	XORQ         SI, SI
+	MOVQ         widths+56(FP), BX
+	MOVQ         misses_base+64(FP), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	LEAQ         1024(AX), CX
-	MOVQ         state+48(FP), R8
-	VMOVUPD      (R8), Y8
-	VMOVUPD      64(R8), Y9
-	VMOVUPD      128(R8), Y10
-	VMOVUPD      192(R8), Y11
-	VMOVUPD      32(R8), Y12
-	VMOVUPD      96(R8), Y13
-	VMOVUPD      160(R8), Y14
-	VMOVUPD      224(R8), Y15
-	MOVQ         tile_base+0(FP), R8
-	MOVQ         draws_base+24(FP), R9
-	MOVQ         draws_len+32(FP), R10
-	IMUL3Q       $0x00000010, R10, R10
-	ADDQ         R9, R10
-	IMUL3Q       $0x00000440, (R9), R11
-	ADDQ         R8, R11
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	LEAQ         512(AX), CX
+	MOVQ         $0x7fa000007fa00000, DX
+	VMOVQ        DX, X15
+	VPBROADCASTQ X15, Y15
+	MOVQ         state+48(FP), DX
+	VMOVUPD      (DX), Y7
+	VMOVUPD      64(DX), Y8
+	VMOVUPD      128(DX), Y9
+	VMOVUPD      192(DX), Y10
+	VPXOR        Y7, Y9, Y9
+	VPXOR        Y8, Y9, Y9
+	VMOVUPD      32(DX), Y11
+	VMOVUPD      96(DX), Y12
+	VMOVUPD      160(DX), Y13
+	VMOVUPD      224(DX), Y14
+	VPXOR        Y11, Y13, Y13
+	VPXOR        Y12, Y13, Y13
+	MOVQ         tile_base+0(FP), R9
+	MOVQ         draws_base+24(FP), R10
+	MOVQ         draws_len+32(FP), R11
+	IMUL3Q       $0x00000010, R11, R11
+	ADDQ         R10, R11
+	IMUL3Q       $0x00000440, (R10), R12
+	ADDQ         R9, R12
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, (AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, (CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, (R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 32(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, (CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 32(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 32(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 1(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 64(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 96(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 1(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 64(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 96(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 64(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 2(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 128(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 160(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 2(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 128(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 160(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 96(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 3(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 192(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 224(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 3(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 192(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 224(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 128(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 4(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 256(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 288(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 4(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 256(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 288(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 160(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 5(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 320(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 352(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 5(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 320(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 352(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 192(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 6(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 384(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 416(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 6(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 384(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 416(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 224(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 7(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 448(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 480(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 7(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 448(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 480(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 256(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 8(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 512(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 544(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 8(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 512(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 544(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 288(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 9(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 576(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 608(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 9(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 576(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 608(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 320(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 10(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 640(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 672(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 10(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 640(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 672(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 352(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 11(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 704(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 736(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 11(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 704(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 736(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 384(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 12(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 768(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 800(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 12(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 768(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 800(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 416(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 13(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 832(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 864(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 13(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 832(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 864(R12)
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 448(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 14(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 896(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 928(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 14(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 896(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 928(R12)
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
 	VMOVUPD      Y2, 480(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R12
-	MOVB         R12, 15(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
-	VMOVUPD      Y0, 960(R11)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      Y1, 992(R11)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 15(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 960(R12)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 992(R12)
 
 row:
+	MOVL         $0x00000015, DX
 	XORQ         $0x10, CX
-	VBROADCASTSD 8(R9), Y7
-	ADDQ         $0x10, R9
-	CMPQ         R9, R10
+	VBROADCASTSD 8(R10), Y6
+	ADDQ         $0x10, R10
+	CMPQ         R10, R11
 	JEQ          last
-	IMUL3Q       $0x00000440, (R9), R12
-	ADDQ         R8, R12
-	MOVQ         (AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         16(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	IMUL3Q       $0x00000440, (R10), R13
+	ADDQ         R9, R13
+	MOVQ         (AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         16(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         8(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         24(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         8(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         24(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       (R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, (R11)
-	VMULPD       32(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 32(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
-	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, (AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, (CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMULPD       (R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, (R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       32(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 32(R12)
-	MOVQ         32(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         48(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         40(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         56(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       64(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 64(R11)
-	VMULPD       96(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 96(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 32(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 1(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, (AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, (CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, (R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 32(R13)
+	MOVQ         32(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         48(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         40(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         56(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       64(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 64(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       96(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 96(R12)
-	MOVQ         64(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         80(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         72(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         88(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       128(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 128(R11)
-	VMULPD       160(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 160(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 64(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 2(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 32(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 1(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 64(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 96(R13)
+	MOVQ         64(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         80(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         72(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         88(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       128(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 128(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       160(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 160(R12)
-	MOVQ         96(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         112(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         104(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         120(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       192(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 192(R11)
-	VMULPD       224(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 224(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 96(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 3(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 64(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 2(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 128(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 160(R13)
+	MOVQ         96(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         112(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         104(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         120(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       192(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 192(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       224(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 224(R12)
-	MOVQ         128(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         144(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         136(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         152(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       256(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 256(R11)
-	VMULPD       288(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 288(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 128(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 4(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 96(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 3(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 192(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 224(R13)
+	MOVQ         128(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         144(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         136(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         152(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       256(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 256(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       288(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 288(R12)
-	MOVQ         160(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         176(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         168(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         184(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       320(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 320(R11)
-	VMULPD       352(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 352(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 160(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 5(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 128(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 4(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 256(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 288(R13)
+	MOVQ         160(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         176(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         168(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         184(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       320(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 320(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       352(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 352(R12)
-	MOVQ         192(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         208(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         200(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         216(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       384(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 384(R11)
-	VMULPD       416(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 416(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 192(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 6(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 160(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 5(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 320(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 352(R13)
+	MOVQ         192(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         208(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         200(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         216(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       384(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 384(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       416(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 416(R12)
-	MOVQ         224(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         240(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         232(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         248(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       448(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 448(R11)
-	VMULPD       480(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 480(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 224(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 7(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 192(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 6(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 384(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 416(R13)
+	MOVQ         224(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         240(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         232(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         248(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       448(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 448(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       480(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 480(R12)
-	MOVQ         256(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         272(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         264(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         280(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       512(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 512(R11)
-	VMULPD       544(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 544(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 256(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 8(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 224(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 7(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 448(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 480(R13)
+	MOVQ         256(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         272(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         264(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         280(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       512(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 512(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       544(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 544(R12)
-	MOVQ         288(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         304(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         296(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         312(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       576(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 576(R11)
-	VMULPD       608(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 608(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 288(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 9(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 256(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 8(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 512(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 544(R13)
+	MOVQ         288(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         304(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         296(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         312(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       576(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 576(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       608(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 608(R12)
-	MOVQ         320(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         336(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         328(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         344(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       640(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 640(R11)
-	VMULPD       672(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 672(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 320(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 10(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 288(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 9(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 576(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 608(R13)
+	MOVQ         320(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         336(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         328(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         344(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       640(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 640(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       672(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 672(R12)
-	MOVQ         352(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         368(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         360(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         376(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       704(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 704(R11)
-	VMULPD       736(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 736(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 352(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 11(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 320(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 10(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 640(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 672(R13)
+	MOVQ         352(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         368(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         360(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         376(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       704(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 704(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       736(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 736(R12)
-	MOVQ         384(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         400(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         392(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         408(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       768(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 768(R11)
-	VMULPD       800(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 800(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 384(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 12(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 352(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 11(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 704(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 736(R13)
+	MOVQ         384(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         400(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         392(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         408(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       768(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 768(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       800(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 800(R12)
-	MOVQ         416(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         432(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         424(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         440(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       832(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 832(R11)
-	VMULPD       864(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 864(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 416(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 13(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 384(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 12(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 768(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 800(R13)
+	MOVQ         416(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         432(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         424(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         440(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       832(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 832(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       864(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 864(R12)
-	MOVQ         448(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         464(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         456(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         472(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       896(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 896(R11)
-	VMULPD       928(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 928(R11)
-	VPADDQ       Y8, Y11, Y0
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
 	VPSLLQ       $0x11, Y9, Y2
-	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
 	VPSLLQ       $0x11, Y13, Y2
-	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 448(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R13
-	MOVB         R13, 14(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 416(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 13(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 832(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 864(R13)
+	MOVQ         448(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         464(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         456(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         472(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       896(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 896(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       928(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 928(R12)
-	MOVQ         480(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         496(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         488(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         504(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
-	VINSERTF128  $0x01, X2, Y1, Y1
-	VMULPD       960(R11), Y0, Y0
-	VMULPD       Y7, Y0, Y0
-	VMOVUPD      Y0, 960(R11)
-	VMULPD       992(R11), Y1, Y1
-	VMULPD       Y7, Y1, Y1
-	VMOVUPD      Y1, 992(R11)
-	VPADDQ       Y8, Y11, Y0
-	VPSLLQ       $0x11, Y9, Y2
+	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPXOR        Y9, Y11, Y11
-	VPXOR        Y10, Y9, Y9
-	VPXOR        Y11, Y8, Y8
-	VPXOR        Y2, Y10, Y10
-	VPSLLQ       $0x2d, Y11, Y2
-	VPSRLQ       $0x13, Y11, Y11
-	VPOR         Y2, Y11, Y11
-	VPADDQ       Y12, Y15, Y1
-	VPSLLQ       $0x11, Y13, Y2
+	VPSLLQ       $0x11, Y8, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y8, Y8
+	VPXOR        Y7, Y8, Y8
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPXOR        Y13, Y15, Y15
-	VPXOR        Y14, Y13, Y13
-	VPXOR        Y15, Y12, Y12
-	VPXOR        Y2, Y14, Y14
-	VPSLLQ       $0x2d, Y15, Y2
-	VPSRLQ       $0x13, Y15, Y15
-	VPOR         Y2, Y15, Y15
+	VPSLLQ       $0x11, Y12, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y12, Y12
+	VPXOR        Y11, Y12, Y12
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
 	VSHUFPS      $0xdd, Y1, Y0, Y2
-	VPSRLD       $0x15, Y2, Y2
-	VMOVUPD      Y2, 480(AX)
-	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y2, R11
-	MOVB         R11, 15(CX)
-	VPAND        Y4, Y0, Y0
-	VPOR         Y5, Y0, Y0
-	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      Y2, 448(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, R14
+	MOVB         R14, 14(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 896(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 928(R13)
+	MOVQ         480(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         496(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         488(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         504(AX), R14
+	SHRXL        DX, R14, DX
+	SHRQ         $0x35, R14
+	VMOVSD       (BX)(DX*8), X2
+	VMOVHPD      (BX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPD       960(R12), Y0, Y0
+	VMULPD       Y6, Y0, Y0
 	VMOVUPD      Y0, 960(R12)
-	VPAND        Y4, Y1, Y1
-	VPOR         Y5, Y1, Y1
-	VSUBPD       Y6, Y1, Y1
+	VMULPD       992(R12), Y1, Y1
+	VMULPD       Y6, Y1, Y1
 	VMOVUPD      Y1, 992(R12)
-	MOVQ         CX, R11
-	XORQ         $0x10, R11
+	VPADDQ       Y7, Y10, Y0
+	VPXOR        Y9, Y10, Y10
+	VPSLLQ       $0x11, Y9, Y2
+	VPXOR        Y10, Y7, Y7
+	VPXOR        Y2, Y9, Y9
+	VPXOR        Y7, Y9, Y9
+	VPSLLQ       $0x2d, Y10, Y2
+	VPSRLQ       $0x13, Y10, Y10
+	VPOR         Y2, Y10, Y10
+	VPADDQ       Y11, Y14, Y1
+	VPXOR        Y13, Y14, Y14
+	VPSLLQ       $0x11, Y13, Y2
+	VPXOR        Y14, Y11, Y11
+	VPXOR        Y2, Y13, Y13
+	VPXOR        Y11, Y13, Y13
+	VPSLLQ       $0x2d, Y14, Y2
+	VPSRLQ       $0x13, Y14, Y14
+	VPOR         Y2, Y14, Y14
+	VSHUFPS      $0xdd, Y1, Y0, Y2
+	VMOVUPD      Y2, 480(AX)
+	VPSUBUSW     Y15, Y2, Y2
+	VMOVMSKPS    Y2, DX
+	MOVB         DL, 15(CX)
+	VPAND        Y3, Y0, Y0
+	VPOR         Y4, Y0, Y0
+	VSUBPD       Y5, Y0, Y0
+	VMOVUPD      Y0, 960(R13)
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      Y1, 992(R13)
+	MOVQ         CX, DX
+	XORQ         $0x10, DX
 	VPXOR        X0, X0, X0
-	VPCMPEQB     (R11), X0, X0
-	VPMOVMSKB    X0, R13
-	XORL         $0x0000ffff, R13
+	VPCMPEQB     (DX), X0, X0
+	VPMOVMSKB    X0, R12
+	XORL         $0x0000ffff, R12
 
 miss1:
-	MOVL    R13, R14
+	MOVL    R12, R14
 	ORL     $0x00008000, R14
 	BSFL    R14, R14
-	MOVBQZX (R11)(R14*1), R15
+	MOVBQZX (DX)(R14*1), R15
 	MOVQ    R15, BP
 	SHRQ    $0x02, BP
 	XORQ    R15, BP
@@ -1664,467 +1573,467 @@ miss1:
 	LEAQ    (BP)(BP*4), BP
 	XORQ    BP, R15
 	SHLQ    $0x08, R14
-	ADDQ    DI, R14
+	ADDQ    R8, R14
 	ADDQ    R15, R14
-	MOVQ    R14, (BX)(SI*8)
+	MOVQ    R14, (SI)(DI*8)
 	NEGQ    R15
-	ADCQ    $0x00, SI
-	LEAL    -1(R13), R14
-	ANDL    R14, R13
+	ADCQ    $0x00, DI
+	LEAL    -1(R12), R14
+	ANDL    R14, R12
 	JNE     miss1
-	ADDQ    $0x00001000, DI
-	MOVQ    R12, R11
+	ADDQ    $0x00001000, R8
+	MOVQ    R13, R12
 	JMP     row
 
 last:
-	MOVQ        (AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        16(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        (AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        16(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        8(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        24(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        8(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        24(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      (R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, (R11)
-	VMULPD      32(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 32(R11)
-	MOVQ        32(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        48(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      (R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, (R12)
+	VMULPD      32(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 32(R12)
+	MOVQ        32(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        48(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        40(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        56(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        40(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        56(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      64(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 64(R11)
-	VMULPD      96(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 96(R11)
-	MOVQ        64(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        80(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      64(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 64(R12)
+	VMULPD      96(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 96(R12)
+	MOVQ        64(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        80(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        72(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        88(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        72(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        88(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      128(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 128(R11)
-	VMULPD      160(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 160(R11)
-	MOVQ        96(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        112(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      128(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 128(R12)
+	VMULPD      160(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 160(R12)
+	MOVQ        96(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        112(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        104(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        120(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        104(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        120(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      192(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 192(R11)
-	VMULPD      224(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 224(R11)
-	MOVQ        128(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        144(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      192(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 192(R12)
+	VMULPD      224(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 224(R12)
+	MOVQ        128(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        144(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        136(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        152(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        136(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        152(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      256(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 256(R11)
-	VMULPD      288(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 288(R11)
-	MOVQ        160(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        176(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      256(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 256(R12)
+	VMULPD      288(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 288(R12)
+	MOVQ        160(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        176(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        168(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        184(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        168(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        184(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      320(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 320(R11)
-	VMULPD      352(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 352(R11)
-	MOVQ        192(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        208(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      320(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 320(R12)
+	VMULPD      352(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 352(R12)
+	MOVQ        192(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        208(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        200(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        216(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        200(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        216(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      384(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 384(R11)
-	VMULPD      416(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 416(R11)
-	MOVQ        224(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        240(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      384(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 384(R12)
+	VMULPD      416(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 416(R12)
+	MOVQ        224(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        240(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        232(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        248(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        232(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        248(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      448(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 448(R11)
-	VMULPD      480(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 480(R11)
-	MOVQ        256(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        272(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      448(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 448(R12)
+	VMULPD      480(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 480(R12)
+	MOVQ        256(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        272(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        264(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        280(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        264(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        280(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      512(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 512(R11)
-	VMULPD      544(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 544(R11)
-	MOVQ        288(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        304(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      512(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 512(R12)
+	VMULPD      544(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 544(R12)
+	MOVQ        288(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        304(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        296(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        312(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        296(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        312(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      576(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 576(R11)
-	VMULPD      608(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 608(R11)
-	MOVQ        320(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        336(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      576(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 576(R12)
+	VMULPD      608(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 608(R12)
+	MOVQ        320(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        336(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        328(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        344(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        328(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        344(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      640(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 640(R11)
-	VMULPD      672(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 672(R11)
-	MOVQ        352(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        368(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      640(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 640(R12)
+	VMULPD      672(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 672(R12)
+	MOVQ        352(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        368(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        360(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        376(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        360(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        376(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      704(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 704(R11)
-	VMULPD      736(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 736(R11)
-	MOVQ        384(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        400(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      704(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 704(R12)
+	VMULPD      736(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 736(R12)
+	MOVQ        384(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        400(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        392(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        408(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        392(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        408(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      768(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 768(R11)
-	VMULPD      800(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 800(R11)
-	MOVQ        416(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        432(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      768(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 768(R12)
+	VMULPD      800(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 800(R12)
+	MOVQ        416(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        432(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        424(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        440(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        424(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        440(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      832(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 832(R11)
-	VMULPD      864(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 864(R11)
-	MOVQ        448(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        464(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      832(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 832(R12)
+	VMULPD      864(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 864(R12)
+	MOVQ        448(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        464(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        456(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        472(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	MOVQ        456(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        472(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      896(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 896(R11)
-	VMULPD      928(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 928(R11)
-	MOVQ        480(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X0
-	VMOVHPD     (DX)(R9*8), X0, X0
-	MOVQ        496(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X2
-	VMOVHPD     (DX)(R9*8), X2, X2
+	VMULPD      896(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 896(R12)
+	VMULPD      928(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 928(R12)
+	MOVQ        480(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X0
+	VMOVHPD     (BX)(R10*8), X0, X0
+	MOVQ        496(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X2
+	VMOVHPD     (BX)(R10*8), X2, X2
 	VINSERTF128 $0x01, X2, Y0, Y0
-	MOVQ        488(AX), R9
-	MOVL        R9, R8
-	SHRQ        $0x20, R9
-	VMOVSD      (DX)(R8*8), X1
-	VMOVHPD     (DX)(R9*8), X1, X1
-	MOVQ        504(AX), R8
-	MOVL        R8, AX
-	SHRQ        $0x20, R8
-	VMOVSD      (DX)(AX*8), X2
-	VMOVHPD     (DX)(R8*8), X2, X2
+	MOVQ        488(AX), R10
+	SHRXL       DX, R10, R9
+	SHRQ        $0x35, R10
+	VMOVSD      (BX)(R9*8), X1
+	VMOVHPD     (BX)(R10*8), X1, X1
+	MOVQ        504(AX), AX
+	SHRXL       DX, AX, DX
+	SHRQ        $0x35, AX
+	VMOVSD      (BX)(DX*8), X2
+	VMOVHPD     (BX)(AX*8), X2, X2
 	VINSERTF128 $0x01, X2, Y1, Y1
-	VMULPD      960(R11), Y0, Y0
-	VMULPD      Y7, Y0, Y0
-	VMOVUPD     Y0, 960(R11)
-	VMULPD      992(R11), Y1, Y1
-	VMULPD      Y7, Y1, Y1
-	VMOVUPD     Y1, 992(R11)
+	VMULPD      960(R12), Y0, Y0
+	VMULPD      Y6, Y0, Y0
+	VMOVUPD     Y0, 960(R12)
+	VMULPD      992(R12), Y1, Y1
+	VMULPD      Y6, Y1, Y1
+	VMOVUPD     Y1, 992(R12)
 	MOVQ        CX, AX
 	XORQ        $0x10, AX
 	VPXOR       X0, X0, X0
@@ -2136,33 +2045,37 @@ miss2:
 	MOVL    CX, DX
 	ORL     $0x00008000, DX
 	BSFL    DX, DX
-	MOVBQZX (AX)(DX*1), R8
-	MOVQ    R8, R9
+	MOVBQZX (AX)(DX*1), BX
+	MOVQ    BX, R9
 	SHRQ    $0x02, R9
-	XORQ    R8, R9
+	XORQ    BX, R9
 	ANDQ    $0x0c, R9
 	LEAQ    (R9)(R9*4), R9
-	XORQ    R9, R8
+	XORQ    R9, BX
 	SHLQ    $0x08, DX
-	ADDQ    DI, DX
 	ADDQ    R8, DX
-	MOVQ    DX, (BX)(SI*8)
-	NEGQ    R8
-	ADCQ    $0x00, SI
+	ADDQ    BX, DX
+	MOVQ    DX, (SI)(DI*8)
+	NEGQ    BX
+	ADCQ    $0x00, DI
 	LEAL    -1(CX), DX
 	ANDL    DX, CX
 	JNE     miss2
-	ADDQ    $0x00001000, DI
+	ADDQ    $0x00001000, R8
 	MOVQ    state+48(FP), AX
-	VMOVUPD Y8, (AX)
-	VMOVUPD Y9, 64(AX)
-	VMOVUPD Y10, 128(AX)
-	VMOVUPD Y11, 192(AX)
-	VMOVUPD Y12, 32(AX)
-	VMOVUPD Y13, 96(AX)
-	VMOVUPD Y14, 160(AX)
-	VMOVUPD Y15, 224(AX)
-	MOVQ    SI, ret+88(FP)
+	VPXOR   Y7, Y9, Y9
+	VPXOR   Y8, Y9, Y9
+	VMOVUPD Y7, (AX)
+	VMOVUPD Y8, 64(AX)
+	VMOVUPD Y9, 128(AX)
+	VMOVUPD Y10, 192(AX)
+	VPXOR   Y11, Y13, Y13
+	VPXOR   Y12, Y13, Y13
+	VMOVUPD Y11, 32(AX)
+	VMOVUPD Y12, 96(AX)
+	VMOVUPD Y13, 160(AX)
+	VMOVUPD Y14, 224(AX)
+	MOVQ    DI, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -4808,1383 +4721,1241 @@ stop:
 	RET
 
 // func normalsAVX512(tile []byte, draws []byte, state *byte, widths *byte, misses []byte) int
-// Requires: AVX, AVX512F
-TEXT ·normalsAVX512(SB), $1120-96
-	MOVQ         $0x000007fc000007fc, AX
-	VPBROADCASTQ AX, Z3
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalsAVX512(SB), $608-96
 	MOVQ         $0x000fffffffffffff, AX
-	VPBROADCASTQ AX, Z4
+	VPBROADCASTQ AX, Z3
 	MOVQ         $0x3ff0000000000001, AX
-	VPBROADCASTQ AX, Z5
+	VPBROADCASTQ AX, Z4
 	MOVQ         $0x3ff8000000000000, AX
-	VPBROADCASTQ AX, Z6
-	MOVQ         widths+56(FP), DX
-	MOVQ         misses_base+64(FP), BX
-	XORQ         SI, SI
+	VPBROADCASTQ AX, Z5
+	MOVQ         widths+56(FP), BX
+	MOVQ         misses_base+64(FP), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
-	LEAQ         1024(AX), CX
+	LEAQ         512(AX), CX
+	MOVQ         $0xffa00000ffa00000, DX
+	VPBROADCASTQ DX, Z11
 	VMOVUPD      oddNumbers<>+0(SB), Z14
-	MOVQ         state+48(FP), R8
-	VMOVUPD      (R8), Z8
-	VMOVUPD      64(R8), Z9
-	VMOVUPD      128(R8), Z10
-	VMOVUPD      192(R8), Z11
-	MOVQ         tile_base+0(FP), R8
-	MOVQ         draws_base+24(FP), R9
-	MOVQ         draws_len+32(FP), R10
-	IMUL3Q       $0x00000010, R10, R10
-	ADDQ         R9, R10
-	IMUL3Q       $0x00000440, (R9), R11
-	ADDQ         R8, R11
-	VPADDQ       Z8, Z11, Z12
+	MOVQ         state+48(FP), DX
+	VMOVUPD      (DX), Z7
+	VMOVUPD      64(DX), Z8
+	VMOVUPD      128(DX), Z9
+	VMOVUPD      192(DX), Z10
+	VPTERNLOGQ   $0x96, Z7, Z8, Z9
+	MOVQ         tile_base+0(FP), R9
+	MOVQ         draws_base+24(FP), R10
+	MOVQ         draws_len+32(FP), R11
+	IMUL3Q       $0x00000010, R11, R11
+	ADDQ         R10, R11
+	IMUL3Q       $0x00000440, (R10), R12
+	ADDQ         R9, R12
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, (AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, (CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z15
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z16
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z15
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z16
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 64(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 2(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z17
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z18
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z17
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z18
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 128(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 4(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z19
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z20
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z19
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z20
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 192(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 6(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z21
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z22
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z21
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z22
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 256(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 8(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z23
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z24
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z23
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z24
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 320(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 10(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z25
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z26
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z25
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z26
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 384(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 12(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z27
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z28
-	VPADDQ       Z8, Z11, Z12
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z27
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z28
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
 	VMOVUPD      Z2, 448(AX)
-	VPCMPGTD     Z3, Z2, K1
+	VPCMPUD      $0x05, Z11, Z2, K1
 	KMOVW        K1, 14(CX)
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z29
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z30
-	MOVQ         16(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 512(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 520(AX)
-	MOVQ         24(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 528(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 536(AX)
-	MOVQ         48(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 544(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 552(AX)
-	MOVQ         56(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 560(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 568(AX)
-	MOVQ         80(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 576(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 584(AX)
-	MOVQ         88(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 592(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 600(AX)
-	MOVQ         112(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 608(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 616(AX)
-	MOVQ         120(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 624(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 632(AX)
-	MOVQ         144(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 640(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 648(AX)
-	MOVQ         152(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 656(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 664(AX)
-	MOVQ         176(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 672(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 680(AX)
-	MOVQ         184(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 688(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 696(AX)
-	MOVQ         208(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 704(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 712(AX)
-	MOVQ         216(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 720(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 728(AX)
-	MOVQ         240(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 736(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 744(AX)
-	MOVQ         248(AX), R13
-	MOVL         R13, R12
-	SHRQ         $0x20, R13
-	MOVQ         (DX)(R12*8), R12
-	MOVQ         R12, 752(AX)
-	MOVQ         (DX)(R13*8), R12
-	MOVQ         R12, 760(AX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z29
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z30
 
 row:
+	MOVL         $0x00000015, DX
 	XORQ         $0x10, CX
-	VBROADCASTSD 8(R9), Z7
-	ADDQ         $0x10, R9
-	CMPQ         R9, R10
+	VBROADCASTSD 8(R10), Z6
+	ADDQ         $0x10, R10
+	CMPQ         R10, R11
 	JEQ          last
-	IMUL3Q       $0x00000440, (R9), R12
-	ADDQ         R8, R12
-	MOVQ         (AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         8(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	IMUL3Q       $0x00000440, (R10), R13
+	ADDQ         R9, R13
+	MOVQ         (AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         8(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         272(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 768(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 776(AX)
-	MOVQ         280(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 784(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 792(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 512(AX), Z0, Z0
-	MOVQ         32(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         40(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         16(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         24(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         304(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 800(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 808(AX)
-	MOVQ         312(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 816(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 824(AX)
-	VPADDQ       Z8, Z11, Z13
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 544(AX), Z1, Z1
-	VMOVAPD      Z14, Z2
-	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, (AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, (CX)
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z15, Z0, Z0
-	VMULPD       Z16, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z15
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z16
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, (R11)
-	VMOVUPD      Z1, 64(R11)
-	MOVQ         64(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         72(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, (R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         32(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         40(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         336(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 832(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 840(AX)
-	MOVQ         344(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 848(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 856(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 576(AX), Z0, Z0
-	MOVQ         96(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         104(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         48(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         56(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         368(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 864(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 872(AX)
-	MOVQ         376(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 880(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 888(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z16, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 64(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 608(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 64(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 2(CX)
+	VMOVUPD      Z2, (AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, (CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z15
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z16
+	MOVQ         64(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         72(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         80(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         88(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z17, Z0, Z0
-	VMULPD       Z18, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z17
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z18
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 128(R11)
-	VMOVUPD      Z1, 192(R11)
-	MOVQ         128(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         136(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 128(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         96(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         104(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         400(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 896(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 904(AX)
-	MOVQ         408(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 912(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 920(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 640(AX), Z0, Z0
-	MOVQ         160(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         168(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         112(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         120(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         432(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 928(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 936(AX)
-	MOVQ         440(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 944(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 952(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z18, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 192(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 672(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 128(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 4(CX)
+	VMOVUPD      Z2, 64(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 2(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z17
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z18
+	MOVQ         128(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         136(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         144(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         152(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z19, Z0, Z0
-	VMULPD       Z20, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z19
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z20
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 256(R11)
-	VMOVUPD      Z1, 320(R11)
-	MOVQ         192(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         200(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 256(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         160(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         168(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         464(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 960(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 968(AX)
-	MOVQ         472(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 976(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 984(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 704(AX), Z0, Z0
-	MOVQ         224(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         232(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         176(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         184(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         496(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 992(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 1000(AX)
-	MOVQ         504(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 1008(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 1016(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z20, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 320(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 736(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 192(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 6(CX)
+	VMOVUPD      Z2, 128(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 4(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z19
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z20
+	MOVQ         192(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         200(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         208(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         216(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z21, Z0, Z0
-	VMULPD       Z22, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z21
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z22
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 384(R11)
-	VMOVUPD      Z1, 448(R11)
-	MOVQ         256(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         264(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 384(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         224(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         232(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         16(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 512(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 520(AX)
-	MOVQ         24(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 528(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 536(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 768(AX), Z0, Z0
-	MOVQ         288(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         296(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         240(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         248(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         48(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 544(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 552(AX)
-	MOVQ         56(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 560(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 568(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z22, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 448(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 800(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 256(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 8(CX)
+	VMOVUPD      Z2, 192(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 6(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z21
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z22
+	MOVQ         256(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         264(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         272(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         280(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z23, Z0, Z0
-	VMULPD       Z24, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z23
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z24
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 512(R11)
-	VMOVUPD      Z1, 576(R11)
-	MOVQ         320(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         328(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 512(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         288(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         296(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         80(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 576(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 584(AX)
-	MOVQ         88(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 592(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 600(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 832(AX), Z0, Z0
-	MOVQ         352(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         360(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         304(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         312(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         112(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 608(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 616(AX)
-	MOVQ         120(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 624(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 632(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z24, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 576(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 864(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 320(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 10(CX)
+	VMOVUPD      Z2, 256(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 8(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z23
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z24
+	MOVQ         320(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         328(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         336(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         344(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z25, Z0, Z0
-	VMULPD       Z26, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z25
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z26
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 640(R11)
-	VMOVUPD      Z1, 704(R11)
-	MOVQ         384(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         392(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 640(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         352(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         360(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         144(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 640(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 648(AX)
-	MOVQ         152(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 656(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 664(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 896(AX), Z0, Z0
-	MOVQ         416(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         424(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         368(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         376(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         176(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 672(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 680(AX)
-	MOVQ         184(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 688(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 696(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z26, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 704(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 928(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 384(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 12(CX)
+	VMOVUPD      Z2, 320(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 10(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z25
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z26
+	MOVQ         384(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         392(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         400(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         408(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z27, Z0, Z0
-	VMULPD       Z28, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z27
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z28
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 768(R11)
-	VMOVUPD      Z1, 832(R11)
-	MOVQ         448(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X0
-	VMOVHPD      (DX)(R14*8), X0, X0
-	MOVQ         456(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 768(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         416(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         424(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	MOVQ         208(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 704(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 712(AX)
-	MOVQ         216(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 720(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 728(AX)
-	VPADDQ       Z8, Z11, Z12
-	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 960(AX), Z0, Z0
-	MOVQ         480(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X1
-	VMOVHPD      (DX)(R14*8), X1, X1
-	MOVQ         488(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	VMOVSD       (DX)(R13*8), X2
-	VMOVHPD      (DX)(R14*8), X2, X2
+	MOVQ         432(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         440(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
 	VINSERTF128  $0x01, X2, Y1, Y1
-	MOVQ         240(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 736(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 744(AX)
-	MOVQ         248(AX), R14
-	MOVL         R14, R13
-	SHRQ         $0x20, R14
-	MOVQ         (DX)(R13*8), R13
-	MOVQ         R13, 752(AX)
-	MOVQ         (DX)(R14*8), R13
-	MOVQ         R13, 760(AX)
-	VPADDQ       Z8, Z11, Z13
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z28, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 832(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
 	VPSLLQ       $0x11, Z9, Z2
-	VPXORQ       Z9, Z11, Z11
-	VPTERNLOGQ   $0x96, Z8, Z10, Z9
-	VPTERNLOGQ   $0x96, Z8, Z2, Z10
-	VPXORQ       Z11, Z8, Z8
-	VPROLQ       $0x2d, Z11, Z11
-	VINSERTF64X4 $0x01, 992(AX), Z1, Z1
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
 	VPERMI2D     Z13, Z12, Z2
-	VPSRLD       $0x15, Z2, Z2
-	VMOVUPD      Z2, 448(AX)
-	VPCMPGTD     Z3, Z2, K1
-	KMOVW        K1, 14(CX)
+	VMOVUPD      Z2, 384(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 12(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z27
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z28
+	MOVQ         448(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         456(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         464(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         472(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z29, Z0, Z0
-	VMULPD       Z30, Z1, Z1
-	VPTERNLOGQ   $0xea, Z5, Z4, Z12
-	VSUBPD       Z6, Z12, Z29
-	VMULPD       Z7, Z0, Z0
-	VPTERNLOGQ   $0xea, Z5, Z4, Z13
-	VSUBPD       Z6, Z13, Z30
-	VMULPD       Z7, Z1, Z1
-	VMOVUPD      Z0, 896(R11)
-	VMOVUPD      Z1, 960(R11)
-	MOVQ         CX, R11
-	XORQ         $0x10, R11
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 896(R12)
+	VPADDQ       Z7, Z10, Z12
+	VPXORQ       Z8, Z10, Z10
+	VPSLLQ       $0x11, Z8, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z8
+	VPROLQ       $0x2d, Z10, Z10
+	MOVQ         480(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X0
+	VMOVHPD      (BX)(R15*8), X0, X0
+	MOVQ         488(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X2
+	VMOVHPD      (BX)(R15*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	MOVQ         496(AX), R15
+	SHRXL        DX, R15, R14
+	SHRQ         $0x35, R15
+	VMOVSD       (BX)(R14*8), X1
+	VMOVHPD      (BX)(R15*8), X1, X1
+	MOVQ         504(AX), R14
+	SHRXL        DX, R14, DX
+	SHRQ         $0x35, R14
+	VMOVSD       (BX)(DX*8), X2
+	VMOVHPD      (BX)(R14*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
+	VMULPD       Z30, Z0, Z0
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 960(R12)
+	VPADDQ       Z7, Z10, Z13
+	VPXORQ       Z9, Z10, Z10
+	VPSLLQ       $0x11, Z9, Z2
+	VPXORQ       Z10, Z7, Z7
+	VPTERNLOGQ   $0x96, Z2, Z7, Z9
+	VPROLQ       $0x2d, Z10, Z10
+	VMOVAPD      Z14, Z2
+	VPERMI2D     Z13, Z12, Z2
+	VMOVUPD      Z2, 448(AX)
+	VPCMPUD      $0x05, Z11, Z2, K1
+	KMOVW        K1, 14(CX)
+	VPTERNLOGQ   $0xea, Z4, Z3, Z12
+	VSUBPD       Z5, Z12, Z29
+	VPTERNLOGQ   $0xea, Z4, Z3, Z13
+	VSUBPD       Z5, Z13, Z30
+	MOVQ         CX, DX
+	XORQ         $0x10, DX
 	VPXOR        X0, X0, X0
-	VPCMPEQB     (R11), X0, X0
-	VPMOVMSKB    X0, R13
-	XORL         $0x0000ffff, R13
+	VPCMPEQB     (DX), X0, X0
+	VPMOVMSKB    X0, R12
+	XORL         $0x0000ffff, R12
 
 miss94:
-	MOVL    R13, R14
+	MOVL    R12, R14
 	ORL     $0x00008000, R14
 	BSFL    R14, R14
-	MOVBQZX (R11)(R14*1), R15
+	MOVBQZX (DX)(R14*1), R15
 	SHLQ    $0x08, R14
-	ADDQ    DI, R14
+	ADDQ    R8, R14
 	ADDQ    R15, R14
-	MOVQ    R14, (BX)(SI*8)
+	MOVQ    R14, (SI)(DI*8)
 	NEGQ    R15
-	ADCQ    $0x00, SI
-	LEAL    -1(R13), R14
-	ANDL    R14, R13
+	ADCQ    $0x00, DI
+	LEAL    -1(R12), R14
+	ANDL    R14, R12
 	JNE     miss94
-	ADDQ    $0x00001000, DI
-	MOVQ    R12, R11
+	ADDQ    $0x00001000, R8
+	MOVQ    R13, R12
 	JMP     row
 
 last:
-	MOVQ         (AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         8(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	MOVQ         (AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         8(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 512(AX), Z0, Z0
+	MOVQ         16(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         24(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z15, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, (R11)
-	MOVQ         272(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 768(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 776(AX)
-	MOVQ         280(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 784(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 792(AX)
-	MOVQ         32(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         40(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, (R12)
+	MOVQ         32(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         40(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 544(AX), Z0, Z0
+	MOVQ         48(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         56(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z16, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 64(R11)
-	MOVQ         304(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 800(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 808(AX)
-	MOVQ         312(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 816(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 824(AX)
-	MOVQ         64(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         72(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 64(R12)
+	MOVQ         64(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         72(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 576(AX), Z0, Z0
+	MOVQ         80(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         88(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z17, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 128(R11)
-	MOVQ         336(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 832(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 840(AX)
-	MOVQ         344(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 848(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 856(AX)
-	MOVQ         96(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         104(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 128(R12)
+	MOVQ         96(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         104(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 608(AX), Z0, Z0
+	MOVQ         112(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         120(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z18, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 192(R11)
-	MOVQ         368(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 864(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 872(AX)
-	MOVQ         376(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 880(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 888(AX)
-	MOVQ         128(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         136(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 192(R12)
+	MOVQ         128(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         136(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 640(AX), Z0, Z0
+	MOVQ         144(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         152(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z19, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 256(R11)
-	MOVQ         400(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 896(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 904(AX)
-	MOVQ         408(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 912(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 920(AX)
-	MOVQ         160(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         168(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 256(R12)
+	MOVQ         160(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         168(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 672(AX), Z0, Z0
+	MOVQ         176(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         184(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z20, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 320(R11)
-	MOVQ         432(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 928(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 936(AX)
-	MOVQ         440(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 944(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 952(AX)
-	MOVQ         192(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         200(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 320(R12)
+	MOVQ         192(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         200(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 704(AX), Z0, Z0
+	MOVQ         208(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         216(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z21, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 384(R11)
-	MOVQ         464(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 960(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 968(AX)
-	MOVQ         472(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 976(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 984(AX)
-	MOVQ         224(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         232(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 384(R12)
+	MOVQ         224(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         232(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 736(AX), Z0, Z0
+	MOVQ         240(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         248(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z22, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 448(R11)
-	MOVQ         496(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 992(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 1000(AX)
-	MOVQ         504(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	MOVQ         (DX)(R8*8), R8
-	MOVQ         R8, 1008(AX)
-	MOVQ         (DX)(R9*8), R8
-	MOVQ         R8, 1016(AX)
-	MOVQ         256(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         264(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 448(R12)
+	MOVQ         256(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         264(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 768(AX), Z0, Z0
+	MOVQ         272(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         280(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z23, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 512(R11)
-	MOVQ         288(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         296(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 512(R12)
+	MOVQ         288(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         296(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 800(AX), Z0, Z0
+	MOVQ         304(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         312(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z24, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 576(R11)
-	MOVQ         320(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         328(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 576(R12)
+	MOVQ         320(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         328(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 832(AX), Z0, Z0
+	MOVQ         336(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         344(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z25, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 640(R11)
-	MOVQ         352(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         360(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 640(R12)
+	MOVQ         352(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         360(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 864(AX), Z0, Z0
+	MOVQ         368(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         376(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z26, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 704(R11)
-	MOVQ         384(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         392(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 704(R12)
+	MOVQ         384(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         392(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 896(AX), Z0, Z0
+	MOVQ         400(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         408(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z27, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 768(R11)
-	MOVQ         416(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         424(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 768(R12)
+	MOVQ         416(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         424(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 928(AX), Z0, Z0
+	MOVQ         432(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         440(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z28, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 832(R11)
-	MOVQ         448(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         456(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 832(R12)
+	MOVQ         448(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         456(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 960(AX), Z0, Z0
+	MOVQ         464(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         472(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z29, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 896(R11)
-	MOVQ         480(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X0
-	VMOVHPD      (DX)(R9*8), X0, X0
-	MOVQ         488(AX), R9
-	MOVL         R9, R8
-	SHRQ         $0x20, R9
-	VMOVSD       (DX)(R8*8), X2
-	VMOVHPD      (DX)(R9*8), X2, X2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 896(R12)
+	MOVQ         480(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X0
+	VMOVHPD      (BX)(R10*8), X0, X0
+	MOVQ         488(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X2
+	VMOVHPD      (BX)(R10*8), X2, X2
 	VINSERTF128  $0x01, X2, Y0, Y0
-	VINSERTF64X4 $0x01, 992(AX), Z0, Z0
+	MOVQ         496(AX), R10
+	SHRXL        DX, R10, R9
+	SHRQ         $0x35, R10
+	VMOVSD       (BX)(R9*8), X1
+	VMOVHPD      (BX)(R10*8), X1, X1
+	MOVQ         504(AX), AX
+	SHRXL        DX, AX, DX
+	SHRQ         $0x35, AX
+	VMOVSD       (BX)(DX*8), X2
+	VMOVHPD      (BX)(AX*8), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VINSERTF64X4 $0x01, Y1, Z0, Z0
 	VMULPD       Z30, Z0, Z0
-	VMULPD       Z7, Z0, Z0
-	VMOVUPD      Z0, 960(R11)
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z0, 960(R12)
 	MOVQ         CX, AX
 	XORQ         $0x10, AX
 	VPXOR        X0, X0, X0
@@ -6193,26 +5964,27 @@ last:
 	XORL         $0x0000ffff, CX
 
 miss95:
-	MOVL    CX, DX
-	ORL     $0x00008000, DX
-	BSFL    DX, DX
-	MOVBQZX (AX)(DX*1), R8
-	SHLQ    $0x08, DX
-	ADDQ    DI, DX
-	ADDQ    R8, DX
-	MOVQ    DX, (BX)(SI*8)
-	NEGQ    R8
-	ADCQ    $0x00, SI
-	LEAL    -1(CX), DX
-	ANDL    DX, CX
-	JNE     miss95
-	ADDQ    $0x00001000, DI
-	MOVQ    state+48(FP), AX
-	VMOVUPD Z8, (AX)
-	VMOVUPD Z9, 64(AX)
-	VMOVUPD Z10, 128(AX)
-	VMOVUPD Z11, 192(AX)
-	MOVQ    SI, ret+88(FP)
+	MOVL       CX, DX
+	ORL        $0x00008000, DX
+	BSFL       DX, DX
+	MOVBQZX    (AX)(DX*1), BX
+	SHLQ       $0x08, DX
+	ADDQ       R8, DX
+	ADDQ       BX, DX
+	MOVQ       DX, (SI)(DI*8)
+	NEGQ       BX
+	ADCQ       $0x00, DI
+	LEAL       -1(CX), DX
+	ANDL       DX, CX
+	JNE        miss95
+	ADDQ       $0x00001000, R8
+	MOVQ       state+48(FP), AX
+	VPTERNLOGQ $0x96, Z7, Z8, Z9
+	VMOVUPD    Z7, (AX)
+	VMOVUPD    Z8, 64(AX)
+	VMOVUPD    Z9, 128(AX)
+	VMOVUPD    Z10, 192(AX)
+	MOVQ       DI, ret+88(FP)
 	VZEROUPPER
 	RET
 

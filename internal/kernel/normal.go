@@ -229,8 +229,8 @@ func (l *leftOvers) refill(room *batch) {
 		a := &attempts[k]
 		a.edge = int(r >> (64 - layerBits))
 		a.sign = math.Float64frombits(r << 63)
-		a.choice = s.Uniform()
-		a.u, a.v = s.Uniform(), s.Uniform()
+		a.choice = stream.UniformOf(s.Uint64())
+		a.u, a.v = stream.UniformOf(s.Uint64()), stream.UniformOf(s.Uint64())
 	}
 	for k := range attempts { // a short loop with no branch, so that many reads are under way
 		a := &attempts[k]
@@ -242,7 +242,8 @@ func (l *leftOvers) refill(room *batch) {
 	}
 
 	l.used, l.count = 0, 0
-	for _, a := range attempts {
+	for k := range attempts {
+		a := &attempts[k]
 		e := &edges[a.edge]
 		var x float64
 		var under bool

@@ -42,9 +42,10 @@ func New(seed uint64, replicate int, labels ...uint64) Stream {
 func (s *Stream) Uint64() uint64 { return s.src.Uint64() }
 
 // Uniform returns an odd multiple of 2^-53, uniform on the open interval (0, 1).
-func (s *Stream) Uniform() float64 {
-	return float64(float64(int64(s.Uint64()>>11|1)) * 0x1p-53)
-}
+func (s *Stream) Uniform() float64 { return UniformOf(s.Uint64()) }
+
+// UniformOf returns what [Stream.Uniform] makes of an output. Unlike that method, it is inlined.
+func UniformOf(bits uint64) float64 { return float64(float64(int64(bits>>11|1)) * 0x1p-53) }
 
 // Exponential returns an exponential variate with mean 1.
 func (s *Stream) Exponential() float64 { return -fmath.Log(s.Uniform()) }

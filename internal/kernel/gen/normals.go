@@ -14,25 +14,24 @@ const (
 	aAndBOr = 0xea // a&b | c
 )
 
-// The stack frame of normals holds the layers of a row, with 32 bits for each; the widths
-// for lanes 4 to 7; and two Masks of misses, which the rows use in turn.
+// The stack frame of normals holds the high halves of a row's random words, whose top bits
+// are the layers, and two Masks of misses, which the rows use in turn.
 const (
-	stepBytes = vecBytes / 2 // of layers, and of widths
-	widthsAt  = steps * stepBytes
-	marksAt   = 2 * widthsAt
+	stepBytes = vecBytes / 2 // of high halves
+	marksAt   = steps * stepBytes
 	frameSize = marksAt + 2*steps
-)
 
-// lead is how many steps early widths are copied, so that a vector load need not wait for them.
-const lead = steps / 2
+	layerShift = 32 - layerBits
+	firstMiss  = rectangles << layerShift // the least high half that is in no rectangle
+)
 
 // ziggurat holds the registers of the normals function.
 type ziggurat struct {
 	width
 	temp                         []reg.VecPhysical
-	state                        [][]reg.VecPhysical // by part
+	generators                   []*xoshiro // by part
 	mantissa, one, centre, scale reg.VecPhysical
-	last                         reg.VecPhysical // the highest layer that is a rectangle
+	miss                         reg.VecPhysical // what pick compares high halves with
 
 	// Only AVX-512 has these.
 	random     []reg.VecPhysical // for two steps
@@ -41,6 +40,7 @@ type ziggurat struct {
 
 	frame  reg.Register
 	marks  reg.Register // the Mask that the first pass is writing
+	shift  reg.Register // layerShift
 	widths reg.Register
 	misses reg.Register
 	found  reg.Register // entries in misses
@@ -54,7 +54,10 @@ type ziggurat struct {
 func (w width) normals() {
 	p := w.function("normals", "func(tile, draws []byte, state, widths *byte, misses []byte) int")
 	z := newZiggurat(p)
-	z.eachState(func(s reg.VecPhysical, saved Mem) { VMOVUPD(saved, s) })
+	state := pointer("state")
+	for part, g := range z.generators {
+		g.load(mem(state, w.offset(part)))
+	}
 	tile := base("tile")
 	draw, end := span("draws", entryBytes)
 	row := rowAddress(tile, mem(draw, 0))
@@ -62,18 +65,17 @@ func (w width) normals() {
 	for step := range steps {
 		z.generate(row, step)
 	}
-	for step := range lead {
-		z.copyWidths(step)
-	}
 	Label("row")
+	MOVL(U32(layerShift), z.shift) // for each row, since listMisses needs its register
 	XORQ(U8(steps), z.marks)
 	VBROADCASTSD(mem(draw, 8), z.scale)
 	ADDQ(U8(entryBytes), draw)
 	CMPQ(draw, end)
 	JEQ(LabelRef("last"))
 	next := rowAddress(tile, mem(draw, 0))
-	for step := 0; step < steps; step += 2 {
-		z.alternate(row, next, step)
+	for step := range steps {
+		z.finish(row, step)
+		z.generate(next, step)
 	}
 	z.listMisses()
 	MOVQ(next, row)
@@ -81,13 +83,13 @@ func (w width) normals() {
 	Label("last")
 	for step := range steps {
 		z.finish(row, step)
-		if step+lead < steps {
-			z.copyWidths(step + lead)
-		}
 	}
 	z.listMisses()
 
-	z.eachState(func(s reg.VecPhysical, saved Mem) { VMOVUPD(s, saved) })
+	state = pointer("state")
+	for part, g := range z.generators {
+		g.store(mem(state, w.offset(part)))
+	}
 	Store(z.found, ReturnIndex(0))
 	leave()
 }
@@ -96,85 +98,52 @@ func newZiggurat(p *pool) *ziggurat {
 	z := &ziggurat{
 		width:    p.width,
 		temp:     p.take(3), // these come first, because AVX2's instructions must be able to name them
-		last:     p.constant((rectangles - 1) * (1<<32 + 1)),
 		mantissa: p.constant(1<<52 - 1),
 		one:      p.constant(0x3ff<<52 | 1),
 		centre:   p.constant(math.Float64bits(1.5)),
 		scale:    p.one(),
 		frame:    GP64(),
 		marks:    GP64(),
+		shift:    GP32(),
 		widths:   pointer("widths"),
 		misses:   base("misses"),
 		found:    GP64(),
 		entry:    GP64(),
 	}
 	for range p.parts {
-		z.state = append(z.state, p.take(4))
+		z.generators = append(z.generators, &xoshiro{width: p.width, s: p.take(4)})
 	}
 	XORQ(z.found, z.found)
 	XORQ(z.entry, z.entry)
 	LEAQ(AllocLocal(frameSize+vecBytes).Offset(vecBytes-1), z.frame)
 	ANDQ(I8(-vecBytes), z.frame)
 	LEAQ(mem(z.frame, marksAt), z.marks)
-	if p.wide() {
-		odd := GLOBL("oddNumbers", RODATA|NOPTR)
-		for i := range 16 {
-			DATA(4*i, U32(2*i+1))
-		}
-		z.random = p.take(2)
-		z.highHalves = p.one()
-		VMOVUPD(odd, z.highHalves)
-		z.uniforms = p.take(steps)
+	const twice = 1<<32 + 1
+	if !p.wide() {
+		z.miss = p.constant((firstMiss - 1<<31) * twice)
+		return z
 	}
+	z.miss = p.constant(firstMiss * twice)
+	odd := GLOBL("oddNumbers", RODATA|NOPTR)
+	for i := range 16 {
+		DATA(4*i, U32(2*i+1))
+	}
+	z.random = p.take(2)
+	z.highHalves = p.one()
+	VMOVUPD(odd, z.highHalves)
+	z.uniforms = p.take(steps)
 	return z
-}
-
-func (z *ziggurat) eachState(move func(s reg.VecPhysical, saved Mem)) {
-	saved := pointer("state")
-	for part := range z.state {
-		for i, s := range z.state[part] {
-			move(s, mem(saved, i*vecBytes+z.offset(part)))
-		}
-	}
-}
-
-// alternate does two steps of row's second pass and of next's first.
-func (z *ziggurat) alternate(row, next reg.Register, first int) {
-	if !z.wide() {
-		for step := first; step < first+2; step++ {
-			z.finish(row, step)
-			z.generate(next, step)
-		}
-		return
-	}
-	// There are registers enough to run the generators while the widths arrive.
-	widths := z.temp[:2]
-	for i, x := range widths {
-		z.lookUp(first+i, 0, x)
-		z.copyWidths((first + i + lead) % steps)
-		z.xoshiro(z.state[0], z.random[i], z.temp[2])
-		z.complete(first+i, x)
-	}
-	z.pickPair(first)
-	for i, x := range widths {
-		VMULPD(z.uniforms[first+i], x, x)
-	}
-	for i, x := range widths {
-		z.uniform(z.random[i], z.uniforms[first+i])
-		VMULPD(z.scale, x, x)
-	}
-	for i, x := range widths {
-		VMOVUPD(x, mem(row, (first+i)*vecBytes))
-	}
 }
 
 // generate is one step of the first pass. AVX-512 completes the steps in pairs.
 func (z *ziggurat) generate(row reg.Register, step int) {
 	scratch := z.temp[2]
 	if z.wide() {
-		z.xoshiro(z.state[0], z.random[step%2], scratch)
+		z.generators[0].next(z.random[step%2], scratch)
 		if step%2 == 1 {
-			z.pickPair(step - 1)
+			VMOVAPD(z.highHalves, scratch)
+			VPERMI2D(z.random[1], z.random[0], scratch)
+			z.pick(scratch, step-1)
 			for i, r := range z.random {
 				z.uniform(r, z.uniforms[step-1+i])
 			}
@@ -183,7 +152,7 @@ func (z *ziggurat) generate(row reg.Register, step int) {
 	}
 	random := z.temp[:z.parts]
 	for part, r := range random {
-		z.xoshiro(z.state[part], r, scratch)
+		z.generators[part].next(r, scratch)
 	}
 	VSHUFPS(U8(0xdd), random[1], random[0], scratch) // the high halves of lanes 0 1 4 5 2 3 6 7
 	z.pick(scratch, step)
@@ -204,26 +173,18 @@ func (z *ziggurat) uniform(r, u reg.VecPhysical) {
 	VSUBPD(z.centre, r, u)
 }
 
-// pickPair is pick for the two steps in z.random.
-func (z *ziggurat) pickPair(first int) {
-	halves := z.temp[2]
-	VMOVAPD(z.highHalves, halves)
-	VPERMI2D(z.random[1], z.random[0], halves)
-	z.pick(halves, first)
-}
-
-// pick turns the high halves of random words into layers. It stores them, and marks
-// those that are not rectangles.
+// pick stores the high halves of random words, and marks those whose layers are not rectangles.
 func (z *ziggurat) pick(halves reg.VecPhysical, step int) {
-	VPSRLD(U8(32-layerBits), halves, halves)
 	VMOVUPD(halves, mem(z.frame, step*stepBytes))
 	if z.wide() {
-		VPCMPGTD(z.last, halves, reg.K1)
+		const atLeast = 5
+		VPCMPUD(U8(atLeast), z.miss, halves, reg.K1)
 		KMOVW(reg.K1, mem(z.marks, step))
 		return
 	}
+	// AVX2 has no unsigned comparison. This difference stops at zero, and has its top bit set from firstMiss on.
 	lanes := GP32()
-	VPCMPGTD(z.last, halves, halves)
+	VPSUBUSW(z.miss, halves, halves)
 	VMOVMSKPS(halves, lanes)
 	MOVB(lanes.As8(), mem(z.marks, step))
 }
@@ -268,31 +229,15 @@ func (z *ziggurat) listMisses() {
 
 // widthsOf returns the addresses of the widths for an even lane and the next.
 func (z *ziggurat) widthsOf(step, lane int) (even, odd Mem) {
-	place := [4]int{0, 16, 8, 24} // of each pair of lanes' layers
+	place := [4]int{0, 16, 8, 24} // of each pair of lanes' high halves
 	if z.wide() {
 		place = [4]int{0, 8, 16, 24}
 	}
 	low, high := GP64(), GP64()
 	MOVQ(mem(z.frame, step*stepBytes+place[lane/2]), high)
-	MOVL(high.As32(), low.As32())
-	SHRQ(U8(32), high)
+	SHRXL(z.shift, high.As32(), low.As32())
+	SHRQ(U8(32+layerShift), high)
 	return Mem{Base: z.widths, Index: low, Scale: 8}, Mem{Base: z.widths, Index: high, Scale: 8}
-}
-
-// copyWidths copies the widths for lanes 4 to 7 to the frame, on the integer units, which
-// would be idle. AVX2 does without: it is limited by the number of its instructions.
-func (z *ziggurat) copyWidths(step int) {
-	if !z.wide() {
-		return
-	}
-	for i := 0; i < 4; i += 2 {
-		even, odd := z.widthsOf(step, 4+i)
-		for j, from := range []Mem{even, odd} {
-			bits := GP64()
-			MOVQ(from, bits)
-			MOVQ(bits, mem(z.frame, widthsAt+step*stepBytes+8*(i+j)))
-		}
-	}
 }
 
 // lookUp puts the widths for four lanes from first in x. It uses plain loads, since
@@ -306,19 +251,13 @@ func (z *ziggurat) lookUp(step, first int, x reg.VecPhysical) {
 	VINSERTF128(U8(1), z.temp[2].AsX(), x.AsY(), x.AsY())
 }
 
-// complete puts the widths for lanes 4 to 7 in the register x that holds those lanes.
-func (z *ziggurat) complete(step int, x reg.VecPhysical) {
-	if z.wide() {
-		VINSERTF64X4(U8(1), mem(z.frame, widthsAt+step*stepBytes), x, x)
-	} else {
-		z.lookUp(step, 4, x)
-	}
-}
-
 // finish is one step of the second pass.
 func (z *ziggurat) finish(row reg.Register, step int) {
 	z.lookUp(step, 0, z.temp[0])
-	z.complete(step, z.temp[z.parts-1])
+	z.lookUp(step, 4, z.temp[1])
+	if z.wide() {
+		VINSERTF64X4(U8(1), z.temp[1].AsY(), z.temp[0], z.temp[0])
+	}
 	for part, x := range z.temp[:z.parts] {
 		slot := mem(row, step*vecBytes+z.offset(part))
 		if z.wide() {
@@ -331,23 +270,58 @@ func (z *ziggurat) finish(row reg.Register, step int) {
 	}
 }
 
-// xoshiro advances the generator s and puts its output in r.
-func (w width) xoshiro(s []reg.VecPhysical, r, scratch reg.VecPhysical) {
+// xoshiro is a generator in registers. In place of its third word it keeps what the second will be
+// after a step, which is s0 ^ s1 ^ s2. That saves an instruction in each step, as the second word
+// two steps on is s1 ^ s1<<17, with the new s0. These two registers then swap, so steps come in pairs.
+type xoshiro struct {
+	width
+	s []reg.VecPhysical
+}
+
+func (g *xoshiro) load(state Mem) {
+	for i, word := range g.s {
+		VMOVUPD(state.Offset(i*vecBytes), word)
+	}
+	g.xorBoth(g.s[0], g.s[1], g.s[2])
+}
+
+func (g *xoshiro) store(state Mem) {
+	g.xorBoth(g.s[0], g.s[1], g.s[2])
+	for i, word := range g.s {
+		VMOVUPD(word, state.Offset(i*vecBytes))
+	}
+}
+
+func (g *xoshiro) xor(a, to reg.VecPhysical) {
+	if g.wide() {
+		VPXORQ(a, to, to)
+	} else {
+		VPXOR(a, to, to)
+	}
+}
+
+func (g *xoshiro) xorBoth(a, b, to reg.VecPhysical) {
+	if g.wide() {
+		VPTERNLOGQ(U8(xor3), a, b, to)
+		return
+	}
+	g.xor(a, to)
+	g.xor(b, to)
+}
+
+// next advances the generator and puts its output in r.
+func (g *xoshiro) next(r, scratch reg.VecPhysical) {
+	s := g.s
 	VPADDQ(s[0], s[3], r)
+	g.xor(s[1], s[3])
 	VPSLLQ(U8(17), s[1], scratch)
-	if w.wide() {
-		VPXORQ(s[1], s[3], s[3])
-		VPTERNLOGQ(U8(xor3), s[0], s[2], s[1])
-		VPTERNLOGQ(U8(xor3), s[0], scratch, s[2])
-		VPXORQ(s[3], s[0], s[0])
+	g.xor(s[3], s[0])
+	g.xorBoth(scratch, s[0], s[1])
+	s[1], s[2] = s[2], s[1]
+	if g.wide() {
 		VPROLQ(U8(45), s[3], s[3])
 		return
 	}
-	VPXOR(s[0], s[2], s[2])
-	VPXOR(s[1], s[3], s[3])
-	VPXOR(s[2], s[1], s[1])
-	VPXOR(s[3], s[0], s[0])
-	VPXOR(scratch, s[2], s[2])
 	VPSLLQ(U8(45), s[3], scratch)
 	VPSRLQ(U8(64-45), s[3], s[3])
 	VPOR(scratch, s[3], s[3])
