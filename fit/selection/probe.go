@@ -21,7 +21,8 @@ const (
 // A model fits every covariance at least as well as one nested in it. So the test
 // fits each candidate to the true covariance and to some probes, which are random
 // covariances close by. Among models that fit about equally well, each probe halves
-// the pairs that are left.
+// the pairs that are left. A candidate that loses rank at the truth gets no probes: each
+// would need a full search, which costs more than the slow test.
 func (t *Theory) mayNest() func(small, big int) bool {
 	candidates := t.set.Candidates
 	probes := newProbes(t.Cov, t.set.Variables(), min(len(candidates)/2, maxProbes))
@@ -34,8 +35,10 @@ func (t *Theory) mayNest() func(small, big int) bool {
 		if t.Populations[m].Correct {
 			discrepancies[m][0] = 0 // What is left is rounding.
 		}
+		if t.Populations[m].Singular {
+			return
+		}
 		fitter := candidates[m].Model.NewFitter()
-		fitter.AcceptSingular(t.Populations[m].Singular)
 		var r fit.Result
 		for _, sample := range probes {
 			fitter.FitNear(sample, t.Populations[m], &r)
@@ -46,8 +49,8 @@ func (t *Theory) mayNest() func(small, big int) bool {
 		if discrepancies[small] == nil || discrepancies[big] == nil {
 			return false
 		}
-		for i, f := range discrepancies[small] {
-			if discrepancies[big][i] > f*(1+1e-9)+0.01/probeSize {
+		for i := range min(len(discrepancies[small]), len(discrepancies[big])) {
+			if discrepancies[big][i] > discrepancies[small][i]*(1+1e-9)+0.01/probeSize {
 				return false
 			}
 		}
