@@ -2,14 +2,13 @@ package fit
 
 import (
 	"math"
-	"slices"
 
 	"mcstudy/fit/internal/dense"
 )
 
 const (
 	// EM ends after emSteps, or when no variance changes by the fraction emShortStep.
-	emSteps     = 60
+	emSteps     = 100
 	emShortStep = 0.002
 	// emSettling is the change below which the point is compared with the known optima.
 	emSettling = 0.2
@@ -17,274 +16,188 @@ const (
 	turnSteps = 3
 	// These limit the ratio by which lengthen changes a variance.
 	emLeastGrowth, emMostGrowth = 0.5, 8
+	// emLeastShare is the least that EM makes a residual variance, as a share of the
+	// variance that an observed variable has given the others, or of a latent's own.
+	// EM would only approach zero, and loses its digits there.
+	emLeastShare = 0.01
 )
 
-// em improves a start by steps of the EM algorithm (Rubin and Thayer 1982), which treats
-// the latents as missing data. A step costs about k p^2 multiplications for k latents, a
+// em improves a start by steps of the EM algorithm (Rubin and Thayer 1982). A step costs a
 // small part of a Newton step, and far from an optimum it gains about as much. Near one it
 // is slow, so only Newton's method finds a new optimum.
 type em struct {
+	expectation
 	ram     *ram
 	known   *knownOptima
-	applies bool // see Model.suitsEM
-
-	equations   []equation // by variable
-	covariances []entry
-
-	precision []float64 // the inverses of the observed variables' residual variances
-	scaled    dense.Mat // k by p: the loadings times those
-	among     dense.Mat // k by k: the latents' expected products with each other, given C
-	weights   dense.Mat // k by p: the latents' regressions on the observed variables
-	moments   dense.Mat // those with every variable
-	observed  dense.Mat // its first p columns
-	before    []float64 // the parameters before a step
-}
-
-// equation is a variable's regression on its causes.
-type equation struct {
-	paths    []cause
-	variance int // the parameter that is its residual variance, or -1 if that is fixed
-}
-
-// cause is a path into a variable.
-type cause struct {
-	source int
-	param  int     // or -1 if it is fixed
-	value  float64 // its latest
+	applies bool      // see Model.suitsEM
+	next    []float64 // each variable's residual variance after a step
+	ratio   []float64 // for lengthen, by observed variable
+	inverse []float64 // of the diagonal of among
+	least   []float64 // each observed variable's least residual variance
 }
 
 func newEM(r *ram, known *knownOptima) em {
 	m := r.model
-	if !m.suitsEM() {
-		return em{}
-	}
-	k, p := m.sources, m.p
-	moments := dense.New(k, len(m.variables))
-	a := em{
-		equations: make([]equation, len(m.variables)),
-		ram:       r,
-		known:     known,
-		applies:   true,
-		precision: make([]float64, p),
-		scaled:    dense.New(k, p),
-		among:     dense.New(k, k),
-		weights:   dense.New(k, p),
-		moments:   moments,
-		observed:  moments.View(0, 0, k, p),
-		before:    make([]float64, len(m.lower)),
-	}
-	for _, e := range m.entries {
-		switch q := &a.equations[e.row]; {
-		case e.isPath():
-			q.paths = append(q.paths, cause{source: m.source[e.col], param: e.param, value: e.value})
-		case e.isVariance():
-			q.variance = e.param
-		default:
-			a.covariances = append(a.covariances, e)
-		}
+	a := em{ram: r, known: known, applies: m.suitsEM(), least: make([]float64, m.p)}
+	if a.applies {
+		a.next = make([]float64, len(m.variables))
+		a.ratio = make([]float64, m.p)
+		a.inverse = make([]float64, m.sources)
+		a.expectation = newExpectation(m)
 	}
 	return a
 }
 
-// suitsEM reports whether EM's steps have a closed form: the causes are the latents, no
-// parameter is shared, every variable has a residual, and only latents whose variances
-// are free have covariances, which are free too. EM cannot make a variance negative.
-func (m *Model) suitsEM() bool {
-	if m.options.NegativeVariances {
-		return false
-	}
-	variance := make([]*entry, len(m.variables))
-	used := make([]bool, len(m.lower))
-	for i := range m.entries {
-		e := &m.entries[i]
-		if e.isVariance() {
-			variance[e.row] = e
-		}
-		if e.param >= 0 {
-			if used[e.param] {
-				return false
-			}
-			used[e.param] = true
-		}
-	}
-	for v, e := range variance {
-		if e == nil || e.param < 0 && e.value <= 0 || (m.source[v] >= 0) != (v >= m.p) {
-			return false
-		}
-	}
-	freeLatent := func(v int) bool { return v >= m.p && variance[v].param >= 0 }
-	return m.sources > 0 && !slices.ContainsFunc(m.entries, func(e entry) bool {
-		free := e.param >= 0 && freeLatent(e.row) && freeLatent(e.col)
-		return !e.isPath() && !e.isVariance() && !free
-	})
-}
-
 // turn takes a few steps from the full parameter vector theta, with one variance held.
 func (a *em) turn(cov *dense.Mat, theta []float64, held int) {
+	a.load(theta)
 	for range turnSteps {
-		if !a.moveTo(theta) || !(a.step(cov, theta, held) > emShortStep) {
+		if math.IsNaN(a.step(cov, held)) {
 			return
 		}
 	}
+	a.store(theta)
 }
 
 // improve takes steps from the full parameter vector theta until they become short. It
 // stops sooner if they reach a known optimum, and reports whether they did.
 func (a *em) improve(cov *dense.Mat, theta []float64) bool {
-	change := math.Inf(1)
+	a.load(theta)
 	for range emSteps {
-		if !a.moveTo(theta) {
-			break
-		}
-		if change < emSettling && a.known.isNear(a.ram, theta) {
+		change := a.step(cov, -1)
+		switch {
+		case math.IsNaN(change):
+			return false
+		case change < emSettling && a.isNearKnown(theta):
 			return true
-		}
-		change = a.step(cov, theta, -1)
-		if !(change > emShortStep) {
-			break
+		case change < emShortStep:
+			a.store(theta)
+			return false
 		}
 	}
+	a.store(theta)
 	return false
 }
 
-// moveTo computes the latents' covariance at theta, and reports whether they have one.
-func (a *em) moveTo(theta []float64) bool {
+// isNearKnown reports whether the current values are close to a known optimum. It may
+// store them in theta.
+func (a *em) isNearKnown(theta []float64) bool {
+	residual := func(v int) float64 { return a.equations[v].variance.value }
+	if !a.known.hasResiduals(residual, a.least) {
+		return false
+	}
+	a.store(theta)
 	if !a.ram.setPaths(theta) {
 		return false
 	}
 	a.ram.setOmega()
-	return true
+	return a.known.isNear(a.ram, theta, a.least)
 }
 
-// step moves theta, after moveTo, and returns the largest relative change in a variance.
-// If the step breaks down, it leaves theta as it was and returns NaN.
-func (a *em) step(cov *dense.Mat, theta []float64, held int) float64 {
-	if !a.expect(cov, theta) {
+// step moves the current values, apart from the variance that is the parameter held. It
+// returns the largest relative change in a variance, or NaN if it broke down.
+func (a *em) step(cov *dense.Mat, held int) float64 {
+	if !a.expect(cov) {
 		return math.NaN()
 	}
-	copy(a.before, theta)
-	change := a.maximize(cov, theta, held)
-	if math.IsNaN(change) {
-		copy(theta, a.before)
+	for s := range a.inverse {
+		a.inverse[s] = 1 / a.among.At(s, s)
 	}
-	return change
-}
-
-// expect sets among and moments at theta, and reports whether it could. On the way, among
-// holds the latents' covariance given the observed variables.
-func (a *em) expect(cov *dense.Mat, theta []float64) bool {
-	r := a.ram
-	for i := range r.outerCovs {
-		e := &r.outerCovs[i]
-		a.precision[e.row] = 1 / e.at(theta)
-	}
-	for s := range a.among.Rows {
-		copy(a.among.Row(s), r.omega.Row(s))
-		scaled := a.scaled.Row(s)
-		for v, loading := range r.direct.Row(s) {
-			scaled[v] = loading * a.precision[v]
-		}
-	}
-	if !a.among.Invert() {
-		return false
-	}
-	addProducts(&a.among, &a.scaled, &r.direct)
-	if !a.among.Invert() {
-		return false
-	}
-	a.weights.Mul(&a.among, &a.scaled)
-	a.observed.Mul(&a.weights, cov)
-	addProducts(&a.among, &a.observed, &a.weights)
-	m := r.model
-	for s := range a.among.Rows {
-		for v := m.p; v < len(m.variables); v++ {
-			a.moments.Set(s, v, a.among.At(s, m.source[v]))
-		}
-	}
-	return true
-}
-
-// addProducts adds a b', which must be symmetric, to the symmetric matrix sum.
-func addProducts(sum, a, b *dense.Mat) {
-	for i := range sum.Rows {
-		for j := range i + 1 {
-			v := sum.At(i, j) + dense.Dot(a.Row(i), b.Row(j))
-			sum.Set(i, j, v)
-			sum.Set(j, i, v)
-		}
-	}
-}
-
-// maximize fits each variable's equation to the moments, and then the residuals'
-// covariances. It returns the largest relative change in a variance, or NaN if one is
-// not positive.
-func (a *em) maximize(cov *dense.Mat, theta []float64, held int) (change float64) {
-	m := a.ram.model
-	for v := range a.equations {
+	// Short loops let the processor work on several variables at once.
+	p := cov.Rows
+	for v := range p {
 		q := &a.equations[v]
-		var variance float64
-		if v < m.p {
-			variance = cov.At(v, v)
-		} else {
-			variance = a.among.At(m.source[v], m.source[v])
-		}
-		share := 1.0 // see lengthen
+		share := 1.0
 		for i := range q.paths {
-			path := &q.paths[i]
-			if path.param >= 0 {
-				path.value = theta[path.param]
-			}
-			if v < m.p {
-				share -= float64(path.value * a.weights.At(path.source, v))
-			}
+			share -= float64(q.paths[i].value * a.weights.At(q.paths[i].source, v))
 		}
-		for i := range q.paths {
-			if path := &q.paths[i]; path.param >= 0 {
-				move := a.withResidual(path.source, v) / a.among.At(path.source, path.source)
-				path.value = m.clamp(path.param, path.value+move)
-				theta[path.param] = path.value
-			}
-		}
-		if q.variance < 0 || q.variance == held {
-			continue
-		}
-		for i := range q.paths {
-			path := &q.paths[i]
-			variance -= float64(path.value * (a.moments.At(path.source, v) + a.withResidual(path.source, v)))
-		}
-		if !(variance > 0) {
-			return math.NaN()
-		}
-		before := theta[q.variance]
-		theta[q.variance] = m.clamp(q.variance, lengthen(before, variance, share))
-		if c := math.Abs(theta[q.variance]/before - 1); c > change {
-			change = c
+		a.ratio[v] = 1 / (share * share)
+	}
+	for v := range p {
+		a.next[v] = cov.At(v, v) - a.regress(&a.equations[v], &a.observed, v)
+	}
+	for v, least := range a.least {
+		a.next[v] = max(lengthen(a.equations[v].variance.value, a.next[v], a.ratio[v]), least)
+	}
+	for s := range a.inverse {
+		a.next[p+s] = a.fitLatent(s)
+	}
+	var change float64
+	for v, next := range a.next {
+		variance := &a.equations[v].variance
+		if variance.param != held {
+			before := variance.value
+			variance.set(next)
+			change = max(change, math.Abs(variance.value/before-1))
 		}
 	}
-	for _, e := range a.covariances {
-		product := a.withResidual(m.source[e.row], e.col)
-		for _, path := range a.equations[e.row].paths {
-			product -= float64(path.value * a.withResidual(path.source, e.col))
-		}
-		theta[e.param] = m.clamp(e.param, product)
-	}
+	a.fitCovariances()
 	return change
 }
 
-// withResidual returns the expected product of source s with the residual of variable v.
-func (a *em) withResidual(s, v int) float64 {
-	product := a.moments.At(s, v)
-	for _, path := range a.equations[v].paths {
-		product -= float64(path.value * a.among.At(s, path.source))
+// fitLatent moves the paths into source s, and returns its next residual variance.
+func (a *em) fitLatent(s int) float64 {
+	q := &a.equations[len(a.least)+s]
+	variance := a.among.At(s, s)
+	if len(q.paths) == 0 {
+		return variance
 	}
-	return product
+	residual := variance - a.regress(q, &a.among, s)
+	if len(a.covariances) > 0 { // a longer step could leave S indefinite
+		return residual
+	}
+	var unknown float64 // the residual's variance given the observed variables
+	row := a.structure.Row(s)
+	for t, coefficient := range row {
+		if coefficient != 0 {
+			unknown += float64(coefficient * dense.Dot(row, a.given.Row(t)))
+		}
+	}
+	share := 1 - unknown/q.variance.value
+	return max(lengthen(q.variance.value, residual, 1/(share*share)), emLeastShare*variance)
 }
 
-// lengthen returns where a residual variance goes, given the ends of EM's step and its
-// share of the variable's variance given all other observed ones. EM crawls where that
-// share is small: the best step in this variance alone is EM's over the squared share.
-func lengthen(from, to, share float64) float64 {
-	longer := from + (to-from)/(share*share)
+// regress sets each path of q in turn to its best value given the others, and returns the
+// variance that they explain. Column v of products holds the variable's expected products
+// with the latents.
+func (a *em) regress(q *equation, products *dense.Mat, v int) (explained float64) {
+	paths := q.paths
+	for i := range paths {
+		path := &paths[i]
+		row := a.among.Data[path.source*a.among.Stride:]
+		rest := products.At(path.source, v) // less what the earlier paths explain
+		for j := range i {
+			rest -= float64(paths[j].value * row[paths[j].source])
+		}
+		own := rest // less what the later ones do too
+		for j := i + 1; j < len(paths); j++ {
+			own -= float64(paths[j].value * row[paths[j].source])
+		}
+		path.set(own * a.inverse[path.source])
+		explained += float64(path.value * (rest + rest - float64(path.value*row[path.source])))
+	}
+	return explained
+}
+
+// fitCovariances sets each covariance to the expected product of its two residuals.
+func (a *em) fitCovariances() {
+	latents := a.equations[len(a.least):]
+	for i := range a.covariances {
+		c := &a.covariances[i]
+		withCol := func(s int) float64 { return a.withResidual(&latents[c.col], s, a.among.At(s, c.col)) }
+		product := withCol(c.row)
+		for _, path := range latents[c.row].paths {
+			product -= float64(path.value * withCol(path.source))
+		}
+		c.set(product)
+	}
+}
+
+// lengthen returns where a residual variance goes, given the ends of EM's step. EM crawls
+// where the observed variables reveal only a small share of that variance: the best step in
+// it alone is EM's times the ratio, which is 1 over the squared share.
+func lengthen(from, to, ratio float64) float64 {
+	longer := from + float64((to-from)*ratio)
 	switch {
 	case longer < emLeastGrowth*from:
 		return min(to, emLeastGrowth*from)

@@ -2,8 +2,11 @@ package fit
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // zooSample returns a design's model and one of its samples under the given seed.
@@ -27,13 +30,63 @@ func TestEMReachesNewtonsOptimum(t *testing.T) {
 		f.Fit(s, &r)
 		w := &f.newton
 		f.starter.start(s, 0, w.theta, w.held)
+		f.em.load(w.theta)
 		for range 2000 {
-			if !f.em.moveTo(w.theta) || math.IsNaN(f.em.step(&s.cov, w.theta, -1)) {
+			if math.IsNaN(f.em.step(&s.cov, -1)) {
 				t.Fatalf("%s: a step broke down", name)
 			}
 		}
+		f.em.store(w.theta)
 		if got := s.n * w.value(w.theta); !(math.Abs(got-r.ChiSq) < 1e-4) {
 			t.Errorf("%s: chi-square %.6f, want %.6f", name, got, r.ChiSq)
+		}
+	}
+}
+
+func TestExpectationGivesTheGradient(t *testing.T) {
+	three := consecutive(3, 3, 3)
+	for _, text := range []string{
+		three,
+		three + "f2 ~ f1\nf3 ~ f1\nf3 =~ x1 + 0.3*x4",
+		three + "f2 ~ f1 + f3\nf3 ~ f2\nx2 ~~ 0.7*x2", // a loop
+		three + "g =~ f1 + f2 + f3",
+		unrestricted(7, 3),
+	} {
+		m := compile(t, text, Options{})
+		if !m.suitsEM() {
+			t.Fatalf("%q does not suit EM", text)
+		}
+		stream := rand.NewPCG(1, 1)
+		o, x := newObjective(m), newExpectation(m)
+		o.sample = sampleOf(t, m, draws(t, m.Implied(m.arbitrary(stream)), 50, 1)[0], 50)
+		theta := make([]float64, len(m.lower))
+		m.withMarkers(theta, m.arbitrary(stream))
+		got, want := make([]float64, len(theta)), make([]float64, len(theta))
+		o.value(theta)
+		o.gradient(want)
+		if !x.gradient(&o.sample.cov, theta, got) || !floats.EqualApprox(got, want, 1e-10) {
+			t.Errorf("%q:\ngot  %v\nwant %v", text, got, want)
+		}
+	}
+}
+
+// TestCheapStepsKeepTheFit compares warm fits with those of Newton's method alone.
+func TestCheapStepsKeepTheFit(t *testing.T) {
+	truth, models := paper(t)
+	for _, m := range models {
+		p := population(t, m, truth)
+		cheap, plain := m.NewFitter(), m.NewFitter()
+		plain.em.applies = false
+		for _, n := range []float64{1e3, 5e4, 1e9} {
+			for _, cov := range draws(t, truth, n, shorten(20, 2)) {
+				s := sampleOf(t, m, cov, n)
+				var got, want Result
+				cheap.FitNear(s, p, &got)
+				plain.FitNear(s, p, &want)
+				for i, name := range m.names { // each is within about 1e-5 standard errors of the optimum
+					near(t, name, got.Estimates[i], want.Estimates[i], 1e-4*want.SE[i])
+				}
+			}
 		}
 	}
 }
@@ -64,6 +117,26 @@ func TestSearchFindsCorrelationOfOne(t *testing.T) {
 	m.NewFitter().Fit(s, &r)
 	if want := randomSearch(m, s, 20); r.Status != Boundary || !(r.ChiSq < want+zooTolerance) {
 		t.Errorf("%v with %.3f, want boundary with %.3f", r.Status, r.ChiSq, want)
+	}
+}
+
+// TestSearchMovesOneFactorAmongSeveral fits samples in which worse optima explain every
+// cluster that the best one needs.
+func TestSearchMovesOneFactorAmongSeveral(t *testing.T) {
+	for _, c := range []struct {
+		design string
+		number int
+		want   float64 // from randomSearch with 200 starts
+	}{
+		{"three for six", 0, 691.346},
+		{"two for six", 11, 1046.260},
+		{"two for six", 112, 646.667},
+		{"four for eight", 15, 35632.227},
+	} {
+		m, s := zooSample(t, c.design, 9277, c.number)
+		var r Result
+		m.NewFitter().Fit(s, &r)
+		near(t, c.design, r.ChiSq, c.want, zooTolerance)
 	}
 }
 

@@ -34,6 +34,7 @@ type Fitter struct {
 	information   dense.Mat
 	rank          dense.Rank
 	restrictions  restrictions
+	beforeStep    []float64      // for approach
 	block         blockWorkspace // for Sandwich
 }
 
@@ -73,6 +74,8 @@ func (m *Model) NewFitter() *Fitter {
 		best:     optimum{theta: make([]float64, m.q)},
 		current:  optimum{theta: make([]float64, m.q)},
 		rank:     dense.NewRank(m.q),
+
+		beforeStep: make([]float64, len(m.lower)),
 	}
 	f.em = newEM(&f.newton.ram, &f.newton.incumbent.known)
 	f.exogenous = m.roles().exogenous
@@ -93,7 +96,7 @@ func (f *Fitter) Fit(s *Sample, r *Result) {
 	f.reverseFactors() // two signs can both fit well
 	f.finish(r, nil)
 	if determined := f.wellDetermined(r); !determined || !f.fitsWell(r) {
-		f.search(determined && r.Status == Converged)
+		f.search(1, determined && r.Status == Converged)
 		f.finish(r, nil)
 	}
 }
@@ -119,8 +122,7 @@ func (f *Fitter) FitNear(s *Sample, p *Population, r *Result) {
 	}
 	if !f.searchAnchored() {
 		f.descendUserStart()
-		f.descendCold(0)
-		f.search(determined && r.Status == Converged)
+		f.search(0, determined && r.Status == Converged)
 	}
 	f.finish(r, p.Theta)
 }

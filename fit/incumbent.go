@@ -112,7 +112,7 @@ func (w *newton) approachesIncumbent(excess, gain float64) bool {
 // isNearKnown reports whether theta is very close to an optimum that the fit has reached.
 func (w *newton) isNearKnown() bool {
 	w.setOmega()
-	return w.incumbent.known.isNear(&w.ram, w.theta)
+	return w.incumbent.known.isNear(&w.ram, w.theta, nil)
 }
 
 // stopEarly reports whether the descent clearly will not improve on the incumbent, and

@@ -1,6 +1,9 @@
 package fit
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A point is at a known optimum if no standardised value differs by more than nearValue,
 // and no variance by more than the fraction nearVariance.
@@ -74,29 +77,61 @@ func (k *knownOptima) add(r *ram, theta []float64) {
 }
 
 // isNear reports whether theta is very close to a known optimum. r must hold omega there.
-func (k *knownOptima) isNear(r *ram, theta []float64) bool {
+// For a point of EM, least holds the observed variables' least residual variances, and
+// otherwise it is nil.
+func (k *knownOptima) isNear(r *ram, theta, least []float64) bool {
 	if k.count == 0 {
 		return false
 	}
 	k.standardize(r, theta)
 	for _, known := range k.values[:k.count] {
-		if k.sameVariances(known) && k.samePaths(known) {
+		if k.sameVariances(known, least) && k.samePaths(known) {
 			return true
 		}
 	}
 	return false
 }
 
-// sameVariances compares the residual variances of point and known. Small ones must agree
-// more closely, because optima that are much alike differ in which of them are zero.
-func (k *knownOptima) sameVariances(known []float64) bool {
+// hasResiduals reports whether some known optimum has the observed variables' given residual
+// variances. It is a quick part of isNear.
+func (k *knownOptima) hasResiduals(residual func(v int) float64, least []float64) bool {
+	return slices.ContainsFunc(k.values[:k.count], func(known []float64) bool {
+		for _, i := range k.variances {
+			v := k.model.entries[i].row
+			if v < len(least) && !sameVariance(residual(v)/(k.sd[v]*k.sd[v]), known[i], k.zero(v, least)) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// sameVariances compares the residual variances of point and known.
+func (k *knownOptima) sameVariances(known, least []float64) bool {
 	for _, i := range k.variances {
-		d := math.Abs(k.point[i] - known[i])
-		if !(d <= nearValue && d <= nearVariance*math.Abs(known[i])) {
+		if !sameVariance(k.point[i], known[i], k.zero(k.model.entries[i].row, least)) {
 			return false
 		}
 	}
 	return true
+}
+
+// zero returns the standardised residual variance of v that stands for none.
+func (k *knownOptima) zero(v int, least []float64) float64 {
+	switch {
+	case least == nil:
+		return 0
+	case v < len(least):
+		return least[v] / (k.sd[v] * k.sd[v])
+	}
+	return emLeastShare
+}
+
+// sameVariance compares two standardised variances. Small ones must agree more closely,
+// because optima that are much alike differ in which of them are zero.
+func sameVariance(v, known, zero float64) bool {
+	d := math.Abs(v - known)
+	return d <= nearValue && (d <= nearVariance*math.Abs(known) || d <= (1+nearVariance)*zero)
 }
 
 // samePaths compares the paths and covariances of point and known, up to the latents' signs.

@@ -28,9 +28,10 @@ func (w *newton) lineSearch(gain float64) float64 {
 	blocked := 0.0 // the last length, if it failed with more negative eigenvalues
 	length := 1.0
 	for range 30 {
-		// This is Armijo's condition, unless rounding could hide the fall.
+		// This is Armijo's condition, unless rounding could hide the fall on the way to the
+		// step's end, a bound or the boundary.
 		wanted := w.f - 1e-4*min(length, toBound)*gain
-		if min(length, toBound)*gain < hidden && length >= min(toBound, 1) {
+		if min(length, toBound)*gain < hidden && (length >= min(toBound, 1) || blocked > 0) {
 			wanted = w.f + hidden
 		}
 		if f := w.try(length); f < wanted {

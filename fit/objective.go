@@ -106,12 +106,20 @@ func (o *objective) value(theta []float64) float64 {
 // discrepancy returns F for any Sigma and C, given as R'^-1 and L; see value.
 func (o *objective) discrepancy(whiten, root *dense.Mat) float64 {
 	o.work.MulLower(whiten, root)
-	var f float64
+	var offDiagonal, diagonal float64
+	var excess float64 // the product of the t's near 1, less 1: they share one logarithm
 	for i := range o.work.Rows {
 		row := o.work.Row(i)
+		offDiagonal += dense.Dot(row[:i], row)
 		t := row[i]
-		f += dense.Dot(row[:i], row) + max((t-1)*(t+1)-2*math.Log(t), 0)
+		diagonal += (t - 1) * (t + 1)
+		if next := excess + (t - 1) + excess*(t-1); math.Abs(next) < 0.5 {
+			excess = next
+		} else {
+			diagonal -= 2 * math.Log(t)
+		}
 	}
+	f := offDiagonal + max(diagonal-2*math.Log1p(excess), 0)
 	if math.IsNaN(f) {
 		return math.Inf(1)
 	}

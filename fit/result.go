@@ -57,7 +57,7 @@ type Result struct {
 	// standard errors by the delta method. Both are NaN after a failure, and
 	// for a definition that depends on an undetermined parameter.
 	Defined, DefinedSE []float64
-	// Iterations counts Newton's steps, from all starts together.
+	// Iterations counts the steps of all descents, but not the cheaper ones that prepare them.
 	Iterations int
 	// Gradient is the size of the gradient where the search stopped, as the fall in
 	// -2H that one more Newton step predicts within the constraints. It has no units.

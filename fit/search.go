@@ -26,14 +26,13 @@ const (
 // explored is what the descents of one fit have found.
 type explored struct {
 	best    []float64 // the full parameter vector of the best optimum
-	from    []float64 // that of the optimum which the current round of moves starts from
 	optima  []float64 // F at the distinct optima
 	isNew   bool      // whether best has changed since the last round of moves began
 	patient bool      // whether every descent runs to its end
 	signed  []int     // the latents whose sign matters
 
 	// For each observed variable: the diagonal of the inverse of C, the largest that the
-	// inverse of Sigma has had at an optimum, and whether its cluster has had a move.
+	// inverse of Sigma has had at an optimum that counts, and whether its cluster has had a move.
 	attainable, attained []float64
 	moved                []bool
 }
@@ -41,7 +40,6 @@ type explored struct {
 func newExplored(m *Model) explored {
 	return explored{
 		best:       make([]float64, len(m.lower)),
-		from:       make([]float64, len(m.lower)),
 		optima:     make([]float64, 0, mostOptima),
 		signed:     m.signedLatents(),
 		attainable: make([]float64, m.p),
@@ -70,9 +68,7 @@ func (f *Fitter) record() {
 		w.setOmega()
 		w.incumbent.known.add(&w.ram, w.theta)
 	}
-	for i, v := range x.attained {
-		x.attained[i] = max(v, f.newton.precision.matrix.At(i, i))
-	}
+	f.recordExplained()
 	same := func(known float64) bool { return math.Abs(o.f-known) <= 2*worseGain*o.f }
 	serious := o.f < 1.5*f.best.f+20/f.newton.sample.n // a rival far behind says little about the best
 	if serious && len(x.optima) < mostOptima && !slices.ContainsFunc(x.optima, same) {
@@ -80,10 +76,27 @@ func (f *Fitter) record() {
 	}
 }
 
+// recordExplained notes which variables the optimum just reached explains. With several
+// factors only the best optimum counts, since another may explain a cluster and yet have the
+// other factors in worse places.
+func (f *Fitter) recordExplained() {
+	attained := f.explored.attained
+	if len(f.model.latents) > 1 {
+		if !f.current.beats(&f.best, f.newton.sample.n) {
+			return
+		}
+		clear(attained)
+	}
+	for i, v := range attained {
+		attained[i] = max(v, f.newton.precision.matrix.At(i, i))
+	}
+}
+
 // search looks for a better optimum than the first descents found. It alternates moves
 // from the best optimum with automatic starts, of which it tries more the more optima it
 // meets. A fit that is well determined has its optima far apart, and needs fewer of both.
-func (f *Fitter) search(determined bool) {
+// The automatic starts before the number first must have been tried.
+func (f *Fitter) search(first int, determined bool) {
 	least := 10 // automatic starts
 	each := 8   // more for each further optimum
 	if determined {
@@ -97,11 +110,11 @@ func (f *Fitter) search(determined bool) {
 		f.newton.incumbent.known.reset(f.newton.sample)
 	}
 	f.setAttainable()
-	number := 1
+	number := first
 	for range mostRounds {
 		for ; number < least+each*max(len(f.explored.optima)-1, 0) && !f.isPerfect(); number++ {
 			f.descendAligned(number)
-			if !determined || len(f.explored.signed) > 0 {
+			if number > 0 && (!determined || len(f.explored.signed) > 0) {
 				f.descendScrambled(number)
 			}
 		}
@@ -119,7 +132,8 @@ func (f *Fitter) isPerfect() bool {
 	return f.best.status == Converged && f.best.f < max(10*gainTolerance/f.newton.sample.n, correctBelow)
 }
 
-// setAttainable computes the diagonal of the inverse of C, less its bias.
+// setAttainable computes the diagonal of the inverse of C, less its bias, and with it
+// EM's least variances.
 func (f *Fitter) setAttainable() {
 	w := &f.newton
 	w.factor.Transpose(&w.sample.root)
@@ -128,14 +142,14 @@ func (f *Fitter) setAttainable() {
 	f.atBest = false
 	for i := range f.explored.attainable {
 		f.explored.attainable[i] = w.work.At(i, i) * (1 - float64(f.model.p)/w.sample.n)
+		f.em.least[i] = emLeastShare / w.work.At(i, i)
 	}
 }
 
-// moveFactors descends from the best optimum with its factors moved onto each variable in
-// turn. If byCluster is set, it takes one variable of each cluster that no optimum explains.
+// moveFactors descends from the best optimum so far with its factors moved onto each variable
+// in turn. If byCluster is set, it takes one variable of each cluster that is not explained.
 func (f *Fitter) moveFactors(byCluster bool) {
 	m, x := f.model, &f.explored
-	copy(x.from, x.best)
 	clear(x.moved)
 	for i := range m.entries {
 		e := &m.entries[i]
@@ -176,7 +190,7 @@ func markCluster(marked []bool, cov *dense.Mat, v int) {
 // the variable.
 func (f *Fitter) descendAnchored(variance *entry) {
 	m, w := f.model, &f.newton
-	copy(w.theta, f.explored.from)
+	copy(w.theta, f.explored.best)
 	w.holdStrongest()
 	v := variance.row
 	share := w.residualShare(variance)

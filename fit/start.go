@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mcstudy/fit/internal/dense"
 	"mcstudy/fit/syntax"
 )
@@ -137,15 +139,14 @@ func (s *starter) makeProxy(v, number int) {
 	}
 	// Shrinking keeps the proxy from being an exact sum of its indicators.
 	scale := 0.95 / math.Sqrt(variance)
-	for u := range m.variables {
-		var r float64
-		for a, i := range s.indicators {
-			r += weight[a] * s.corr.At(m.entries[i].row, u)
-		}
-		if u != v {
-			s.corr.Set(u, v, r*scale)
-			s.corr.Set(v, u, r*scale)
-		}
+	proxy := s.corr.Row(v)
+	clear(proxy)
+	for a, i := range s.indicators {
+		floats.AddScaled(proxy, scale*weight[a], s.corr.Row(m.entries[i].row))
+	}
+	proxy[v] = 1
+	for u, r := range proxy {
+		s.corr.Set(u, v, r)
 	}
 }
 

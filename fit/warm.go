@@ -92,12 +92,43 @@ func (f *Fitter) descendWarm(p *Population) bool {
 		}
 		copy(w.theta, start.theta)
 		copy(w.held, start.held)
+		if f.em.applies && start.hessian != nil {
+			f.approach(start.hessian)
+		}
 		f.descend(start.hessian)
 		if f.current.status != Converged && f.current.status != worseOptimum {
 			converged = false
 		}
 	}
 	return converged
+}
+
+// approach takes Newton steps from newton.theta, with a fixed Hessian and the cheap gradient
+// of expectation. It never computes F, so it takes back a step unless the next is much
+// shorter. A descent must follow, and usually finds that nothing is left to gain.
+func (f *Fitter) approach(hessian *factoredHessian) {
+	const progress = 0.5 // the most that a step's gain may be, as a fraction of the last
+	m, w := f.model, &f.newton
+	w.factored = hessian
+	copy(w.active, hessian.active)
+	tolerance := gainTolerance / w.sample.n
+	before := f.beforeStep
+	copy(before, w.theta)
+	for last := math.Inf(1); f.em.gradient(&w.sample.cov, w.theta, w.grad); {
+		gain := w.direction()
+		if !(gain < progress*last) {
+			break
+		}
+		copy(before, w.theta)
+		for i, d := range w.step {
+			w.theta[i] = m.clamp(i, w.theta[i]+d)
+		}
+		if gain < tolerance || !math.IsInf(last, 1) && gain*gain < 0.1*tolerance*last {
+			return // at this pace, the next gain is below the tolerance
+		}
+		last = gain
+	}
+	copy(w.theta, before)
 }
 
 // findOptima descends from many starts and returns the optima that it reached.
@@ -129,7 +160,7 @@ func (f *Fitter) findOptima() ([]localOptimum, error) {
 		f.descendCold(number)
 	}
 	f.reverseFactors()
-	f.search(f.model.p > largeModel)
+	f.search(1, f.model.p > largeModel)
 	f.observe = nil
 	// A descent that failed below every optimum shows that none is the best.
 	if f.best.status != Converged || failed.f < f.best.f-1e-6 {

@@ -14,12 +14,16 @@ type zooDesign struct {
 	name        string
 	model       string
 	clusters    []int   // their sizes
-	correlation float64 // between their factors
+	correlation float64 // between their factors, or linked
 	loading     float64 // the mean standardised loading
 	jumps       float64 // the most variance that kept jumps add to the last factor
 	heywood     bool    // whether the first variable has no residual
 	weight      float64 // the number of samples, relative to other designs
 }
+
+// linked stands for correlations of 0.6 among the odd clusters and among the even ones, and
+// otherwise 0.1. A better optimum may then need several factors to move at once.
+const linked = 2
 
 // indicators returns "x1 + x2 + ..." for the variables from first to last.
 func indicators(first, last int) string {
@@ -57,11 +61,12 @@ func zooDesigns() []zooDesign {
 	six, nine := []int{3, 3}, []int{3, 3, 3}
 	sectors := func(count, size int) []int { return slices.Repeat([]int{size}, count) }
 	const (
-		mixed     = "f1 =~ x1 + x2 + x4\nf2 =~ x3 + x5 + x6"
-		mixedNine = "f1 =~ x1 + x2 + x4 + x5 + x7\nf2 =~ x3 + x6 + x8 + x9"
-		equal     = "f1 =~ x1 + a*x2 + a*x3 + x4 + b*x5 + b*x6"
-		fixed     = "f1 =~ NA*x1 + x2 + x3\nf2 =~ NA*x4 + x5 + x6\nf1 ~~ 1*f1 + 0.8*f2\nf2 ~~ 1*f2"
-		bifactor  = "g =~ x1 + x2 + x3 + x4 + x5 + x6\ns =~ x4 + x5 + x6\ng ~~ 0*s"
+		mixed      = "f1 =~ x1 + x2 + x4\nf2 =~ x3 + x5 + x6"
+		mixedNine  = "f1 =~ x1 + x2 + x4 + x5 + x7\nf2 =~ x3 + x6 + x8 + x9"
+		equal      = "f1 =~ x1 + a*x2 + a*x3 + x4 + b*x5 + b*x6"
+		fixed      = "f1 =~ NA*x1 + x2 + x3\nf2 =~ NA*x4 + x5 + x6\nf1 ~~ 1*f1 + 0.8*f2\nf2 ~~ 1*f2"
+		regression = "f2 + f3 ~ f1\nf2 ~~ 0*f3"
+		bifactor   = "g =~ x1 + x2 + x3 + x4 + x5 + x6\ns =~ x4 + x5 + x6\ng ~~ 0*s"
 	)
 	return []zooDesign{
 		{"one, correct", consecutive(6), []int{6}, 0, 0.7, 0, false, 3},
@@ -97,6 +102,11 @@ func zooDesigns() []zooDesign {
 		{"exploratory, three for two", unrestricted(8, 3), []int{4, 4}, 0.3, 0.7, 0, false, 0.15},
 		{"exploratory, three for one", unrestricted(10, 3), []int{10}, 0, 0.7, 0, false, 0.05},
 		{"three for six", consecutive(8, 8, 8), sectors(6, 4), 0.2, 0.7, 0, false, 0.04},
+		{"two for four, linked", consecutive(8, 8), sectors(4, 4), linked, 0.75, 0, false, 0.2},
+		{"three for six, linked", consecutive(6, 6, 6), sectors(6, 3), linked, 0.8, 0, false, 0.1},
+		{"regression, three for six", consecutive(6, 6, 6) + regression, sectors(6, 3), linked, 0.8, 0, false, 0.1},
+		{"two for six", consecutive(9, 9), sectors(6, 3), 0.2, 0.8, 0, false, 0.1},
+		{"four for eight", consecutive(8, 8, 8, 8), sectors(8, 4), 0.2, 0.75, 0, false, 0.02},
 		{"one for 12 sectors", consecutive(60), sectors(12, 5), 0.1, 0.78, 0, false, 0.012},
 		{"one for 10 sectors, jumps", consecutive(100), sectors(10, 10), 0.1, 0.7, 0.5, false, 0.004},
 	}
@@ -119,7 +129,13 @@ func (d *zooDesign) covariance(seed uint64, jumps float64) *mat.SymDense {
 			unique = append(unique, 1-l*l)
 		}
 	}
-	phi := mat.NewDense(k, k, slices.Repeat([]float64{d.correlation}, k*k))
+	phi := mat.NewDense(k, k, nil)
+	phi.Apply(func(i, j int, _ float64) float64 {
+		if d.correlation == linked {
+			return []float64{0.6, 0.1}[(i+j)%2]
+		}
+		return d.correlation
+	}, phi)
 	for c := range k {
 		phi.Set(c, c, 1)
 	}
