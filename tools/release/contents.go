@@ -16,7 +16,7 @@ const mainPackage = "./cmd/mcstudy"
 // shipped matches the repository's files that every archive holds.
 var shipped = []string{
 	"LICENSE", "README.md", "CHANGELOG.md", "docs/*.md", "docs/*.py", "configs/*.toml",
-	"results/reference/*/*.svg", // the manual's figures
+	"results/reference/*/tables.md", "results/reference/*/*.svg", // which the manual links to
 }
 
 // licenceName matches a file or folder of legal notices, in lower case.
