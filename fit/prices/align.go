@@ -293,6 +293,9 @@ func (f *file) longestStep(step, usual int64) int64 {
 	case f.axis.hasDate && step >= 20*hour:
 		// In daily data, a weekend or a holiday is one trading day.
 		return max(usual, 7*day)
+	case f.axis.plain() && step == f.axis.perUnit && holdsWord(f.summary.TimeColumn, "date"):
+		// So too where the dates are counts of days, as in R.
+		return 7 * step
 	}
 	return usual
 }

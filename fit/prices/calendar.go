@@ -33,7 +33,11 @@ func parseMoment(cell string, order DateOrder) (m moment, ok bool) {
 		if s.rest == "" {
 			return m, true
 		}
-		s.skip(" T_,-")
+		// After a space, a colon would be within the clock of a date that lacks its year.
+		if !strings.Contains(cell[:len(cell)-len(s.rest)], " ") {
+			s.take(':')
+		}
+		s.skip(" TD_,-")
 	} else {
 		s.rest = cell
 	}
@@ -292,6 +296,10 @@ func (s *scanner) zone() (offset int64, ok bool) {
 		h, m = h/100, h%100
 	} else if s.take(':') {
 		m, _ = s.number()
+	}
+	// The offset settles the zone, so a name after it adds nothing.
+	if strings.IndexAny(s.rest, " [(") == 0 && !strings.ContainsAny(s.rest, "0123456789") {
+		s.rest = ""
 	}
 	offset, valid := sinceMidnight(h, m, 0)
 	return sign * offset, ok && valid && hours == 0 && digits > 0

@@ -1,6 +1,7 @@
 package prices
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ var (
 	}
 	priceNames = []string{
 		"price", "value", "close", "last", "mid", "prc", "px", "level", "return",
-		"adj close", "adjusted close", "px_last", "last price", "close price",
+		"adj close", "adjusted close", "px_last", "close/last", "last price", "close price",
 	}
 	timeNames = []string{"time", "date", "datetime", "timestamp", "epoch", "unix"}
 	// These may as well be tickers or counters, so their cells must bear them out.
@@ -34,13 +35,7 @@ func (f *file) headings() []string {
 // findLayout decides between wide and long, and names a long file's columns. In a wide
 // file it leaves one column headed by each series.
 func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
-	symbol := f.Symbol
-	if i := slices.IndexFunc(symbolNames, r.Has); i >= 0 && symbol == "" {
-		symbol = symbolNames[i]
-		if field, err := r.Field(symbol); err == nil {
-			symbol = r.Header()[field]
-		}
-	}
+	symbol := cmp.Or(f.Symbol, f.guessSymbol(r, cells))
 	prices := slices.ContainsFunc(r.Header(), func(heading string) bool { return priceName(heading) != "" })
 	long := f.Symbol != "" || f.Price != "" || symbol != "" || prices
 	switch {
@@ -66,6 +61,28 @@ func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
 	f.summary.Long = true
 	f.Symbol = symbol
 	return f.findPrice(r, cells)
+}
+
+// guessSymbol returns the heading of a long file's symbols, or "". It is the only column in
+// whose first cells the series are named, or else one with a usual name.
+func (f *file) guessSymbol(r *datafile.Reader, cells [][]string) string {
+	var naming []string
+	for field, heading := range r.Header() {
+		if slices.ContainsFunc(cells[field], f.wants) {
+			naming = append(naming, heading)
+		}
+	}
+	if len(naming) == 1 && naming[0] != "" && !slices.ContainsFunc(f.series, r.Has) {
+		return naming[0]
+	}
+	i := slices.IndexFunc(symbolNames, r.Has)
+	if i < 0 {
+		return ""
+	}
+	if field, err := r.Field(symbolNames[i]); err == nil {
+		return r.Header()[field]
+	}
+	return symbolNames[i]
 }
 
 // findTimes sets f.times and f.axis, given the first cells of each column.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,22 @@ func TestSecuritiesUnderOneSymbolAreRefused(t *testing.T) {
 				t.Errorf("%s, as %v: got %v", name, values, err)
 			}
 		}
+	}
+}
+
+func TestSymbolsAreFoundUnderAnyHeading(t *testing.T) {
+	quotes := market(1, 40)
+	want := values(read(t, wide("time,", quotes, iso), Options{}))
+	for _, bySymbol := range []bool{false, true} {
+		if got := read(t, long("Datum,Kürzel,price", quotes, iso, bySymbol), Options{}); !slices.Equal(values(got),
+			want) {
+			t.Errorf("by symbol %t: %+v", bySymbol, got.Summary)
+		}
+	}
+	text := long("Datum,Kürzel,Kurs", quotes, iso, false)
+	_, err := Read(t.Context(), "p.csv", strings.NewReader(text), abc, Options{})
+	if err == nil || !strings.Contains(err.Error(), `"Datum, Kürzel, Kurs" is a usual one for prices`) {
+		t.Errorf("got %v", err)
 	}
 }
 

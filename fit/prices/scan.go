@@ -191,7 +191,8 @@ func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
 			if x <= 0 && (!f.summary.Long || f.wants(f.symbolAt(t, i))) {
 				rows = i
 				err = t.Errorf(i, sel.Numbers[k], `the price %g is not positive, so it has no logarithm; `+
-					`leave the cell empty if it is missing, or set values = "levels"`, x)
+					`correct it, or leave the cell empty if it is missing; only if the numbers are no prices, `+
+					`as with log prices or yields, set values = "levels"`, x)
 				break
 			}
 			column[i] = fmath.Log(x)

@@ -80,8 +80,8 @@ func (f *file) findPrice(r *datafile.Reader, cells [][]string) error {
 		return err
 	}
 	if field < 0 {
-		return f.errorf("no column is named %q, as in a wide file, and none has a usual name for prices; "+
-			"name it with price in [data]", f.series[0])
+		return f.errorf("no column is named %q, as in a wide file, and none of the headings %.200q is a usual "+
+			"one for prices; name it with price in [data]", f.series[0], strings.Join(r.Header(), ", "))
 	}
 	f.Price = r.Header()[field]
 	if len(r.Header()) > 3 || priceName(f.Price) != "price" {

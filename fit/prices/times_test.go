@@ -61,6 +61,11 @@ func TestSpellingsOfTimesAreReadOrRefused(t *testing.T) {
 		{minutes, fromMidnight(1e3), ""},
 		{minutes, fromMidnight(1), ""},
 		{minutes, func(t time.Time) string { return iso(t) + " IST" }, ""},
+		{minutes, layout("02Jan2006:15:04:05"), ""},
+		{minutes, layout("2006.01.02D15:04:05.000000000"), ""},
+		{minutes, layout("2006-01-02 15:04:05 -0700 MST"), ""},
+		{minutes, layout("2006-01-02T15:04-07:00[Europe/London]"), ""},
+		{minutes, layout("Jan 02 15:04:05"), "is not a time"},
 		{days, layout("060102"), "which are the year"},
 		{days, layout("02012006"), "which are the year"},
 		{days, layout("010206"), "which are the year"},
@@ -103,6 +108,19 @@ func TestSpellingsOfTimesAreReadOrRefused(t *testing.T) {
 				t.Errorf("%d increments, want %d; %+v", got.Len(), want.Len(), got.Summary)
 			}
 		})
+	}
+}
+
+func TestAWeekendIsOneStepAmongCountsOfDays(t *testing.T) {
+	quotes := retimed(func(t time.Time) time.Time {
+		if t.Weekday() == time.Friday {
+			return t.AddDate(0, 0, 3)
+		}
+		return t.AddDate(0, 0, 1)
+	})
+	since1970 := func(t time.Time) string { return fmt.Sprint(t.UnixNano() / day) }
+	if d := read(t, wide("date,", quotes, since1970), Options{}); d.Len() != len(quotes)-1 {
+		t.Errorf("%d increments, %+v", d.Len(), d.Summary)
 	}
 }
 

@@ -56,8 +56,12 @@ func ReadMatrix(name string, src io.Reader, variables []string, sdDiagonal bool)
 }
 
 func readDelimited(name string, src io.Reader, variables []string, sdDiagonal bool) (*Covariance, error) {
-	r, err := NewReader(name, src, variables...)
+	r, err := startReading(name, src, variables)
 	if err != nil {
+		return nil, err
+	}
+	r.dialect = guessDialect(r.pending, variables, nil)
+	if err := r.passHeader(variables); err != nil {
 		return nil, err
 	}
 	if _, err := r.fields(variables); err != nil {

@@ -22,6 +22,8 @@ const (
 // A dialect says how a file separates its fields, and where its rows are.
 type dialect struct {
 	sep         byte
+	spaced      bool       // the file has spaces, which are turned into tabs
+	names       int        // how many of the wanted names the header holds
 	header      []string   // nil if none was found
 	headerLine  int        // where the header starts
 	headerStart int        // the byte offset of that line
@@ -59,10 +61,13 @@ func guessDialect(text []byte, wanted, series []string) dialect {
 		for _, sep := range []byte(seps) {
 			cells, length, comment := headings(text[start:], sep)
 			guess := headerGuess{
-				dialect: dialect{sep: sep, header: cells, headerLine: line, headerStart: start, headerEnd: start +
-					length},
-				names:   countNames(cells, want),
+				dialect: dialect{sep: sep, header: cells, headerLine: line, headerStart: start},
 				comment: comment,
+			}
+			guess.headerEnd = start + length
+			guess.names = countNames(cells, want)
+			if guess.names == 1 && isLongRow(cells, series) {
+				guess.names = 0
 			}
 			if guess.beats(best) {
 				best = guess
@@ -82,7 +87,6 @@ func guessDialect(text []byte, wanted, series []string) dialect {
 // A headerGuess is one line split at one separator.
 type headerGuess struct {
 	dialect
-	names   int  // how many of the wanted names it holds
 	comment bool // it starts with "# "
 }
 
@@ -197,7 +201,7 @@ func markOf(cell string) (m mark, proof bool) {
 	if !strings.ContainsAny(cell, ".,") {
 		return unknown, false
 	}
-	cell = toASCII.Replace(cell)
+	cell = plainSpelling(cell)
 	for _, m := range []mark{point, comma} {
 		if _, ok := m.withThousands(cell); ok {
 			return m, !ambiguous.MatchString(cell)

@@ -48,6 +48,8 @@ func (r *Reader) ragged(line, fields int) error {
 	hint := ""
 	if r.sep == ',' && fields > len(r.header) {
 		hint = "; put quotes round a value that holds a comma"
+	} else if r.spaced {
+		hint = "; between spaces, put quotes round a value that holds one, and write NA for an empty cell"
 	}
 	return r.errorf(line, "the header on line %d has %d fields, but this row has %d%s",
 		r.headerLine, len(r.header), fields, hint)

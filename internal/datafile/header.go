@@ -26,14 +26,24 @@ func Bare(heading string) string {
 	return heading
 }
 
+// looksLikeData reports whether a cell is a number, a time or a mark of a missing value.
+func looksLikeData(cell string) bool {
+	number := strings.TrimLeft(cell, "+-.,$")
+	return cell != "" && (IsMissing(cell) || number == "" || unicode.IsDigit(rune(number[0])))
+}
+
+// isLongRow reports whether the cells are one of the series and its price, as in a row of a long table.
+func isLongRow(cells, series []string) bool {
+	isSeries := func(cell string) bool { return len(matches(series, cell)) > 0 }
+	isValue := func(cell string) bool { return looksLikeData(cell) && !isSeries(cell) }
+	return slices.ContainsFunc(cells, isSeries) && slices.ContainsFunc(cells, isValue)
+}
+
 // withLevels extends the header of a table of series over the rows next to it, if
 // one of them names the series and the others hold only labels.
 func (d dialect) withLevels(text []byte, series []string) dialect {
 	isSeries := func(cell string) bool { return len(matches(series, Bare(cell))) > 0 }
-	isData := func(cell string) bool {
-		number := strings.TrimLeft(cell, "+-.,$")
-		return cell != "" && !isSeries(cell) && (IsMissing(cell) || number == "" || unicode.IsDigit(rune(number[0])))
-	}
+	isData := func(cell string) bool { return looksLikeData(cell) && !isSeries(cell) }
 	levels := [][]string{d.header}
 	named := slices.ContainsFunc(d.header, isSeries)
 	if before := bytes.TrimRight(text[:d.headerStart], "\r\n"); len(before) > 0 {

@@ -26,7 +26,7 @@ func (r *Reader) layout(sel Selection) (layout, error) {
 	}
 	n := len(sel.Numbers)
 	least := max(1, filled(r.header))
-	if sel.Sparse {
+	if sel.Sparse && !r.spaced { // Between spaces, a short row does not show which cells it lacks.
 		least = 1
 	}
 	for _, field := range fields {

@@ -69,6 +69,12 @@ func IsMissing(cell string) bool {
 	return missingMark.MatchString(cell)
 }
 
+// plainSpelling returns a number without typographic marks, and without a currency's sign at either end.
+func plainSpelling(cell string) string {
+	isCurrency := func(r rune) bool { return unicode.Is(unicode.Sc, r) }
+	return strings.TrimSpace(strings.TrimFunc(toASCII.Replace(cell), isCurrency))
+}
+
 // plain reads a finite number with no separators between its thousands.
 func (m mark) plain(cell string) (float64, bool) {
 	var x float64
@@ -154,7 +160,7 @@ func (m mark) parse(cell string) (float64, error) {
 	if IsMissing(cell) {
 		return math.NaN(), nil
 	}
-	text := toASCII.Replace(cell)
+	text := plainSpelling(cell)
 	if x, ok := m.withThousands(text); ok {
 		return x, nil
 	}

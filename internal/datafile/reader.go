@@ -31,6 +31,20 @@ func NewReader(name string, src io.Reader, wanted ...string) (*Reader, error) {
 // NewSeriesReader is [NewReader] for a table whose header may take several rows, of
 // which one names some of the series. See [Reader.Levels].
 func NewSeriesReader(name string, src io.Reader, series, wanted []string) (*Reader, error) {
+	r, err := startReading(name, src, wanted)
+	if err != nil {
+		return nil, err
+	}
+	r.dialect = guessDialect(r.pending, wanted, series)
+	r.trySpaces(wanted, series)
+	if err := r.passHeader(wanted); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// startReading returns a reader that holds the start of the text, and has no dialect yet.
+func startReading(name string, src io.Reader, wanted []string) (*Reader, error) {
 	r := &Reader{name: name, line: 1}
 	var err error
 	if r.src, err = decode(src, wanted); err != nil {
@@ -42,17 +56,21 @@ func NewSeriesReader(name string, src io.Reader, series, wanted []string) (*Read
 	if msg := wrongKind(r.pending); msg != "" {
 		return nil, r.errorf(0, "%s", msg)
 	}
+	return r, nil
+}
+
+// passHeader moves to the first row, or says why there is no header.
+func (r *Reader) passHeader(wanted []string) error {
 	binary := bytes.IndexByte(r.pending, 0) >= 0
-	r.dialect = guessDialect(r.pending, wanted, series)
 	if binary && !slices.ContainsFunc(wanted, r.Has) {
-		return nil, r.errorf(0, "this is not UTF-8 text; save the table as CSV in UTF-8")
+		return r.errorf(0, "this is not UTF-8 text; save the table as CSV in UTF-8")
 	}
 	if r.header == nil {
-		return nil, r.errorf(0, "the file has no header of column names")
+		return r.errorf(0, "the file has no header of column names")
 	}
 	r.line += bytes.Count(r.pending[:r.headerEnd], []byte{'\n'})
 	r.pending = r.pending[r.headerEnd:]
-	return r, nil
+	return nil
 }
 
 // Header returns the headings. The caller must not change them.

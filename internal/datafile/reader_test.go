@@ -67,6 +67,11 @@ var forms = map[string]string{
 	"NumPy header":       "# a,b\n1.5e+00,-2e0\n1250.25,nan\n",
 	"write.csv":          "\"\",\"a\",\"b\"\n\"1\",1.5,-2\n\"2\",1250.25,NA\n",
 	"write.table":        "a\tb\n1\t1.5\t-2\n2\t1250.25\t\n",
+	"R's spaces":         "\"a\" \"b\" \"c d\"\n\"1\" 1.5 -2 \"e f\"\n\"2\" 1250.25 NA \"\"\n",
+	"NumPy's spaces":     "# a b\n1.5e+00 -2e0\n1250.25 nan\n",
+	"aligned":            "A title\r\n\r\n       a    b \r\n     1,5   -2 \r\n 1250,25    . \r\n",
+	"dollars":            "a,b\n$1.5,-2\n\"$1,250.25\",\n",
+	"euros":              "a;b\n1,5 €;-2 €\n1.250,25 €;\n",
 	"trailing in rows":   "a,b\n1.5,-2,\n1250.25,,\n",
 	"trailing in header": "a,b,\n1.5,-2\n1250.25,\n",
 	"letter case":        "B,A\n-2,1.5\n,1250.25\n",
@@ -83,6 +88,14 @@ func TestForms(t *testing.T) {
 		} else if got := fmt.Sprint(table.Numbers); got != "[[1.5 1250.25] [-2 NaN]]" {
 			t.Errorf("%s: got %s", name, got)
 		}
+	}
+}
+
+func TestSpacesSeparateBeyondTheFirstBlock(t *testing.T) {
+	const rows = blockSize / 4
+	table, err := read("a b\n"+strings.Repeat("  1   2.5\n", rows), "a", "b")
+	if err != nil || len(table.Lines) != rows || table.Numbers[1][rows-1] != 2.5 || table.Lines[rows-1] != rows+1 {
+		t.Errorf("the table is not read whole: %v", err)
 	}
 }
 
@@ -115,7 +128,9 @@ var faults = map[string]string{
 	"a,b,a\n1,2,3\n":              `line 1: columns 1 and 3 are both named "a"`,
 	"a,bb\n1,2\n":                 `no column is named "b"; did you mean "bb"?`,
 	"1,2\n3,4\n":                  `no column is named "a"; the headings are "1, 2"`,
-	"a b\n1 2\n":                  "separate the columns with",
+	"a b\n1 2\n3\n":               "write NA for an empty cell",
+	"a b\n1 2\n1 250 2\n":         "put quotes round a value that holds one",
+	"a,b\n$,1\n":                  `"$" is not a number`,
 	"a,b\n1,2\n3\n":               "line 3: the header on line 1 has 2 fields, but this row has 1",
 	"a,b\n1,2\n3,5,\n":            "but this row has 3",
 	"a,b\n1,5,2\n1,7,3\n":         "put quotes round",

@@ -7,6 +7,58 @@ import (
 	"strings"
 )
 
+// trySpaces takes runs of spaces as the separator, if they give a header with several of the
+// wanted names, and more than any other separator does.
+func (r *Reader) trySpaces(wanted, series []string) {
+	if r.names > 1 {
+		return
+	}
+	spaces := &tabber{src: r.src, last: '\n'}
+	text := spaces.convert(slices.Clone(r.pending))
+	if d := guessDialect(text, wanted, series); d.sep == '\t' && d.names > 1 {
+		r.dialect = d
+		r.spaced = true
+		r.src = spaces
+		r.pending = text
+	}
+}
+
+// A tabber turns each run of spaces outside quotes into a tab, and drops those that start a line.
+type tabber struct {
+	src    io.Reader
+	last   byte // written
+	quoted bool
+	hash   bool // the line so far is "#", so a space makes it a remark
+}
+
+func (t *tabber) Read(p []byte) (int, error) {
+	n, err := t.src.Read(p)
+	return len(t.convert(p[:n])), err
+}
+
+// convert overwrites the next part of the text.
+func (t *tabber) convert(text []byte) []byte {
+	out := text[:0]
+	for _, c := range text {
+		lineStart := t.last == '\n' || t.last == '\r'
+		switch {
+		case c == '"':
+			t.quoted = !t.quoted
+		case c == '\n':
+			t.quoted = false
+		case c != ' ' && c != '\t', t.quoted, t.hash:
+		case lineStart || t.last == '\t' || t.last == ' ':
+			continue
+		default:
+			c = '\t'
+		}
+		t.hash = lineStart && c == '#'
+		t.last = c
+		out = append(out, c)
+	}
+	return out
+}
+
 // maxSpaced is the most bytes of a matrix that is separated by spaces: enough
 // for 1,500 variables at full precision.
 const maxSpaced = 64 << 20
