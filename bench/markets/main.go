@@ -30,16 +30,16 @@ import (
 const noise = 1.5e-4
 
 var markets = []market{
-	{name: "constant", runs: 600, p: 8, days: 20, steps: 1, constant: true},
-	{name: "volatile", runs: 600, p: 8, days: 20, steps: 1},
-	{name: "faint", runs: 600, p: 8, days: 20, steps: 1, noise: noise / 3},
-	{name: "noisy", runs: 600, p: 8, days: 20, steps: 1, noise: noise, cents: true},
-	{name: "averaged", runs: 300, p: 8, days: 20, steps: 6, noise: noise, cents: true, averaged: true},
-	{name: "ticks, 1 day", runs: 400, p: 8, days: 1, steps: 60, noise: noise, cents: true},
-	{name: "ticks, 5 days", runs: 200, p: 8, days: 5, steps: 60, noise: noise, cents: true},
-	{name: "ticks, 20 days", runs: 80, p: 8, days: 20, steps: 60, noise: noise, cents: true},
-	{name: "volatile, p = 100", runs: 40, p: 100, days: 20, steps: 1},
-	{name: "noisy, p = 100", runs: 40, p: 100, days: 20, steps: 1, noise: noise, cents: true},
+	{name: "constant", runs: 1000, p: 8, days: 20, steps: 1, constant: true},
+	{name: "volatile", runs: 1000, p: 8, days: 20, steps: 1},
+	{name: "faint", runs: 1000, p: 8, days: 20, steps: 1, noise: noise / 3},
+	{name: "noisy", runs: 1000, p: 8, days: 20, steps: 1, noise: noise, cents: true},
+	{name: "averaged", runs: 600, p: 8, days: 20, steps: 6, noise: noise, cents: true, averaged: true},
+	{name: "ticks, 1 day", runs: 500, p: 8, days: 1, steps: 60, noise: noise, cents: true},
+	{name: "ticks, 5 days", runs: 500, p: 8, days: 5, steps: 60, noise: noise, cents: true},
+	{name: "ticks, 20 days", runs: 240, p: 8, days: 20, steps: 60, noise: noise, cents: true},
+	{name: "volatile, p = 100", runs: 150, p: 100, days: 20, steps: 1},
+	{name: "noisy, p = 100", runs: 150, p: 100, days: 20, steps: 1, noise: noise, cents: true},
 }
 
 // The columns of the table. Each is the mean over the runs of a share from 0 to 1.

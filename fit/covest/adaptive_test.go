@@ -266,24 +266,33 @@ func TestAdaptiveSaysWhenNoWindowsAgree(t *testing.T) {
 	}
 }
 
+// windows returns how many of 20 samples get a window above 0.
+func (w world) windows(n, p int) (count int) {
+	for seed := range uint64(20) {
+		table := tableOf(w.simulate(seed, n, p), p, n)
+		if must(covest.Apply(covest.Adaptive{}, table, 1)).Window > 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // The drift gives an autocorrelation of 0.06 at all short lags, which is 6 standard errors.
 // Without it about 3% of samples get a window, so 4 or more of 20 would have a chance of 0.3%.
 func TestAdaptiveTellsDriftFromStalePrices(t *testing.T) {
-	const n, p, samples = 10_000, 3, 20
-	windows := func(w world) (count int) {
-		for seed := range uint64(samples) {
-			table := tableOf(w.simulate(seed, n, p), p, n)
-			if must(covest.Apply(covest.Adaptive{}, table, 1)).Window > 0 {
-				count++
-			}
-		}
-		return count
+	if got := (world{drift: 0.5}).windows(10_000, 3); got > 3 {
+		t.Errorf("a drift brings a window in %d of 20 samples", got)
 	}
-	if got := windows(world{drift: 0.5}); got > 3 {
-		t.Errorf("a drift brings a window in %d of %d samples", got, samples)
+	if got := (world{drift: 0.5, smoothing: 0.1}).windows(10_000, 3); got < 20 {
+		t.Errorf("stale prices with a drift get a window in only %d of 20 samples", got)
 	}
-	if got := windows(world{drift: 0.5, smoothing: 0.1}); got < samples {
-		t.Errorf("stale prices with a drift get a window in only %d of %d samples", got, samples)
+}
+
+// The noise moves the total of the variances by 1.2 of the change's standard errors, and that of
+// the deviations by 4.7, where 2.4 suffice. So it is found with a chance of 99%.
+func TestAdaptiveFindsFaintNoiseUnderAFactor(t *testing.T) {
+	if got := (world{noise: 0.15}).windows(4000, 12); got < 18 {
+		t.Errorf("the noise brings a window in only %d of 20 samples", got)
 	}
 }
 

@@ -14,9 +14,9 @@ const (
 )
 
 // chooseWindow compares neighbours among the windows 0, 1, 2, 4, ... up to the
-// longest, given the covariance at 0. If 0 agrees with 1 it returns 0, and
-// otherwise the longer of the first pair that agrees. If every pair disagrees it
-// returns the last window, as unsettled.
+// longest, given the covariance at 0. If 0 agrees with 1 and there is no faint noise it
+// returns 0, and otherwise the longer of the first pair that agrees. If every pair
+// disagrees it returns the last window, as unsettled.
 //
 // A drift raises the variances with the window, as stale prices do, but then the longer
 // window only adds bias. So a pair that differs by no more than the drift explains gives
@@ -29,12 +29,12 @@ func chooseWindow(k kept, cov *mat.SymDense, longest int, c cores) (m int, unset
 	for next := 1; next <= longest; next *= 2 {
 		longer, se := newWindowed(k, next).moments(weights, c)
 		if agree(shorter, longer, se) {
-			if m == 0 {
+			if m == 0 && !faintNoise(shorter, longer, se) {
 				return 0, false
 			}
 			return next, false
 		}
-		if 4*next <= longest && longer.variance() > shorter.variance() {
+		if 4*next <= longest && longer.totals()[ofSquares] > shorter.totals()[ofSquares] {
 			for i, square := range drift() {
 				shorter[i] += float64((driftGain(next) - driftGain(m)) * square)
 			}
@@ -48,17 +48,30 @@ func chooseWindow(k kept, cov *mat.SymDense, longest int, c cores) (m int, unset
 }
 
 // moments summarises the covariance of p standardised series u. It holds the p
-// means of u_a^2, the p means of u_a times the sum of the others, and the totals
-// of each kind. Noise shows in the first kind, and asynchronous trades in the second.
+// means of u_a^2, the p means of u_a times the sum of the others, and three totals.
+// Noise shows in the first kind, and asynchronous trades in the second.
 type moments []float64
 
-// variance returns the total of the variances.
-func (m moments) variance() float64 { return m[len(m)-2] }
+// The totals, by their places after the series' own moments.
+const (
+	ofSquares    = iota
+	ofCrosses    // of the products with the sum of the others
+	ofDeviations // of the squared deviations from the mean of the series
+	totalCount
+)
+
+func (m moments) totals() []float64 { return m[len(m)-totalCount:] }
+
+// deviations returns the total ofDeviations of p series, given the other two.
+func deviations(squares, crosses float64, p int) float64 {
+	return squares - (squares+crosses)/float64(p)
+}
 
 func agree(shorter, longer, se moments) bool {
-	for i := range se {
+	firstTotal := len(se) - totalCount
+	for i := range firstTotal + ofDeviations {
 		limit := seriesLimit
-		if i >= len(se)-2 {
+		if i >= firstTotal {
 			limit = totalLimit
 		}
 		if math.Abs(shorter[i]-longer[i]) > limit*se[i] {
@@ -68,21 +81,29 @@ func agree(shorter, longer, se moments) bool {
 	return true
 }
 
+// faintNoise reports whether the deviations shrink with the window. They keep nearly all of the
+// noise and little of a common factor, so they show noise that the factor's own error hides.
+func faintNoise(shorter, longer, se moments) bool {
+	return shorter.totals()[ofDeviations]-longer.totals()[ofDeviations] > totalLimit*se.totals()[ofDeviations]
+}
+
 // momentsOf returns the moments of weighted series with the given covariance.
 func momentsOf(cov *mat.SymDense, weights []float64) moments {
 	p := len(weights)
-	means := make(moments, 2*p+2)
+	means := make(moments, 2*p+totalCount)
+	totals := means.totals()
 	for a, wa := range weights {
 		for b, wb := range weights {
-			at, total := p+a, 2*p+1
+			at, total := p+a, ofCrosses
 			if a == b {
-				at, total = a, 2*p
+				at, total = a, ofSquares
 			}
 			product := float64(wa * cov.At(a, b) * wb)
 			means[at] += product
-			means[total] += product
+			totals[total] += product
 		}
 	}
+	totals[ofDeviations] = deviations(totals[ofSquares], totals[ofCrosses], p)
 	return means
 }
 
@@ -90,7 +111,7 @@ func momentsOf(cov *mat.SymDense, weights []float64) moments {
 // come from the changes between adjacent rows, so volatility may change slowly.
 func (w *windowed) moments(weights []float64, c cores) (means, se moments) {
 	p := len(weights)
-	length := 2*p + 2
+	length := 2*p + totalCount
 	sum := c.sum(w.Blocks(), 2*length, func(b int, sum []float64, scratch *[]float64) {
 		from, to := blockRange(b, w.rows)
 		*scratch = w.fill(max(0, from-1), to, *scratch)
@@ -137,8 +158,9 @@ func addMoments(sums, changes, previous moments, row, weights []float64) {
 		squares += square
 		crosses += cross
 	}
-	add(2*p, squares)
-	add(2*p+1, crosses)
+	add(2*p+ofSquares, squares)
+	add(2*p+ofCrosses, crosses)
+	add(2*p+ofDeviations, deviations(squares, crosses, p))
 }
 
 // standardisingWeights returns 1 over each series' standard deviation, with its
