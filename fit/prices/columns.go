@@ -66,14 +66,16 @@ func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
 // guessSymbol returns the heading of a long file's symbols, or "". It is the only column in
 // whose first cells the series are named, or else one with a usual name.
 func (f *file) guessSymbol(r *datafile.Reader, cells [][]string) string {
-	var naming []string
-	for field, heading := range r.Header() {
-		if slices.ContainsFunc(cells[field], f.wants) {
-			naming = append(naming, heading)
+	if r.Levels() == nil && !slices.ContainsFunc(f.series, r.Has) {
+		var naming []string
+		for field, heading := range r.Header() {
+			if slices.ContainsFunc(cells[field], f.wants) {
+				naming = append(naming, heading)
+			}
 		}
-	}
-	if len(naming) == 1 && naming[0] != "" && !slices.ContainsFunc(f.series, r.Has) {
-		return naming[0]
+		if len(naming) == 1 && naming[0] != "" {
+			return naming[0]
+		}
 	}
 	i := slices.IndexFunc(symbolNames, r.Has)
 	if i < 0 {

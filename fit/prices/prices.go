@@ -233,7 +233,8 @@ func (f *file) setStep(step int64) {
 type file struct {
 	Options
 	name    string
-	series  []string // the names of those wanted
+	series  []string        // the names of those wanted
+	wanted  map[string]bool // the same, folded
 	summary Summary
 
 	partial    bool     // it is joined to other parts, and series is cut to those that it holds

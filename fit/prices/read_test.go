@@ -357,6 +357,8 @@ func TestErrors(t *testing.T) {
 		{"time,a,b,cc\n1,1,2,3\n", Options{}, `no column is named "c"`},
 		{"time,symbol,price\n1,a,1\n1,b,1\n", Options{}, `no row has "c"`},
 		{"time,symbol,bid\n1,a,1\n", Options{}, "name it with price"},
+		{"time,symbol,price\n1,a.,1\n2,a,1\n", Options{}, "differ only in letter case or a mark"},
+		{"time,symbol,price\n1,ａ,1\n2,a,1\n", Options{}, "differ only in letter case or a mark"},
 		{"time,firm,price\n1,z,1\n", Options{}, "name it with symbol"},
 		{"time,a,b,c\n", Options{Every: time.Second}, "no rows under the header"},
 		{"a,b,c\n1,2,3\n", Options{}, "no increments"},

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mcstudy/internal/datafile"
 	"mcstudy/internal/fmath"
 	"mcstudy/internal/suggest"
@@ -31,6 +33,10 @@ type parsedTimes struct {
 // scan returns the rows in time order: one frame for a wide file, and one
 // for each series of a long one.
 func (f *file) scan(ctx context.Context, src io.Reader) ([]*frame, error) {
+	f.wanted = make(map[string]bool)
+	for _, name := range f.series {
+		f.wanted[folded(name)] = true
+	}
 	r, err := datafile.NewSeriesReader(f.name, src, f.series, f.headings())
 	if err != nil {
 		return nil, err
@@ -201,8 +207,11 @@ func (f *file) takeLogs(t *datafile.Table, sel datafile.Selection) error {
 	return err
 }
 
-func (f *file) wants(symbol string) bool {
-	return slices.ContainsFunc(f.series, func(name string) bool { return strings.EqualFold(name, symbol) })
+func (f *file) wants(symbol string) bool { return f.wanted[folded(symbol)] }
+
+// folded returns a symbol without what typing may change: the letters' case and width, and a last point.
+func folded(symbol string) string {
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(symbol)), ".")
 }
 
 // A frameBuilder gathers batches into frames.
@@ -342,15 +351,15 @@ func (s *frameBuilder) frames() ([]*frame, error) {
 	var held []string
 	for _, name := range s.series {
 		alike := slices.DeleteFunc(slices.Clone(unwanted), func(symbol string) bool {
-			return !strings.EqualFold(symbol, name)
+			return s.symbols[symbol] == nil || folded(symbol) != folded(name)
 		})
 		if s.symbols[name] != nil {
 			alike = append(alike, name)
 		}
 		switch {
 		case len(alike) > 1:
-			return nil, s.errorf("the symbols %q on line %d and %q on line %d differ only in letter case; "+
-				"spell them alike if they are one security, and rename one if they are two",
+			return nil, s.errorf("the symbols %q on line %d and %q on line %d differ only in letter case or "+
+				"a mark; spell them alike if they are one security, and rename one if they are two",
 				alike[0], s.symbols[alike[0]].stamp(0).line, alike[1], s.symbols[alike[1]].stamp(0).line)
 		case len(alike) == 0 && s.partial:
 			continue
