@@ -265,3 +265,19 @@ func BenchmarkLayout(b *testing.B) {
 		})
 	}
 }
+
+func TestExploratoryFactorsStandInOneColumn(t *testing.T) {
+	const factors, indicators = 3, 9
+	g := &Graph{Nodes: make([]Node, factors+indicators)}
+	for f := range factors {
+		g.Nodes[f].Latent = true
+		for x := f; x < indicators; x++ { // in echelon form
+			g.Edges = append(g.Edges, Edge{From: f, To: factors + x})
+		}
+	}
+	for f, v := range newPlan(g).places[:factors] {
+		if v.column != 0 || len(v.indicators) != indicators/factors {
+			t.Errorf("factor %d is in column %d, beside %v", f, v.column, v.indicators)
+		}
+	}
+}

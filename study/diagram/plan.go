@@ -86,11 +86,34 @@ func (p *plan) findIndicators(g *Graph) {
 			p.places[i].owner = factors[max(0, slices.IndexFunc(factors, specific))]
 		}
 	}
+	p.shareIndicators(factorsOf)
 	for f := range p.places {
 		v := &p.places[f]
 		v.indicators = slices.DeleteFunc(slices.Clone(v.children), func(c int) bool { return p.places[c].owner != f })
 		if len(v.indicators) > 0 {
 			p.factors = append(p.factors, f)
+		}
+	}
+}
+
+// shareIndicators divides the indicators in order among the factors, if each factor has over
+// two thirds of them, as in an exploratory model. The factors then stand in one column.
+func (p *plan) shareIndicators(factorsOf [][]int) {
+	var indicators []int
+	for i, factors := range factorsOf {
+		if len(factors) > 0 {
+			indicators = append(indicators, i)
+		}
+	}
+	factors := slices.Compact(slices.Sorted(slices.Values(slices.Concat(factorsOf...))))
+	hasFew := func(f int) bool { return 3*len(p.places[f].children) <= 2*len(indicators) }
+	if slices.ContainsFunc(factors, hasFew) {
+		return
+	}
+	for k, i := range indicators {
+		if f := factors[k*len(factors)/len(indicators)]; slices.Contains(factorsOf[i], f) {
+			p.places[i].owner = f
+			p.places[f].general = false
 		}
 	}
 }

@@ -43,7 +43,7 @@ func powerPanels(r *montecarlo.Results, axis int, e montecarlo.Estimand) []figur
 	x, positions := figureAxis(g[axis])
 	model := r.Design.Models()[e.Model]
 	title := model.Name + ": " + model.Parameters[e.Parameter].Name
-	powerPanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: "% of Wald tests that reject"}}
+	powerPanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: "power (%)"}}
 	biasPanel := figure.Panel{Title: title, X: x, Y: figure.Axis{Label: "bias"}}
 
 	starts := r.Along(g.FigurePoint(), r.Design.MainAxis, settingsPerFigure)
