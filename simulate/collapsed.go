@@ -212,6 +212,7 @@ func (c *Collapsed) start(seed uint64, replicate int, pending []cutoffState) {
 func (c *Collapsed) setDrift() {
 	drift, state := c.drift, c.state
 	if diagonal := c.scheme.driftDiagonal; diagonal != nil {
+		drift, state = drift[:len(diagonal)], state[:len(diagonal)]
 		for i, d := range diagonal {
 			drift[i] = -(d * state[i])
 		}
@@ -226,7 +227,7 @@ func (c *Collapsed) setDrift() {
 // within margin for a span. It tries a cheap bound before the norm itself.
 func (c *Collapsed) driftWithin(margin float64) bool {
 	var bound, change float64
-	gain, changeBound := c.scheme.gain, c.scheme.driftChangeBound
+	gain, changeBound := c.scheme.gain[:len(c.drift)], c.scheme.driftChangeBound[:len(c.drift)]
 	for i, v := range c.drift {
 		size := math.Abs(v)
 		bound += float64(gain[i] * size)
@@ -248,6 +249,8 @@ func (c *Collapsed) observe(v []float64) []float64 {
 func (c *Collapsed) drawIncrement(v []float64, weight float64) {
 	z, drift := c.normals.next(c.z), c.drift
 	if diagonal := c.scheme.noiseDiagonal; diagonal != nil {
+		v = v[:len(diagonal)]
+		z, drift = z[:len(v)], drift[:len(v)]
 		for i, d := range diagonal {
 			v[i] = float64(d*z[i]) + float64(weight*drift[i])
 		}
@@ -260,7 +263,7 @@ func (c *Collapsed) drawIncrement(v []float64, weight float64) {
 
 // move adds weight times the total to the state.
 func (c *Collapsed) move(weight float64) {
-	state := c.state
+	state := c.state[:len(c.total)]
 	for i, d := range c.total {
 		state[i] += float64(weight * d)
 	}
@@ -351,6 +354,9 @@ func (c *Collapsed) solveSpan(m float64) {
 
 // solveUncoupled is solveSpan for a diagonal drift.
 func solveUncoupled(total, trend, totalInput, trendInput, drift []float64, a, b float64) {
+	n := len(drift)
+	total, trend = total[:n], trend[:n]
+	totalInput, trendInput = totalInput[:n], trendInput[:n]
 	for i, d := range drift {
 		total[i], trend[i] = solveProcess(1+float64(a*d), float64(b*d), 1-float64(d/2), totalInput[i], trendInput[i])
 	}

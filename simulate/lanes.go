@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"unsafe"
+
 	"mcstudy/fit/covest"
 	"mcstudy/internal/kernel"
 )
@@ -77,23 +79,34 @@ type outerSum struct {
 	tile []kernel.Row
 	used uint // slots of the tile
 	sums kernel.Gram
+
+	numbers []float64 // the tile's memory
+	offsets []int     // in numbers, of each process's row
 }
 
 func newOuterSum(set *kernel.Set, r *rowMap) outerSum {
-	return outerSum{rowMap: r, set: set, tile: kernel.Alloc[kernel.Row](r.rows), sums: kernel.NewGram(r.observed)}
+	const rowLength = kernel.Stride * Lanes
+	s := outerSum{rowMap: r, set: set, tile: kernel.Alloc[kernel.Row](r.rows), sums: kernel.NewGram(r.observed)}
+	s.numbers = unsafe.Slice(&s.tile[0][0][0], r.rows*rowLength)
+	for _, row := range r.processRow {
+		s.offsets = append(s.offsets, row*rowLength)
+	}
+	return s
 }
 
 func (s *outerSum) reset() {
 	clear(s.sums)
-	clear(s.tile)
-	s.used = 0
+	if s.used > 0 { // Otherwise the tile is clear.
+		clear(s.tile)
+		s.used = 0
+	}
 }
 
 func (s *outerSum) add(v []float64) {
-	step, lane := s.used/Lanes%kernel.Steps, s.used%Lanes
-	tile := s.tile
-	for i, row := range s.processRow {
-		tile[row][step][lane] = v[i]
+	slot := s.numbers[s.used:]
+	v = v[:len(s.offsets)]
+	for i, offset := range s.offsets {
+		slot[offset] = v[i]
 	}
 	s.used++
 	if s.used == slotsPerTile {

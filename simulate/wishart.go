@@ -107,8 +107,14 @@ func (w *wishart) factorize(groups []processRange) {
 // scale multiplies v by the factor, in place.
 func (w *wishart) scale(groups []processRange, v []float64) {
 	rest := w.factor
+	if len(groups) == len(v) { // The factor is diagonal.
+		for i, x := range rest[:len(v)] {
+			v[i] *= x
+		}
+		return
+	}
 	for _, g := range groups {
-		if g.count == 1 { // as most are
+		if g.count == 1 {
 			v[g.first] *= rest[0]
 			rest = rest[1:]
 			continue
