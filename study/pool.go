@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -142,4 +143,27 @@ func runJobs(
 	case <-time.After(grace):
 		return ctx.Err()
 	}
+}
+
+// A gate lets one worker at a time use something, until the run is over.
+type gate struct {
+	mu     sync.Mutex
+	closed bool
+}
+
+// do calls f, unless the gate is closed.
+func (g *gate) do(f func() error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return context.Canceled
+	}
+	return f()
+}
+
+// close waits for the call of do that is running, and turns away later ones.
+func (g *gate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"mcstudy/study/design"
 	"mcstudy/study/internal/archive"
@@ -118,11 +117,16 @@ type runner struct {
 	spans   map[*Scenario]store.Span
 	stored  map[*Scenario]store.Spans
 
-	mu          sync.Mutex // guards the rest
-	writer      *archive.Writer
-	summary     *reorderBuffer
+	// Each gate guards what follows it. Workers report progress at every replicate, and
+	// must not then wait for one that is storing or adding up a whole batch.
+	storing gate
+	writer  *archive.Writer
+
+	summing gate
+	summary *reorderBuffer
+
+	reporting   gate
 	done, total float64 // seconds of work, by Scenario.Cost
-	over        bool    // run has returned, though a worker may not have
 }
 
 func newRunner(ctx context.Context, p *Plan, o Options, shard Shard, why purpose) (*runner, error) {
@@ -214,9 +218,9 @@ func (r *runner) run(ctx context.Context) error {
 	}
 	workers := defaultWorkers(r.options.Workers)
 	err := runJobs(ctx, workers, r.jobs(workers), r.do)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.over = true
+	r.reporting.close() // A worker may still be running.
+	r.summing.close()
+	r.storing.close()
 	if r.writer != nil {
 		if err := r.writer.Close(); err != nil {
 			return fmt.Errorf("the replicates could not be stored, though those stored before are unharmed: %w", err)
@@ -250,7 +254,7 @@ func (r *runner) do(ctx context.Context, cache *workerCache, j job) error {
 		return nil
 	}
 	r.plan.evaluateBatch(s, b)
-	return r.locked(func() error {
+	return r.summing.do(func() error {
 		r.summary.add(s, b)
 		return nil
 	})
@@ -272,7 +276,7 @@ func (r *runner) compute(ctx context.Context, cache *workerCache, s *Scenario, b
 	b.Progress = func(replicates float64) {
 		replicates = min(replicates, left)
 		left -= replicates
-		_ = r.locked(func() error { // After the run is over, nobody is listening.
+		_ = r.reporting.do(func() error { // After the run is over, nobody is listening.
 			r.done += replicates * s.cost()
 			if r.options.Progress != nil {
 				r.options.Progress(min(r.done/r.total, 1))
@@ -296,7 +300,7 @@ func (r *runner) compute(ctx context.Context, cache *workerCache, s *Scenario, b
 	if r.writer == nil {
 		return nil
 	}
-	return r.locked(func() error {
+	return r.storing.do(func() error {
 		for c, cell := range s.Cells {
 			if err := r.writer.Save(cell, b.Replicates, b.Records[c]); err != nil {
 				return err
@@ -304,16 +308,6 @@ func (r *runner) compute(ctx context.Context, cache *workerCache, s *Scenario, b
 		}
 		return nil
 	})
-}
-
-// locked calls f with the lock held, unless the run is over.
-func (r *runner) locked(f func() error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.over {
-		return context.Canceled
-	}
-	return f()
 }
 
 // part returns some replicates of a batch of consecutive ones. Their fits and
