@@ -110,72 +110,88 @@ func Slots(tile []Row) []Vec { return unsafe.Slice(&tile[0][0], len(tile)*Stride
 // returns to, or the step at which a Countdown or a Bound stopped it.
 func (s *Set) Execute(tile []Row, code Code, from, to int) int {
 	slots := Slots(tile)
-	step := from
-	for next := 0; ; next++ {
-		if s.execute != nil {
-			step, next = s.execute(tile, code, next, step, to)
-		} else if code[next].op == endOfStep {
-			step, next = step+1, 0
+	if s.execute == nil {
+		for step := from; step < to; step++ {
+			if !code.interpret(slots, step) {
+				return step
+			}
 		}
-		if step == to || !code[next].do(slots, step) {
-			return step
-		}
+		return to
 	}
+	step, undone := s.execute(tile, code, 0, from, to)
+	for step < to && code[undone:undone+1].interpret(slots, step) {
+		step, undone = s.execute(tile, code, undone+1, step, to)
+	}
+	return step
 }
 
-// do defines the operations. It reports whether to go on.
-func (in *entry) do(slots []Vec, step int) bool {
-	operand := func(k int) *Vec { return &slots[in.operands[k]/vecBytes] }
+// interpret defines the operations. It does the code for one step, and reports whether to go on.
+func (code Code) interpret(slots []Vec, step int) bool {
 	now := slots[step:]
-	y := &slots[in.dst/vecBytes]
-	a, b := operand(0), operand(1)
-	switch in.op {
-	case Advance, AdvanceSum, Diffuse, DiffuseAdd:
-		increment := &now[in.dst/vecBytes]
-		var partial Vec
+	var partial Vec
+	for i := range code {
+		in := &code[i]
+		operand := func(k int) *Vec { return &slots[in.operands[k]/vecBytes] }
+		dst := in.dst / vecBytes
+		y := &slots[dst]
+		a, b := operand(0), operand(1)
 		switch in.op {
 		case Advance:
-			increment.setMulAdd(a, b, increment)
+			now[dst].setMulAdd(a, b, &now[dst])
 		case AdvanceSum:
 			partial.setMul(operand(2), operand(3))
 			partial.setMulAdd(a, b, &partial)
-			increment.setMulAdd(&partial, operand(4), increment)
+			now[dst].setMulAdd(&partial, operand(4), &now[dst])
 		case Diffuse:
-			increment.setMul(a, &now[in.operands[1]/vecBytes])
-		default:
+			now[dst].setMul(a, &now[in.operands[1]/vecBytes])
+		case DiffuseAdd:
 			partial.setMul(operand(2), operand(3))
-			increment.setMulAdd(a, &now[in.operands[1]/vecBytes], &partial)
-		}
-		slots[in.dst/vecBytes+Steps].Add(increment)
-	case Countdown:
-		goOn := true
-		for i := range y {
-			y[i] -= float64(a[i] * b[i])
-			goOn = goOn && y[i] >= 0
-		}
-		return goOn
-	case Bound:
-		for i := range a {
-			if !(math.Abs(a[i]) <= b[i]) {
+			now[dst].setMulAdd(a, &now[in.operands[1]/vecBytes], &partial)
+		case Countdown:
+			if !y.countDown(a, b) {
 				return false
 			}
+		case Bound:
+			if !a.isWithin(b) {
+				return false
+			}
+		case MulAdd:
+			y.setMulAdd(a, b, operand(2))
+		case MulAddRow:
+			y.setMulAdd(a, &now[in.operands[1]/vecBytes], operand(2))
+		case Mul:
+			y.setMul(a, b)
+		case MulMul:
+			partial.setMul(a, b)
+			y.setMul(&partial, operand(2))
+		case Add:
+			y.setAdd(a, b)
+		case Abs, Floor, Max, Min, Div, Sqrt:
+			y.setByLane(in.op, a, b)
+		case Exp, Log, Sin, Cos, Tanh, Pow:
+			y.setFunction(in.op, *a, *b)
 		}
-	case MulAdd:
-		y.setMulAdd(a, b, operand(2))
-	case MulAddRow:
-		y.setMulAdd(a, &now[in.operands[1]/vecBytes], operand(2))
-	case Mul:
-		y.setMul(a, b)
-	case MulMul:
-		var partial Vec
-		partial.setMul(a, b)
-		y.setMul(&partial, operand(2))
-	case Add:
-		y.setAdd(a, b)
-	case Exp, Log, Sin, Cos, Tanh, Pow:
-		y.setFunction(in.op, *a, *b)
-	case Abs, Floor, Max, Min, Div, Sqrt:
-		y.setByLane(in.op, a, b)
+		if in.op <= DiffuseAdd {
+			slots[dst+Steps].Add(&now[dst])
+		}
+	}
+	return true
+}
+
+func (v *Vec) countDown(a, b *Vec) (goOn bool) {
+	goOn = true
+	for i := range v {
+		v[i] -= float64(a[i] * b[i])
+		goOn = goOn && v[i] >= 0
+	}
+	return goOn
+}
+
+func (v *Vec) isWithin(bound *Vec) bool {
+	for i, x := range v {
+		if !(math.Abs(x) <= bound[i]) {
+			return false
+		}
 	}
 	return true
 }

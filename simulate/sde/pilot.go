@@ -28,28 +28,34 @@ const (
 // MaxSubsteps is the most that AdviseSubsteps advises.
 const MaxSubsteps = simulate.MaxSubsteps
 
-// Rough nanoseconds, for all the lanes of a step or for one jump.
+// Rough nanoseconds, for all the lanes of a step or for one jump. They are those of AVX-512 on a core
+// that another thread shares, which is about one and a half times as slow as an idle one.
 const (
-	instructionWork = 1.2
-	drawWork        = 3
-	productWork     = 0.4
+	baseWork        = 30
+	instructionWork = 2
+	drawWork        = 4.3
+	termWork        = 1.2
+	productWork     = 0.45
 	substepWork     = 3 // for each observable
 	jumpWork        = 500
 )
 
-// functionWork is the further work in the slow operations.
-var functionWork = map[kernel.Opcode]float64{kernel.Sin: 25, kernel.Exp: 25}
+// slowWork is the further work in the slow operations.
+var slowWork = map[kernel.Opcode]float64{
+	kernel.Div: 3, kernel.Sqrt: 3,
+	kernel.Exp: 10, kernel.Log: 14, kernel.Sin: 16, kernel.Cos: 16, kernel.Tanh: 21, kernel.Pow: 30,
+}
 
 func programWork(instructions []kernel.Instruction) (work float64) {
 	for _, in := range instructions {
-		work += instructionWork + functionWork[in.Op]
+		work += instructionWork + slowWork[in.Op]
 	}
 	return work
 }
 
 // stepWork returns the work in a step of the scheme, without its jumps.
 func (s *scheme) stepWork() float64 {
-	work := 10 + s.program.work + float64(productWork*float64(len(s.mixing)+len(s.Terms)))
+	work := baseWork + s.program.work + float64(termWork*float64(len(s.mixing)+len(s.Terms)))
 	work += float64(drawWork * float64(len(s.draws)))
 	if s.substeps > 1 {
 		work += float64(substepWork * s.observed)
