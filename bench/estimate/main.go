@@ -1,6 +1,6 @@
 // Estimate prints the cycles that each kernel's loops would take on processors that are not at hand.
 //
-// It runs a short study under QEMU, records every instruction that the loops execute, and gives
+// It runs short workloads under QEMU, records every instruction that the loops execute, and gives
 // that trace to llvm-mca's model of each processor. Run it from the root of the repository, on
 // Linux, with qemu-user, llvm-objdump and llvm-mca installed. Old versions of LLVM, such as 14,
 // have no models of Neoverse cores. See docs/performance.md.
@@ -14,19 +14,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
-
-const steps, replicates = 16, 8 // one tile
-
-// loops gives, as patterns for the start of their names, the functions of package kernel that make up each loop.
-var loops = []struct{ name, functions string }{
-	{"Normals", `normals|\(\*xoshiro\)\.fill`},
-	{"Drift and paths", `decay|combine|\(\*Vec\)\.addScaled`},
-	{"Norms", `norms|sumSquares|\(\*Vec\)\.addProduct`},
-	{"Products", `products|\(\*Vec\)\.addDot`},
-}
 
 type target struct {
 	goarch, machine, kernel string
@@ -46,38 +37,30 @@ var (
 func main() {
 	dir := must(os.MkdirTemp("", "estimate"))
 	defer func() { _ = os.RemoveAll(dir) }()
-	fmt.Print("| Cycles a step |")
-	for _, loop := range loops {
+	fmt.Print("| Cycles |")
+	for _, loop := range linear.loops {
 		fmt.Printf(" %s |", loop.name)
 	}
-	fmt.Printf(" Sum |\n|---|%s\n", strings.Repeat("--:|", len(loops)+1))
+	fmt.Printf(" Sum | Formulas | Dense algebra |\n|---|%s\n", strings.Repeat("--:|", len(linear.loops)+3))
 	for _, t := range targets {
-		t.printRows(t.trace(dir))
+		t.printRows(dir)
 	}
 }
 
-func (t target) printRows(traces [][]string) {
+func (t target) printRows(dir string) {
+	ofLinear := t.trace(linear, dir)
+	ofFormulas, ofDense := t.trace(formulas, dir)[0], t.trace(dense, dir)[0]
 	for _, processor := range t.processors {
 		fmt.Printf("| %s, %s |", processor, t.kernel)
 		sum := 0.0
-		for _, trace := range traces {
-			perStep := t.cycles(processor, trace) / (steps * replicates)
+		for _, trace := range ofLinear {
+			perStep := t.cycles(processor, trace) / linear.units
 			fmt.Printf(" %.1f |", perStep)
 			sum += perStep
 		}
-		fmt.Printf(" %.1f |\n", sum)
+		fmt.Printf(" %.1f | %.1f | %.0f |\n", sum,
+			t.cycles(processor, ofFormulas)/formulas.units, t.cycles(processor, ofDense)/dense.units)
 	}
-}
-
-// shortened returns the paper's config with the step of a large sample, in which jumps are rare. Its
-// only candidate has variances alone, since fits are slow under QEMU.
-func shortened() []byte {
-	text, _, _ := strings.Cut(string(must(os.ReadFile("configs/paper.toml"))), "[[candidate]]")
-	text = strings.Replace(text, "\nT = 1\n", "\nT = 1e-4\n", 1) + "[[candidate]]\nname = 'Variances'\nmodel = '"
-	for _, observable := range regexp.MustCompile(`\*([xy]\d+)`).FindAllStringSubmatch(text, -1) {
-		text += fmt.Sprintf("%s ~~ %[1]s; ", observable[1])
-	}
-	return []byte(text + "'\n")
 }
 
 // instruction is one that belongs to a loop.
@@ -95,13 +78,13 @@ var (
 )
 
 // disassemble returns the loops' instructions by address, and the ranges of those addresses.
-func disassemble(program string) (code map[uint64]instruction, addresses string) {
+func (w workload) disassemble(program string) (code map[uint64]instruction, addresses string) {
 	file := must(elf.Open(program))
 	defer file.Close()
 	code = make(map[uint64]instruction)
 	var ranges []string
 	for _, function := range must(file.Symbols()) {
-		loop := loopOf(function.Name)
+		loop := w.loopOf(function.Name)
 		if loop < 0 || elf.ST_TYPE(function.Info) != elf.STT_FUNC {
 			continue
 		}
@@ -118,35 +101,23 @@ func disassemble(program string) (code map[uint64]instruction, addresses string)
 }
 
 // loopOf returns the index of the loop to which a function belongs, or -1.
-func loopOf(function string) int {
-	if name, ok := strings.CutPrefix(function, "mcstudy/internal/kernel."); ok {
-		for i, loop := range loops {
-			if must(regexp.MatchString("^("+loop.functions+")", name)) {
-				return i
-			}
-		}
-	}
-	return -1
+func (w workload) loopOf(function string) int {
+	return slices.IndexFunc(w.loops,
+		func(l loop) bool { return must(regexp.MatchString("^("+l.functions+")", function)) })
 }
 
-// trace returns the instructions that each loop executes for one tile. Setting up a study runs the
-// loops too, so these are the instructions by which a run of two tiles is longer than a run of one.
-func (t target) trace(dir string) [][]string {
+// trace returns the instructions that each loop executes for one more of a workload's size.
+func (t target) trace(w workload, dir string) [][]string {
 	program := filepath.Join(dir, t.goarch)
-	config := filepath.Join(dir, "paper.toml")
-	if err := os.WriteFile(config, shortened(), 0o644); err != nil {
-		log.Fatal(err)
-	}
-	build := exec.Command("go", "build", "-o", program, "./cmd/mcstudy")
+	build := exec.Command("go", w.build(t, program)...)
 	build.Env = append(os.Environ(), "GOARCH="+t.goarch)
 	run(build)
-	code, addresses := disassemble(program)
-	record := func(n int) [][]string {
-		run(exec.Command("qemu-"+t.machine, "-cpu", "max", "-singlestep", "-d", "exec,nochain", "-dfilter", addresses,
-			"-D", program+".log", program, "-config", config, "-out", must(os.MkdirTemp(dir, "results")), "-quiet",
-			"-kernel", t.kernel, "-sampler", "euler", "-workers", "1",
-			"-n", strconv.Itoa(n), "-replicates", strconv.Itoa(replicates)))
-		traces := make([][]string, len(loops))
+	code, addresses := w.disassemble(program)
+	record := func(size int) [][]string {
+		options := []string{"-cpu", "max", "-singlestep", "-d", "exec,nochain", "-dfilter", addresses,
+			"-D", program + ".log", program}
+		run(exec.Command("qemu-"+t.machine, append(options, w.arguments(t, dir, size)...)...))
+		traces := make([][]string, len(w.loops))
 		for line := range strings.Lines(string(must(os.ReadFile(program + ".log")))) {
 			if !strings.HasPrefix(line, "Trace") {
 				continue
@@ -158,7 +129,7 @@ func (t target) trace(dir string) [][]string {
 		}
 		return traces
 	}
-	one, two := record(steps), record(2*steps)
+	one, two := record(1), record(2)
 	for i := range two {
 		two[i] = two[i][len(one[i]):]
 	}
@@ -176,10 +147,11 @@ func (t target) cycles(processor string, trace []string) float64 {
 }
 
 func run(command *exec.Cmd) string {
-	command.Stderr = os.Stderr
+	var messages strings.Builder
+	command.Stderr = &messages
 	out, err := command.Output()
 	if err != nil {
-		log.Fatalf("%s: %v", command.Path, err)
+		log.Fatalf("%s: %v\n%s", command.Path, err, &messages)
 	}
 	return string(out)
 }
