@@ -153,17 +153,7 @@ func (e *Euler) advanceBySubsteps(ctx context.Context, done int64, steps int) er
 
 // addSubsteps adds the tile's substeps from, ..., to-1 to step k of the totals.
 func (e *Euler) addSubsteps(k, from, to int, jumped *kernel.Mask) {
-	for i := range e.totals {
-		total, substeps := &e.totals[i][k], e.tile[i][from:to]
-		for lane := 0; lane < Lanes; lane += 2 { // in pairs, so that additions overlap
-			a, b := total[lane], total[lane+1]
-			for j := range substeps {
-				a += substeps[j][lane]
-				b += substeps[j][lane+1]
-			}
-			total[lane], total[lane+1] = a, b
-		}
-	}
+	e.set.AddSteps(e.totals, e.tile[:len(e.totals)], k, from, to)
 	for _, lanes := range e.jumped[from:to] {
 		jumped[k] |= lanes
 	}

@@ -172,7 +172,8 @@ func (code Code) interpret(slots []Vec, step int) bool {
 			y.setFunction(in.op, *a, *b)
 		}
 		if in.op <= DiffuseAdd {
-			slots[dst+Steps].Add(&now[dst])
+			state := &slots[dst+Steps]
+			state.setAdd(state, &now[dst])
 		}
 	}
 	return true
@@ -195,9 +196,6 @@ func (v *Vec) isWithin(bound *Vec) bool {
 	}
 	return true
 }
-
-// Add adds x to v.
-func (v *Vec) Add(x *Vec) { v.setAdd(v, x) }
 
 func (v *Vec) setAdd(a, b *Vec) {
 	for i := 0; i < Lanes; i += 4 {

@@ -99,6 +99,8 @@ type Set struct {
 	RecurLane func(tile []Row, terms []Term, lane int)
 	// decayCombine, if not nil, is DecayCombine in one pass.
 	decayCombine func(tile []Row, decays []Decay, state []Vec, terms []Term)
+	// AddSteps adds the steps from, ..., to-1 of each row, in order, to one step of its total. to is above from.
+	AddSteps func(totals, rows []Row, step, from, to int)
 	// Norms stores each step's sum of squares over the rows, and marks in over
 	// those that are not at most limit.
 	Norms func(rows []Row, norms *Row, limit float64, over *Mask)

@@ -14,6 +14,7 @@ func init() {
 		Recur:       recurAVX2,
 		DecaySerial: decayScalar,
 		RecurLane:   recurScalar,
+		AddSteps:    addStepsAVX2,
 		Norms:       normsAVX2,
 		Drop:        dropAVX2,
 		execute:     executeAVX2,
@@ -30,6 +31,7 @@ func init() {
 		Recur:       recurAVX512,
 		DecaySerial: decayScalar,
 		RecurLane:   recurScalar,
+		AddSteps:    addStepsAVX512,
 		Norms:       normsAVX512,
 		Drop:        dropAVX512,
 		execute:     executeAVX512,
@@ -48,6 +50,7 @@ func decayAVX2(tile []Row, decays []Decay, state []Vec)
 func decayCombineAVX2(tile []Row, decays []Decay, state []Vec, terms []Term)
 func combineAVX2(tile []Row, terms []Term)
 func recurAVX2(tile []Row, terms []Term)
+func addStepsAVX2(totals, rows []Row, step, from, to int)
 func normsAVX2(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX2(rows []Row, norms *Row, limit float64, over *Mask)
 func executeAVX2(tile []Row, code Code, first, from, to int) (step, entry int)
@@ -59,6 +62,7 @@ func decayCombineAVX512(tile []Row, decays []Decay, state []Vec, terms []Term)
 func decayNormsAVX512(tile []Row, decays []Decay, state []Vec, terms []Term, norms *Row, limit float64, over *Mask)
 func combineAVX512(tile []Row, terms []Term)
 func recurAVX512(tile []Row, terms []Term)
+func addStepsAVX512(totals, rows []Row, step, from, to int)
 func normsAVX512(rows []Row, norms *Row, limit float64, over *Mask)
 func dropAVX512(rows []Row, norms *Row, limit float64, over *Mask)
 func executeAVX512(tile []Row, code Code, first, from, to int) (step, entry int)

@@ -100,9 +100,10 @@ TEXT ·normalsAVX2(SB), $608-96
 	MOVQ         tile_base+0(FP), R9
 	MOVQ         draws_base+24(FP), R10
 	MOVQ         draws_len+32(FP), R11
-	IMUL3Q       $0x00000010, R11, R11
+	SHLQ         $0x04, R11
 	ADDQ         R10, R11
-	IMUL3Q       $0x00000440, (R10), R12
+	MOVQ         (R10), R12
+	IMUL3Q       $0x00000440, R12, R12
 	ADDQ         R9, R12
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
@@ -608,7 +609,8 @@ row:
 	ADDQ         $0x10, R10
 	CMPQ         R10, R11
 	JEQ          last
-	IMUL3Q       $0x00000440, (R10), R13
+	MOVQ         (R10), R13
+	IMUL3Q       $0x00000440, R13, R13
 	ADDQ         R9, R13
 	MOVQ         (AX), R15
 	SHRXL        DX, R15, R14
@@ -2083,146 +2085,259 @@ miss2:
 // Requires: AVX, FMA3
 TEXT ·decayAVX2(SB), $0-72
 	MOVQ tile_base+0(FP), AX
-	MOVQ decays_base+24(FP), CX
-	MOVQ state_base+48(FP), DX
+	MOVQ state_base+48(FP), CX
+	MOVQ decays_base+24(FP), DX
 	MOVQ decays_len+32(FP), BX
 
 group:
-	CMPQ         BX, $0x03
+	CMPQ         BX, $+3
 	JLT          other3
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Y0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Y0
+	VMOVUPD      (CX), Y1
+	VMOVUPD      32(CX), Y2
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Y1
-	IMUL3Q       $0x00000440, 32(CX), R8
+	VBROADCASTSD 24(DX), Y3
+	VMOVUPD      64(CX), Y4
+	VMOVUPD      96(CX), Y5
+	MOVQ         32(DX), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         AX, R8
-	VBROADCASTSD 40(CX), Y2
-	VMOVUPD      (DX), Y3
-	VMOVUPD      32(DX), Y4
-	VMOVUPD      64(DX), Y5
-	VMOVUPD      96(DX), Y6
-	VMOVUPD      128(DX), Y7
-	VMOVUPD      160(DX), Y8
-	XORQ         R9, R9
-	XORQ         R9, R9
+	VBROADCASTSD 40(DX), Y6
+	VMOVUPD      128(CX), Y7
+	VMOVUPD      160(CX), Y8
+	MOVQ         $+0, R9
+	MOVQ         $+0, R9
 
 loop4:
 	VMOVUPD     (SI)(R9*1), Y9
-	VFMADD231PD Y0, Y3, Y9
-	VADDPD      Y9, Y3, Y3
+	VMOVUPD     32(SI)(R9*1), Y10
+	VFMADD231PD Y1, Y0, Y9
+	VFMADD231PD Y2, Y0, Y10
+	VADDPD      Y9, Y1, Y1
+	VADDPD      Y10, Y2, Y2
 	VMOVUPD     Y9, (SI)(R9*1)
-	VMOVUPD     32(SI)(R9*1), Y9
-	VFMADD231PD Y0, Y4, Y9
-	VADDPD      Y9, Y4, Y4
-	VMOVUPD     Y9, 32(SI)(R9*1)
+	VMOVUPD     Y10, 32(SI)(R9*1)
 	VMOVUPD     (DI)(R9*1), Y9
-	VFMADD231PD Y1, Y5, Y9
-	VADDPD      Y9, Y5, Y5
+	VMOVUPD     32(DI)(R9*1), Y10
+	VFMADD231PD Y4, Y3, Y9
+	VFMADD231PD Y5, Y3, Y10
+	VADDPD      Y9, Y4, Y4
+	VADDPD      Y10, Y5, Y5
 	VMOVUPD     Y9, (DI)(R9*1)
-	VMOVUPD     32(DI)(R9*1), Y9
-	VFMADD231PD Y1, Y6, Y9
-	VADDPD      Y9, Y6, Y6
-	VMOVUPD     Y9, 32(DI)(R9*1)
+	VMOVUPD     Y10, 32(DI)(R9*1)
 	VMOVUPD     (R8)(R9*1), Y9
-	VFMADD231PD Y2, Y7, Y9
+	VMOVUPD     32(R8)(R9*1), Y10
+	VFMADD231PD Y7, Y6, Y9
+	VFMADD231PD Y8, Y6, Y10
 	VADDPD      Y9, Y7, Y7
+	VADDPD      Y10, Y8, Y8
 	VMOVUPD     Y9, (R8)(R9*1)
-	VMOVUPD     32(R8)(R9*1), Y9
-	VFMADD231PD Y2, Y8, Y9
-	VADDPD      Y9, Y8, Y8
-	VMOVUPD     Y9, 32(R8)(R9*1)
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
+	VMOVUPD     Y10, 32(R8)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, $+1024
 	JNE         loop4
-	VMOVUPD     Y3, (DX)
-	VMOVUPD     Y4, 32(DX)
-	VMOVUPD     Y5, 64(DX)
-	VMOVUPD     Y6, 96(DX)
-	VMOVUPD     Y7, 128(DX)
-	VMOVUPD     Y8, 160(DX)
-	ADDQ        $0x00000030, CX
-	ADDQ        $0x000000c0, DX
-	SUBQ        $0x03, BX
+	VMOVUPD     Y1, (CX)
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y4, 64(CX)
+	VMOVUPD     Y5, 96(CX)
+	VMOVUPD     Y7, 128(CX)
+	VMOVUPD     Y8, 160(CX)
+	ADDQ        $+48, DX
+	ADDQ        $+192, CX
+	SUBQ        $+3, BX
 	JMP         group
 
 other3:
-	CMPQ         BX, $0x02
+	CMPQ         BX, $+2
 	JLT          other5
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Y0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Y0
+	VMOVUPD      (CX), Y1
+	VMOVUPD      32(CX), Y2
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Y1
-	VMOVUPD      (DX), Y2
-	VMOVUPD      32(DX), Y3
-	VMOVUPD      64(DX), Y4
-	VMOVUPD      96(DX), Y5
-	XORQ         R8, R8
-	XORQ         R8, R8
+	VBROADCASTSD 24(DX), Y3
+	VMOVUPD      64(CX), Y4
+	VMOVUPD      96(CX), Y5
+	MOVQ         $+0, R8
+	MOVQ         $+0, R8
 
 loop6:
 	VMOVUPD     (SI)(R8*1), Y6
-	VFMADD231PD Y0, Y2, Y6
-	VADDPD      Y6, Y2, Y2
+	VMOVUPD     32(SI)(R8*1), Y7
+	VFMADD231PD Y1, Y0, Y6
+	VFMADD231PD Y2, Y0, Y7
+	VADDPD      Y6, Y1, Y1
+	VADDPD      Y7, Y2, Y2
 	VMOVUPD     Y6, (SI)(R8*1)
-	VMOVUPD     32(SI)(R8*1), Y6
-	VFMADD231PD Y0, Y3, Y6
-	VADDPD      Y6, Y3, Y3
-	VMOVUPD     Y6, 32(SI)(R8*1)
+	VMOVUPD     Y7, 32(SI)(R8*1)
 	VMOVUPD     (DI)(R8*1), Y6
-	VFMADD231PD Y1, Y4, Y6
+	VMOVUPD     32(DI)(R8*1), Y7
+	VFMADD231PD Y4, Y3, Y6
+	VFMADD231PD Y5, Y3, Y7
 	VADDPD      Y6, Y4, Y4
+	VADDPD      Y7, Y5, Y5
 	VMOVUPD     Y6, (DI)(R8*1)
-	VMOVUPD     32(DI)(R8*1), Y6
-	VFMADD231PD Y1, Y5, Y6
-	VADDPD      Y6, Y5, Y5
-	VMOVUPD     Y6, 32(DI)(R8*1)
-	ADDQ        $0x00000040, R8
-	CMPQ        R8, $0x00000400
+	VMOVUPD     Y7, 32(DI)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, $+1024
 	JNE         loop6
-	VMOVUPD     Y2, (DX)
-	VMOVUPD     Y3, 32(DX)
-	VMOVUPD     Y4, 64(DX)
-	VMOVUPD     Y5, 96(DX)
-	ADDQ        $0x00000020, CX
-	ADDQ        $0x00000080, DX
-	SUBQ        $0x02, BX
+	VMOVUPD     Y1, (CX)
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y4, 64(CX)
+	VMOVUPD     Y5, 96(CX)
+	ADDQ        $+32, DX
+	ADDQ        $+128, CX
+	SUBQ        $+2, BX
 	JMP         group
 
 other5:
-	CMPQ         BX, $0x01
+	CMPQ         BX, $+1
 	JLT          other7
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Y0
-	VMOVUPD      (DX), Y1
-	VMOVUPD      32(DX), Y2
-	XORQ         DI, DI
-	XORQ         DI, DI
+	VBROADCASTSD 8(DX), Y0
+	VMOVUPD      (CX), Y1
+	VMOVUPD      32(CX), Y2
+	MOVQ         $+0, DI
+	MOVQ         $+0, DI
 
 loop8:
 	VMOVUPD     (SI)(DI*1), Y3
-	VFMADD231PD Y0, Y1, Y3
+	VMOVUPD     32(SI)(DI*1), Y4
+	VFMADD231PD Y1, Y0, Y3
+	VFMADD231PD Y2, Y0, Y4
 	VADDPD      Y3, Y1, Y1
+	VADDPD      Y4, Y2, Y2
 	VMOVUPD     Y3, (SI)(DI*1)
-	VMOVUPD     32(SI)(DI*1), Y3
-	VFMADD231PD Y0, Y2, Y3
-	VADDPD      Y3, Y2, Y2
-	VMOVUPD     Y3, 32(SI)(DI*1)
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, $0x00000400
+	VMOVUPD     Y4, 32(SI)(DI*1)
+	ADDQ        $+64, DI
+	CMPQ        DI, $+1024
 	JNE         loop8
-	VMOVUPD     Y1, (DX)
-	VMOVUPD     Y2, 32(DX)
-	ADDQ        $0x00000010, CX
-	ADDQ        $0x00000040, DX
-	SUBQ        $0x01, BX
+	VMOVUPD     Y1, (CX)
+	VMOVUPD     Y2, 32(CX)
+	ADDQ        $+16, DX
+	ADDQ        $+64, CX
+	SUBQ        $+1, BX
 	JMP         group
 
 other7:
+	VZEROUPPER
+	RET
+
+// func recurAVX2(tile []byte, terms []byte)
+// Requires: AVX, FMA3
+TEXT ·recurAVX2(SB), $0-48
+	MOVQ tile_base+0(FP), AX
+	MOVQ terms_base+24(FP), CX
+	MOVQ terms_len+32(FP), DX
+	SHLQ $0x04, DX
+	ADDQ CX, DX
+	MOVQ $+0, BX
+
+loop9:
+	MOVQ CX, SI
+
+destinations:
+	MOVL    (SI), DI
+	MOVL    (SI), R8
+	SHLQ    $0x06, R8
+	VMOVUPD (AX)(R8*1), Y0
+	VMOVUPD 32(AX)(R8*1), Y1
+	MOVL    16(SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD (AX)(R9*1), Y2
+	VMOVUPD 32(AX)(R9*1), Y3
+	MOVL    32(SI), R10
+	SHLQ    $0x06, R10
+	VMOVUPD (AX)(R10*1), Y4
+	VMOVUPD 32(AX)(R10*1), Y5
+	MOVL    48(SI), R11
+	SHLQ    $0x06, R11
+	VMOVUPD (AX)(R11*1), Y6
+	VMOVUPD 32(AX)(R11*1), Y7
+
+terms:
+	MOVL         4(SI), R12
+	CMPL         20(SI), R12
+	JNE          apart
+	CMPL         36(SI), R12
+	JNE          apart
+	CMPL         52(SI), R12
+	JNE          apart
+	SHLQ         $0x06, R12
+	VMOVUPD      (AX)(R12*1), Y8
+	VMOVUPD      32(AX)(R12*1), Y9
+	VBROADCASTSD 8(SI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(SI), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 40(SI), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 56(SI), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $+64, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
+	JMP          store
+
+apart:
+	VBROADCASTSD 8(SI), Y10
+	MOVL         4(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Y10, Y0
+	VFMADD231PD  32(AX)(R12*1), Y10, Y1
+	VBROADCASTSD 24(SI), Y10
+	MOVL         20(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Y10, Y2
+	VFMADD231PD  32(AX)(R12*1), Y10, Y3
+	VBROADCASTSD 40(SI), Y10
+	MOVL         36(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Y10, Y4
+	VFMADD231PD  32(AX)(R12*1), Y10, Y5
+	VBROADCASTSD 56(SI), Y10
+	MOVL         52(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Y10, Y6
+	VFMADD231PD  32(AX)(R12*1), Y10, Y7
+	ADDQ         $+64, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
+
+store:
+	VMOVUPD Y0, (AX)(R8*1)
+	VMOVUPD Y1, 32(AX)(R8*1)
+	VMOVUPD Y2, (AX)(R9*1)
+	VMOVUPD Y3, 32(AX)(R9*1)
+	VMOVUPD Y4, (AX)(R10*1)
+	VMOVUPD Y5, 32(AX)(R10*1)
+	VMOVUPD Y6, (AX)(R11*1)
+	VMOVUPD Y7, 32(AX)(R11*1)
+	CMPQ    SI, DX
+	JNE     destinations
+	ADDQ    $+64, AX
+	ADDQ    $+1, BX
+	CMPQ    BX, $+16
+	JNE     loop9
 	VZEROUPPER
 	RET
 
@@ -2231,279 +2346,290 @@ other7:
 TEXT ·decayCombineAVX2(SB), $0-96
 	MOVQ terms_base+72(FP), AX
 	MOVQ tile_base+0(FP), CX
-	MOVQ decays_base+24(FP), DX
-	MOVQ state_base+48(FP), BX
+	MOVQ state_base+48(FP), DX
+	MOVQ decays_base+24(FP), BX
 	MOVQ decays_len+32(FP), SI
 
 group:
-	CMPQ         SI, $0x03
-	JLT          other9
+	CMPQ         SI, $+3
+	JLT          other10
 	MOVL         4(AX), DI
 	CMPL         20(AX), DI
-	JNE          other9
+	JNE          other10
 	CMPL         36(AX), DI
-	JNE          other9
-	IMUL3Q       $0x00000440, (DX), DI
+	JNE          other10
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Y0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Y1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Y2
-	MOVL         4(AX), R10
-	SHLQ         $0x06, R10
-	ADDQ         CX, R10
-	VBROADCASTSD 8(AX), Y10
-	VBROADCASTSD 24(AX), Y11
-	VBROADCASTSD 40(AX), Y12
-	ADDQ         $0x00000030, AX
-	VMOVUPD      (BX), Y3
-	VMOVUPD      32(BX), Y4
-	VMOVUPD      64(BX), Y5
-	VMOVUPD      96(BX), Y6
-	VMOVUPD      128(BX), Y7
-	VMOVUPD      160(BX), Y8
-	XORQ         R11, R11
-	XORQ         R11, R11
-
-loop10:
-	VMOVUPD     (R10)(R11*1), Y13
-	VMOVUPD     32(R10)(R11*1), Y14
-	VMOVUPD     (DI)(R11*1), Y9
-	VFMADD231PD Y0, Y3, Y9
-	VADDPD      Y9, Y3, Y3
-	VFMADD231PD Y13, Y10, Y9
-	VMOVUPD     Y9, (DI)(R11*1)
-	VMOVUPD     32(DI)(R11*1), Y9
-	VFMADD231PD Y0, Y4, Y9
-	VADDPD      Y9, Y4, Y4
-	VFMADD231PD Y14, Y10, Y9
-	VMOVUPD     Y9, 32(DI)(R11*1)
-	VMOVUPD     (R8)(R11*1), Y9
-	VFMADD231PD Y1, Y5, Y9
-	VADDPD      Y9, Y5, Y5
-	VFMADD231PD Y13, Y11, Y9
-	VMOVUPD     Y9, (R8)(R11*1)
-	VMOVUPD     32(R8)(R11*1), Y9
-	VFMADD231PD Y1, Y6, Y9
-	VADDPD      Y9, Y6, Y6
-	VFMADD231PD Y14, Y11, Y9
-	VMOVUPD     Y9, 32(R8)(R11*1)
-	VMOVUPD     (R9)(R11*1), Y9
-	VFMADD231PD Y2, Y7, Y9
-	VADDPD      Y9, Y7, Y7
-	VFMADD231PD Y13, Y12, Y9
-	VMOVUPD     Y9, (R9)(R11*1)
-	VMOVUPD     32(R9)(R11*1), Y9
-	VFMADD231PD Y2, Y8, Y9
-	VADDPD      Y9, Y8, Y8
-	VFMADD231PD Y14, Y12, Y9
-	VMOVUPD     Y9, 32(R9)(R11*1)
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, $0x00000400
-	JNE         loop10
-	VMOVUPD     Y3, (BX)
-	VMOVUPD     Y4, 32(BX)
-	VMOVUPD     Y5, 64(BX)
-	VMOVUPD     Y6, 96(BX)
-	VMOVUPD     Y7, 128(BX)
-	VMOVUPD     Y8, 160(BX)
-	ADDQ        $0x00000030, DX
-	ADDQ        $0x000000c0, BX
-	SUBQ        $0x03, SI
-	JMP         group
-
-other9:
-	CMPQ         SI, $0x03
-	JLT          other11
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Y0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Y1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Y2
-	MOVL         4(AX), R10
-	SHLQ         $0x06, R10
-	ADDQ         CX, R10
-	MOVL         20(AX), R11
-	SHLQ         $0x06, R11
-	ADDQ         CX, R11
-	MOVL         36(AX), R12
-	SHLQ         $0x06, R12
-	ADDQ         CX, R12
-	VBROADCASTSD 8(AX), Y10
-	VBROADCASTSD 24(AX), Y11
-	VBROADCASTSD 40(AX), Y12
-	ADDQ         $0x00000030, AX
-	VMOVUPD      (BX), Y3
-	VMOVUPD      32(BX), Y4
-	VMOVUPD      64(BX), Y5
-	VMOVUPD      96(BX), Y6
-	VMOVUPD      128(BX), Y7
-	VMOVUPD      160(BX), Y8
-	XORQ         R13, R13
-	XORQ         R13, R13
-
-loop12:
-	VMOVUPD     (DI)(R13*1), Y9
-	VFMADD231PD Y0, Y3, Y9
-	VADDPD      Y9, Y3, Y3
-	VFMADD231PD (R10)(R13*1), Y10, Y9
-	VMOVUPD     Y9, (DI)(R13*1)
-	VMOVUPD     32(DI)(R13*1), Y9
-	VFMADD231PD Y0, Y4, Y9
-	VADDPD      Y9, Y4, Y4
-	VFMADD231PD 32(R10)(R13*1), Y10, Y9
-	VMOVUPD     Y9, 32(DI)(R13*1)
-	VMOVUPD     (R8)(R13*1), Y9
-	VFMADD231PD Y1, Y5, Y9
-	VADDPD      Y9, Y5, Y5
-	VFMADD231PD (R11)(R13*1), Y11, Y9
-	VMOVUPD     Y9, (R8)(R13*1)
-	VMOVUPD     32(R8)(R13*1), Y9
-	VFMADD231PD Y1, Y6, Y9
-	VADDPD      Y9, Y6, Y6
-	VFMADD231PD 32(R11)(R13*1), Y11, Y9
-	VMOVUPD     Y9, 32(R8)(R13*1)
-	VMOVUPD     (R9)(R13*1), Y9
-	VFMADD231PD Y2, Y7, Y9
-	VADDPD      Y9, Y7, Y7
-	VFMADD231PD (R12)(R13*1), Y12, Y9
-	VMOVUPD     Y9, (R9)(R13*1)
-	VMOVUPD     32(R9)(R13*1), Y9
-	VFMADD231PD Y2, Y8, Y9
-	VADDPD      Y9, Y8, Y8
-	VFMADD231PD 32(R12)(R13*1), Y12, Y9
-	VMOVUPD     Y9, 32(R9)(R13*1)
-	ADDQ        $0x00000040, R13
-	CMPQ        R13, $0x00000400
-	JNE         loop12
-	VMOVUPD     Y3, (BX)
-	VMOVUPD     Y4, 32(BX)
-	VMOVUPD     Y5, 64(BX)
-	VMOVUPD     Y6, 96(BX)
-	VMOVUPD     Y7, 128(BX)
-	VMOVUPD     Y8, 160(BX)
-	ADDQ        $0x00000030, DX
-	ADDQ        $0x000000c0, BX
-	SUBQ        $0x03, SI
-	JMP         group
-
-other11:
-	CMPQ         SI, $0x02
-	JLT          other13
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Y0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Y1
-	MOVL         4(AX), R9
-	SHLQ         $0x06, R9
-	ADDQ         CX, R9
-	MOVL         20(AX), R10
-	SHLQ         $0x06, R10
-	ADDQ         CX, R10
-	VBROADCASTSD 8(AX), Y7
-	VBROADCASTSD 24(AX), Y8
-	ADDQ         $0x00000020, AX
-	VMOVUPD      (BX), Y2
-	VMOVUPD      32(BX), Y3
-	VMOVUPD      64(BX), Y4
-	VMOVUPD      96(BX), Y5
-	XORQ         R11, R11
-	XORQ         R11, R11
-
-loop14:
-	VMOVUPD     (DI)(R11*1), Y6
-	VFMADD231PD Y0, Y2, Y6
-	VADDPD      Y6, Y2, Y2
-	VFMADD231PD (R9)(R11*1), Y7, Y6
-	VMOVUPD     Y6, (DI)(R11*1)
-	VMOVUPD     32(DI)(R11*1), Y6
-	VFMADD231PD Y0, Y3, Y6
-	VADDPD      Y6, Y3, Y3
-	VFMADD231PD 32(R9)(R11*1), Y7, Y6
-	VMOVUPD     Y6, 32(DI)(R11*1)
-	VMOVUPD     (R8)(R11*1), Y6
-	VFMADD231PD Y1, Y4, Y6
-	VADDPD      Y6, Y4, Y4
-	VFMADD231PD (R10)(R11*1), Y8, Y6
-	VMOVUPD     Y6, (R8)(R11*1)
-	VMOVUPD     32(R8)(R11*1), Y6
-	VFMADD231PD Y1, Y5, Y6
-	VADDPD      Y6, Y5, Y5
-	VFMADD231PD 32(R10)(R11*1), Y8, Y6
-	VMOVUPD     Y6, 32(R8)(R11*1)
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, $0x00000400
-	JNE         loop14
-	VMOVUPD     Y2, (BX)
-	VMOVUPD     Y3, 32(BX)
-	VMOVUPD     Y4, 64(BX)
-	VMOVUPD     Y5, 96(BX)
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000080, BX
-	SUBQ        $0x02, SI
-	JMP         group
-
-other13:
-	CMPQ         SI, $0x01
-	JLT          other15
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Y0
+	VBROADCASTSD 8(BX), Y0
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
 	MOVL         4(AX), R8
 	SHLQ         $0x06, R8
 	ADDQ         CX, R8
-	VBROADCASTSD 8(AX), Y4
-	ADDQ         $0x00000010, AX
-	VMOVUPD      (BX), Y1
-	VMOVUPD      32(BX), Y2
-	XORQ         R9, R9
-	XORQ         R9, R9
+	VBROADCASTSD 8(AX), Y3
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Y4
+	VMOVUPD      64(DX), Y5
+	VMOVUPD      96(DX), Y6
+	VBROADCASTSD 24(AX), Y7
+	MOVQ         32(BX), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 40(BX), Y8
+	VMOVUPD      128(DX), Y9
+	VMOVUPD      160(DX), Y10
+	VBROADCASTSD 40(AX), Y11
+	MOVQ         $+0, R11
+	MOVQ         $+0, R11
 
-loop16:
-	VMOVUPD     (DI)(R9*1), Y3
-	VFMADD231PD Y0, Y1, Y3
-	VADDPD      Y3, Y1, Y1
-	VFMADD231PD (R8)(R9*1), Y4, Y3
-	VMOVUPD     Y3, (DI)(R9*1)
-	VMOVUPD     32(DI)(R9*1), Y3
-	VFMADD231PD Y0, Y2, Y3
-	VADDPD      Y3, Y2, Y2
-	VFMADD231PD 32(R8)(R9*1), Y4, Y3
-	VMOVUPD     Y3, 32(DI)(R9*1)
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
-	JNE         loop16
-	VMOVUPD     Y1, (BX)
-	VMOVUPD     Y2, 32(BX)
-	ADDQ        $0x00000010, DX
-	ADDQ        $0x00000040, BX
-	SUBQ        $0x01, SI
+loop11:
+	VMOVUPD     (R8)(R11*1), Y12
+	VMOVUPD     32(R8)(R11*1), Y13
+	VMOVUPD     (DI)(R11*1), Y14
+	VMOVUPD     32(DI)(R11*1), Y15
+	VFMADD231PD Y1, Y0, Y14
+	VFMADD231PD Y2, Y0, Y15
+	VADDPD      Y14, Y1, Y1
+	VADDPD      Y15, Y2, Y2
+	VFMADD231PD Y12, Y3, Y14
+	VFMADD231PD Y13, Y3, Y15
+	VMOVUPD     Y14, (DI)(R11*1)
+	VMOVUPD     Y15, 32(DI)(R11*1)
+	VMOVUPD     (R9)(R11*1), Y14
+	VMOVUPD     32(R9)(R11*1), Y15
+	VFMADD231PD Y5, Y4, Y14
+	VFMADD231PD Y6, Y4, Y15
+	VADDPD      Y14, Y5, Y5
+	VADDPD      Y15, Y6, Y6
+	VFMADD231PD Y12, Y7, Y14
+	VFMADD231PD Y13, Y7, Y15
+	VMOVUPD     Y14, (R9)(R11*1)
+	VMOVUPD     Y15, 32(R9)(R11*1)
+	VMOVUPD     (R10)(R11*1), Y14
+	VMOVUPD     32(R10)(R11*1), Y15
+	VFMADD231PD Y9, Y8, Y14
+	VFMADD231PD Y10, Y8, Y15
+	VADDPD      Y14, Y9, Y9
+	VADDPD      Y15, Y10, Y10
+	VFMADD231PD Y12, Y11, Y14
+	VFMADD231PD Y13, Y11, Y15
+	VMOVUPD     Y14, (R10)(R11*1)
+	VMOVUPD     Y15, 32(R10)(R11*1)
+	ADDQ        $+64, R11
+	CMPQ        R11, $+1024
+	JNE         loop11
+	VMOVUPD     Y1, (DX)
+	VMOVUPD     Y2, 32(DX)
+	VMOVUPD     Y5, 64(DX)
+	VMOVUPD     Y6, 96(DX)
+	VMOVUPD     Y9, 128(DX)
+	VMOVUPD     Y10, 160(DX)
+	ADDQ        $+48, AX
+	ADDQ        $+48, BX
+	ADDQ        $+192, DX
+	SUBQ        $+3, SI
 	JMP         group
 
-other15:
+other10:
+	CMPQ         SI, $+3
+	JLT          other12
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Y0
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Y3
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Y4
+	VMOVUPD      64(DX), Y5
+	VMOVUPD      96(DX), Y6
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Y7
+	MOVQ         32(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 40(BX), Y8
+	VMOVUPD      128(DX), Y9
+	VMOVUPD      160(DX), Y10
+	MOVL         36(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 40(AX), Y11
+	MOVQ         $+0, R13
+	MOVQ         $+0, R13
+
+loop13:
+	VMOVUPD     (DI)(R13*1), Y12
+	VMOVUPD     32(DI)(R13*1), Y13
+	VFMADD231PD Y1, Y0, Y12
+	VFMADD231PD Y2, Y0, Y13
+	VADDPD      Y12, Y1, Y1
+	VADDPD      Y13, Y2, Y2
+	VFMADD231PD (R8)(R13*1), Y3, Y12
+	VFMADD231PD 32(R8)(R13*1), Y3, Y13
+	VMOVUPD     Y12, (DI)(R13*1)
+	VMOVUPD     Y13, 32(DI)(R13*1)
+	VMOVUPD     (R9)(R13*1), Y12
+	VMOVUPD     32(R9)(R13*1), Y13
+	VFMADD231PD Y5, Y4, Y12
+	VFMADD231PD Y6, Y4, Y13
+	VADDPD      Y12, Y5, Y5
+	VADDPD      Y13, Y6, Y6
+	VFMADD231PD (R10)(R13*1), Y7, Y12
+	VFMADD231PD 32(R10)(R13*1), Y7, Y13
+	VMOVUPD     Y12, (R9)(R13*1)
+	VMOVUPD     Y13, 32(R9)(R13*1)
+	VMOVUPD     (R11)(R13*1), Y12
+	VMOVUPD     32(R11)(R13*1), Y13
+	VFMADD231PD Y9, Y8, Y12
+	VFMADD231PD Y10, Y8, Y13
+	VADDPD      Y12, Y9, Y9
+	VADDPD      Y13, Y10, Y10
+	VFMADD231PD (R12)(R13*1), Y11, Y12
+	VFMADD231PD 32(R12)(R13*1), Y11, Y13
+	VMOVUPD     Y12, (R11)(R13*1)
+	VMOVUPD     Y13, 32(R11)(R13*1)
+	ADDQ        $+64, R13
+	CMPQ        R13, $+1024
+	JNE         loop13
+	VMOVUPD     Y1, (DX)
+	VMOVUPD     Y2, 32(DX)
+	VMOVUPD     Y5, 64(DX)
+	VMOVUPD     Y6, 96(DX)
+	VMOVUPD     Y9, 128(DX)
+	VMOVUPD     Y10, 160(DX)
+	ADDQ        $+48, AX
+	ADDQ        $+48, BX
+	ADDQ        $+192, DX
+	SUBQ        $+3, SI
+	JMP         group
+
+other12:
+	CMPQ         SI, $+2
+	JLT          other14
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Y0
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Y3
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Y4
+	VMOVUPD      64(DX), Y5
+	VMOVUPD      96(DX), Y6
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Y7
+	MOVQ         $+0, R11
+	MOVQ         $+0, R11
+
+loop15:
+	VMOVUPD     (DI)(R11*1), Y8
+	VMOVUPD     32(DI)(R11*1), Y9
+	VFMADD231PD Y1, Y0, Y8
+	VFMADD231PD Y2, Y0, Y9
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y9, Y2, Y2
+	VFMADD231PD (R8)(R11*1), Y3, Y8
+	VFMADD231PD 32(R8)(R11*1), Y3, Y9
+	VMOVUPD     Y8, (DI)(R11*1)
+	VMOVUPD     Y9, 32(DI)(R11*1)
+	VMOVUPD     (R9)(R11*1), Y8
+	VMOVUPD     32(R9)(R11*1), Y9
+	VFMADD231PD Y5, Y4, Y8
+	VFMADD231PD Y6, Y4, Y9
+	VADDPD      Y8, Y5, Y5
+	VADDPD      Y9, Y6, Y6
+	VFMADD231PD (R10)(R11*1), Y7, Y8
+	VFMADD231PD 32(R10)(R11*1), Y7, Y9
+	VMOVUPD     Y8, (R9)(R11*1)
+	VMOVUPD     Y9, 32(R9)(R11*1)
+	ADDQ        $+64, R11
+	CMPQ        R11, $+1024
+	JNE         loop15
+	VMOVUPD     Y1, (DX)
+	VMOVUPD     Y2, 32(DX)
+	VMOVUPD     Y5, 64(DX)
+	VMOVUPD     Y6, 96(DX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, BX
+	ADDQ        $+128, DX
+	SUBQ        $+2, SI
+	JMP         group
+
+other14:
+	CMPQ         SI, $+1
+	JLT          other16
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Y0
+	VMOVUPD      (DX), Y1
+	VMOVUPD      32(DX), Y2
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Y3
+	MOVQ         $+0, R9
+	MOVQ         $+0, R9
+
+loop17:
+	VMOVUPD     (R8)(R9*1), Y4
+	VMOVUPD     32(R8)(R9*1), Y5
+	VMOVUPD     (DI)(R9*1), Y6
+	VMOVUPD     32(DI)(R9*1), Y7
+	VFMADD231PD Y1, Y0, Y6
+	VFMADD231PD Y2, Y0, Y7
+	VADDPD      Y6, Y1, Y1
+	VADDPD      Y7, Y2, Y2
+	VFMADD231PD Y4, Y3, Y6
+	VFMADD231PD Y5, Y3, Y7
+	VMOVUPD     Y6, (DI)(R9*1)
+	VMOVUPD     Y7, 32(DI)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, $+1024
+	JNE         loop17
+	VMOVUPD     Y1, (DX)
+	VMOVUPD     Y2, 32(DX)
+	ADDQ        $+16, AX
+	ADDQ        $+16, BX
+	ADDQ        $+64, DX
+	SUBQ        $+1, SI
+	JMP         group
+
+other16:
 	VZEROUPPER
 	RET
 
 // func combineAVX2(tile []byte, terms []byte)
 // Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), $0-48
-	MOVQ   tile_base+0(FP), AX
-	MOVQ   terms_base+24(FP), CX
-	MOVQ   terms_len+32(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   CX, DX
-	XORQ   BX, BX
+	MOVQ tile_base+0(FP), AX
+	MOVQ terms_base+24(FP), CX
+	MOVQ terms_len+32(FP), DX
+	SHLQ $0x04, DX
+	ADDQ CX, DX
+	MOVQ $+0, BX
 
-loop17:
+loop18:
 	MOVQ CX, SI
 
 destination:
@@ -2533,7 +2659,7 @@ term:
 	VFMADD231PD  160(R9), Y8, Y5
 	VFMADD231PD  192(R9), Y8, Y6
 	VFMADD231PD  224(R9), Y8, Y7
-	ADDQ         $0x10, SI
+	ADDQ         $+16, SI
 	CMPQ         SI, DX
 	JEQ          store
 	CMPL         (SI), DI
@@ -2550,117 +2676,46 @@ store:
 	VMOVUPD Y7, 224(R8)
 	CMPQ    SI, DX
 	JNE     destination
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000004, BX
-	CMPQ    BX, $0x00000010
-	JNE     loop17
+	ADDQ    $+256, AX
+	ADDQ    $+4, BX
+	CMPQ    BX, $+16
+	JNE     loop18
 	VZEROUPPER
 	RET
 
-// func recurAVX2(tile []byte, terms []byte)
-// Requires: AVX, FMA3
-TEXT ·recurAVX2(SB), $0-48
-	MOVQ   tile_base+0(FP), AX
-	MOVQ   terms_base+24(FP), CX
-	MOVQ   terms_len+32(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   CX, DX
-	XORQ   BX, BX
+// func addStepsAVX2(totals []byte, rows []byte, step int, from int, to int)
+// Requires: AVX
+TEXT ·addStepsAVX2(SB), $0-72
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   step+48(FP), CX
+	SHLQ   $0x06, CX
+	ADDQ   AX, CX
+	MOVQ   rows_base+24(FP), AX
+	MOVQ   rows_len+32(FP), DX
+	IMUL3Q $0x00000440, DX, DX
+	ADDQ   AX, DX
+	MOVQ   from+56(FP), BX
+	MOVQ   to+64(FP), SI
+	SHLQ   $0x06, BX
+	SHLQ   $0x06, SI
 
-loop18:
-	MOVQ CX, SI
+loop19:
+	MOVQ    BX, DI
+	VMOVUPD (CX), Y0
+	VMOVUPD 32(CX), Y1
 
-destinations:
-	MOVL    (SI), DI
-	MOVL    (SI), R8
-	SHLQ    $0x06, R8
-	MOVL    16(SI), R9
-	SHLQ    $0x06, R9
-	MOVL    32(SI), R10
-	SHLQ    $0x06, R10
-	MOVL    48(SI), R11
-	SHLQ    $0x06, R11
-	VMOVUPD (AX)(R8*1), Y0
-	VMOVUPD 32(AX)(R8*1), Y1
-	VMOVUPD (AX)(R9*1), Y2
-	VMOVUPD 32(AX)(R9*1), Y3
-	VMOVUPD (AX)(R10*1), Y4
-	VMOVUPD 32(AX)(R10*1), Y5
-	VMOVUPD (AX)(R11*1), Y6
-	VMOVUPD 32(AX)(R11*1), Y7
-
-terms:
-	MOVL         4(SI), R12
-	CMPL         20(SI), R12
-	JNE          apart
-	CMPL         36(SI), R12
-	JNE          apart
-	CMPL         52(SI), R12
-	JNE          apart
-	SHLQ         $0x06, R12
-	VMOVUPD      (AX)(R12*1), Y9
-	VMOVUPD      32(AX)(R12*1), Y10
-	VBROADCASTSD 8(SI), Y8
-	VFMADD231PD  Y9, Y8, Y0
-	VFMADD231PD  Y10, Y8, Y1
-	VBROADCASTSD 24(SI), Y8
-	VFMADD231PD  Y9, Y8, Y2
-	VFMADD231PD  Y10, Y8, Y3
-	VBROADCASTSD 40(SI), Y8
-	VFMADD231PD  Y9, Y8, Y4
-	VFMADD231PD  Y10, Y8, Y5
-	VBROADCASTSD 56(SI), Y8
-	VFMADD231PD  Y9, Y8, Y6
-	VFMADD231PD  Y10, Y8, Y7
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
-	JEQ          store
-	CMPL         (SI), DI
-	JEQ          terms
-	JMP          store
-
-apart:
-	MOVL         4(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 8(SI), Y8
-	VFMADD231PD  (AX)(R12*1), Y8, Y0
-	VFMADD231PD  32(AX)(R12*1), Y8, Y1
-	MOVL         20(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 24(SI), Y8
-	VFMADD231PD  (AX)(R12*1), Y8, Y2
-	VFMADD231PD  32(AX)(R12*1), Y8, Y3
-	MOVL         36(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 40(SI), Y8
-	VFMADD231PD  (AX)(R12*1), Y8, Y4
-	VFMADD231PD  32(AX)(R12*1), Y8, Y5
-	MOVL         52(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 56(SI), Y8
-	VFMADD231PD  (AX)(R12*1), Y8, Y6
-	VFMADD231PD  32(AX)(R12*1), Y8, Y7
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
-	JEQ          store
-	CMPL         (SI), DI
-	JEQ          terms
-
-store:
-	VMOVUPD Y0, (AX)(R8*1)
-	VMOVUPD Y1, 32(AX)(R8*1)
-	VMOVUPD Y2, (AX)(R9*1)
-	VMOVUPD Y3, 32(AX)(R9*1)
-	VMOVUPD Y4, (AX)(R10*1)
-	VMOVUPD Y5, 32(AX)(R10*1)
-	VMOVUPD Y6, (AX)(R11*1)
-	VMOVUPD Y7, 32(AX)(R11*1)
-	CMPQ    SI, DX
-	JNE     destinations
-	ADDQ    $0x40, AX
-	ADDQ    $0x00000001, BX
-	CMPQ    BX, $0x00000010
-	JNE     loop18
+loop20:
+	VADDPD  (AX)(DI*1), Y0, Y0
+	VADDPD  32(AX)(DI*1), Y1, Y1
+	ADDQ    $+64, DI
+	CMPQ    DI, SI
+	JNE     loop20
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	ADDQ    $+1088, CX
+	ADDQ    $+1088, AX
+	CMPQ    AX, DX
+	JNE     loop19
 	VZEROUPPER
 	RET
 
@@ -2674,10 +2729,9 @@ TEXT ·normsAVX2(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	XORQ         SI, SI
+	MOVQ         $+0, SI
 
-loop19:
-	VXORPD Y2, Y2, Y2
+loop21:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -2685,68 +2739,69 @@ loop19:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
 	MOVQ   AX, DI
 
-loop20:
+loop22:
 	VMOVUPD     (DI)(SI*1), Y1
-	VFMADD231PD Y1, Y1, Y2
-	VMOVUPD     32(DI)(SI*1), Y1
+	VMOVUPD     32(DI)(SI*1), Y2
 	VFMADD231PD Y1, Y1, Y3
+	VFMADD231PD Y2, Y2, Y4
 	VMOVUPD     64(DI)(SI*1), Y1
-	VFMADD231PD Y1, Y1, Y4
-	VMOVUPD     96(DI)(SI*1), Y1
+	VMOVUPD     96(DI)(SI*1), Y2
 	VFMADD231PD Y1, Y1, Y5
+	VFMADD231PD Y2, Y2, Y6
 	VMOVUPD     128(DI)(SI*1), Y1
-	VFMADD231PD Y1, Y1, Y6
-	VMOVUPD     160(DI)(SI*1), Y1
+	VMOVUPD     160(DI)(SI*1), Y2
 	VFMADD231PD Y1, Y1, Y7
+	VFMADD231PD Y2, Y2, Y8
 	VMOVUPD     192(DI)(SI*1), Y1
-	VFMADD231PD Y1, Y1, Y8
-	VMOVUPD     224(DI)(SI*1), Y1
+	VMOVUPD     224(DI)(SI*1), Y2
 	VFMADD231PD Y1, Y1, Y9
-	ADDQ        $0x00000440, DI
+	VFMADD231PD Y2, Y2, Y10
+	ADDQ        $+1088, DI
 	CMPQ        DI, CX
-	JNE         loop20
-	VMOVUPD     Y2, (DX)(SI*1)
-	VMOVUPD     Y3, 32(DX)(SI*1)
-	VMOVUPD     Y4, 64(DX)(SI*1)
-	VMOVUPD     Y5, 96(DX)(SI*1)
-	VMOVUPD     Y6, 128(DX)(SI*1)
-	VMOVUPD     Y7, 160(DX)(SI*1)
-	VMOVUPD     Y8, 192(DX)(SI*1)
-	VMOVUPD     Y9, 224(DX)(SI*1)
-	VCMPPD      $0x16, Y0, Y2, Y2
+	JNE         loop22
+	VMOVUPD     Y3, (DX)(SI*1)
+	VMOVUPD     Y4, 32(DX)(SI*1)
 	VCMPPD      $0x16, Y0, Y3, Y3
-	VMOVMSKPD   Y2, DI
-	VMOVMSKPD   Y3, R8
+	VMOVMSKPD   Y3, DI
+	VCMPPD      $0x16, Y0, Y4, Y4
+	VMOVMSKPD   Y4, R8
 	SHLL        $0x04, R8
 	ORL         R8, DI
 	MOVB        DI, (BX)
-	VCMPPD      $0x16, Y0, Y4, Y4
+	VMOVUPD     Y5, 64(DX)(SI*1)
+	VMOVUPD     Y6, 96(DX)(SI*1)
 	VCMPPD      $0x16, Y0, Y5, Y5
-	VMOVMSKPD   Y4, DI
-	VMOVMSKPD   Y5, R8
+	VMOVMSKPD   Y5, DI
+	VCMPPD      $0x16, Y0, Y6, Y6
+	VMOVMSKPD   Y6, R8
 	SHLL        $0x04, R8
 	ORL         R8, DI
 	MOVB        DI, 1(BX)
-	VCMPPD      $0x16, Y0, Y6, Y6
+	VMOVUPD     Y7, 128(DX)(SI*1)
+	VMOVUPD     Y8, 160(DX)(SI*1)
 	VCMPPD      $0x16, Y0, Y7, Y7
-	VMOVMSKPD   Y6, DI
-	VMOVMSKPD   Y7, R8
+	VMOVMSKPD   Y7, DI
+	VCMPPD      $0x16, Y0, Y8, Y8
+	VMOVMSKPD   Y8, R8
 	SHLL        $0x04, R8
 	ORL         R8, DI
 	MOVB        DI, 2(BX)
-	VCMPPD      $0x16, Y0, Y8, Y8
+	VMOVUPD     Y9, 192(DX)(SI*1)
+	VMOVUPD     Y10, 224(DX)(SI*1)
 	VCMPPD      $0x16, Y0, Y9, Y9
-	VMOVMSKPD   Y8, DI
-	VMOVMSKPD   Y9, R8
+	VMOVMSKPD   Y9, DI
+	VCMPPD      $0x16, Y0, Y10, Y10
+	VMOVMSKPD   Y10, R8
 	SHLL        $0x04, R8
 	ORL         R8, DI
 	MOVB        DI, 3(BX)
-	ADDQ        $0x04, BX
-	ADDQ        $0x00000100, SI
-	CMPQ        SI, $0x00000400
-	JNE         loop19
+	ADDQ        $+4, BX
+	ADDQ        $+256, SI
+	CMPQ        SI, $+1024
+	JNE         loop21
 	VZEROUPPER
 	RET
 
@@ -2760,76 +2815,76 @@ TEXT ·dropAVX2(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	XORQ         SI, SI
+	MOVQ         $+0, SI
 
-loop21:
-	VMOVUPD   (DX)(SI*1), Y2
-	VMOVUPD   32(DX)(SI*1), Y3
-	VMOVUPD   64(DX)(SI*1), Y4
-	VMOVUPD   96(DX)(SI*1), Y5
-	VMOVUPD   128(DX)(SI*1), Y6
-	VMOVUPD   160(DX)(SI*1), Y7
-	VMOVUPD   192(DX)(SI*1), Y8
-	VMOVUPD   224(DX)(SI*1), Y9
+loop23:
+	VMOVUPD   (DX)(SI*1), Y1
+	VMOVUPD   32(DX)(SI*1), Y2
+	VCMPPD    $0x16, Y0, Y1, Y1
+	VMOVMSKPD Y1, DI
 	VCMPPD    $0x16, Y0, Y2, Y2
-	VCMPPD    $0x16, Y0, Y3, Y3
-	VMOVMSKPD Y2, DI
-	VMOVMSKPD Y3, R8
+	VMOVMSKPD Y2, R8
 	SHLL      $0x04, R8
 	ORL       R8, DI
 	MOVB      DI, (BX)
+	VMOVUPD   64(DX)(SI*1), Y3
+	VMOVUPD   96(DX)(SI*1), Y4
+	VCMPPD    $0x16, Y0, Y3, Y3
+	VMOVMSKPD Y3, DI
 	VCMPPD    $0x16, Y0, Y4, Y4
-	VCMPPD    $0x16, Y0, Y5, Y5
-	VMOVMSKPD Y4, DI
-	VMOVMSKPD Y5, R8
+	VMOVMSKPD Y4, R8
 	SHLL      $0x04, R8
 	ORL       R8, DI
 	MOVB      DI, 1(BX)
+	VMOVUPD   128(DX)(SI*1), Y5
+	VMOVUPD   160(DX)(SI*1), Y6
+	VCMPPD    $0x16, Y0, Y5, Y5
+	VMOVMSKPD Y5, DI
 	VCMPPD    $0x16, Y0, Y6, Y6
-	VCMPPD    $0x16, Y0, Y7, Y7
-	VMOVMSKPD Y6, DI
-	VMOVMSKPD Y7, R8
+	VMOVMSKPD Y6, R8
 	SHLL      $0x04, R8
 	ORL       R8, DI
 	MOVB      DI, 2(BX)
+	VMOVUPD   192(DX)(SI*1), Y7
+	VMOVUPD   224(DX)(SI*1), Y8
+	VCMPPD    $0x16, Y0, Y7, Y7
+	VMOVMSKPD Y7, DI
 	VCMPPD    $0x16, Y0, Y8, Y8
-	VCMPPD    $0x16, Y0, Y9, Y9
-	VMOVMSKPD Y8, DI
-	VMOVMSKPD Y9, R8
+	VMOVMSKPD Y8, R8
 	SHLL      $0x04, R8
 	ORL       R8, DI
 	MOVB      DI, 3(BX)
 	MOVQ      AX, DI
 
-loop22:
-	VANDNPD (DI)(SI*1), Y2, Y1
-	VMOVUPD Y1, (DI)(SI*1)
-	VANDNPD 32(DI)(SI*1), Y3, Y1
-	VMOVUPD Y1, 32(DI)(SI*1)
-	VANDNPD 64(DI)(SI*1), Y4, Y1
-	VMOVUPD Y1, 64(DI)(SI*1)
-	VANDNPD 96(DI)(SI*1), Y5, Y1
-	VMOVUPD Y1, 96(DI)(SI*1)
-	VANDNPD 128(DI)(SI*1), Y6, Y1
-	VMOVUPD Y1, 128(DI)(SI*1)
-	VANDNPD 160(DI)(SI*1), Y7, Y1
-	VMOVUPD Y1, 160(DI)(SI*1)
-	VANDNPD 192(DI)(SI*1), Y8, Y1
-	VMOVUPD Y1, 192(DI)(SI*1)
-	VANDNPD 224(DI)(SI*1), Y9, Y1
-	VMOVUPD Y1, 224(DI)(SI*1)
-	ADDQ    $0x00000440, DI
+loop24:
+	VANDNPD (DI)(SI*1), Y1, Y9
+	VANDNPD 32(DI)(SI*1), Y2, Y10
+	VMOVUPD Y9, (DI)(SI*1)
+	VMOVUPD Y10, 32(DI)(SI*1)
+	VANDNPD 64(DI)(SI*1), Y3, Y9
+	VANDNPD 96(DI)(SI*1), Y4, Y10
+	VMOVUPD Y9, 64(DI)(SI*1)
+	VMOVUPD Y10, 96(DI)(SI*1)
+	VANDNPD 128(DI)(SI*1), Y5, Y9
+	VANDNPD 160(DI)(SI*1), Y6, Y10
+	VMOVUPD Y9, 128(DI)(SI*1)
+	VMOVUPD Y10, 160(DI)(SI*1)
+	VANDNPD 192(DI)(SI*1), Y7, Y9
+	VANDNPD 224(DI)(SI*1), Y8, Y10
+	VMOVUPD Y9, 192(DI)(SI*1)
+	VMOVUPD Y10, 224(DI)(SI*1)
+	ADDQ    $+1088, DI
 	CMPQ    DI, CX
-	JNE     loop22
-	ADDQ    $0x04, BX
-	ADDQ    $0x00000100, SI
-	CMPQ    SI, $0x00000400
-	JNE     loop21
+	JNE     loop24
+	ADDQ    $+4, BX
+	ADDQ    $+256, SI
+	CMPQ    SI, $+1024
+	JNE     loop23
 	VZEROUPPER
 	RET
 
 // func productsAVX2(sums []byte, a []byte, b []byte)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·productsAVX2(SB), $0-72
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
@@ -2841,390 +2896,446 @@ TEXT ·productsAVX2(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band23:
-	CMPQ    DX, $0x03
-	JLT     shorter27
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    3264(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+band25:
+	CMPQ DX, $+3
+	JLT  shorter26
+	MOVQ AX, R8
+	MOVQ BX, R9
+	MOVQ CX, R10
+	ADDQ $+3264, R10
+	CMPQ DI, $+0
+	JNE  columns27
+	MOVQ CX, SI
 
-columns24:
+columns27:
 	CMPQ       R9, SI
-	JEQ        edge25
+	JEQ        edge28
 	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
 	PREFETCHT0 960(R8)
-	PREFETCHT0 1024(R8)
-	PREFETCHT0 1088(R8)
 	PREFETCHT0 1920(R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 1024(R8)
 	PREFETCHT0 1984(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 1088(R8)
 	PREFETCHT0 2048(R8)
-	XORQ       R11, R11
+	MOVQ       $+0, R11
 
-loop28:
+loop30:
 	VMOVUPD (CX)(R11*1), Y0
 	VMOVUPD 1088(CX)(R11*1), Y1
 	VMOVUPD 2176(CX)(R11*1), Y2
 	VMOVUPD (R9)(R11*1), Y3
 	VMULPD  Y0, Y3, Y4
-	VMULPD  Y1, Y3, Y7
-	VMULPD  Y2, Y3, Y10
+	VMULPD  Y1, Y3, Y5
+	VMULPD  Y2, Y3, Y6
 	VMOVUPD 1088(R9)(R11*1), Y3
-	VMULPD  Y0, Y3, Y5
+	VMULPD  Y0, Y3, Y7
 	VMULPD  Y1, Y3, Y8
-	VMULPD  Y2, Y3, Y11
+	VMULPD  Y2, Y3, Y9
 	VMOVUPD 2176(R9)(R11*1), Y3
-	VMULPD  Y0, Y3, Y6
-	VMULPD  Y1, Y3, Y9
+	VMULPD  Y0, Y3, Y10
+	VMULPD  Y1, Y3, Y11
 	VMULPD  Y2, Y3, Y12
 	MOVQ    R11, R12
-	LEAQ    960(R11), R13
+	MOVQ    R11, R13
+	ADDQ    $+960, R13
 
-loop29:
+loop31:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     1152(CX)(R12*1), Y1
 	VMOVUPD     2240(CX)(R12*1), Y2
 	VMOVUPD     64(R9)(R12*1), Y3
 	VFMADD231PD Y0, Y3, Y4
-	VFMADD231PD Y1, Y3, Y7
-	VFMADD231PD Y2, Y3, Y10
+	VFMADD231PD Y1, Y3, Y5
+	VFMADD231PD Y2, Y3, Y6
 	VMOVUPD     1152(R9)(R12*1), Y3
-	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y0, Y3, Y7
 	VFMADD231PD Y1, Y3, Y8
-	VFMADD231PD Y2, Y3, Y11
+	VFMADD231PD Y2, Y3, Y9
 	VMOVUPD     2240(R9)(R12*1), Y3
-	VFMADD231PD Y0, Y3, Y6
-	VFMADD231PD Y1, Y3, Y9
+	VFMADD231PD Y0, Y3, Y10
+	VFMADD231PD Y1, Y3, Y11
 	VFMADD231PD Y2, Y3, Y12
 	PREFETCHT0  (R10)
-	ADDQ        $0x16, R10
-	ADDQ        $0x00000040, R12
+	ADDQ        $+22, R10
+	ADDQ        $+64, R12
 	CMPQ        R12, R13
-	JNE         loop29
+	JNE         loop31
 	VADDPD      (R8)(R11*1), Y4, Y4
 	VMOVUPD     Y4, (R8)(R11*1)
-	VADDPD      64(R8)(R11*1), Y5, Y5
-	VMOVUPD     Y5, 64(R8)(R11*1)
-	VADDPD      128(R8)(R11*1), Y6, Y6
-	VMOVUPD     Y6, 128(R8)(R11*1)
-	VADDPD      960(R8)(R11*1), Y7, Y7
-	VMOVUPD     Y7, 960(R8)(R11*1)
+	VADDPD      960(R8)(R11*1), Y5, Y5
+	VMOVUPD     Y5, 960(R8)(R11*1)
+	VADDPD      1920(R8)(R11*1), Y6, Y6
+	VMOVUPD     Y6, 1920(R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y7, Y7
+	VMOVUPD     Y7, 64(R8)(R11*1)
 	VADDPD      1024(R8)(R11*1), Y8, Y8
 	VMOVUPD     Y8, 1024(R8)(R11*1)
-	VADDPD      1088(R8)(R11*1), Y9, Y9
-	VMOVUPD     Y9, 1088(R8)(R11*1)
-	VADDPD      1920(R8)(R11*1), Y10, Y10
-	VMOVUPD     Y10, 1920(R8)(R11*1)
-	VADDPD      1984(R8)(R11*1), Y11, Y11
-	VMOVUPD     Y11, 1984(R8)(R11*1)
+	VADDPD      1984(R8)(R11*1), Y9, Y9
+	VMOVUPD     Y9, 1984(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y10, Y10
+	VMOVUPD     Y10, 128(R8)(R11*1)
+	VADDPD      1088(R8)(R11*1), Y11, Y11
+	VMOVUPD     Y11, 1088(R8)(R11*1)
 	VADDPD      2048(R8)(R11*1), Y12, Y12
 	VMOVUPD     Y12, 2048(R8)(R11*1)
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, $0x00000040
-	JNE         loop28
-	ADDQ        $0x000000c0, R8
-	ADDQ        $0x00000cc0, R9
-	JMP         columns24
+	ADDQ        $+32, R11
+	CMPQ        R11, $+64
+	JNE         loop30
+	ADDQ        $+192, R8
+	ADDQ        $+3264, R9
+	JMP         columns27
 
-edge25:
-	TESTQ      DI, DI
-	JNE        next26
+edge28:
+	CMPQ       DI, $+0
+	JNE        next29
 	PREFETCHT0 (R8)
 	PREFETCHT0 960(R8)
-	PREFETCHT0 1024(R8)
 	PREFETCHT0 1920(R8)
+	PREFETCHT0 1024(R8)
 	PREFETCHT0 1984(R8)
 	PREFETCHT0 2048(R8)
-	XORQ       R9, R9
+	MOVQ       $+0, R9
 	VMOVUPD    (CX)(R9*1), Y0
 	VMOVUPD    1088(CX)(R9*1), Y1
 	VMOVUPD    2176(CX)(R9*1), Y2
 	VMULPD     Y0, Y0, Y4
-	VMULPD     Y1, Y0, Y5
-	VMULPD     Y2, Y0, Y7
-	VMULPD     Y1, Y1, Y6
-	VMULPD     Y2, Y1, Y8
-	VMULPD     Y2, Y2, Y9
+	VMULPD     Y1, Y0, Y6
+	VMULPD     Y2, Y0, Y8
+	VMULPD     Y1, Y1, Y10
+	VMULPD     Y2, Y1, Y12
+	VMULPD     Y2, Y2, Y14
 	VMOVUPD    32(CX)(R9*1), Y0
 	VMOVUPD    1120(CX)(R9*1), Y1
 	VMOVUPD    2208(CX)(R9*1), Y2
-	VMULPD     Y0, Y0, Y10
-	VMULPD     Y1, Y0, Y11
-	VMULPD     Y2, Y0, Y13
-	VMULPD     Y1, Y1, Y12
-	VMULPD     Y2, Y1, Y14
+	VMULPD     Y0, Y0, Y5
+	VMULPD     Y1, Y0, Y7
+	VMULPD     Y2, Y0, Y9
+	VMULPD     Y1, Y1, Y11
+	VMULPD     Y2, Y1, Y13
 	VMULPD     Y2, Y2, Y15
 	MOVQ       R9, R10
-	LEAQ       960(R9), R11
+	MOVQ       R9, R11
+	ADDQ       $+960, R11
 
-loop30:
+loop32:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VMOVUPD     2240(CX)(R10*1), Y2
 	VFMADD231PD Y0, Y0, Y4
-	VFMADD231PD Y1, Y0, Y5
-	VFMADD231PD Y2, Y0, Y7
-	VFMADD231PD Y1, Y1, Y6
-	VFMADD231PD Y2, Y1, Y8
-	VFMADD231PD Y2, Y2, Y9
+	VFMADD231PD Y1, Y0, Y6
+	VFMADD231PD Y2, Y0, Y8
+	VFMADD231PD Y1, Y1, Y10
+	VFMADD231PD Y2, Y1, Y12
+	VFMADD231PD Y2, Y2, Y14
 	VMOVUPD     96(CX)(R10*1), Y0
 	VMOVUPD     1184(CX)(R10*1), Y1
 	VMOVUPD     2272(CX)(R10*1), Y2
-	VFMADD231PD Y0, Y0, Y10
-	VFMADD231PD Y1, Y0, Y11
-	VFMADD231PD Y2, Y0, Y13
-	VFMADD231PD Y1, Y1, Y12
-	VFMADD231PD Y2, Y1, Y14
+	VFMADD231PD Y0, Y0, Y5
+	VFMADD231PD Y1, Y0, Y7
+	VFMADD231PD Y2, Y0, Y9
+	VFMADD231PD Y1, Y1, Y11
+	VFMADD231PD Y2, Y1, Y13
 	VFMADD231PD Y2, Y2, Y15
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop30
+	JNE         loop32
 	VADDPD      (R8)(R9*1), Y4, Y4
+	VADDPD      32(R8)(R9*1), Y5, Y5
 	VMOVUPD     Y4, (R8)(R9*1)
-	VADDPD      960(R8)(R9*1), Y5, Y5
-	VMOVUPD     Y5, 960(R8)(R9*1)
-	VADDPD      1024(R8)(R9*1), Y6, Y6
-	VMOVUPD     Y6, 1024(R8)(R9*1)
-	VADDPD      1920(R8)(R9*1), Y7, Y7
-	VMOVUPD     Y7, 1920(R8)(R9*1)
-	VADDPD      1984(R8)(R9*1), Y8, Y8
-	VMOVUPD     Y8, 1984(R8)(R9*1)
-	VADDPD      2048(R8)(R9*1), Y9, Y9
-	VMOVUPD     Y9, 2048(R8)(R9*1)
-	VADDPD      32(R8)(R9*1), Y10, Y10
-	VMOVUPD     Y10, 32(R8)(R9*1)
-	VADDPD      992(R8)(R9*1), Y11, Y11
-	VMOVUPD     Y11, 992(R8)(R9*1)
-	VADDPD      1056(R8)(R9*1), Y12, Y12
-	VMOVUPD     Y12, 1056(R8)(R9*1)
-	VADDPD      1952(R8)(R9*1), Y13, Y13
-	VMOVUPD     Y13, 1952(R8)(R9*1)
-	VADDPD      2016(R8)(R9*1), Y14, Y14
-	VMOVUPD     Y14, 2016(R8)(R9*1)
+	VMOVUPD     Y5, 32(R8)(R9*1)
+	VADDPD      960(R8)(R9*1), Y6, Y6
+	VADDPD      992(R8)(R9*1), Y7, Y7
+	VMOVUPD     Y6, 960(R8)(R9*1)
+	VMOVUPD     Y7, 992(R8)(R9*1)
+	VADDPD      1920(R8)(R9*1), Y8, Y8
+	VADDPD      1952(R8)(R9*1), Y9, Y9
+	VMOVUPD     Y8, 1920(R8)(R9*1)
+	VMOVUPD     Y9, 1952(R8)(R9*1)
+	VADDPD      1024(R8)(R9*1), Y10, Y10
+	VADDPD      1056(R8)(R9*1), Y11, Y11
+	VMOVUPD     Y10, 1024(R8)(R9*1)
+	VMOVUPD     Y11, 1056(R8)(R9*1)
+	VADDPD      1984(R8)(R9*1), Y12, Y12
+	VADDPD      2016(R8)(R9*1), Y13, Y13
+	VMOVUPD     Y12, 1984(R8)(R9*1)
+	VMOVUPD     Y13, 2016(R8)(R9*1)
+	VADDPD      2048(R8)(R9*1), Y14, Y14
 	VADDPD      2080(R8)(R9*1), Y15, Y15
+	VMOVUPD     Y14, 2048(R8)(R9*1)
 	VMOVUPD     Y15, 2080(R8)(R9*1)
 
-next26:
-	ADDQ $0x00000b40, AX
-	ADDQ $0x00000cc0, CX
-	SUBQ $0x03, DX
-	JMP  band23
+next29:
+	ADDQ $+2880, AX
+	ADDQ $+3264, CX
+	SUBQ $+3, DX
+	JMP  band25
 
-shorter27:
-band31:
-	CMPQ    DX, $0x02
-	JLT     shorter35
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    2176(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter26:
+band33:
+	CMPQ DX, $+2
+	JLT  shorter34
+	MOVQ AX, R8
+	MOVQ BX, R9
+	MOVQ CX, R10
+	ADDQ $+2176, R10
+	CMPQ DI, $+0
+	JNE  columns35
+	MOVQ CX, SI
 
-columns32:
+columns35:
 	CMPQ       R9, SI
-	JEQ        edge33
+	JEQ        edge36
 	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
 	PREFETCHT0 960(R8)
+	PREFETCHT0 64(R8)
 	PREFETCHT0 1024(R8)
+	PREFETCHT0 128(R8)
 	PREFETCHT0 1088(R8)
-	XORQ       R11, R11
+	MOVQ       $+0, R11
+	VMOVUPD    (CX)(R11*1), Y0
+	VMOVUPD    1088(CX)(R11*1), Y1
+	VMOVUPD    (R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y3
+	VMULPD     Y1, Y2, Y5
+	VMOVUPD    1088(R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y7
+	VMULPD     Y1, Y2, Y9
+	VMOVUPD    2176(R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y11
+	VMULPD     Y1, Y2, Y13
+	VMOVUPD    32(CX)(R11*1), Y0
+	VMOVUPD    1120(CX)(R11*1), Y1
+	VMOVUPD    32(R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y4
+	VMULPD     Y1, Y2, Y6
+	VMOVUPD    1120(R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y8
+	VMULPD     Y1, Y2, Y10
+	VMOVUPD    2208(R9)(R11*1), Y2
+	VMULPD     Y0, Y2, Y12
+	VMULPD     Y1, Y2, Y14
+	MOVQ       R11, R12
+	MOVQ       R11, R13
+	ADDQ       $+960, R13
 
-loop36:
-	VMOVUPD (CX)(R11*1), Y0
-	VMOVUPD 1088(CX)(R11*1), Y1
-	VMOVUPD (R9)(R11*1), Y2
-	VMULPD  Y0, Y2, Y3
-	VMULPD  Y1, Y2, Y6
-	VMOVUPD 1088(R9)(R11*1), Y2
-	VMULPD  Y0, Y2, Y4
-	VMULPD  Y1, Y2, Y7
-	VMOVUPD 2176(R9)(R11*1), Y2
-	VMULPD  Y0, Y2, Y5
-	VMULPD  Y1, Y2, Y8
-	MOVQ    R11, R12
-	LEAQ    960(R11), R13
-
-loop37:
+loop38:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     1152(CX)(R12*1), Y1
 	VMOVUPD     64(R9)(R12*1), Y2
 	VFMADD231PD Y0, Y2, Y3
-	VFMADD231PD Y1, Y2, Y6
+	VFMADD231PD Y1, Y2, Y5
 	VMOVUPD     1152(R9)(R12*1), Y2
-	VFMADD231PD Y0, Y2, Y4
-	VFMADD231PD Y1, Y2, Y7
+	VFMADD231PD Y0, Y2, Y7
+	VFMADD231PD Y1, Y2, Y9
 	VMOVUPD     2240(R9)(R12*1), Y2
-	VFMADD231PD Y0, Y2, Y5
-	VFMADD231PD Y1, Y2, Y8
+	VFMADD231PD Y0, Y2, Y11
+	VFMADD231PD Y1, Y2, Y13
+	VMOVUPD     96(CX)(R12*1), Y0
+	VMOVUPD     1184(CX)(R12*1), Y1
+	VMOVUPD     96(R9)(R12*1), Y2
+	VFMADD231PD Y0, Y2, Y4
+	VFMADD231PD Y1, Y2, Y6
+	VMOVUPD     1184(R9)(R12*1), Y2
+	VFMADD231PD Y0, Y2, Y8
+	VFMADD231PD Y1, Y2, Y10
+	VMOVUPD     2272(R9)(R12*1), Y2
+	VFMADD231PD Y0, Y2, Y12
+	VFMADD231PD Y1, Y2, Y14
 	PREFETCHT0  (R10)
-	ADDQ        $0x16, R10
-	ADDQ        $0x00000040, R12
+	ADDQ        $+22, R10
+	ADDQ        $+64, R12
 	CMPQ        R12, R13
-	JNE         loop37
+	JNE         loop38
 	VADDPD      (R8)(R11*1), Y3, Y3
+	VADDPD      32(R8)(R11*1), Y4, Y4
 	VMOVUPD     Y3, (R8)(R11*1)
-	VADDPD      64(R8)(R11*1), Y4, Y4
-	VMOVUPD     Y4, 64(R8)(R11*1)
-	VADDPD      128(R8)(R11*1), Y5, Y5
-	VMOVUPD     Y5, 128(R8)(R11*1)
-	VADDPD      960(R8)(R11*1), Y6, Y6
-	VMOVUPD     Y6, 960(R8)(R11*1)
-	VADDPD      1024(R8)(R11*1), Y7, Y7
-	VMOVUPD     Y7, 1024(R8)(R11*1)
-	VADDPD      1088(R8)(R11*1), Y8, Y8
-	VMOVUPD     Y8, 1088(R8)(R11*1)
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, $0x00000040
-	JNE         loop36
-	ADDQ        $0x000000c0, R8
-	ADDQ        $0x00000cc0, R9
-	JMP         columns32
+	VMOVUPD     Y4, 32(R8)(R11*1)
+	VADDPD      960(R8)(R11*1), Y5, Y5
+	VADDPD      992(R8)(R11*1), Y6, Y6
+	VMOVUPD     Y5, 960(R8)(R11*1)
+	VMOVUPD     Y6, 992(R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y7, Y7
+	VADDPD      96(R8)(R11*1), Y8, Y8
+	VMOVUPD     Y7, 64(R8)(R11*1)
+	VMOVUPD     Y8, 96(R8)(R11*1)
+	VADDPD      1024(R8)(R11*1), Y9, Y9
+	VADDPD      1056(R8)(R11*1), Y10, Y10
+	VMOVUPD     Y9, 1024(R8)(R11*1)
+	VMOVUPD     Y10, 1056(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y11, Y11
+	VADDPD      160(R8)(R11*1), Y12, Y12
+	VMOVUPD     Y11, 128(R8)(R11*1)
+	VMOVUPD     Y12, 160(R8)(R11*1)
+	VADDPD      1088(R8)(R11*1), Y13, Y13
+	VADDPD      1120(R8)(R11*1), Y14, Y14
+	VMOVUPD     Y13, 1088(R8)(R11*1)
+	VMOVUPD     Y14, 1120(R8)(R11*1)
+	ADDQ        $+192, R8
+	ADDQ        $+3264, R9
+	JMP         columns35
 
-edge33:
-	TESTQ      DI, DI
-	JNE        next34
+edge36:
+	CMPQ       DI, $+0
+	JNE        next37
 	PREFETCHT0 (R8)
 	PREFETCHT0 960(R8)
 	PREFETCHT0 1024(R8)
-	XORQ       R9, R9
+	MOVQ       $+0, R9
 	VMOVUPD    (CX)(R9*1), Y0
 	VMOVUPD    1088(CX)(R9*1), Y1
 	VMULPD     Y0, Y0, Y3
-	VMULPD     Y1, Y0, Y4
-	VMULPD     Y1, Y1, Y5
+	VMULPD     Y1, Y0, Y5
+	VMULPD     Y1, Y1, Y7
 	VMOVUPD    32(CX)(R9*1), Y0
 	VMOVUPD    1120(CX)(R9*1), Y1
-	VMULPD     Y0, Y0, Y6
-	VMULPD     Y1, Y0, Y7
+	VMULPD     Y0, Y0, Y4
+	VMULPD     Y1, Y0, Y6
 	VMULPD     Y1, Y1, Y8
 	MOVQ       R9, R10
-	LEAQ       960(R9), R11
+	MOVQ       R9, R11
+	ADDQ       $+960, R11
 
-loop38:
+loop39:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VMOVUPD     1152(CX)(R10*1), Y1
 	VFMADD231PD Y0, Y0, Y3
-	VFMADD231PD Y1, Y0, Y4
-	VFMADD231PD Y1, Y1, Y5
+	VFMADD231PD Y1, Y0, Y5
+	VFMADD231PD Y1, Y1, Y7
 	VMOVUPD     96(CX)(R10*1), Y0
 	VMOVUPD     1184(CX)(R10*1), Y1
-	VFMADD231PD Y0, Y0, Y6
-	VFMADD231PD Y1, Y0, Y7
+	VFMADD231PD Y0, Y0, Y4
+	VFMADD231PD Y1, Y0, Y6
 	VFMADD231PD Y1, Y1, Y8
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop38
+	JNE         loop39
 	VADDPD      (R8)(R9*1), Y3, Y3
+	VADDPD      32(R8)(R9*1), Y4, Y4
 	VMOVUPD     Y3, (R8)(R9*1)
-	VADDPD      960(R8)(R9*1), Y4, Y4
-	VMOVUPD     Y4, 960(R8)(R9*1)
-	VADDPD      1024(R8)(R9*1), Y5, Y5
-	VMOVUPD     Y5, 1024(R8)(R9*1)
-	VADDPD      32(R8)(R9*1), Y6, Y6
-	VMOVUPD     Y6, 32(R8)(R9*1)
-	VADDPD      992(R8)(R9*1), Y7, Y7
-	VMOVUPD     Y7, 992(R8)(R9*1)
+	VMOVUPD     Y4, 32(R8)(R9*1)
+	VADDPD      960(R8)(R9*1), Y5, Y5
+	VADDPD      992(R8)(R9*1), Y6, Y6
+	VMOVUPD     Y5, 960(R8)(R9*1)
+	VMOVUPD     Y6, 992(R8)(R9*1)
+	VADDPD      1024(R8)(R9*1), Y7, Y7
 	VADDPD      1056(R8)(R9*1), Y8, Y8
+	VMOVUPD     Y7, 1024(R8)(R9*1)
 	VMOVUPD     Y8, 1056(R8)(R9*1)
 
-next34:
-	ADDQ $0x00000780, AX
-	ADDQ $0x00000880, CX
-	SUBQ $0x02, DX
-	JMP  band31
+next37:
+	ADDQ $+1920, AX
+	ADDQ $+2176, CX
+	SUBQ $+2, DX
+	JMP  band33
 
-shorter35:
-band39:
-	CMPQ    DX, $0x01
-	JLT     shorter43
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    1088(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter34:
+band40:
+	CMPQ DX, $+1
+	JLT  shorter41
+	MOVQ AX, R8
+	MOVQ BX, R9
+	MOVQ CX, R10
+	ADDQ $+1088, R10
+	CMPQ DI, $+0
+	JNE  columns42
+	MOVQ CX, SI
 
-columns40:
+columns42:
 	CMPQ       R9, SI
-	JEQ        edge41
+	JEQ        edge43
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT0 128(R8)
-	XORQ       R11, R11
-
-loop44:
-	VMOVUPD (CX)(R11*1), Y0
-	VMOVUPD (R9)(R11*1), Y1
-	VMULPD  Y0, Y1, Y2
-	VMOVUPD 1088(R9)(R11*1), Y1
-	VMULPD  Y0, Y1, Y3
-	VMOVUPD 2176(R9)(R11*1), Y1
-	VMULPD  Y0, Y1, Y4
-	MOVQ    R11, R12
-	LEAQ    960(R11), R13
+	MOVQ       $+0, R11
+	VMOVUPD    (CX)(R11*1), Y0
+	VMOVUPD    (R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y2
+	VMOVUPD    1088(R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y4
+	VMOVUPD    2176(R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y6
+	VMOVUPD    32(CX)(R11*1), Y0
+	VMOVUPD    32(R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y3
+	VMOVUPD    1120(R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y5
+	VMOVUPD    2208(R9)(R11*1), Y1
+	VMULPD     Y0, Y1, Y7
+	MOVQ       R11, R12
+	MOVQ       R11, R13
+	ADDQ       $+960, R13
 
 loop45:
 	VMOVUPD     64(CX)(R12*1), Y0
 	VMOVUPD     64(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPD     1152(R9)(R12*1), Y1
-	VFMADD231PD Y0, Y1, Y3
-	VMOVUPD     2240(R9)(R12*1), Y1
 	VFMADD231PD Y0, Y1, Y4
+	VMOVUPD     2240(R9)(R12*1), Y1
+	VFMADD231PD Y0, Y1, Y6
+	VMOVUPD     96(CX)(R12*1), Y0
+	VMOVUPD     96(R9)(R12*1), Y1
+	VFMADD231PD Y0, Y1, Y3
+	VMOVUPD     1184(R9)(R12*1), Y1
+	VFMADD231PD Y0, Y1, Y5
+	VMOVUPD     2272(R9)(R12*1), Y1
+	VFMADD231PD Y0, Y1, Y7
 	PREFETCHT0  (R10)
-	ADDQ        $0x16, R10
-	ADDQ        $0x00000040, R12
+	ADDQ        $+22, R10
+	ADDQ        $+64, R12
 	CMPQ        R12, R13
 	JNE         loop45
 	VADDPD      (R8)(R11*1), Y2, Y2
+	VADDPD      32(R8)(R11*1), Y3, Y3
 	VMOVUPD     Y2, (R8)(R11*1)
-	VADDPD      64(R8)(R11*1), Y3, Y3
-	VMOVUPD     Y3, 64(R8)(R11*1)
-	VADDPD      128(R8)(R11*1), Y4, Y4
-	VMOVUPD     Y4, 128(R8)(R11*1)
-	ADDQ        $0x00000020, R11
-	CMPQ        R11, $0x00000040
-	JNE         loop44
-	ADDQ        $0x000000c0, R8
-	ADDQ        $0x00000cc0, R9
-	JMP         columns40
+	VMOVUPD     Y3, 32(R8)(R11*1)
+	VADDPD      64(R8)(R11*1), Y4, Y4
+	VADDPD      96(R8)(R11*1), Y5, Y5
+	VMOVUPD     Y4, 64(R8)(R11*1)
+	VMOVUPD     Y5, 96(R8)(R11*1)
+	VADDPD      128(R8)(R11*1), Y6, Y6
+	VADDPD      160(R8)(R11*1), Y7, Y7
+	VMOVUPD     Y6, 128(R8)(R11*1)
+	VMOVUPD     Y7, 160(R8)(R11*1)
+	ADDQ        $+192, R8
+	ADDQ        $+3264, R9
+	JMP         columns42
 
-edge41:
-	TESTQ      DI, DI
-	JNE        next42
+edge43:
+	CMPQ       DI, $+0
+	JNE        next44
 	PREFETCHT0 (R8)
-	XORQ       R9, R9
+	MOVQ       $+0, R9
 	VMOVUPD    (CX)(R9*1), Y0
 	VMULPD     Y0, Y0, Y2
 	VMOVUPD    32(CX)(R9*1), Y0
 	VMULPD     Y0, Y0, Y3
 	MOVQ       R9, R10
-	LEAQ       960(R9), R11
+	MOVQ       R9, R11
+	ADDQ       $+960, R11
 
 loop46:
 	VMOVUPD     64(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPD     96(CX)(R10*1), Y0
 	VFMADD231PD Y0, Y0, Y3
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
 	JNE         loop46
 	VADDPD      (R8)(R9*1), Y2, Y2
-	VMOVUPD     Y2, (R8)(R9*1)
 	VADDPD      32(R8)(R9*1), Y3, Y3
+	VMOVUPD     Y2, (R8)(R9*1)
 	VMOVUPD     Y3, 32(R8)(R9*1)
 
-next42:
-	ADDQ $0x000003c0, AX
-	ADDQ $0x00000440, CX
-	SUBQ $0x01, DX
-	JMP  band39
+next44:
+	ADDQ $+960, AX
+	ADDQ $+1088, CX
+	SUBQ $+1, DX
+	JMP  band40
 
-shorter43:
+shorter41:
 	VZEROUPPER
 	RET
 
@@ -3232,32 +3343,35 @@ shorter43:
 // Requires: AVX, AVX2, FMA3
 TEXT ·executeAVX2(SB), $0-88
 	MOVQ tile_base+0(FP), AX
-	MOVQ code_base+24(FP), BX
-	MOVQ first+48(FP), SI
-	MOVQ from+56(FP), DI
-	MOVQ to+64(FP), R8
-	SHLQ $0x05, SI
-	ADDQ BX, SI
+	MOVQ code_base+24(FP), SI
+	MOVQ first+48(FP), CX
+	MOVQ CX, DI
+	SHLQ $0x05, DI
+	ADDQ SI, DI
+	MOVQ from+56(FP), R8
+	MOVQ to+64(FP), R9
 
 step:
-	MOVQ DI, CX
+	MOVQ R8, CX
 	SHLQ $0x06, CX
 	ADDQ AX, CX
-	MOVQ (SI), DX
+	MOVQ (DI), BX
+	MOVL BX, DX
+	SHRQ $0x20, BX
 
 choose:
-	CMPL DX, $0x0c
+	CMPQ DX, $+12
 	JGE  upper71
-	CMPL DX, $0x06
+	CMPQ DX, $+6
 	JGE  upper72
-	CMPL DX, $0x03
+	CMPQ DX, $+3
 	JGE  upper73
-	CMPL DX, $0x01
+	CMPQ DX, $+1
 	JGE  upper74
 	JMP  run47
 
 upper74:
-	CMPL DX, $0x02
+	CMPQ DX, $+2
 	JGE  upper75
 	JMP  run48
 
@@ -3265,12 +3379,12 @@ upper75:
 	JMP run49
 
 upper73:
-	CMPL DX, $0x04
+	CMPQ DX, $+4
 	JGE  upper76
 	JMP  run50
 
 upper76:
-	CMPL DX, $0x05
+	CMPQ DX, $+5
 	JGE  upper77
 	JMP  run51
 
@@ -3278,14 +3392,14 @@ upper77:
 	JMP run52
 
 upper72:
-	CMPL DX, $0x09
+	CMPQ DX, $+9
 	JGE  upper78
-	CMPL DX, $0x07
+	CMPQ DX, $+7
 	JGE  upper79
 	JMP  run53
 
 upper79:
-	CMPL DX, $0x08
+	CMPQ DX, $+8
 	JGE  upper80
 	JMP  run54
 
@@ -3293,12 +3407,12 @@ upper80:
 	JMP run55
 
 upper78:
-	CMPL DX, $0x0a
+	CMPQ DX, $+10
 	JGE  upper81
 	JMP  run56
 
 upper81:
-	CMPL DX, $0x0b
+	CMPQ DX, $+11
 	JGE  upper82
 	JMP  run57
 
@@ -3306,16 +3420,16 @@ upper82:
 	JMP run58
 
 upper71:
-	CMPL DX, $0x12
+	CMPQ DX, $+18
 	JGE  upper83
-	CMPL DX, $0x0f
+	CMPQ DX, $+15
 	JGE  upper84
-	CMPL DX, $0x0d
+	CMPQ DX, $+13
 	JGE  upper85
 	JMP  run59
 
 upper85:
-	CMPL DX, $0x0e
+	CMPQ DX, $+14
 	JGE  upper86
 	JMP  run60
 
@@ -3323,12 +3437,12 @@ upper86:
 	JMP run61
 
 upper84:
-	CMPL DX, $0x10
+	CMPQ DX, $+16
 	JGE  upper87
 	JMP  run62
 
 upper87:
-	CMPL DX, $0x11
+	CMPQ DX, $+17
 	JGE  upper88
 	JMP  run63
 
@@ -3336,14 +3450,14 @@ upper88:
 	JMP run64
 
 upper83:
-	CMPL DX, $0x15
+	CMPQ DX, $+21
 	JGE  upper89
-	CMPL DX, $0x13
+	CMPQ DX, $+19
 	JGE  upper90
 	JMP  run65
 
 upper90:
-	CMPL DX, $0x14
+	CMPQ DX, $+20
 	JGE  upper91
 	JMP  run66
 
@@ -3351,12 +3465,12 @@ upper91:
 	JMP run67
 
 upper89:
-	CMPL DX, $0x16
+	CMPQ DX, $+22
 	JGE  upper92
 	JMP  run68
 
 upper92:
-	CMPL DX, $0x17
+	CMPQ DX, $+23
 	JGE  upper93
 	JMP  run69
 
@@ -3364,39 +3478,39 @@ upper93:
 	JMP run70
 
 run47:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
-	VADDPD  (CX)(DX*1), Y0, Y0
-	VADDPD  32(CX)(DX*1), Y1, Y1
-	VMOVUPD Y0, (CX)(DX*1)
-	VMOVUPD Y1, 32(CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Y0, Y0
-	VADDPD  1056(AX)(DX*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(DX*1)
-	VMOVUPD Y1, 1056(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x00
+	VADDPD  (CX)(BX*1), Y0, Y0
+	VADDPD  32(CX)(BX*1), Y1, Y1
+	VMOVUPD Y0, (CX)(BX*1)
+	VMOVUPD Y1, 32(CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Y0, Y0
+	VADDPD  1056(AX)(BX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(BX*1)
+	VMOVUPD Y1, 1056(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+0
 	JEQ     run47
 	JMP     choose
 
 run48:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVQ    16(SI), R12
+	MOVQ    16(DI), R12
 	MOVL    R12, R11
 	SHRQ    $0x20, R12
-	MOVL    24(SI), R13
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	MOVL    24(DI), R13
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
 	VMOVUPD (AX)(R11*1), Y2
@@ -3407,51 +3521,53 @@ run48:
 	VADDPD  Y3, Y1, Y1
 	VMULPD  (AX)(R13*1), Y0, Y0
 	VMULPD  32(AX)(R13*1), Y1, Y1
-	VADDPD  (CX)(DX*1), Y0, Y0
-	VADDPD  32(CX)(DX*1), Y1, Y1
-	VMOVUPD Y0, (CX)(DX*1)
-	VMOVUPD Y1, 32(CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Y0, Y0
-	VADDPD  1056(AX)(DX*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(DX*1)
-	VMOVUPD Y1, 1056(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x01
+	VADDPD  (CX)(BX*1), Y0, Y0
+	VADDPD  32(CX)(BX*1), Y1, Y1
+	VMOVUPD Y0, (CX)(BX*1)
+	VMOVUPD Y1, 32(CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Y0, Y0
+	VADDPD  1056(AX)(BX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(BX*1)
+	VMOVUPD Y1, 1056(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+1
 	JEQ     run48
 	JMP     choose
 
 run49:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
 	VMULPD  32(CX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (CX)(DX*1)
-	VMOVUPD Y1, 32(CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Y0, Y0
-	VADDPD  1056(AX)(DX*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(DX*1)
-	VMOVUPD Y1, 1056(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x02
+	VMOVUPD Y0, (CX)(BX*1)
+	VMOVUPD Y1, 32(CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Y0, Y0
+	VADDPD  1056(AX)(BX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(BX*1)
+	VMOVUPD Y1, 1056(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+2
 	JEQ     run49
 	JMP     choose
 
 run50:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVQ    16(SI), R12
+	MOVQ    16(DI), R12
 	MOVL    R12, R11
 	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
 	VMULPD  32(CX)(R10*1), Y1, Y1
 	VMOVUPD (AX)(R11*1), Y2
@@ -3460,29 +3576,30 @@ run50:
 	VMULPD  32(AX)(R12*1), Y3, Y3
 	VADDPD  Y2, Y0, Y0
 	VADDPD  Y3, Y1, Y1
-	VMOVUPD Y0, (CX)(DX*1)
-	VMOVUPD Y1, 32(CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Y0, Y0
-	VADDPD  1056(AX)(DX*1), Y1, Y1
-	VMOVUPD Y0, 1024(AX)(DX*1)
-	VMOVUPD Y1, 1056(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x03
+	VMOVUPD Y0, (CX)(BX*1)
+	VMOVUPD Y1, 32(CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Y0, Y0
+	VADDPD  1056(AX)(BX*1), Y1, Y1
+	VMOVUPD Y0, 1024(AX)(BX*1)
+	VMOVUPD Y1, 1056(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+3
 	JEQ     run50
 	JMP     choose
 
 run51:
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
-	VMOVUPD      (AX)(R9*1), Y0
-	VMOVUPD      32(AX)(R9*1), Y1
+	VMOVUPD      (AX)(DX*1), Y0
+	VMOVUPD      32(AX)(DX*1), Y1
 	VMULPD       (AX)(R10*1), Y0, Y0
 	VMULPD       32(AX)(R10*1), Y1, Y1
-	VMOVUPD      (AX)(DX*1), Y2
-	VMOVUPD      32(AX)(DX*1), Y3
+	VMOVUPD      (AX)(BX*1), Y2
+	VMOVUPD      32(AX)(BX*1), Y3
 	VSUBPD       Y0, Y2, Y2
 	VSUBPD       Y1, Y3, Y3
 	VBROADCASTSD constants<>+0(SB), Y0
@@ -3492,165 +3609,175 @@ run51:
 	VCMPPD       $0x16, Y3, Y0, Y1
 	VTESTPD      Y1, Y1
 	JNE          stop
-	VMOVUPD      Y2, (AX)(DX*1)
-	VMOVUPD      Y3, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x04
+	VMOVUPD      Y2, (AX)(BX*1)
+	VMOVUPD      Y3, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+4
 	JEQ          run51
 	JMP          choose
 
 run52:
-	MOVQ         8(SI), R9
-	MOVL         R9, DX
-	SHRQ         $0x20, R9
+	MOVQ         8(DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
 	VBROADCASTSD constants<>+8(SB), Y0
 	VANDPD       (AX)(DX*1), Y0, Y1
 	VANDPD       32(AX)(DX*1), Y0, Y2
-	VCMPPD       $0x16, (AX)(R9*1), Y1, Y0
+	VCMPPD       $0x16, (AX)(BX*1), Y1, Y0
 	VTESTPD      Y0, Y0
 	JNE          stop
-	VCMPPD       $0x16, 32(AX)(R9*1), Y2, Y0
+	VCMPPD       $0x16, 32(AX)(BX*1), Y2, Y0
 	VTESTPD      Y0, Y0
 	JNE          stop
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x05
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+5
 	JEQ          run52
 	JMP          choose
 
 run53:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
 	VADDPD  (AX)(R11*1), Y0, Y0
 	VADDPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x06
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+6
 	JEQ     run53
 	JMP     choose
 
 run54:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (CX)(R10*1), Y0, Y0
 	VMULPD  32(CX)(R10*1), Y1, Y1
 	VADDPD  (AX)(R11*1), Y0, Y0
 	VADDPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x07
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+7
 	JEQ     run54
 	JMP     choose
 
 run55:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x08
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+8
 	JEQ     run55
 	JMP     choose
 
 run56:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VMULPD  (AX)(R10*1), Y0, Y0
 	VMULPD  32(AX)(R10*1), Y1, Y1
 	VMULPD  (AX)(R11*1), Y0, Y0
 	VMULPD  32(AX)(R11*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x09
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+9
 	JEQ     run56
 	JMP     choose
 
 run57:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VADDPD  (AX)(R10*1), Y0, Y0
 	VADDPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0a
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+10
 	JEQ     run57
 	JMP     choose
 
 run58:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Y0
-	VANDPD       (AX)(R9*1), Y0, Y1
-	VANDPD       32(AX)(R9*1), Y0, Y2
-	VMOVUPD      Y1, (AX)(DX*1)
-	VMOVUPD      Y2, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x0b
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
+	VMOVUPD      Y1, (AX)(BX*1)
+	VMOVUPD      Y2, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+11
 	JEQ          run58
 	JMP          choose
 
 run59:
-	SHRQ     $0x20, DX
-	MOVL     8(SI), R9
-	VMOVUPD  (AX)(R9*1), Y0
-	VMOVUPD  32(AX)(R9*1), Y1
+	MOVL     8(DI), DX
+	VMOVUPD  (AX)(DX*1), Y0
+	VMOVUPD  32(AX)(DX*1), Y1
 	VROUNDPD $0x09, Y0, Y0
 	VROUNDPD $0x09, Y1, Y1
-	VMOVUPD  Y0, (AX)(DX*1)
-	VMOVUPD  Y1, 32(AX)(DX*1)
-	ADDQ     $0x20, SI
-	MOVQ     (SI), DX
-	CMPL     DX, $0x0c
+	VMOVUPD  Y0, (AX)(BX*1)
+	VMOVUPD  Y1, 32(AX)(BX*1)
+	ADDQ     $+32, DI
+	MOVQ     (DI), BX
+	MOVL     BX, DX
+	SHRQ     $0x20, BX
+	CMPQ     DX, $+12
 	JEQ      run59
 	JMP      choose
 
 run60:
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Y0
 	VMOVUPD      32(AX)(R10*1), Y1
-	VMOVUPD      (AX)(R9*1), Y2
-	VMOVUPD      32(AX)(R9*1), Y3
+	VMOVUPD      (AX)(DX*1), Y2
+	VMOVUPD      32(AX)(DX*1), Y3
 	VMAXPD       Y2, Y0, Y4
 	VMAXPD       Y0, Y2, Y5
 	VORPD        Y4, Y5, Y2
@@ -3665,74 +3792,78 @@ run60:
 	VBROADCASTSD constants<>+352(SB), Y5
 	VANDPD       Y4, Y5, Y4
 	VXORPD       Y4, Y3, Y3
-	VMOVUPD      Y2, (AX)(DX*1)
-	VMOVUPD      Y3, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x0d
+	VMOVUPD      Y2, (AX)(BX*1)
+	VMOVUPD      Y3, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+13
 	JEQ          run60
 	JMP          choose
 
 run61:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R10*1), Y0
 	VMOVUPD 32(AX)(R10*1), Y1
-	VMOVUPD (AX)(R9*1), Y2
-	VMOVUPD 32(AX)(R9*1), Y3
+	VMOVUPD (AX)(DX*1), Y2
+	VMOVUPD 32(AX)(DX*1), Y3
 	VMINPD  Y2, Y0, Y4
 	VMINPD  Y0, Y2, Y5
 	VORPD   Y4, Y5, Y2
 	VMINPD  Y3, Y1, Y4
 	VMINPD  Y1, Y3, Y5
 	VORPD   Y4, Y5, Y3
-	VMOVUPD Y2, (AX)(DX*1)
-	VMOVUPD Y3, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0e
+	VMOVUPD Y2, (AX)(BX*1)
+	VMOVUPD Y3, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+14
 	JEQ     run61
 	JMP     choose
 
 run62:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VDIVPD  (AX)(R10*1), Y0, Y0
 	VDIVPD  32(AX)(R10*1), Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0f
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+15
 	JEQ     run62
 	JMP     choose
 
 run63:
-	SHRQ    $0x20, DX
-	MOVL    8(SI), R9
-	VMOVUPD (AX)(R9*1), Y0
-	VMOVUPD 32(AX)(R9*1), Y1
+	MOVL    8(DI), DX
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
 	VSQRTPD Y0, Y0
 	VSQRTPD Y1, Y1
-	VMOVUPD Y0, (AX)(DX*1)
-	VMOVUPD Y1, 32(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x10
+	VMOVUPD Y0, (AX)(BX*1)
+	VMOVUPD Y1, 32(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+16
 	JEQ     run63
 	JMP     choose
 
 run64:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	VMOVUPD      (AX)(R9*1), Y0
-	VMOVUPD      32(AX)(R9*1), Y1
+	MOVL         8(DI), DX
+	VMOVUPD      (AX)(DX*1), Y0
+	VMOVUPD      32(AX)(DX*1), Y1
 	VBROADCASTSD constants<>+8(SB), Y2
 	VANDPD       Y0, Y2, Y3
 	VANDPD       Y1, Y2, Y4
@@ -3817,19 +3948,20 @@ run64:
 	VPSLLQ       $0x34, Y4, Y4
 	VPADDQ       Y3, Y5, Y5
 	VPADDQ       Y4, Y6, Y6
-	VMOVUPD      Y5, (AX)(DX*1)
-	VMOVUPD      Y6, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x11
+	VMOVUPD      Y5, (AX)(BX*1)
+	VMOVUPD      Y6, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+17
 	JEQ          run64
 	JMP          choose
 
 run65:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	VMOVUPD      (AX)(R9*1), Y0
-	VMOVUPD      32(AX)(R9*1), Y1
+	MOVL         8(DI), DX
+	VMOVUPD      (AX)(DX*1), Y0
+	VMOVUPD      32(AX)(DX*1), Y1
 	VBROADCASTSD constants<>+160(SB), Y2
 	VCMPPD       $0x16, Y0, Y2, Y3
 	VTESTPD      Y3, Y3
@@ -3935,20 +4067,21 @@ run65:
 	VFMADD231PD  Y9, Y7, Y5
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y5, Y11, Y11
-	VMOVUPD      Y8, (AX)(DX*1)
-	VMOVUPD      Y11, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x12
+	VMOVUPD      Y8, (AX)(BX*1)
+	VMOVUPD      Y11, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+18
 	JEQ          run65
 	JMP          choose
 
 run66:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Y0
-	VANDPD       (AX)(R9*1), Y0, Y1
-	VANDPD       32(AX)(R9*1), Y0, Y2
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
 	VBROADCASTSD constants<>+312(SB), Y0
 	VCMPPD       $0x16, Y0, Y1, Y3
 	VTESTPD      Y3, Y3
@@ -4090,27 +4223,28 @@ run66:
 	VBLENDVPD    Y1, Y10, Y7, Y7
 	VPSLLQ       $0x3e, Y3, Y3
 	VPSLLQ       $0x3e, Y4, Y4
-	VXORPD       (AX)(R9*1), Y3, Y3
-	VXORPD       32(AX)(R9*1), Y4, Y4
+	VXORPD       (AX)(DX*1), Y3, Y3
+	VXORPD       32(AX)(DX*1), Y4, Y4
 	VBROADCASTSD constants<>+352(SB), Y0
 	VANDPD       Y0, Y3, Y3
 	VANDPD       Y0, Y4, Y4
 	VXORPD       Y3, Y6, Y6
 	VXORPD       Y4, Y7, Y7
-	VMOVUPD      Y6, (AX)(DX*1)
-	VMOVUPD      Y7, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x13
+	VMOVUPD      Y6, (AX)(BX*1)
+	VMOVUPD      Y7, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+19
 	JEQ          run66
 	JMP          choose
 
 run67:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Y0
-	VANDPD       (AX)(R9*1), Y0, Y1
-	VANDPD       32(AX)(R9*1), Y0, Y2
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
 	VBROADCASTSD constants<>+312(SB), Y0
 	VCMPPD       $0x16, Y0, Y1, Y3
 	VTESTPD      Y3, Y3
@@ -4260,20 +4394,21 @@ run67:
 	VANDPD       Y0, Y4, Y4
 	VXORPD       Y3, Y6, Y6
 	VXORPD       Y4, Y7, Y7
-	VMOVUPD      Y6, (AX)(DX*1)
-	VMOVUPD      Y7, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x14
+	VMOVUPD      Y6, (AX)(BX*1)
+	VMOVUPD      Y7, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+20
 	JEQ          run67
 	JMP          choose
 
 run68:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Y0
-	VANDPD       (AX)(R9*1), Y0, Y1
-	VANDPD       32(AX)(R9*1), Y0, Y2
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
 	VBROADCASTSD constants<>+416(SB), Y0
 	VCMPPD       $0x16, Y0, Y1, Y3
 	VTESTPD      Y3, Y3
@@ -4444,22 +4579,23 @@ run68:
 	VBLENDVPD    Y3, Y1, Y7, Y7
 	VBLENDVPD    Y4, Y2, Y8, Y8
 	VBROADCASTSD constants<>+352(SB), Y0
-	VANDPD       (AX)(R9*1), Y0, Y1
-	VANDPD       32(AX)(R9*1), Y0, Y2
+	VANDPD       (AX)(DX*1), Y0, Y1
+	VANDPD       32(AX)(DX*1), Y0, Y2
 	VORPD        Y1, Y7, Y7
 	VORPD        Y2, Y8, Y8
-	VMOVUPD      Y7, (AX)(DX*1)
-	VMOVUPD      Y8, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x15
+	VMOVUPD      Y7, (AX)(BX*1)
+	VMOVUPD      Y8, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+21
 	JEQ          run68
 	JMP          choose
 
 run69:
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Y0
 	VMOVUPD      32(AX)(R10*1), Y1
@@ -4477,15 +4613,15 @@ run69:
 	VTESTPD      Y3, Y3
 	JNE          stop
 	VBROADCASTSD constants<>+440(SB), Y0
-	VPADDQ       (AX)(R9*1), Y0, Y1
-	VPADDQ       32(AX)(R9*1), Y0, Y2
+	VPADDQ       (AX)(DX*1), Y0, Y1
+	VPADDQ       32(AX)(DX*1), Y0, Y2
 	VBROADCASTSD constants<>+352(SB), Y0
-	VXORPD       (AX)(R9*1), Y0, Y3
-	VXORPD       32(AX)(R9*1), Y0, Y4
+	VXORPD       (AX)(DX*1), Y0, Y3
+	VXORPD       32(AX)(DX*1), Y0, Y4
 	VANDPD       Y3, Y1, Y1
 	VANDPD       Y4, Y2, Y2
-	VMOVUPD      (AX)(R9*1), Y0
-	VMOVUPD      32(AX)(R9*1), Y3
+	VMOVUPD      (AX)(DX*1), Y0
+	VMOVUPD      32(AX)(DX*1), Y3
 	VBLENDVPD    Y1, (AX)(R10*1), Y0, Y0
 	VBLENDVPD    Y2, 32(AX)(R10*1), Y3, Y3
 	VBROADCASTSD constants<>+160(SB), Y1
@@ -4689,34 +4825,36 @@ run69:
 	VPADDQ       Y1, Y7, Y7
 	VPADDQ       Y4, Y8, Y8
 	VBROADCASTSD constants<>+440(SB), Y0
-	VPADDQ       (AX)(R9*1), Y0, Y1
-	VPADDQ       32(AX)(R9*1), Y0, Y2
+	VPADDQ       (AX)(DX*1), Y0, Y1
+	VPADDQ       32(AX)(DX*1), Y0, Y2
 	VBROADCASTSD constants<>+352(SB), Y0
-	VXORPD       (AX)(R9*1), Y0, Y3
-	VXORPD       32(AX)(R9*1), Y0, Y4
+	VXORPD       (AX)(DX*1), Y0, Y3
+	VXORPD       32(AX)(DX*1), Y0, Y4
 	VANDPD       Y3, Y1, Y1
 	VANDPD       Y4, Y2, Y2
-	VBLENDVPD    Y1, (AX)(R9*1), Y7, Y7
-	VBLENDVPD    Y2, 32(AX)(R9*1), Y8, Y8
-	VMOVUPD      Y7, (AX)(DX*1)
-	VMOVUPD      Y8, 32(AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x16
+	VBLENDVPD    Y1, (AX)(DX*1), Y7, Y7
+	VBLENDVPD    Y2, 32(AX)(DX*1), Y8, Y8
+	VMOVUPD      Y7, (AX)(BX*1)
+	VMOVUPD      Y8, 32(AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+22
 	JEQ          run69
 	JMP          choose
 
 run70:
-	MOVQ BX, SI
-	INCQ DI
-	CMPQ DI, R8
+	MOVQ SI, DI
+	ADDQ $+1, R8
+	CMPQ R8, R9
 	JLT  step
 
 stop:
-	SUBQ BX, SI
-	SHRQ $0x05, SI
-	MOVQ DI, step+72(FP)
-	MOVQ SI, entry+80(FP)
+	SUBQ SI, DI
+	SHRQ $0x05, DI
+	MOVQ R8, step+72(FP)
+	MOVQ DI, entry+80(FP)
 	VZEROUPPER
 	RET
 
@@ -4748,9 +4886,10 @@ TEXT ·normalsAVX512(SB), $608-96
 	MOVQ         tile_base+0(FP), R9
 	MOVQ         draws_base+24(FP), R10
 	MOVQ         draws_len+32(FP), R11
-	IMUL3Q       $0x00000010, R11, R11
+	SHLQ         $0x04, R11
 	ADDQ         R10, R11
-	IMUL3Q       $0x00000440, (R10), R12
+	MOVQ         (R10), R12
+	IMUL3Q       $0x00000440, R12, R12
 	ADDQ         R9, R12
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
@@ -4928,7 +5067,8 @@ row:
 	ADDQ         $0x10, R10
 	CMPQ         R10, R11
 	JEQ          last
-	IMUL3Q       $0x00000440, (R10), R13
+	MOVQ         (R10), R13
+	IMUL3Q       $0x00000440, R13, R13
 	ADDQ         R9, R13
 	MOVQ         (AX), R15
 	SHRXL        DX, R15, R14
@@ -6010,326 +6150,441 @@ GLOBL oddNumbers<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512F
 TEXT ·decayAVX512(SB), $0-72
 	MOVQ tile_base+0(FP), AX
-	MOVQ decays_base+24(FP), CX
-	MOVQ state_base+48(FP), DX
+	MOVQ state_base+48(FP), CX
+	MOVQ decays_base+24(FP), DX
 	MOVQ decays_len+32(FP), BX
 
 group:
-	CMPQ         BX, $0x09
+	CMPQ         BX, $+9
 	JLT          other96
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Z1
-	IMUL3Q       $0x00000440, 32(CX), R8
+	VBROADCASTSD 24(DX), Z2
+	VMOVUPD      64(CX), Z3
+	MOVQ         32(DX), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         AX, R8
-	VBROADCASTSD 40(CX), Z2
-	IMUL3Q       $0x00000440, 48(CX), R9
+	VBROADCASTSD 40(DX), Z4
+	VMOVUPD      128(CX), Z5
+	MOVQ         48(DX), R9
+	IMUL3Q       $0x00000440, R9, R9
 	ADDQ         AX, R9
-	VBROADCASTSD 56(CX), Z3
-	IMUL3Q       $0x00000440, 64(CX), R10
+	VBROADCASTSD 56(DX), Z6
+	VMOVUPD      192(CX), Z7
+	MOVQ         64(DX), R10
+	IMUL3Q       $0x00000440, R10, R10
 	ADDQ         AX, R10
-	VBROADCASTSD 72(CX), Z4
-	IMUL3Q       $0x00000440, 80(CX), R11
+	VBROADCASTSD 72(DX), Z8
+	VMOVUPD      256(CX), Z9
+	MOVQ         80(DX), R11
+	IMUL3Q       $0x00000440, R11, R11
 	ADDQ         AX, R11
-	VBROADCASTSD 88(CX), Z5
-	IMUL3Q       $0x00000440, 96(CX), R12
+	VBROADCASTSD 88(DX), Z10
+	VMOVUPD      320(CX), Z11
+	MOVQ         96(DX), R12
+	IMUL3Q       $0x00000440, R12, R12
 	ADDQ         AX, R12
-	VBROADCASTSD 104(CX), Z6
-	IMUL3Q       $0x00000440, 112(CX), R13
+	VBROADCASTSD 104(DX), Z12
+	VMOVUPD      384(CX), Z13
+	MOVQ         112(DX), R13
+	IMUL3Q       $0x00000440, R13, R13
 	ADDQ         AX, R13
-	VBROADCASTSD 120(CX), Z7
-	IMUL3Q       $0x00000440, 128(CX), R14
+	VBROADCASTSD 120(DX), Z14
+	VMOVUPD      448(CX), Z15
+	MOVQ         128(DX), R14
+	IMUL3Q       $0x00000440, R14, R14
 	ADDQ         AX, R14
-	VBROADCASTSD 136(CX), Z8
-	VMOVUPD      (DX), Z9
-	VMOVUPD      64(DX), Z10
-	VMOVUPD      128(DX), Z11
-	VMOVUPD      192(DX), Z12
-	VMOVUPD      256(DX), Z13
-	VMOVUPD      320(DX), Z14
-	VMOVUPD      384(DX), Z15
-	VMOVUPD      448(DX), Z16
-	VMOVUPD      512(DX), Z17
-	XORQ         R15, R15
-	XORQ         R15, R15
+	VBROADCASTSD 136(DX), Z16
+	VMOVUPD      512(CX), Z17
+	MOVQ         $+0, R15
+	MOVQ         $+0, R15
 
 loop97:
 	VMOVUPD     (SI)(R15*1), Z18
-	VFMADD231PD Z0, Z9, Z18
-	VADDPD      Z18, Z9, Z9
+	VFMADD231PD Z1, Z0, Z18
+	VADDPD      Z18, Z1, Z1
 	VMOVUPD     Z18, (SI)(R15*1)
 	VMOVUPD     (DI)(R15*1), Z18
-	VFMADD231PD Z1, Z10, Z18
-	VADDPD      Z18, Z10, Z10
+	VFMADD231PD Z3, Z2, Z18
+	VADDPD      Z18, Z3, Z3
 	VMOVUPD     Z18, (DI)(R15*1)
 	VMOVUPD     (R8)(R15*1), Z18
-	VFMADD231PD Z2, Z11, Z18
-	VADDPD      Z18, Z11, Z11
+	VFMADD231PD Z5, Z4, Z18
+	VADDPD      Z18, Z5, Z5
 	VMOVUPD     Z18, (R8)(R15*1)
 	VMOVUPD     (R9)(R15*1), Z18
-	VFMADD231PD Z3, Z12, Z18
-	VADDPD      Z18, Z12, Z12
+	VFMADD231PD Z7, Z6, Z18
+	VADDPD      Z18, Z7, Z7
 	VMOVUPD     Z18, (R9)(R15*1)
 	VMOVUPD     (R10)(R15*1), Z18
-	VFMADD231PD Z4, Z13, Z18
-	VADDPD      Z18, Z13, Z13
+	VFMADD231PD Z9, Z8, Z18
+	VADDPD      Z18, Z9, Z9
 	VMOVUPD     Z18, (R10)(R15*1)
 	VMOVUPD     (R11)(R15*1), Z18
-	VFMADD231PD Z5, Z14, Z18
-	VADDPD      Z18, Z14, Z14
+	VFMADD231PD Z11, Z10, Z18
+	VADDPD      Z18, Z11, Z11
 	VMOVUPD     Z18, (R11)(R15*1)
 	VMOVUPD     (R12)(R15*1), Z18
-	VFMADD231PD Z6, Z15, Z18
-	VADDPD      Z18, Z15, Z15
+	VFMADD231PD Z13, Z12, Z18
+	VADDPD      Z18, Z13, Z13
 	VMOVUPD     Z18, (R12)(R15*1)
 	VMOVUPD     (R13)(R15*1), Z18
-	VFMADD231PD Z7, Z16, Z18
-	VADDPD      Z18, Z16, Z16
+	VFMADD231PD Z15, Z14, Z18
+	VADDPD      Z18, Z15, Z15
 	VMOVUPD     Z18, (R13)(R15*1)
 	VMOVUPD     (R14)(R15*1), Z18
-	VFMADD231PD Z8, Z17, Z18
+	VFMADD231PD Z17, Z16, Z18
 	VADDPD      Z18, Z17, Z17
 	VMOVUPD     Z18, (R14)(R15*1)
-	ADDQ        $0x00000040, R15
-	CMPQ        R15, $0x00000400
+	ADDQ        $+64, R15
+	CMPQ        R15, $+1024
 	JNE         loop97
-	VMOVUPD     Z9, (DX)
-	VMOVUPD     Z10, 64(DX)
-	VMOVUPD     Z11, 128(DX)
-	VMOVUPD     Z12, 192(DX)
-	VMOVUPD     Z13, 256(DX)
-	VMOVUPD     Z14, 320(DX)
-	VMOVUPD     Z15, 384(DX)
-	VMOVUPD     Z16, 448(DX)
-	VMOVUPD     Z17, 512(DX)
-	ADDQ        $0x00000090, CX
-	ADDQ        $0x00000240, DX
-	SUBQ        $0x09, BX
+	VMOVUPD     Z1, (CX)
+	VMOVUPD     Z3, 64(CX)
+	VMOVUPD     Z5, 128(CX)
+	VMOVUPD     Z7, 192(CX)
+	VMOVUPD     Z9, 256(CX)
+	VMOVUPD     Z11, 320(CX)
+	VMOVUPD     Z13, 384(CX)
+	VMOVUPD     Z15, 448(CX)
+	VMOVUPD     Z17, 512(CX)
+	ADDQ        $+144, DX
+	ADDQ        $+576, CX
+	SUBQ        $+9, BX
 	JMP         group
 
 other96:
-	CMPQ         BX, $0x06
+	CMPQ         BX, $+6
 	JLT          other98
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Z1
-	IMUL3Q       $0x00000440, 32(CX), R8
+	VBROADCASTSD 24(DX), Z2
+	VMOVUPD      64(CX), Z3
+	MOVQ         32(DX), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         AX, R8
-	VBROADCASTSD 40(CX), Z2
-	IMUL3Q       $0x00000440, 48(CX), R9
+	VBROADCASTSD 40(DX), Z4
+	VMOVUPD      128(CX), Z5
+	MOVQ         48(DX), R9
+	IMUL3Q       $0x00000440, R9, R9
 	ADDQ         AX, R9
-	VBROADCASTSD 56(CX), Z3
-	IMUL3Q       $0x00000440, 64(CX), R10
+	VBROADCASTSD 56(DX), Z6
+	VMOVUPD      192(CX), Z7
+	MOVQ         64(DX), R10
+	IMUL3Q       $0x00000440, R10, R10
 	ADDQ         AX, R10
-	VBROADCASTSD 72(CX), Z4
-	IMUL3Q       $0x00000440, 80(CX), R11
+	VBROADCASTSD 72(DX), Z8
+	VMOVUPD      256(CX), Z9
+	MOVQ         80(DX), R11
+	IMUL3Q       $0x00000440, R11, R11
 	ADDQ         AX, R11
-	VBROADCASTSD 88(CX), Z5
-	VMOVUPD      (DX), Z6
-	VMOVUPD      64(DX), Z7
-	VMOVUPD      128(DX), Z8
-	VMOVUPD      192(DX), Z9
-	VMOVUPD      256(DX), Z10
-	VMOVUPD      320(DX), Z11
-	XORQ         R12, R12
-	XORQ         R12, R12
+	VBROADCASTSD 88(DX), Z10
+	VMOVUPD      320(CX), Z11
+	MOVQ         $+0, R12
+	MOVQ         $+0, R12
 
 loop99:
 	VMOVUPD     (SI)(R12*1), Z12
-	VFMADD231PD Z0, Z6, Z12
-	VADDPD      Z12, Z6, Z6
+	VFMADD231PD Z1, Z0, Z12
+	VADDPD      Z12, Z1, Z1
 	VMOVUPD     Z12, (SI)(R12*1)
 	VMOVUPD     (DI)(R12*1), Z12
-	VFMADD231PD Z1, Z7, Z12
-	VADDPD      Z12, Z7, Z7
+	VFMADD231PD Z3, Z2, Z12
+	VADDPD      Z12, Z3, Z3
 	VMOVUPD     Z12, (DI)(R12*1)
 	VMOVUPD     (R8)(R12*1), Z12
-	VFMADD231PD Z2, Z8, Z12
-	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z5, Z4, Z12
+	VADDPD      Z12, Z5, Z5
 	VMOVUPD     Z12, (R8)(R12*1)
 	VMOVUPD     (R9)(R12*1), Z12
-	VFMADD231PD Z3, Z9, Z12
-	VADDPD      Z12, Z9, Z9
+	VFMADD231PD Z7, Z6, Z12
+	VADDPD      Z12, Z7, Z7
 	VMOVUPD     Z12, (R9)(R12*1)
 	VMOVUPD     (R10)(R12*1), Z12
-	VFMADD231PD Z4, Z10, Z12
-	VADDPD      Z12, Z10, Z10
+	VFMADD231PD Z9, Z8, Z12
+	VADDPD      Z12, Z9, Z9
 	VMOVUPD     Z12, (R10)(R12*1)
 	VMOVUPD     (R11)(R12*1), Z12
-	VFMADD231PD Z5, Z11, Z12
+	VFMADD231PD Z11, Z10, Z12
 	VADDPD      Z12, Z11, Z11
 	VMOVUPD     Z12, (R11)(R12*1)
-	ADDQ        $0x00000040, R12
-	CMPQ        R12, $0x00000400
+	ADDQ        $+64, R12
+	CMPQ        R12, $+1024
 	JNE         loop99
-	VMOVUPD     Z6, (DX)
-	VMOVUPD     Z7, 64(DX)
-	VMOVUPD     Z8, 128(DX)
-	VMOVUPD     Z9, 192(DX)
-	VMOVUPD     Z10, 256(DX)
-	VMOVUPD     Z11, 320(DX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000180, DX
-	SUBQ        $0x06, BX
+	VMOVUPD     Z1, (CX)
+	VMOVUPD     Z3, 64(CX)
+	VMOVUPD     Z5, 128(CX)
+	VMOVUPD     Z7, 192(CX)
+	VMOVUPD     Z9, 256(CX)
+	VMOVUPD     Z11, 320(CX)
+	ADDQ        $+96, DX
+	ADDQ        $+384, CX
+	SUBQ        $+6, BX
 	JMP         group
 
 other98:
-	CMPQ         BX, $0x04
+	CMPQ         BX, $+4
 	JLT          other100
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Z1
-	IMUL3Q       $0x00000440, 32(CX), R8
+	VBROADCASTSD 24(DX), Z2
+	VMOVUPD      64(CX), Z3
+	MOVQ         32(DX), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         AX, R8
-	VBROADCASTSD 40(CX), Z2
-	IMUL3Q       $0x00000440, 48(CX), R9
+	VBROADCASTSD 40(DX), Z4
+	VMOVUPD      128(CX), Z5
+	MOVQ         48(DX), R9
+	IMUL3Q       $0x00000440, R9, R9
 	ADDQ         AX, R9
-	VBROADCASTSD 56(CX), Z3
-	VMOVUPD      (DX), Z4
-	VMOVUPD      64(DX), Z5
-	VMOVUPD      128(DX), Z6
-	VMOVUPD      192(DX), Z7
-	XORQ         R10, R10
-	XORQ         R10, R10
+	VBROADCASTSD 56(DX), Z6
+	VMOVUPD      192(CX), Z7
+	MOVQ         $+0, R10
+	MOVQ         $+0, R10
 
 loop101:
 	VMOVUPD     (SI)(R10*1), Z8
-	VFMADD231PD Z0, Z4, Z8
-	VADDPD      Z8, Z4, Z4
+	VFMADD231PD Z1, Z0, Z8
+	VADDPD      Z8, Z1, Z1
 	VMOVUPD     Z8, (SI)(R10*1)
 	VMOVUPD     (DI)(R10*1), Z8
-	VFMADD231PD Z1, Z5, Z8
-	VADDPD      Z8, Z5, Z5
+	VFMADD231PD Z3, Z2, Z8
+	VADDPD      Z8, Z3, Z3
 	VMOVUPD     Z8, (DI)(R10*1)
 	VMOVUPD     (R8)(R10*1), Z8
-	VFMADD231PD Z2, Z6, Z8
-	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z5, Z4, Z8
+	VADDPD      Z8, Z5, Z5
 	VMOVUPD     Z8, (R8)(R10*1)
 	VMOVUPD     (R9)(R10*1), Z8
-	VFMADD231PD Z3, Z7, Z8
+	VFMADD231PD Z7, Z6, Z8
 	VADDPD      Z8, Z7, Z7
 	VMOVUPD     Z8, (R9)(R10*1)
-	ADDQ        $0x00000040, R10
-	CMPQ        R10, $0x00000400
+	ADDQ        $+64, R10
+	CMPQ        R10, $+1024
 	JNE         loop101
-	VMOVUPD     Z4, (DX)
-	VMOVUPD     Z5, 64(DX)
-	VMOVUPD     Z6, 128(DX)
-	VMOVUPD     Z7, 192(DX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000100, DX
-	SUBQ        $0x04, BX
+	VMOVUPD     Z1, (CX)
+	VMOVUPD     Z3, 64(CX)
+	VMOVUPD     Z5, 128(CX)
+	VMOVUPD     Z7, 192(CX)
+	ADDQ        $+64, DX
+	ADDQ        $+256, CX
+	SUBQ        $+4, BX
 	JMP         group
 
 other100:
-	CMPQ         BX, $0x03
+	CMPQ         BX, $+3
 	JLT          other102
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Z1
-	IMUL3Q       $0x00000440, 32(CX), R8
+	VBROADCASTSD 24(DX), Z2
+	VMOVUPD      64(CX), Z3
+	MOVQ         32(DX), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         AX, R8
-	VBROADCASTSD 40(CX), Z2
-	VMOVUPD      (DX), Z3
-	VMOVUPD      64(DX), Z4
-	VMOVUPD      128(DX), Z5
-	XORQ         R9, R9
-	XORQ         R9, R9
+	VBROADCASTSD 40(DX), Z4
+	VMOVUPD      128(CX), Z5
+	MOVQ         $+0, R9
+	MOVQ         $+0, R9
 
 loop103:
 	VMOVUPD     (SI)(R9*1), Z6
-	VFMADD231PD Z0, Z3, Z6
-	VADDPD      Z6, Z3, Z3
+	VFMADD231PD Z1, Z0, Z6
+	VADDPD      Z6, Z1, Z1
 	VMOVUPD     Z6, (SI)(R9*1)
 	VMOVUPD     (DI)(R9*1), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VADDPD      Z6, Z4, Z4
+	VFMADD231PD Z3, Z2, Z6
+	VADDPD      Z6, Z3, Z3
 	VMOVUPD     Z6, (DI)(R9*1)
 	VMOVUPD     (R8)(R9*1), Z6
-	VFMADD231PD Z2, Z5, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VADDPD      Z6, Z5, Z5
 	VMOVUPD     Z6, (R8)(R9*1)
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
+	ADDQ        $+64, R9
+	CMPQ        R9, $+1024
 	JNE         loop103
-	VMOVUPD     Z3, (DX)
-	VMOVUPD     Z4, 64(DX)
-	VMOVUPD     Z5, 128(DX)
-	ADDQ        $0x00000030, CX
-	ADDQ        $0x000000c0, DX
-	SUBQ        $0x03, BX
+	VMOVUPD     Z1, (CX)
+	VMOVUPD     Z3, 64(CX)
+	VMOVUPD     Z5, 128(CX)
+	ADDQ        $+48, DX
+	ADDQ        $+192, CX
+	SUBQ        $+3, BX
 	JMP         group
 
 other102:
-	CMPQ         BX, $0x02
+	CMPQ         BX, $+2
 	JLT          other104
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	IMUL3Q       $0x00000440, 16(CX), DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         16(DX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         AX, DI
-	VBROADCASTSD 24(CX), Z1
-	VMOVUPD      (DX), Z2
-	VMOVUPD      64(DX), Z3
-	XORQ         R8, R8
-	XORQ         R8, R8
+	VBROADCASTSD 24(DX), Z2
+	VMOVUPD      64(CX), Z3
+	MOVQ         $+0, R8
+	MOVQ         $+0, R8
 
 loop105:
 	VMOVUPD     (SI)(R8*1), Z4
-	VFMADD231PD Z0, Z2, Z4
-	VADDPD      Z4, Z2, Z2
+	VFMADD231PD Z1, Z0, Z4
+	VADDPD      Z4, Z1, Z1
 	VMOVUPD     Z4, (SI)(R8*1)
 	VMOVUPD     (DI)(R8*1), Z4
-	VFMADD231PD Z1, Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VADDPD      Z4, Z3, Z3
 	VMOVUPD     Z4, (DI)(R8*1)
-	ADDQ        $0x00000040, R8
-	CMPQ        R8, $0x00000400
+	ADDQ        $+64, R8
+	CMPQ        R8, $+1024
 	JNE         loop105
-	VMOVUPD     Z2, (DX)
-	VMOVUPD     Z3, 64(DX)
-	ADDQ        $0x00000020, CX
-	ADDQ        $0x00000080, DX
-	SUBQ        $0x02, BX
+	VMOVUPD     Z1, (CX)
+	VMOVUPD     Z3, 64(CX)
+	ADDQ        $+32, DX
+	ADDQ        $+128, CX
+	SUBQ        $+2, BX
 	JMP         group
 
 other104:
-	CMPQ         BX, $0x01
+	CMPQ         BX, $+1
 	JLT          other106
-	IMUL3Q       $0x00000440, (CX), SI
+	MOVQ         (DX), SI
+	IMUL3Q       $0x00000440, SI, SI
 	ADDQ         AX, SI
-	VBROADCASTSD 8(CX), Z0
-	VMOVUPD      (DX), Z1
-	XORQ         DI, DI
-	XORQ         DI, DI
+	VBROADCASTSD 8(DX), Z0
+	VMOVUPD      (CX), Z1
+	MOVQ         $+0, DI
+	MOVQ         $+0, DI
 
 loop107:
 	VMOVUPD     (SI)(DI*1), Z2
-	VFMADD231PD Z0, Z1, Z2
+	VFMADD231PD Z1, Z0, Z2
 	VADDPD      Z2, Z1, Z1
 	VMOVUPD     Z2, (SI)(DI*1)
-	ADDQ        $0x00000040, DI
-	CMPQ        DI, $0x00000400
+	ADDQ        $+64, DI
+	CMPQ        DI, $+1024
 	JNE         loop107
-	VMOVUPD     Z1, (DX)
-	ADDQ        $0x00000010, CX
-	ADDQ        $0x00000040, DX
-	SUBQ        $0x01, BX
+	VMOVUPD     Z1, (CX)
+	ADDQ        $+16, DX
+	ADDQ        $+64, CX
+	SUBQ        $+1, BX
 	JMP         group
 
 other106:
+	VZEROUPPER
+	RET
+
+// func recurAVX512(tile []byte, terms []byte)
+// Requires: AVX, AVX512F
+TEXT ·recurAVX512(SB), $0-48
+	MOVQ tile_base+0(FP), AX
+	MOVQ terms_base+24(FP), CX
+	MOVQ terms_len+32(FP), DX
+	SHLQ $0x04, DX
+	ADDQ CX, DX
+	MOVQ $+0, BX
+
+loop108:
+	MOVQ CX, SI
+
+destinations:
+	MOVL    (SI), DI
+	MOVL    (SI), R8
+	SHLQ    $0x06, R8
+	VMOVUPD (AX)(R8*1), Z0
+	MOVL    16(SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD (AX)(R9*1), Z1
+	MOVL    32(SI), R10
+	SHLQ    $0x06, R10
+	VMOVUPD (AX)(R10*1), Z2
+	MOVL    48(SI), R11
+	SHLQ    $0x06, R11
+	VMOVUPD (AX)(R11*1), Z3
+
+terms:
+	MOVL         4(SI), R12
+	CMPL         20(SI), R12
+	JNE          apart
+	CMPL         36(SI), R12
+	JNE          apart
+	CMPL         52(SI), R12
+	JNE          apart
+	SHLQ         $0x06, R12
+	VMOVUPD      (AX)(R12*1), Z4
+	VBROADCASTSD 8(SI), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD 24(SI), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD 40(SI), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD 56(SI), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+64, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
+	JMP          store
+
+apart:
+	VBROADCASTSD 8(SI), Z5
+	MOVL         4(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Z5, Z0
+	VBROADCASTSD 24(SI), Z5
+	MOVL         20(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Z5, Z1
+	VBROADCASTSD 40(SI), Z5
+	MOVL         36(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Z5, Z2
+	VBROADCASTSD 56(SI), Z5
+	MOVL         52(SI), R12
+	SHLQ         $0x06, R12
+	VFMADD231PD  (AX)(R12*1), Z5, Z3
+	ADDQ         $+64, SI
+	CMPQ         SI, DX
+	JEQ          store
+	CMPL         (SI), DI
+	JEQ          terms
+
+store:
+	VMOVUPD Z0, (AX)(R8*1)
+	VMOVUPD Z1, (AX)(R9*1)
+	VMOVUPD Z2, (AX)(R10*1)
+	VMOVUPD Z3, (AX)(R11*1)
+	CMPQ    SI, DX
+	JNE     destinations
+	ADDQ    $+64, AX
+	ADDQ    $+1, BX
+	CMPQ    BX, $+16
+	JNE     loop108
 	VZEROUPPER
 	RET
 
@@ -6338,475 +6593,501 @@ other106:
 TEXT ·decayCombineAVX512(SB), $0-96
 	MOVQ terms_base+72(FP), AX
 	MOVQ tile_base+0(FP), CX
-	MOVQ decays_base+24(FP), DX
-	MOVQ state_base+48(FP), BX
+	MOVQ state_base+48(FP), DX
+	MOVQ decays_base+24(FP), BX
 	MOVQ decays_len+32(FP), SI
 
 group:
-	CMPQ         SI, $0x06
-	JLT          other108
+	CMPQ         SI, $+6
+	JLT          other109
 	MOVL         4(AX), DI
 	CMPL         20(AX), DI
-	JNE          other108
+	JNE          other109
 	CMPL         36(AX), DI
-	JNE          other108
+	JNE          other109
 	CMPL         52(AX), DI
-	JNE          other108
+	JNE          other109
 	CMPL         68(AX), DI
-	JNE          other108
+	JNE          other109
 	CMPL         84(AX), DI
-	JNE          other108
-	IMUL3Q       $0x00000440, (DX), DI
+	JNE          other109
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
 	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Z2
-	IMUL3Q       $0x00000440, 48(DX), R10
-	ADDQ         CX, R10
-	VBROADCASTSD 56(DX), Z3
-	IMUL3Q       $0x00000440, 64(DX), R11
-	ADDQ         CX, R11
-	VBROADCASTSD 72(DX), Z4
-	IMUL3Q       $0x00000440, 80(DX), R12
-	ADDQ         CX, R12
-	VBROADCASTSD 88(DX), Z5
-	MOVL         4(AX), R13
-	SHLQ         $0x06, R13
-	ADDQ         CX, R13
-	VBROADCASTSD 8(AX), Z13
-	VBROADCASTSD 24(AX), Z14
-	VBROADCASTSD 40(AX), Z15
-	VBROADCASTSD 56(AX), Z16
-	VBROADCASTSD 72(AX), Z17
-	VBROADCASTSD 88(AX), Z18
-	ADDQ         $0x00000060, AX
-	VMOVUPD      (BX), Z6
-	VMOVUPD      64(BX), Z7
-	VMOVUPD      128(BX), Z8
-	VMOVUPD      192(BX), Z9
-	VMOVUPD      256(BX), Z10
-	VMOVUPD      320(BX), Z11
-	XORQ         R14, R14
-	XORQ         R14, R14
-
-loop109:
-	VMOVUPD     (R13)(R14*1), Z19
-	VMOVUPD     (DI)(R14*1), Z12
-	VFMADD231PD Z0, Z6, Z12
-	VADDPD      Z12, Z6, Z6
-	VFMADD231PD Z19, Z13, Z12
-	VMOVUPD     Z12, (DI)(R14*1)
-	VMOVUPD     (R8)(R14*1), Z12
-	VFMADD231PD Z1, Z7, Z12
-	VADDPD      Z12, Z7, Z7
-	VFMADD231PD Z19, Z14, Z12
-	VMOVUPD     Z12, (R8)(R14*1)
-	VMOVUPD     (R9)(R14*1), Z12
-	VFMADD231PD Z2, Z8, Z12
-	VADDPD      Z12, Z8, Z8
-	VFMADD231PD Z19, Z15, Z12
-	VMOVUPD     Z12, (R9)(R14*1)
-	VMOVUPD     (R10)(R14*1), Z12
-	VFMADD231PD Z3, Z9, Z12
-	VADDPD      Z12, Z9, Z9
-	VFMADD231PD Z19, Z16, Z12
-	VMOVUPD     Z12, (R10)(R14*1)
-	VMOVUPD     (R11)(R14*1), Z12
-	VFMADD231PD Z4, Z10, Z12
-	VADDPD      Z12, Z10, Z10
-	VFMADD231PD Z19, Z17, Z12
-	VMOVUPD     Z12, (R11)(R14*1)
-	VMOVUPD     (R12)(R14*1), Z12
-	VFMADD231PD Z5, Z11, Z12
-	VADDPD      Z12, Z11, Z11
-	VFMADD231PD Z19, Z18, Z12
-	VMOVUPD     Z12, (R12)(R14*1)
-	ADDQ        $0x00000040, R14
-	CMPQ        R14, $0x00000400
-	JNE         loop109
-	VMOVUPD     Z6, (BX)
-	VMOVUPD     Z7, 64(BX)
-	VMOVUPD     Z8, 128(BX)
-	VMOVUPD     Z9, 192(BX)
-	VMOVUPD     Z10, 256(BX)
-	VMOVUPD     Z11, 320(BX)
-	ADDQ        $0x00000060, DX
-	ADDQ        $0x00000180, BX
-	SUBQ        $0x06, SI
-	JMP         group
-
-other108:
-	CMPQ         SI, $0x05
-	JLT          other110
-	MOVL         4(AX), DI
-	CMPL         20(AX), DI
-	JNE          other110
-	CMPL         36(AX), DI
-	JNE          other110
-	CMPL         52(AX), DI
-	JNE          other110
-	CMPL         68(AX), DI
-	JNE          other110
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Z2
-	IMUL3Q       $0x00000440, 48(DX), R10
-	ADDQ         CX, R10
-	VBROADCASTSD 56(DX), Z3
-	IMUL3Q       $0x00000440, 64(DX), R11
-	ADDQ         CX, R11
-	VBROADCASTSD 72(DX), Z4
-	MOVL         4(AX), R12
-	SHLQ         $0x06, R12
-	ADDQ         CX, R12
-	VBROADCASTSD 8(AX), Z11
-	VBROADCASTSD 24(AX), Z12
-	VBROADCASTSD 40(AX), Z13
-	VBROADCASTSD 56(AX), Z14
-	VBROADCASTSD 72(AX), Z15
-	ADDQ         $0x00000050, AX
-	VMOVUPD      (BX), Z5
-	VMOVUPD      64(BX), Z6
-	VMOVUPD      128(BX), Z7
-	VMOVUPD      192(BX), Z8
-	VMOVUPD      256(BX), Z9
-	XORQ         R13, R13
-	XORQ         R13, R13
-
-loop111:
-	VMOVUPD     (R12)(R13*1), Z16
-	VMOVUPD     (DI)(R13*1), Z10
-	VFMADD231PD Z0, Z5, Z10
-	VADDPD      Z10, Z5, Z5
-	VFMADD231PD Z16, Z11, Z10
-	VMOVUPD     Z10, (DI)(R13*1)
-	VMOVUPD     (R8)(R13*1), Z10
-	VFMADD231PD Z1, Z6, Z10
-	VADDPD      Z10, Z6, Z6
-	VFMADD231PD Z16, Z12, Z10
-	VMOVUPD     Z10, (R8)(R13*1)
-	VMOVUPD     (R9)(R13*1), Z10
-	VFMADD231PD Z2, Z7, Z10
-	VADDPD      Z10, Z7, Z7
-	VFMADD231PD Z16, Z13, Z10
-	VMOVUPD     Z10, (R9)(R13*1)
-	VMOVUPD     (R10)(R13*1), Z10
-	VFMADD231PD Z3, Z8, Z10
-	VADDPD      Z10, Z8, Z8
-	VFMADD231PD Z16, Z14, Z10
-	VMOVUPD     Z10, (R10)(R13*1)
-	VMOVUPD     (R11)(R13*1), Z10
-	VFMADD231PD Z4, Z9, Z10
-	VADDPD      Z10, Z9, Z9
-	VFMADD231PD Z16, Z15, Z10
-	VMOVUPD     Z10, (R11)(R13*1)
-	ADDQ        $0x00000040, R13
-	CMPQ        R13, $0x00000400
-	JNE         loop111
-	VMOVUPD     Z5, (BX)
-	VMOVUPD     Z6, 64(BX)
-	VMOVUPD     Z7, 128(BX)
-	VMOVUPD     Z8, 192(BX)
-	VMOVUPD     Z9, 256(BX)
-	ADDQ        $0x00000050, DX
-	ADDQ        $0x00000140, BX
-	SUBQ        $0x05, SI
-	JMP         group
-
-other110:
-	CMPQ         SI, $0x04
-	JLT          other112
-	MOVL         4(AX), DI
-	CMPL         20(AX), DI
-	JNE          other112
-	CMPL         36(AX), DI
-	JNE          other112
-	CMPL         52(AX), DI
-	JNE          other112
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Z2
-	IMUL3Q       $0x00000440, 48(DX), R10
-	ADDQ         CX, R10
-	VBROADCASTSD 56(DX), Z3
-	MOVL         4(AX), R11
-	SHLQ         $0x06, R11
-	ADDQ         CX, R11
-	VBROADCASTSD 8(AX), Z9
-	VBROADCASTSD 24(AX), Z10
-	VBROADCASTSD 40(AX), Z11
-	VBROADCASTSD 56(AX), Z12
-	ADDQ         $0x00000040, AX
-	VMOVUPD      (BX), Z4
-	VMOVUPD      64(BX), Z5
-	VMOVUPD      128(BX), Z6
-	VMOVUPD      192(BX), Z7
-	XORQ         R12, R12
-	XORQ         R12, R12
-
-loop113:
-	VMOVUPD     (R11)(R12*1), Z13
-	VMOVUPD     (DI)(R12*1), Z8
-	VFMADD231PD Z0, Z4, Z8
-	VADDPD      Z8, Z4, Z4
-	VFMADD231PD Z13, Z9, Z8
-	VMOVUPD     Z8, (DI)(R12*1)
-	VMOVUPD     (R8)(R12*1), Z8
-	VFMADD231PD Z1, Z5, Z8
-	VADDPD      Z8, Z5, Z5
-	VFMADD231PD Z13, Z10, Z8
-	VMOVUPD     Z8, (R8)(R12*1)
-	VMOVUPD     (R9)(R12*1), Z8
-	VFMADD231PD Z2, Z6, Z8
-	VADDPD      Z8, Z6, Z6
-	VFMADD231PD Z13, Z11, Z8
-	VMOVUPD     Z8, (R9)(R12*1)
-	VMOVUPD     (R10)(R12*1), Z8
-	VFMADD231PD Z3, Z7, Z8
-	VADDPD      Z8, Z7, Z7
-	VFMADD231PD Z13, Z12, Z8
-	VMOVUPD     Z8, (R10)(R12*1)
-	ADDQ        $0x00000040, R12
-	CMPQ        R12, $0x00000400
-	JNE         loop113
-	VMOVUPD     Z4, (BX)
-	VMOVUPD     Z5, 64(BX)
-	VMOVUPD     Z6, 128(BX)
-	VMOVUPD     Z7, 192(BX)
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000100, BX
-	SUBQ        $0x04, SI
-	JMP         group
-
-other112:
-	CMPQ         SI, $0x04
-	JLT          other114
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Z2
-	IMUL3Q       $0x00000440, 48(DX), R10
-	ADDQ         CX, R10
-	VBROADCASTSD 56(DX), Z3
-	MOVL         4(AX), R11
-	SHLQ         $0x06, R11
-	ADDQ         CX, R11
-	MOVL         20(AX), R12
-	SHLQ         $0x06, R12
-	ADDQ         CX, R12
-	MOVL         36(AX), R13
-	SHLQ         $0x06, R13
-	ADDQ         CX, R13
-	MOVL         52(AX), R14
-	SHLQ         $0x06, R14
-	ADDQ         CX, R14
-	VBROADCASTSD 8(AX), Z9
-	VBROADCASTSD 24(AX), Z10
-	VBROADCASTSD 40(AX), Z11
-	VBROADCASTSD 56(AX), Z12
-	ADDQ         $0x00000040, AX
-	VMOVUPD      (BX), Z4
-	VMOVUPD      64(BX), Z5
-	VMOVUPD      128(BX), Z6
-	VMOVUPD      192(BX), Z7
-	XORQ         R15, R15
-	XORQ         R15, R15
-
-loop115:
-	VMOVUPD     (DI)(R15*1), Z8
-	VFMADD231PD Z0, Z4, Z8
-	VADDPD      Z8, Z4, Z4
-	VFMADD231PD (R11)(R15*1), Z9, Z8
-	VMOVUPD     Z8, (DI)(R15*1)
-	VMOVUPD     (R8)(R15*1), Z8
-	VFMADD231PD Z1, Z5, Z8
-	VADDPD      Z8, Z5, Z5
-	VFMADD231PD (R12)(R15*1), Z10, Z8
-	VMOVUPD     Z8, (R8)(R15*1)
-	VMOVUPD     (R9)(R15*1), Z8
-	VFMADD231PD Z2, Z6, Z8
-	VADDPD      Z8, Z6, Z6
-	VFMADD231PD (R13)(R15*1), Z11, Z8
-	VMOVUPD     Z8, (R9)(R15*1)
-	VMOVUPD     (R10)(R15*1), Z8
-	VFMADD231PD Z3, Z7, Z8
-	VADDPD      Z8, Z7, Z7
-	VFMADD231PD (R14)(R15*1), Z12, Z8
-	VMOVUPD     Z8, (R10)(R15*1)
-	ADDQ        $0x00000040, R15
-	CMPQ        R15, $0x00000400
-	JNE         loop115
-	VMOVUPD     Z4, (BX)
-	VMOVUPD     Z5, 64(BX)
-	VMOVUPD     Z6, 128(BX)
-	VMOVUPD     Z7, 192(BX)
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000100, BX
-	SUBQ        $0x04, SI
-	JMP         group
-
-other114:
-	CMPQ         SI, $0x03
-	JLT          other116
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	IMUL3Q       $0x00000440, 32(DX), R9
-	ADDQ         CX, R9
-	VBROADCASTSD 40(DX), Z2
-	MOVL         4(AX), R10
-	SHLQ         $0x06, R10
-	ADDQ         CX, R10
-	MOVL         20(AX), R11
-	SHLQ         $0x06, R11
-	ADDQ         CX, R11
-	MOVL         36(AX), R12
-	SHLQ         $0x06, R12
-	ADDQ         CX, R12
-	VBROADCASTSD 8(AX), Z7
-	VBROADCASTSD 24(AX), Z8
-	VBROADCASTSD 40(AX), Z9
-	ADDQ         $0x00000030, AX
-	VMOVUPD      (BX), Z3
-	VMOVUPD      64(BX), Z4
-	VMOVUPD      128(BX), Z5
-	XORQ         R13, R13
-	XORQ         R13, R13
-
-loop117:
-	VMOVUPD     (DI)(R13*1), Z6
-	VFMADD231PD Z0, Z3, Z6
-	VADDPD      Z6, Z3, Z3
-	VFMADD231PD (R10)(R13*1), Z7, Z6
-	VMOVUPD     Z6, (DI)(R13*1)
-	VMOVUPD     (R8)(R13*1), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VADDPD      Z6, Z4, Z4
-	VFMADD231PD (R11)(R13*1), Z8, Z6
-	VMOVUPD     Z6, (R8)(R13*1)
-	VMOVUPD     (R9)(R13*1), Z6
-	VFMADD231PD Z2, Z5, Z6
-	VADDPD      Z6, Z5, Z5
-	VFMADD231PD (R12)(R13*1), Z9, Z6
-	VMOVUPD     Z6, (R9)(R13*1)
-	ADDQ        $0x00000040, R13
-	CMPQ        R13, $0x00000400
-	JNE         loop117
-	VMOVUPD     Z3, (BX)
-	VMOVUPD     Z4, 64(BX)
-	VMOVUPD     Z5, 128(BX)
-	ADDQ        $0x00000030, DX
-	ADDQ        $0x000000c0, BX
-	SUBQ        $0x03, SI
-	JMP         group
-
-other116:
-	CMPQ         SI, $0x02
-	JLT          other118
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
-	IMUL3Q       $0x00000440, 16(DX), R8
-	ADDQ         CX, R8
-	VBROADCASTSD 24(DX), Z1
-	MOVL         4(AX), R9
-	SHLQ         $0x06, R9
-	ADDQ         CX, R9
-	MOVL         20(AX), R10
-	SHLQ         $0x06, R10
-	ADDQ         CX, R10
-	VBROADCASTSD 8(AX), Z5
-	VBROADCASTSD 24(AX), Z6
-	ADDQ         $0x00000020, AX
-	VMOVUPD      (BX), Z2
-	VMOVUPD      64(BX), Z3
-	XORQ         R11, R11
-	XORQ         R11, R11
-
-loop119:
-	VMOVUPD     (DI)(R11*1), Z4
-	VFMADD231PD Z0, Z2, Z4
-	VADDPD      Z4, Z2, Z2
-	VFMADD231PD (R9)(R11*1), Z5, Z4
-	VMOVUPD     Z4, (DI)(R11*1)
-	VMOVUPD     (R8)(R11*1), Z4
-	VFMADD231PD Z1, Z3, Z4
-	VADDPD      Z4, Z3, Z3
-	VFMADD231PD (R10)(R11*1), Z6, Z4
-	VMOVUPD     Z4, (R8)(R11*1)
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, $0x00000400
-	JNE         loop119
-	VMOVUPD     Z2, (BX)
-	VMOVUPD     Z3, 64(BX)
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000080, BX
-	SUBQ        $0x02, SI
-	JMP         group
-
-other118:
-	CMPQ         SI, $0x01
-	JLT          other120
-	IMUL3Q       $0x00000440, (DX), DI
-	ADDQ         CX, DI
-	VBROADCASTSD 8(DX), Z0
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
 	MOVL         4(AX), R8
 	SHLQ         $0x06, R8
 	ADDQ         CX, R8
-	VBROADCASTSD 8(AX), Z3
-	ADDQ         $0x00000010, AX
-	VMOVUPD      (BX), Z1
-	XORQ         R9, R9
-	XORQ         R9, R9
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         32(BX), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 40(BX), Z6
+	VMOVUPD      128(DX), Z7
+	VBROADCASTSD 40(AX), Z8
+	MOVQ         48(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 56(BX), Z9
+	VMOVUPD      192(DX), Z10
+	VBROADCASTSD 56(AX), Z11
+	MOVQ         64(BX), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 72(BX), Z12
+	VMOVUPD      256(DX), Z13
+	VBROADCASTSD 72(AX), Z14
+	MOVQ         80(BX), R13
+	IMUL3Q       $0x00000440, R13, R13
+	ADDQ         CX, R13
+	VBROADCASTSD 88(BX), Z15
+	VMOVUPD      320(DX), Z16
+	VBROADCASTSD 88(AX), Z17
+	MOVQ         $+0, R14
+	MOVQ         $+0, R14
 
-loop121:
-	VMOVUPD     (DI)(R9*1), Z2
-	VFMADD231PD Z0, Z1, Z2
-	VADDPD      Z2, Z1, Z1
-	VFMADD231PD (R8)(R9*1), Z3, Z2
-	VMOVUPD     Z2, (DI)(R9*1)
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
-	JNE         loop121
-	VMOVUPD     Z1, (BX)
-	ADDQ        $0x00000010, DX
-	ADDQ        $0x00000040, BX
-	SUBQ        $0x01, SI
+loop110:
+	VMOVUPD     (R8)(R14*1), Z18
+	VMOVUPD     (DI)(R14*1), Z19
+	VFMADD231PD Z1, Z0, Z19
+	VADDPD      Z19, Z1, Z1
+	VFMADD231PD Z18, Z2, Z19
+	VMOVUPD     Z19, (DI)(R14*1)
+	VMOVUPD     (R9)(R14*1), Z19
+	VFMADD231PD Z4, Z3, Z19
+	VADDPD      Z19, Z4, Z4
+	VFMADD231PD Z18, Z5, Z19
+	VMOVUPD     Z19, (R9)(R14*1)
+	VMOVUPD     (R10)(R14*1), Z19
+	VFMADD231PD Z7, Z6, Z19
+	VADDPD      Z19, Z7, Z7
+	VFMADD231PD Z18, Z8, Z19
+	VMOVUPD     Z19, (R10)(R14*1)
+	VMOVUPD     (R11)(R14*1), Z19
+	VFMADD231PD Z10, Z9, Z19
+	VADDPD      Z19, Z10, Z10
+	VFMADD231PD Z18, Z11, Z19
+	VMOVUPD     Z19, (R11)(R14*1)
+	VMOVUPD     (R12)(R14*1), Z19
+	VFMADD231PD Z13, Z12, Z19
+	VADDPD      Z19, Z13, Z13
+	VFMADD231PD Z18, Z14, Z19
+	VMOVUPD     Z19, (R12)(R14*1)
+	VMOVUPD     (R13)(R14*1), Z19
+	VFMADD231PD Z16, Z15, Z19
+	VADDPD      Z19, Z16, Z16
+	VFMADD231PD Z18, Z17, Z19
+	VMOVUPD     Z19, (R13)(R14*1)
+	ADDQ        $+64, R14
+	CMPQ        R14, $+1024
+	JNE         loop110
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     Z7, 128(DX)
+	VMOVUPD     Z10, 192(DX)
+	VMOVUPD     Z13, 256(DX)
+	VMOVUPD     Z16, 320(DX)
+	ADDQ        $+96, AX
+	ADDQ        $+96, BX
+	ADDQ        $+384, DX
+	SUBQ        $+6, SI
 	JMP         group
 
-other120:
+other109:
+	CMPQ         SI, $+5
+	JLT          other111
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other111
+	CMPL         36(AX), DI
+	JNE          other111
+	CMPL         52(AX), DI
+	JNE          other111
+	CMPL         68(AX), DI
+	JNE          other111
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         32(BX), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 40(BX), Z6
+	VMOVUPD      128(DX), Z7
+	VBROADCASTSD 40(AX), Z8
+	MOVQ         48(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 56(BX), Z9
+	VMOVUPD      192(DX), Z10
+	VBROADCASTSD 56(AX), Z11
+	MOVQ         64(BX), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 72(BX), Z12
+	VMOVUPD      256(DX), Z13
+	VBROADCASTSD 72(AX), Z14
+	MOVQ         $+0, R13
+	MOVQ         $+0, R13
+
+loop112:
+	VMOVUPD     (R8)(R13*1), Z15
+	VMOVUPD     (DI)(R13*1), Z16
+	VFMADD231PD Z1, Z0, Z16
+	VADDPD      Z16, Z1, Z1
+	VFMADD231PD Z15, Z2, Z16
+	VMOVUPD     Z16, (DI)(R13*1)
+	VMOVUPD     (R9)(R13*1), Z16
+	VFMADD231PD Z4, Z3, Z16
+	VADDPD      Z16, Z4, Z4
+	VFMADD231PD Z15, Z5, Z16
+	VMOVUPD     Z16, (R9)(R13*1)
+	VMOVUPD     (R10)(R13*1), Z16
+	VFMADD231PD Z7, Z6, Z16
+	VADDPD      Z16, Z7, Z7
+	VFMADD231PD Z15, Z8, Z16
+	VMOVUPD     Z16, (R10)(R13*1)
+	VMOVUPD     (R11)(R13*1), Z16
+	VFMADD231PD Z10, Z9, Z16
+	VADDPD      Z16, Z10, Z10
+	VFMADD231PD Z15, Z11, Z16
+	VMOVUPD     Z16, (R11)(R13*1)
+	VMOVUPD     (R12)(R13*1), Z16
+	VFMADD231PD Z13, Z12, Z16
+	VADDPD      Z16, Z13, Z13
+	VFMADD231PD Z15, Z14, Z16
+	VMOVUPD     Z16, (R12)(R13*1)
+	ADDQ        $+64, R13
+	CMPQ        R13, $+1024
+	JNE         loop112
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     Z7, 128(DX)
+	VMOVUPD     Z10, 192(DX)
+	VMOVUPD     Z13, 256(DX)
+	ADDQ        $+80, AX
+	ADDQ        $+80, BX
+	ADDQ        $+320, DX
+	SUBQ        $+5, SI
+	JMP         group
+
+other111:
+	CMPQ         SI, $+4
+	JLT          other113
+	MOVL         4(AX), DI
+	CMPL         20(AX), DI
+	JNE          other113
+	CMPL         36(AX), DI
+	JNE          other113
+	CMPL         52(AX), DI
+	JNE          other113
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         32(BX), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 40(BX), Z6
+	VMOVUPD      128(DX), Z7
+	VBROADCASTSD 40(AX), Z8
+	MOVQ         48(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 56(BX), Z9
+	VMOVUPD      192(DX), Z10
+	VBROADCASTSD 56(AX), Z11
+	MOVQ         $+0, R12
+	MOVQ         $+0, R12
+
+loop114:
+	VMOVUPD     (R8)(R12*1), Z12
+	VMOVUPD     (DI)(R12*1), Z13
+	VFMADD231PD Z1, Z0, Z13
+	VADDPD      Z13, Z1, Z1
+	VFMADD231PD Z12, Z2, Z13
+	VMOVUPD     Z13, (DI)(R12*1)
+	VMOVUPD     (R9)(R12*1), Z13
+	VFMADD231PD Z4, Z3, Z13
+	VADDPD      Z13, Z4, Z4
+	VFMADD231PD Z12, Z5, Z13
+	VMOVUPD     Z13, (R9)(R12*1)
+	VMOVUPD     (R10)(R12*1), Z13
+	VFMADD231PD Z7, Z6, Z13
+	VADDPD      Z13, Z7, Z7
+	VFMADD231PD Z12, Z8, Z13
+	VMOVUPD     Z13, (R10)(R12*1)
+	VMOVUPD     (R11)(R12*1), Z13
+	VFMADD231PD Z10, Z9, Z13
+	VADDPD      Z13, Z10, Z10
+	VFMADD231PD Z12, Z11, Z13
+	VMOVUPD     Z13, (R11)(R12*1)
+	ADDQ        $+64, R12
+	CMPQ        R12, $+1024
+	JNE         loop114
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     Z7, 128(DX)
+	VMOVUPD     Z10, 192(DX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+256, DX
+	SUBQ        $+4, SI
+	JMP         group
+
+other113:
+	CMPQ         SI, $+4
+	JLT          other115
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         32(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 40(BX), Z6
+	VMOVUPD      128(DX), Z7
+	MOVL         36(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 40(AX), Z8
+	MOVQ         48(BX), R13
+	IMUL3Q       $0x00000440, R13, R13
+	ADDQ         CX, R13
+	VBROADCASTSD 56(BX), Z9
+	VMOVUPD      192(DX), Z10
+	MOVL         52(AX), R14
+	SHLQ         $0x06, R14
+	ADDQ         CX, R14
+	VBROADCASTSD 56(AX), Z11
+	MOVQ         $+0, R15
+	MOVQ         $+0, R15
+
+loop116:
+	VMOVUPD     (DI)(R15*1), Z12
+	VFMADD231PD Z1, Z0, Z12
+	VADDPD      Z12, Z1, Z1
+	VFMADD231PD (R8)(R15*1), Z2, Z12
+	VMOVUPD     Z12, (DI)(R15*1)
+	VMOVUPD     (R9)(R15*1), Z12
+	VFMADD231PD Z4, Z3, Z12
+	VADDPD      Z12, Z4, Z4
+	VFMADD231PD (R10)(R15*1), Z5, Z12
+	VMOVUPD     Z12, (R9)(R15*1)
+	VMOVUPD     (R11)(R15*1), Z12
+	VFMADD231PD Z7, Z6, Z12
+	VADDPD      Z12, Z7, Z7
+	VFMADD231PD (R12)(R15*1), Z8, Z12
+	VMOVUPD     Z12, (R11)(R15*1)
+	VMOVUPD     (R13)(R15*1), Z12
+	VFMADD231PD Z10, Z9, Z12
+	VADDPD      Z12, Z10, Z10
+	VFMADD231PD (R14)(R15*1), Z11, Z12
+	VMOVUPD     Z12, (R13)(R15*1)
+	ADDQ        $+64, R15
+	CMPQ        R15, $+1024
+	JNE         loop116
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     Z7, 128(DX)
+	VMOVUPD     Z10, 192(DX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+256, DX
+	SUBQ        $+4, SI
+	JMP         group
+
+other115:
+	CMPQ         SI, $+3
+	JLT          other117
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         32(BX), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         CX, R11
+	VBROADCASTSD 40(BX), Z6
+	VMOVUPD      128(DX), Z7
+	MOVL         36(AX), R12
+	SHLQ         $0x06, R12
+	ADDQ         CX, R12
+	VBROADCASTSD 40(AX), Z8
+	MOVQ         $+0, R13
+	MOVQ         $+0, R13
+
+loop118:
+	VMOVUPD     (DI)(R13*1), Z9
+	VFMADD231PD Z1, Z0, Z9
+	VADDPD      Z9, Z1, Z1
+	VFMADD231PD (R8)(R13*1), Z2, Z9
+	VMOVUPD     Z9, (DI)(R13*1)
+	VMOVUPD     (R9)(R13*1), Z9
+	VFMADD231PD Z4, Z3, Z9
+	VADDPD      Z9, Z4, Z4
+	VFMADD231PD (R10)(R13*1), Z5, Z9
+	VMOVUPD     Z9, (R9)(R13*1)
+	VMOVUPD     (R11)(R13*1), Z9
+	VFMADD231PD Z7, Z6, Z9
+	VADDPD      Z9, Z7, Z7
+	VFMADD231PD (R12)(R13*1), Z8, Z9
+	VMOVUPD     Z9, (R11)(R13*1)
+	ADDQ        $+64, R13
+	CMPQ        R13, $+1024
+	JNE         loop118
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     Z7, 128(DX)
+	ADDQ        $+48, AX
+	ADDQ        $+48, BX
+	ADDQ        $+192, DX
+	SUBQ        $+3, SI
+	JMP         group
+
+other117:
+	CMPQ         SI, $+2
+	JLT          other119
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         16(BX), R9
+	IMUL3Q       $0x00000440, R9, R9
+	ADDQ         CX, R9
+	VBROADCASTSD 24(BX), Z3
+	VMOVUPD      64(DX), Z4
+	MOVL         20(AX), R10
+	SHLQ         $0x06, R10
+	ADDQ         CX, R10
+	VBROADCASTSD 24(AX), Z5
+	MOVQ         $+0, R11
+	MOVQ         $+0, R11
+
+loop120:
+	VMOVUPD     (DI)(R11*1), Z6
+	VFMADD231PD Z1, Z0, Z6
+	VADDPD      Z6, Z1, Z1
+	VFMADD231PD (R8)(R11*1), Z2, Z6
+	VMOVUPD     Z6, (DI)(R11*1)
+	VMOVUPD     (R9)(R11*1), Z6
+	VFMADD231PD Z4, Z3, Z6
+	VADDPD      Z6, Z4, Z4
+	VFMADD231PD (R10)(R11*1), Z5, Z6
+	VMOVUPD     Z6, (R9)(R11*1)
+	ADDQ        $+64, R11
+	CMPQ        R11, $+1024
+	JNE         loop120
+	VMOVUPD     Z1, (DX)
+	VMOVUPD     Z4, 64(DX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, BX
+	ADDQ        $+128, DX
+	SUBQ        $+2, SI
+	JMP         group
+
+other119:
+	CMPQ         SI, $+1
+	JLT          other121
+	MOVQ         (BX), DI
+	IMUL3Q       $0x00000440, DI, DI
+	ADDQ         CX, DI
+	VBROADCASTSD 8(BX), Z0
+	VMOVUPD      (DX), Z1
+	MOVL         4(AX), R8
+	SHLQ         $0x06, R8
+	ADDQ         CX, R8
+	VBROADCASTSD 8(AX), Z2
+	MOVQ         $+0, R9
+	MOVQ         $+0, R9
+
+loop122:
+	VMOVUPD     (R8)(R9*1), Z3
+	VMOVUPD     (DI)(R9*1), Z4
+	VFMADD231PD Z1, Z0, Z4
+	VADDPD      Z4, Z1, Z1
+	VFMADD231PD Z3, Z2, Z4
+	VMOVUPD     Z4, (DI)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, $+1024
+	JNE         loop122
+	VMOVUPD     Z1, (DX)
+	ADDQ        $+16, AX
+	ADDQ        $+16, BX
+	ADDQ        $+64, DX
+	SUBQ        $+1, SI
+	JMP         group
+
+other121:
 	VZEROUPPER
 	RET
 
 // func decayNormsAVX512(tile []byte, decays []byte, state []byte, terms []byte, norms *byte, limit float64, over *byte)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·decayNormsAVX512(SB), $0-120
-	VXORPD  Z0, Z0, Z0
 	MOVQ    norms+96(FP), AX
+	VXORPD  Z0, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z0, 64(AX)
 	VMOVUPD Z0, 128(AX)
@@ -6825,428 +7106,450 @@ TEXT ·decayNormsAVX512(SB), $0-120
 	VMOVUPD Z0, 960(AX)
 	MOVQ    terms_base+72(FP), CX
 	MOVQ    tile_base+0(FP), DX
-	MOVQ    decays_base+24(FP), BX
-	MOVQ    state_base+48(FP), SI
+	MOVQ    state_base+48(FP), BX
+	MOVQ    decays_base+24(FP), SI
 	MOVQ    decays_len+32(FP), DI
 
 group:
-	CMPQ         DI, $0x06
-	JLT          other122
+	CMPQ         DI, $+6
+	JLT          other123
 	MOVL         4(CX), R8
 	CMPL         20(CX), R8
-	JNE          other122
+	JNE          other123
 	CMPL         36(CX), R8
-	JNE          other122
+	JNE          other123
 	CMPL         52(CX), R8
-	JNE          other122
+	JNE          other123
 	CMPL         68(CX), R8
-	JNE          other122
+	JNE          other123
 	CMPL         84(CX), R8
-	JNE          other122
-	IMUL3Q       $0x00000440, (BX), R8
+	JNE          other123
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
 	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
-	IMUL3Q       $0x00000440, 16(BX), R9
-	ADDQ         DX, R9
-	VBROADCASTSD 24(BX), Z1
-	IMUL3Q       $0x00000440, 32(BX), R10
-	ADDQ         DX, R10
-	VBROADCASTSD 40(BX), Z2
-	IMUL3Q       $0x00000440, 48(BX), R11
-	ADDQ         DX, R11
-	VBROADCASTSD 56(BX), Z3
-	IMUL3Q       $0x00000440, 64(BX), R12
-	ADDQ         DX, R12
-	VBROADCASTSD 72(BX), Z4
-	IMUL3Q       $0x00000440, 80(BX), R13
-	ADDQ         DX, R13
-	VBROADCASTSD 88(BX), Z5
-	MOVL         4(CX), R14
-	SHLQ         $0x06, R14
-	ADDQ         DX, R14
-	VBROADCASTSD 8(CX), Z13
-	VBROADCASTSD 24(CX), Z14
-	VBROADCASTSD 40(CX), Z15
-	VBROADCASTSD 56(CX), Z16
-	VBROADCASTSD 72(CX), Z17
-	VBROADCASTSD 88(CX), Z18
-	ADDQ         $0x00000060, CX
-	VMOVUPD      (SI), Z6
-	VMOVUPD      64(SI), Z7
-	VMOVUPD      128(SI), Z8
-	VMOVUPD      192(SI), Z9
-	VMOVUPD      256(SI), Z10
-	VMOVUPD      320(SI), Z11
-	XORQ         R15, R15
-	XORQ         R15, R15
-
-loop123:
-	VMOVUPD     (AX)(R15*1), Z20
-	VMOVUPD     (R14)(R15*1), Z19
-	VMOVUPD     (R8)(R15*1), Z12
-	VFMADD231PD Z0, Z6, Z12
-	VADDPD      Z12, Z6, Z6
-	VFMADD231PD Z19, Z13, Z12
-	VMOVUPD     Z12, (R8)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     (R9)(R15*1), Z12
-	VFMADD231PD Z1, Z7, Z12
-	VADDPD      Z12, Z7, Z7
-	VFMADD231PD Z19, Z14, Z12
-	VMOVUPD     Z12, (R9)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     (R10)(R15*1), Z12
-	VFMADD231PD Z2, Z8, Z12
-	VADDPD      Z12, Z8, Z8
-	VFMADD231PD Z19, Z15, Z12
-	VMOVUPD     Z12, (R10)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     (R11)(R15*1), Z12
-	VFMADD231PD Z3, Z9, Z12
-	VADDPD      Z12, Z9, Z9
-	VFMADD231PD Z19, Z16, Z12
-	VMOVUPD     Z12, (R11)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     (R12)(R15*1), Z12
-	VFMADD231PD Z4, Z10, Z12
-	VADDPD      Z12, Z10, Z10
-	VFMADD231PD Z19, Z17, Z12
-	VMOVUPD     Z12, (R12)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     (R13)(R15*1), Z12
-	VFMADD231PD Z5, Z11, Z12
-	VADDPD      Z12, Z11, Z11
-	VFMADD231PD Z19, Z18, Z12
-	VMOVUPD     Z12, (R13)(R15*1)
-	VFMADD231PD Z12, Z12, Z20
-	VMOVUPD     Z20, (AX)(R15*1)
-	ADDQ        $0x00000040, R15
-	CMPQ        R15, $0x00000400
-	JNE         loop123
-	VMOVUPD     Z6, (SI)
-	VMOVUPD     Z7, 64(SI)
-	VMOVUPD     Z8, 128(SI)
-	VMOVUPD     Z9, 192(SI)
-	VMOVUPD     Z10, 256(SI)
-	VMOVUPD     Z11, 320(SI)
-	ADDQ        $0x00000060, BX
-	ADDQ        $0x00000180, SI
-	SUBQ        $0x06, DI
-	JMP         group
-
-other122:
-	CMPQ         DI, $0x05
-	JLT          other124
-	MOVL         4(CX), R8
-	CMPL         20(CX), R8
-	JNE          other124
-	CMPL         36(CX), R8
-	JNE          other124
-	CMPL         52(CX), R8
-	JNE          other124
-	CMPL         68(CX), R8
-	JNE          other124
-	IMUL3Q       $0x00000440, (BX), R8
-	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
-	IMUL3Q       $0x00000440, 16(BX), R9
-	ADDQ         DX, R9
-	VBROADCASTSD 24(BX), Z1
-	IMUL3Q       $0x00000440, 32(BX), R10
-	ADDQ         DX, R10
-	VBROADCASTSD 40(BX), Z2
-	IMUL3Q       $0x00000440, 48(BX), R11
-	ADDQ         DX, R11
-	VBROADCASTSD 56(BX), Z3
-	IMUL3Q       $0x00000440, 64(BX), R12
-	ADDQ         DX, R12
-	VBROADCASTSD 72(BX), Z4
-	MOVL         4(CX), R13
-	SHLQ         $0x06, R13
-	ADDQ         DX, R13
-	VBROADCASTSD 8(CX), Z11
-	VBROADCASTSD 24(CX), Z12
-	VBROADCASTSD 40(CX), Z13
-	VBROADCASTSD 56(CX), Z14
-	VBROADCASTSD 72(CX), Z15
-	ADDQ         $0x00000050, CX
-	VMOVUPD      (SI), Z5
-	VMOVUPD      64(SI), Z6
-	VMOVUPD      128(SI), Z7
-	VMOVUPD      192(SI), Z8
-	VMOVUPD      256(SI), Z9
-	XORQ         R14, R14
-	XORQ         R14, R14
-
-loop125:
-	VMOVUPD     (AX)(R14*1), Z17
-	VMOVUPD     (R13)(R14*1), Z16
-	VMOVUPD     (R8)(R14*1), Z10
-	VFMADD231PD Z0, Z5, Z10
-	VADDPD      Z10, Z5, Z5
-	VFMADD231PD Z16, Z11, Z10
-	VMOVUPD     Z10, (R8)(R14*1)
-	VFMADD231PD Z10, Z10, Z17
-	VMOVUPD     (R9)(R14*1), Z10
-	VFMADD231PD Z1, Z6, Z10
-	VADDPD      Z10, Z6, Z6
-	VFMADD231PD Z16, Z12, Z10
-	VMOVUPD     Z10, (R9)(R14*1)
-	VFMADD231PD Z10, Z10, Z17
-	VMOVUPD     (R10)(R14*1), Z10
-	VFMADD231PD Z2, Z7, Z10
-	VADDPD      Z10, Z7, Z7
-	VFMADD231PD Z16, Z13, Z10
-	VMOVUPD     Z10, (R10)(R14*1)
-	VFMADD231PD Z10, Z10, Z17
-	VMOVUPD     (R11)(R14*1), Z10
-	VFMADD231PD Z3, Z8, Z10
-	VADDPD      Z10, Z8, Z8
-	VFMADD231PD Z16, Z14, Z10
-	VMOVUPD     Z10, (R11)(R14*1)
-	VFMADD231PD Z10, Z10, Z17
-	VMOVUPD     (R12)(R14*1), Z10
-	VFMADD231PD Z4, Z9, Z10
-	VADDPD      Z10, Z9, Z9
-	VFMADD231PD Z16, Z15, Z10
-	VMOVUPD     Z10, (R12)(R14*1)
-	VFMADD231PD Z10, Z10, Z17
-	VMOVUPD     Z17, (AX)(R14*1)
-	ADDQ        $0x00000040, R14
-	CMPQ        R14, $0x00000400
-	JNE         loop125
-	VMOVUPD     Z5, (SI)
-	VMOVUPD     Z6, 64(SI)
-	VMOVUPD     Z7, 128(SI)
-	VMOVUPD     Z8, 192(SI)
-	VMOVUPD     Z9, 256(SI)
-	ADDQ        $0x00000050, BX
-	ADDQ        $0x00000140, SI
-	SUBQ        $0x05, DI
-	JMP         group
-
-other124:
-	CMPQ         DI, $0x04
-	JLT          other126
-	MOVL         4(CX), R8
-	CMPL         20(CX), R8
-	JNE          other126
-	CMPL         36(CX), R8
-	JNE          other126
-	CMPL         52(CX), R8
-	JNE          other126
-	IMUL3Q       $0x00000440, (BX), R8
-	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
-	IMUL3Q       $0x00000440, 16(BX), R9
-	ADDQ         DX, R9
-	VBROADCASTSD 24(BX), Z1
-	IMUL3Q       $0x00000440, 32(BX), R10
-	ADDQ         DX, R10
-	VBROADCASTSD 40(BX), Z2
-	IMUL3Q       $0x00000440, 48(BX), R11
-	ADDQ         DX, R11
-	VBROADCASTSD 56(BX), Z3
-	MOVL         4(CX), R12
-	SHLQ         $0x06, R12
-	ADDQ         DX, R12
-	VBROADCASTSD 8(CX), Z9
-	VBROADCASTSD 24(CX), Z10
-	VBROADCASTSD 40(CX), Z11
-	VBROADCASTSD 56(CX), Z12
-	ADDQ         $0x00000040, CX
-	VMOVUPD      (SI), Z4
-	VMOVUPD      64(SI), Z5
-	VMOVUPD      128(SI), Z6
-	VMOVUPD      192(SI), Z7
-	XORQ         R13, R13
-	XORQ         R13, R13
-
-loop127:
-	VMOVUPD     (AX)(R13*1), Z14
-	VMOVUPD     (R12)(R13*1), Z13
-	VMOVUPD     (R8)(R13*1), Z8
-	VFMADD231PD Z0, Z4, Z8
-	VADDPD      Z8, Z4, Z4
-	VFMADD231PD Z13, Z9, Z8
-	VMOVUPD     Z8, (R8)(R13*1)
-	VFMADD231PD Z8, Z8, Z14
-	VMOVUPD     (R9)(R13*1), Z8
-	VFMADD231PD Z1, Z5, Z8
-	VADDPD      Z8, Z5, Z5
-	VFMADD231PD Z13, Z10, Z8
-	VMOVUPD     Z8, (R9)(R13*1)
-	VFMADD231PD Z8, Z8, Z14
-	VMOVUPD     (R10)(R13*1), Z8
-	VFMADD231PD Z2, Z6, Z8
-	VADDPD      Z8, Z6, Z6
-	VFMADD231PD Z13, Z11, Z8
-	VMOVUPD     Z8, (R10)(R13*1)
-	VFMADD231PD Z8, Z8, Z14
-	VMOVUPD     (R11)(R13*1), Z8
-	VFMADD231PD Z3, Z7, Z8
-	VADDPD      Z8, Z7, Z7
-	VFMADD231PD Z13, Z12, Z8
-	VMOVUPD     Z8, (R11)(R13*1)
-	VFMADD231PD Z8, Z8, Z14
-	VMOVUPD     Z14, (AX)(R13*1)
-	ADDQ        $0x00000040, R13
-	CMPQ        R13, $0x00000400
-	JNE         loop127
-	VMOVUPD     Z4, (SI)
-	VMOVUPD     Z5, 64(SI)
-	VMOVUPD     Z6, 128(SI)
-	VMOVUPD     Z7, 192(SI)
-	ADDQ        $0x00000040, BX
-	ADDQ        $0x00000100, SI
-	SUBQ        $0x04, DI
-	JMP         group
-
-other126:
-	CMPQ         DI, $0x03
-	JLT          other128
-	IMUL3Q       $0x00000440, (BX), R8
-	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
-	IMUL3Q       $0x00000440, 16(BX), R9
-	ADDQ         DX, R9
-	VBROADCASTSD 24(BX), Z1
-	IMUL3Q       $0x00000440, 32(BX), R10
-	ADDQ         DX, R10
-	VBROADCASTSD 40(BX), Z2
-	MOVL         4(CX), R11
-	SHLQ         $0x06, R11
-	ADDQ         DX, R11
-	MOVL         20(CX), R12
-	SHLQ         $0x06, R12
-	ADDQ         DX, R12
-	MOVL         36(CX), R13
-	SHLQ         $0x06, R13
-	ADDQ         DX, R13
-	VBROADCASTSD 8(CX), Z7
-	VBROADCASTSD 24(CX), Z8
-	VBROADCASTSD 40(CX), Z9
-	ADDQ         $0x00000030, CX
-	VMOVUPD      (SI), Z3
-	VMOVUPD      64(SI), Z4
-	VMOVUPD      128(SI), Z5
-	XORQ         R14, R14
-	XORQ         R14, R14
-
-loop129:
-	VMOVUPD     (AX)(R14*1), Z10
-	VMOVUPD     (R8)(R14*1), Z6
-	VFMADD231PD Z0, Z3, Z6
-	VADDPD      Z6, Z3, Z3
-	VFMADD231PD (R11)(R14*1), Z7, Z6
-	VMOVUPD     Z6, (R8)(R14*1)
-	VFMADD231PD Z6, Z6, Z10
-	VMOVUPD     (R9)(R14*1), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VADDPD      Z6, Z4, Z4
-	VFMADD231PD (R12)(R14*1), Z8, Z6
-	VMOVUPD     Z6, (R9)(R14*1)
-	VFMADD231PD Z6, Z6, Z10
-	VMOVUPD     (R10)(R14*1), Z6
-	VFMADD231PD Z2, Z5, Z6
-	VADDPD      Z6, Z5, Z5
-	VFMADD231PD (R13)(R14*1), Z9, Z6
-	VMOVUPD     Z6, (R10)(R14*1)
-	VFMADD231PD Z6, Z6, Z10
-	VMOVUPD     Z10, (AX)(R14*1)
-	ADDQ        $0x00000040, R14
-	CMPQ        R14, $0x00000400
-	JNE         loop129
-	VMOVUPD     Z3, (SI)
-	VMOVUPD     Z4, 64(SI)
-	VMOVUPD     Z5, 128(SI)
-	ADDQ        $0x00000030, BX
-	ADDQ        $0x000000c0, SI
-	SUBQ        $0x03, DI
-	JMP         group
-
-other128:
-	CMPQ         DI, $0x02
-	JLT          other130
-	IMUL3Q       $0x00000440, (BX), R8
-	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
-	IMUL3Q       $0x00000440, 16(BX), R9
-	ADDQ         DX, R9
-	VBROADCASTSD 24(BX), Z1
-	MOVL         4(CX), R10
-	SHLQ         $0x06, R10
-	ADDQ         DX, R10
-	MOVL         20(CX), R11
-	SHLQ         $0x06, R11
-	ADDQ         DX, R11
-	VBROADCASTSD 8(CX), Z5
-	VBROADCASTSD 24(CX), Z6
-	ADDQ         $0x00000020, CX
-	VMOVUPD      (SI), Z2
-	VMOVUPD      64(SI), Z3
-	XORQ         R12, R12
-	XORQ         R12, R12
-
-loop131:
-	VMOVUPD     (AX)(R12*1), Z7
-	VMOVUPD     (R8)(R12*1), Z4
-	VFMADD231PD Z0, Z2, Z4
-	VADDPD      Z4, Z2, Z2
-	VFMADD231PD (R10)(R12*1), Z5, Z4
-	VMOVUPD     Z4, (R8)(R12*1)
-	VFMADD231PD Z4, Z4, Z7
-	VMOVUPD     (R9)(R12*1), Z4
-	VFMADD231PD Z1, Z3, Z4
-	VADDPD      Z4, Z3, Z3
-	VFMADD231PD (R11)(R12*1), Z6, Z4
-	VMOVUPD     Z4, (R9)(R12*1)
-	VFMADD231PD Z4, Z4, Z7
-	VMOVUPD     Z7, (AX)(R12*1)
-	ADDQ        $0x00000040, R12
-	CMPQ        R12, $0x00000400
-	JNE         loop131
-	VMOVUPD     Z2, (SI)
-	VMOVUPD     Z3, 64(SI)
-	ADDQ        $0x00000020, BX
-	ADDQ        $0x00000080, SI
-	SUBQ        $0x02, DI
-	JMP         group
-
-other130:
-	CMPQ         DI, $0x01
-	JLT          other132
-	IMUL3Q       $0x00000440, (BX), R8
-	ADDQ         DX, R8
-	VBROADCASTSD 8(BX), Z0
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
 	MOVL         4(CX), R9
 	SHLQ         $0x06, R9
 	ADDQ         DX, R9
-	VBROADCASTSD 8(CX), Z3
-	ADDQ         $0x00000010, CX
-	VMOVUPD      (SI), Z1
-	XORQ         R10, R10
-	XORQ         R10, R10
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         16(SI), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         DX, R10
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPD      64(BX), Z4
+	VBROADCASTSD 24(CX), Z5
+	MOVQ         32(SI), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 40(SI), Z6
+	VMOVUPD      128(BX), Z7
+	VBROADCASTSD 40(CX), Z8
+	MOVQ         48(SI), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         DX, R12
+	VBROADCASTSD 56(SI), Z9
+	VMOVUPD      192(BX), Z10
+	VBROADCASTSD 56(CX), Z11
+	MOVQ         64(SI), R13
+	IMUL3Q       $0x00000440, R13, R13
+	ADDQ         DX, R13
+	VBROADCASTSD 72(SI), Z12
+	VMOVUPD      256(BX), Z13
+	VBROADCASTSD 72(CX), Z14
+	MOVQ         80(SI), R14
+	IMUL3Q       $0x00000440, R14, R14
+	ADDQ         DX, R14
+	VBROADCASTSD 88(SI), Z15
+	VMOVUPD      320(BX), Z16
+	VBROADCASTSD 88(CX), Z17
+	MOVQ         $+0, R15
+	MOVQ         $+0, R15
 
-loop133:
-	VMOVUPD     (AX)(R10*1), Z4
-	VMOVUPD     (R8)(R10*1), Z2
-	VFMADD231PD Z0, Z1, Z2
-	VADDPD      Z2, Z1, Z1
-	VFMADD231PD (R9)(R10*1), Z3, Z2
-	VMOVUPD     Z2, (R8)(R10*1)
-	VFMADD231PD Z2, Z2, Z4
-	VMOVUPD     Z4, (AX)(R10*1)
-	ADDQ        $0x00000040, R10
-	CMPQ        R10, $0x00000400
-	JNE         loop133
-	VMOVUPD     Z1, (SI)
-	ADDQ        $0x00000010, BX
-	ADDQ        $0x00000040, SI
-	SUBQ        $0x01, DI
+loop124:
+	VMOVUPD     (AX)(R15*1), Z18
+	VMOVUPD     (R9)(R15*1), Z19
+	VMOVUPD     (R8)(R15*1), Z20
+	VFMADD231PD Z1, Z0, Z20
+	VADDPD      Z20, Z1, Z1
+	VFMADD231PD Z19, Z2, Z20
+	VMOVUPD     Z20, (R8)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     (R10)(R15*1), Z20
+	VFMADD231PD Z4, Z3, Z20
+	VADDPD      Z20, Z4, Z4
+	VFMADD231PD Z19, Z5, Z20
+	VMOVUPD     Z20, (R10)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     (R11)(R15*1), Z20
+	VFMADD231PD Z7, Z6, Z20
+	VADDPD      Z20, Z7, Z7
+	VFMADD231PD Z19, Z8, Z20
+	VMOVUPD     Z20, (R11)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     (R12)(R15*1), Z20
+	VFMADD231PD Z10, Z9, Z20
+	VADDPD      Z20, Z10, Z10
+	VFMADD231PD Z19, Z11, Z20
+	VMOVUPD     Z20, (R12)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     (R13)(R15*1), Z20
+	VFMADD231PD Z13, Z12, Z20
+	VADDPD      Z20, Z13, Z13
+	VFMADD231PD Z19, Z14, Z20
+	VMOVUPD     Z20, (R13)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     (R14)(R15*1), Z20
+	VFMADD231PD Z16, Z15, Z20
+	VADDPD      Z20, Z16, Z16
+	VFMADD231PD Z19, Z17, Z20
+	VMOVUPD     Z20, (R14)(R15*1)
+	VFMADD231PD Z20, Z20, Z18
+	VMOVUPD     Z18, (AX)(R15*1)
+	ADDQ        $+64, R15
+	CMPQ        R15, $+1024
+	JNE         loop124
+	VMOVUPD     Z1, (BX)
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     Z7, 128(BX)
+	VMOVUPD     Z10, 192(BX)
+	VMOVUPD     Z13, 256(BX)
+	VMOVUPD     Z16, 320(BX)
+	ADDQ        $+96, CX
+	ADDQ        $+96, SI
+	ADDQ        $+384, BX
+	SUBQ        $+6, DI
 	JMP         group
 
-other132:
+other123:
+	CMPQ         DI, $+5
+	JLT          other125
+	MOVL         4(CX), R8
+	CMPL         20(CX), R8
+	JNE          other125
+	CMPL         36(CX), R8
+	JNE          other125
+	CMPL         52(CX), R8
+	JNE          other125
+	CMPL         68(CX), R8
+	JNE          other125
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         16(SI), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         DX, R10
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPD      64(BX), Z4
+	VBROADCASTSD 24(CX), Z5
+	MOVQ         32(SI), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 40(SI), Z6
+	VMOVUPD      128(BX), Z7
+	VBROADCASTSD 40(CX), Z8
+	MOVQ         48(SI), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         DX, R12
+	VBROADCASTSD 56(SI), Z9
+	VMOVUPD      192(BX), Z10
+	VBROADCASTSD 56(CX), Z11
+	MOVQ         64(SI), R13
+	IMUL3Q       $0x00000440, R13, R13
+	ADDQ         DX, R13
+	VBROADCASTSD 72(SI), Z12
+	VMOVUPD      256(BX), Z13
+	VBROADCASTSD 72(CX), Z14
+	MOVQ         $+0, R14
+	MOVQ         $+0, R14
+
+loop126:
+	VMOVUPD     (AX)(R14*1), Z15
+	VMOVUPD     (R9)(R14*1), Z16
+	VMOVUPD     (R8)(R14*1), Z17
+	VFMADD231PD Z1, Z0, Z17
+	VADDPD      Z17, Z1, Z1
+	VFMADD231PD Z16, Z2, Z17
+	VMOVUPD     Z17, (R8)(R14*1)
+	VFMADD231PD Z17, Z17, Z15
+	VMOVUPD     (R10)(R14*1), Z17
+	VFMADD231PD Z4, Z3, Z17
+	VADDPD      Z17, Z4, Z4
+	VFMADD231PD Z16, Z5, Z17
+	VMOVUPD     Z17, (R10)(R14*1)
+	VFMADD231PD Z17, Z17, Z15
+	VMOVUPD     (R11)(R14*1), Z17
+	VFMADD231PD Z7, Z6, Z17
+	VADDPD      Z17, Z7, Z7
+	VFMADD231PD Z16, Z8, Z17
+	VMOVUPD     Z17, (R11)(R14*1)
+	VFMADD231PD Z17, Z17, Z15
+	VMOVUPD     (R12)(R14*1), Z17
+	VFMADD231PD Z10, Z9, Z17
+	VADDPD      Z17, Z10, Z10
+	VFMADD231PD Z16, Z11, Z17
+	VMOVUPD     Z17, (R12)(R14*1)
+	VFMADD231PD Z17, Z17, Z15
+	VMOVUPD     (R13)(R14*1), Z17
+	VFMADD231PD Z13, Z12, Z17
+	VADDPD      Z17, Z13, Z13
+	VFMADD231PD Z16, Z14, Z17
+	VMOVUPD     Z17, (R13)(R14*1)
+	VFMADD231PD Z17, Z17, Z15
+	VMOVUPD     Z15, (AX)(R14*1)
+	ADDQ        $+64, R14
+	CMPQ        R14, $+1024
+	JNE         loop126
+	VMOVUPD     Z1, (BX)
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     Z7, 128(BX)
+	VMOVUPD     Z10, 192(BX)
+	VMOVUPD     Z13, 256(BX)
+	ADDQ        $+80, CX
+	ADDQ        $+80, SI
+	ADDQ        $+320, BX
+	SUBQ        $+5, DI
+	JMP         group
+
+other125:
+	CMPQ         DI, $+4
+	JLT          other127
+	MOVL         4(CX), R8
+	CMPL         20(CX), R8
+	JNE          other127
+	CMPL         36(CX), R8
+	JNE          other127
+	CMPL         52(CX), R8
+	JNE          other127
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         16(SI), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         DX, R10
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPD      64(BX), Z4
+	VBROADCASTSD 24(CX), Z5
+	MOVQ         32(SI), R11
+	IMUL3Q       $0x00000440, R11, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 40(SI), Z6
+	VMOVUPD      128(BX), Z7
+	VBROADCASTSD 40(CX), Z8
+	MOVQ         48(SI), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         DX, R12
+	VBROADCASTSD 56(SI), Z9
+	VMOVUPD      192(BX), Z10
+	VBROADCASTSD 56(CX), Z11
+	MOVQ         $+0, R13
+	MOVQ         $+0, R13
+
+loop128:
+	VMOVUPD     (AX)(R13*1), Z12
+	VMOVUPD     (R9)(R13*1), Z13
+	VMOVUPD     (R8)(R13*1), Z14
+	VFMADD231PD Z1, Z0, Z14
+	VADDPD      Z14, Z1, Z1
+	VFMADD231PD Z13, Z2, Z14
+	VMOVUPD     Z14, (R8)(R13*1)
+	VFMADD231PD Z14, Z14, Z12
+	VMOVUPD     (R10)(R13*1), Z14
+	VFMADD231PD Z4, Z3, Z14
+	VADDPD      Z14, Z4, Z4
+	VFMADD231PD Z13, Z5, Z14
+	VMOVUPD     Z14, (R10)(R13*1)
+	VFMADD231PD Z14, Z14, Z12
+	VMOVUPD     (R11)(R13*1), Z14
+	VFMADD231PD Z7, Z6, Z14
+	VADDPD      Z14, Z7, Z7
+	VFMADD231PD Z13, Z8, Z14
+	VMOVUPD     Z14, (R11)(R13*1)
+	VFMADD231PD Z14, Z14, Z12
+	VMOVUPD     (R12)(R13*1), Z14
+	VFMADD231PD Z10, Z9, Z14
+	VADDPD      Z14, Z10, Z10
+	VFMADD231PD Z13, Z11, Z14
+	VMOVUPD     Z14, (R12)(R13*1)
+	VFMADD231PD Z14, Z14, Z12
+	VMOVUPD     Z12, (AX)(R13*1)
+	ADDQ        $+64, R13
+	CMPQ        R13, $+1024
+	JNE         loop128
+	VMOVUPD     Z1, (BX)
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     Z7, 128(BX)
+	VMOVUPD     Z10, 192(BX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, SI
+	ADDQ        $+256, BX
+	SUBQ        $+4, DI
+	JMP         group
+
+other127:
+	CMPQ         DI, $+3
+	JLT          other129
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         16(SI), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         DX, R10
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPD      64(BX), Z4
+	MOVL         20(CX), R11
+	SHLQ         $0x06, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 24(CX), Z5
+	MOVQ         32(SI), R12
+	IMUL3Q       $0x00000440, R12, R12
+	ADDQ         DX, R12
+	VBROADCASTSD 40(SI), Z6
+	VMOVUPD      128(BX), Z7
+	MOVL         36(CX), R13
+	SHLQ         $0x06, R13
+	ADDQ         DX, R13
+	VBROADCASTSD 40(CX), Z8
+	MOVQ         $+0, R14
+	MOVQ         $+0, R14
+
+loop130:
+	VMOVUPD     (AX)(R14*1), Z9
+	VMOVUPD     (R8)(R14*1), Z10
+	VFMADD231PD Z1, Z0, Z10
+	VADDPD      Z10, Z1, Z1
+	VFMADD231PD (R9)(R14*1), Z2, Z10
+	VMOVUPD     Z10, (R8)(R14*1)
+	VFMADD231PD Z10, Z10, Z9
+	VMOVUPD     (R10)(R14*1), Z10
+	VFMADD231PD Z4, Z3, Z10
+	VADDPD      Z10, Z4, Z4
+	VFMADD231PD (R11)(R14*1), Z5, Z10
+	VMOVUPD     Z10, (R10)(R14*1)
+	VFMADD231PD Z10, Z10, Z9
+	VMOVUPD     (R12)(R14*1), Z10
+	VFMADD231PD Z7, Z6, Z10
+	VADDPD      Z10, Z7, Z7
+	VFMADD231PD (R13)(R14*1), Z8, Z10
+	VMOVUPD     Z10, (R12)(R14*1)
+	VFMADD231PD Z10, Z10, Z9
+	VMOVUPD     Z9, (AX)(R14*1)
+	ADDQ        $+64, R14
+	CMPQ        R14, $+1024
+	JNE         loop130
+	VMOVUPD     Z1, (BX)
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     Z7, 128(BX)
+	ADDQ        $+48, CX
+	ADDQ        $+48, SI
+	ADDQ        $+192, BX
+	SUBQ        $+3, DI
+	JMP         group
+
+other129:
+	CMPQ         DI, $+2
+	JLT          other131
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         16(SI), R10
+	IMUL3Q       $0x00000440, R10, R10
+	ADDQ         DX, R10
+	VBROADCASTSD 24(SI), Z3
+	VMOVUPD      64(BX), Z4
+	MOVL         20(CX), R11
+	SHLQ         $0x06, R11
+	ADDQ         DX, R11
+	VBROADCASTSD 24(CX), Z5
+	MOVQ         $+0, R12
+	MOVQ         $+0, R12
+
+loop132:
+	VMOVUPD     (AX)(R12*1), Z6
+	VMOVUPD     (R8)(R12*1), Z7
+	VFMADD231PD Z1, Z0, Z7
+	VADDPD      Z7, Z1, Z1
+	VFMADD231PD (R9)(R12*1), Z2, Z7
+	VMOVUPD     Z7, (R8)(R12*1)
+	VFMADD231PD Z7, Z7, Z6
+	VMOVUPD     (R10)(R12*1), Z7
+	VFMADD231PD Z4, Z3, Z7
+	VADDPD      Z7, Z4, Z4
+	VFMADD231PD (R11)(R12*1), Z5, Z7
+	VMOVUPD     Z7, (R10)(R12*1)
+	VFMADD231PD Z7, Z7, Z6
+	VMOVUPD     Z6, (AX)(R12*1)
+	ADDQ        $+64, R12
+	CMPQ        R12, $+1024
+	JNE         loop132
+	VMOVUPD     Z1, (BX)
+	VMOVUPD     Z4, 64(BX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, SI
+	ADDQ        $+128, BX
+	SUBQ        $+2, DI
+	JMP         group
+
+other131:
+	CMPQ         DI, $+1
+	JLT          other133
+	MOVQ         (SI), R8
+	IMUL3Q       $0x00000440, R8, R8
+	ADDQ         DX, R8
+	VBROADCASTSD 8(SI), Z0
+	VMOVUPD      (BX), Z1
+	MOVL         4(CX), R9
+	SHLQ         $0x06, R9
+	ADDQ         DX, R9
+	VBROADCASTSD 8(CX), Z2
+	MOVQ         $+0, R10
+	MOVQ         $+0, R10
+
+loop134:
+	VMOVUPD     (AX)(R10*1), Z3
+	VMOVUPD     (R9)(R10*1), Z4
+	VMOVUPD     (R8)(R10*1), Z5
+	VFMADD231PD Z1, Z0, Z5
+	VADDPD      Z5, Z1, Z1
+	VFMADD231PD Z4, Z2, Z5
+	VMOVUPD     Z5, (R8)(R10*1)
+	VFMADD231PD Z5, Z5, Z3
+	VMOVUPD     Z3, (AX)(R10*1)
+	ADDQ        $+64, R10
+	CMPQ        R10, $+1024
+	JNE         loop134
+	VMOVUPD     Z1, (BX)
+	ADDQ        $+16, CX
+	ADDQ        $+16, SI
+	ADDQ        $+64, BX
+	SUBQ        $+1, DI
+	JMP         group
+
+other133:
 	VBROADCASTSD limit+104(FP), Z0
 	MOVQ         over+112(FP), CX
 	VMOVUPD      (AX), Z1
@@ -7303,12 +7606,12 @@ other132:
 // func combineAVX512(tile []byte, terms []byte)
 // Requires: AVX, AVX512F
 TEXT ·combineAVX512(SB), $0-48
-	MOVQ   tile_base+0(FP), AX
-	MOVQ   terms_base+24(FP), CX
-	MOVQ   terms_len+32(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   CX, DX
-	XORQ   BX, BX
+	MOVQ tile_base+0(FP), AX
+	MOVQ terms_base+24(FP), CX
+	MOVQ terms_len+32(FP), DX
+	SHLQ $0x04, DX
+	ADDQ CX, DX
+	MOVQ $+0, BX
 
 destination:
 	MOVL    (CX), BX
@@ -7353,7 +7656,7 @@ term:
 	VFMADD231PD  832(DI), Z16, Z13
 	VFMADD231PD  896(DI), Z16, Z14
 	VFMADD231PD  960(DI), Z16, Z15
-	ADDQ         $0x10, CX
+	ADDQ         $+16, CX
 	CMPQ         CX, DX
 	JEQ          store
 	CMPL         (CX), BX
@@ -7378,97 +7681,40 @@ store:
 	VMOVUPD Z15, 960(SI)
 	CMPQ    CX, DX
 	JNE     destination
-	ADDQ    $0x00000400, AX
+	ADDQ    $+1024, AX
 	VZEROUPPER
 	RET
 
-// func recurAVX512(tile []byte, terms []byte)
+// func addStepsAVX512(totals []byte, rows []byte, step int, from int, to int)
 // Requires: AVX, AVX512F
-TEXT ·recurAVX512(SB), $0-48
-	MOVQ   tile_base+0(FP), AX
-	MOVQ   terms_base+24(FP), CX
-	MOVQ   terms_len+32(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   CX, DX
-	XORQ   BX, BX
+TEXT ·addStepsAVX512(SB), $0-72
+	MOVQ   totals_base+0(FP), AX
+	MOVQ   step+48(FP), CX
+	SHLQ   $0x06, CX
+	ADDQ   AX, CX
+	MOVQ   rows_base+24(FP), AX
+	MOVQ   rows_len+32(FP), DX
+	IMUL3Q $0x00000440, DX, DX
+	ADDQ   AX, DX
+	MOVQ   from+56(FP), BX
+	MOVQ   to+64(FP), SI
+	SHLQ   $0x06, BX
+	SHLQ   $0x06, SI
 
-loop134:
-	MOVQ CX, SI
+loop135:
+	MOVQ    BX, DI
+	VMOVUPD (CX), Z0
 
-destinations:
-	MOVL    (SI), DI
-	MOVL    (SI), R8
-	SHLQ    $0x06, R8
-	MOVL    16(SI), R9
-	SHLQ    $0x06, R9
-	MOVL    32(SI), R10
-	SHLQ    $0x06, R10
-	MOVL    48(SI), R11
-	SHLQ    $0x06, R11
-	VMOVUPD (AX)(R8*1), Z0
-	VMOVUPD (AX)(R9*1), Z1
-	VMOVUPD (AX)(R10*1), Z2
-	VMOVUPD (AX)(R11*1), Z3
-
-terms:
-	MOVL         4(SI), R12
-	CMPL         20(SI), R12
-	JNE          apart
-	CMPL         36(SI), R12
-	JNE          apart
-	CMPL         52(SI), R12
-	JNE          apart
-	SHLQ         $0x06, R12
-	VMOVUPD      (AX)(R12*1), Z5
-	VBROADCASTSD 8(SI), Z4
-	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD 24(SI), Z4
-	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD 40(SI), Z4
-	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD 56(SI), Z4
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
-	JEQ          store
-	CMPL         (SI), DI
-	JEQ          terms
-	JMP          store
-
-apart:
-	MOVL         4(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 8(SI), Z4
-	VFMADD231PD  (AX)(R12*1), Z4, Z0
-	MOVL         20(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 24(SI), Z4
-	VFMADD231PD  (AX)(R12*1), Z4, Z1
-	MOVL         36(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 40(SI), Z4
-	VFMADD231PD  (AX)(R12*1), Z4, Z2
-	MOVL         52(SI), R12
-	SHLQ         $0x06, R12
-	VBROADCASTSD 56(SI), Z4
-	VFMADD231PD  (AX)(R12*1), Z4, Z3
-	ADDQ         $0x40, SI
-	CMPQ         SI, DX
-	JEQ          store
-	CMPL         (SI), DI
-	JEQ          terms
-
-store:
-	VMOVUPD Z0, (AX)(R8*1)
-	VMOVUPD Z1, (AX)(R9*1)
-	VMOVUPD Z2, (AX)(R10*1)
-	VMOVUPD Z3, (AX)(R11*1)
-	CMPQ    SI, DX
-	JNE     destinations
-	ADDQ    $0x40, AX
-	ADDQ    $0x00000001, BX
-	CMPQ    BX, $0x00000010
-	JNE     loop134
+loop136:
+	VADDPD  (AX)(DI*1), Z0, Z0
+	ADDQ    $+64, DI
+	CMPQ    DI, SI
+	JNE     loop136
+	VMOVUPD Z0, (CX)
+	ADDQ    $+1088, CX
+	ADDQ    $+1088, AX
+	CMPQ    AX, DX
+	JNE     loop135
 	VZEROUPPER
 	RET
 
@@ -7482,7 +7728,7 @@ TEXT ·normsAVX512(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	XORQ         SI, SI
+	MOVQ         $+0, SI
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	VXORPD       Z4, Z4, Z4
@@ -7500,7 +7746,7 @@ TEXT ·normsAVX512(SB), $0-48
 	VXORPD       Z16, Z16, Z16
 	VXORPD       Z17, Z17, Z17
 
-loop135:
+loop137:
 	VMOVUPD     (AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z2
 	VMOVUPD     64(AX)(SI*1), Z1
@@ -7533,58 +7779,58 @@ loop135:
 	VFMADD231PD Z1, Z1, Z16
 	VMOVUPD     960(AX)(SI*1), Z1
 	VFMADD231PD Z1, Z1, Z17
-	ADDQ        $0x00000440, AX
+	ADDQ        $+1088, AX
 	CMPQ        AX, CX
-	JNE         loop135
+	JNE         loop137
 	VMOVUPD     Z2, (DX)(SI*1)
-	VMOVUPD     Z3, 64(DX)(SI*1)
-	VMOVUPD     Z4, 128(DX)(SI*1)
-	VMOVUPD     Z5, 192(DX)(SI*1)
-	VMOVUPD     Z6, 256(DX)(SI*1)
-	VMOVUPD     Z7, 320(DX)(SI*1)
-	VMOVUPD     Z8, 384(DX)(SI*1)
-	VMOVUPD     Z9, 448(DX)(SI*1)
-	VMOVUPD     Z10, 512(DX)(SI*1)
-	VMOVUPD     Z11, 576(DX)(SI*1)
-	VMOVUPD     Z12, 640(DX)(SI*1)
-	VMOVUPD     Z13, 704(DX)(SI*1)
-	VMOVUPD     Z14, 768(DX)(SI*1)
-	VMOVUPD     Z15, 832(DX)(SI*1)
-	VMOVUPD     Z16, 896(DX)(SI*1)
-	VMOVUPD     Z17, 960(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z2, K1
 	KMOVB       K1, (BX)
+	VMOVUPD     Z3, 64(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z3, K1
 	KMOVB       K1, 1(BX)
+	VMOVUPD     Z4, 128(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z4, K1
 	KMOVB       K1, 2(BX)
+	VMOVUPD     Z5, 192(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z5, K1
 	KMOVB       K1, 3(BX)
+	VMOVUPD     Z6, 256(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z6, K1
 	KMOVB       K1, 4(BX)
+	VMOVUPD     Z7, 320(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z7, K1
 	KMOVB       K1, 5(BX)
+	VMOVUPD     Z8, 384(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z8, K1
 	KMOVB       K1, 6(BX)
+	VMOVUPD     Z9, 448(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z9, K1
 	KMOVB       K1, 7(BX)
+	VMOVUPD     Z10, 512(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z10, K1
 	KMOVB       K1, 8(BX)
+	VMOVUPD     Z11, 576(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z11, K1
 	KMOVB       K1, 9(BX)
+	VMOVUPD     Z12, 640(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z12, K1
 	KMOVB       K1, 10(BX)
+	VMOVUPD     Z13, 704(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z13, K1
 	KMOVB       K1, 11(BX)
+	VMOVUPD     Z14, 768(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z14, K1
 	KMOVB       K1, 12(BX)
+	VMOVUPD     Z15, 832(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z15, K1
 	KMOVB       K1, 13(BX)
+	VMOVUPD     Z16, 896(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z16, K1
 	KMOVB       K1, 14(BX)
+	VMOVUPD     Z17, 960(DX)(SI*1)
 	VCMPPD      $0x16, Z0, Z17, K1
 	KMOVB       K1, 15(BX)
-	ADDQ        $0x10, BX
+	ADDQ        $+16, BX
 	VZEROUPPER
 	RET
 
@@ -7598,48 +7844,48 @@ TEXT ·dropAVX512(SB), $0-48
 	ADDQ         AX, CX
 	MOVQ         norms+24(FP), DX
 	MOVQ         over+40(FP), BX
-	XORQ         SI, SI
+	MOVQ         $+0, SI
 
-loop136:
-	VMOVUPD  (DX)(SI*1), Z2
-	VMOVUPD  64(DX)(SI*1), Z3
-	VMOVUPD  128(DX)(SI*1), Z4
-	VMOVUPD  192(DX)(SI*1), Z5
-	VCMPPD   $0x16, Z0, Z2, K1
+loop138:
+	VMOVUPD  (DX)(SI*1), Z1
+	VCMPPD   $0x16, Z0, Z1, K1
 	KMOVB    K1, (BX)
-	VPMOVM2Q K1, Z2
-	VCMPPD   $0x16, Z0, Z3, K1
+	VPMOVM2Q K1, Z1
+	VMOVUPD  64(DX)(SI*1), Z2
+	VCMPPD   $0x16, Z0, Z2, K1
 	KMOVB    K1, 1(BX)
-	VPMOVM2Q K1, Z3
-	VCMPPD   $0x16, Z0, Z4, K1
+	VPMOVM2Q K1, Z2
+	VMOVUPD  128(DX)(SI*1), Z3
+	VCMPPD   $0x16, Z0, Z3, K1
 	KMOVB    K1, 2(BX)
-	VPMOVM2Q K1, Z4
-	VCMPPD   $0x16, Z0, Z5, K1
+	VPMOVM2Q K1, Z3
+	VMOVUPD  192(DX)(SI*1), Z4
+	VCMPPD   $0x16, Z0, Z4, K1
 	KMOVB    K1, 3(BX)
-	VPMOVM2Q K1, Z5
+	VPMOVM2Q K1, Z4
 	MOVQ     AX, DI
 
-loop137:
-	VANDNPD (DI)(SI*1), Z2, Z1
-	VMOVUPD Z1, (DI)(SI*1)
-	VANDNPD 64(DI)(SI*1), Z3, Z1
-	VMOVUPD Z1, 64(DI)(SI*1)
-	VANDNPD 128(DI)(SI*1), Z4, Z1
-	VMOVUPD Z1, 128(DI)(SI*1)
-	VANDNPD 192(DI)(SI*1), Z5, Z1
-	VMOVUPD Z1, 192(DI)(SI*1)
-	ADDQ    $0x00000440, DI
+loop139:
+	VANDNPD (DI)(SI*1), Z1, Z5
+	VMOVUPD Z5, (DI)(SI*1)
+	VANDNPD 64(DI)(SI*1), Z2, Z5
+	VMOVUPD Z5, 64(DI)(SI*1)
+	VANDNPD 128(DI)(SI*1), Z3, Z5
+	VMOVUPD Z5, 128(DI)(SI*1)
+	VANDNPD 192(DI)(SI*1), Z4, Z5
+	VMOVUPD Z5, 192(DI)(SI*1)
+	ADDQ    $+1088, DI
 	CMPQ    DI, CX
-	JNE     loop137
-	ADDQ    $0x04, BX
-	ADDQ    $0x00000100, SI
-	CMPQ    SI, $0x00000400
-	JNE     loop136
+	JNE     loop139
+	ADDQ    $+4, BX
+	ADDQ    $+256, SI
+	CMPQ    SI, $+1024
+	JNE     loop138
 	VZEROUPPER
 	RET
 
 // func productsAVX512(sums []byte, a []byte, b []byte)
-// Requires: AVX, AVX512F, CMOV
+// Requires: AVX, AVX512F
 TEXT ·productsAVX512(SB), $0-72
 	MOVQ   sums_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
@@ -7651,19 +7897,19 @@ TEXT ·productsAVX512(SB), $0-72
 	MOVQ   CX, DI
 	SUBQ   BX, DI
 
-band138:
-	CMPQ    DX, $0x05
-	JLT     shorter142
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    5440(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+band140:
+	CMPQ DX, $+5
+	JLT  shorter141
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $+0
+	JNE  columns142
+	MOVQ CX, SI
 
-columns139:
+columns142:
 	CMPQ    R9, SI
-	JEQ     edge140
-	XORQ    R10, R10
+	JEQ     edge143
+	MOVQ    $+0, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
@@ -7671,38 +7917,39 @@ columns139:
 	VMOVUPD 4352(CX)(R10*1), Z4
 	VMOVUPD (R9)(R10*1), Z5
 	VMULPD  Z0, Z5, Z6
-	VMULPD  Z1, Z5, Z11
-	VMULPD  Z2, Z5, Z16
-	VMULPD  Z3, Z5, Z21
-	VMULPD  Z4, Z5, Z26
+	VMULPD  Z1, Z5, Z7
+	VMULPD  Z2, Z5, Z8
+	VMULPD  Z3, Z5, Z9
+	VMULPD  Z4, Z5, Z10
 	VMOVUPD 1088(R9)(R10*1), Z5
-	VMULPD  Z0, Z5, Z7
+	VMULPD  Z0, Z5, Z11
 	VMULPD  Z1, Z5, Z12
-	VMULPD  Z2, Z5, Z17
-	VMULPD  Z3, Z5, Z22
-	VMULPD  Z4, Z5, Z27
+	VMULPD  Z2, Z5, Z13
+	VMULPD  Z3, Z5, Z14
+	VMULPD  Z4, Z5, Z15
 	VMOVUPD 2176(R9)(R10*1), Z5
-	VMULPD  Z0, Z5, Z8
-	VMULPD  Z1, Z5, Z13
+	VMULPD  Z0, Z5, Z16
+	VMULPD  Z1, Z5, Z17
 	VMULPD  Z2, Z5, Z18
-	VMULPD  Z3, Z5, Z23
-	VMULPD  Z4, Z5, Z28
+	VMULPD  Z3, Z5, Z19
+	VMULPD  Z4, Z5, Z20
 	VMOVUPD 3264(R9)(R10*1), Z5
-	VMULPD  Z0, Z5, Z9
-	VMULPD  Z1, Z5, Z14
-	VMULPD  Z2, Z5, Z19
+	VMULPD  Z0, Z5, Z21
+	VMULPD  Z1, Z5, Z22
+	VMULPD  Z2, Z5, Z23
 	VMULPD  Z3, Z5, Z24
-	VMULPD  Z4, Z5, Z29
+	VMULPD  Z4, Z5, Z25
 	VMOVUPD 4352(R9)(R10*1), Z5
-	VMULPD  Z0, Z5, Z10
-	VMULPD  Z1, Z5, Z15
-	VMULPD  Z2, Z5, Z20
-	VMULPD  Z3, Z5, Z25
+	VMULPD  Z0, Z5, Z26
+	VMULPD  Z1, Z5, Z27
+	VMULPD  Z2, Z5, Z28
+	VMULPD  Z3, Z5, Z29
 	VMULPD  Z4, Z5, Z30
 	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R10, R12
+	ADDQ    $+960, R12
 
-loop143:
+loop145:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
@@ -7710,95 +7957,95 @@ loop143:
 	VMOVUPD     4416(CX)(R11*1), Z4
 	VMOVUPD     64(R9)(R11*1), Z5
 	VFMADD231PD Z0, Z5, Z6
-	VFMADD231PD Z1, Z5, Z11
-	VFMADD231PD Z2, Z5, Z16
-	VFMADD231PD Z3, Z5, Z21
-	VFMADD231PD Z4, Z5, Z26
+	VFMADD231PD Z1, Z5, Z7
+	VFMADD231PD Z2, Z5, Z8
+	VFMADD231PD Z3, Z5, Z9
+	VFMADD231PD Z4, Z5, Z10
 	VMOVUPD     1152(R9)(R11*1), Z5
-	VFMADD231PD Z0, Z5, Z7
+	VFMADD231PD Z0, Z5, Z11
 	VFMADD231PD Z1, Z5, Z12
-	VFMADD231PD Z2, Z5, Z17
-	VFMADD231PD Z3, Z5, Z22
-	VFMADD231PD Z4, Z5, Z27
+	VFMADD231PD Z2, Z5, Z13
+	VFMADD231PD Z3, Z5, Z14
+	VFMADD231PD Z4, Z5, Z15
 	VMOVUPD     2240(R9)(R11*1), Z5
-	VFMADD231PD Z0, Z5, Z8
-	VFMADD231PD Z1, Z5, Z13
+	VFMADD231PD Z0, Z5, Z16
+	VFMADD231PD Z1, Z5, Z17
 	VFMADD231PD Z2, Z5, Z18
-	VFMADD231PD Z3, Z5, Z23
-	VFMADD231PD Z4, Z5, Z28
+	VFMADD231PD Z3, Z5, Z19
+	VFMADD231PD Z4, Z5, Z20
 	VMOVUPD     3328(R9)(R11*1), Z5
-	VFMADD231PD Z0, Z5, Z9
-	VFMADD231PD Z1, Z5, Z14
-	VFMADD231PD Z2, Z5, Z19
+	VFMADD231PD Z0, Z5, Z21
+	VFMADD231PD Z1, Z5, Z22
+	VFMADD231PD Z2, Z5, Z23
 	VFMADD231PD Z3, Z5, Z24
-	VFMADD231PD Z4, Z5, Z29
+	VFMADD231PD Z4, Z5, Z25
 	VMOVUPD     4416(R9)(R11*1), Z5
-	VFMADD231PD Z0, Z5, Z10
-	VFMADD231PD Z1, Z5, Z15
-	VFMADD231PD Z2, Z5, Z20
-	VFMADD231PD Z3, Z5, Z25
+	VFMADD231PD Z0, Z5, Z26
+	VFMADD231PD Z1, Z5, Z27
+	VFMADD231PD Z2, Z5, Z28
+	VFMADD231PD Z3, Z5, Z29
 	VFMADD231PD Z4, Z5, Z30
-	ADDQ        $0x00000040, R11
+	ADDQ        $+64, R11
 	CMPQ        R11, R12
-	JNE         loop143
+	JNE         loop145
 	VADDPD      (R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Z7, Z7
-	VMOVUPD     Z7, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Z8, Z8
-	VMOVUPD     Z8, 128(R8)(R10*1)
-	VADDPD      192(R8)(R10*1), Z9, Z9
-	VMOVUPD     Z9, 192(R8)(R10*1)
-	VADDPD      256(R8)(R10*1), Z10, Z10
-	VMOVUPD     Z10, 256(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Z11, Z11
-	VMOVUPD     Z11, 960(R8)(R10*1)
+	VADDPD      960(R8)(R10*1), Z7, Z7
+	VMOVUPD     Z7, 960(R8)(R10*1)
+	VADDPD      1920(R8)(R10*1), Z8, Z8
+	VMOVUPD     Z8, 1920(R8)(R10*1)
+	VADDPD      2880(R8)(R10*1), Z9, Z9
+	VMOVUPD     Z9, 2880(R8)(R10*1)
+	VADDPD      3840(R8)(R10*1), Z10, Z10
+	VMOVUPD     Z10, 3840(R8)(R10*1)
+	VADDPD      64(R8)(R10*1), Z11, Z11
+	VMOVUPD     Z11, 64(R8)(R10*1)
 	VADDPD      1024(R8)(R10*1), Z12, Z12
 	VMOVUPD     Z12, 1024(R8)(R10*1)
-	VADDPD      1088(R8)(R10*1), Z13, Z13
-	VMOVUPD     Z13, 1088(R8)(R10*1)
-	VADDPD      1152(R8)(R10*1), Z14, Z14
-	VMOVUPD     Z14, 1152(R8)(R10*1)
-	VADDPD      1216(R8)(R10*1), Z15, Z15
-	VMOVUPD     Z15, 1216(R8)(R10*1)
-	VADDPD      1920(R8)(R10*1), Z16, Z16
-	VMOVUPD     Z16, 1920(R8)(R10*1)
-	VADDPD      1984(R8)(R10*1), Z17, Z17
-	VMOVUPD     Z17, 1984(R8)(R10*1)
+	VADDPD      1984(R8)(R10*1), Z13, Z13
+	VMOVUPD     Z13, 1984(R8)(R10*1)
+	VADDPD      2944(R8)(R10*1), Z14, Z14
+	VMOVUPD     Z14, 2944(R8)(R10*1)
+	VADDPD      3904(R8)(R10*1), Z15, Z15
+	VMOVUPD     Z15, 3904(R8)(R10*1)
+	VADDPD      128(R8)(R10*1), Z16, Z16
+	VMOVUPD     Z16, 128(R8)(R10*1)
+	VADDPD      1088(R8)(R10*1), Z17, Z17
+	VMOVUPD     Z17, 1088(R8)(R10*1)
 	VADDPD      2048(R8)(R10*1), Z18, Z18
 	VMOVUPD     Z18, 2048(R8)(R10*1)
-	VADDPD      2112(R8)(R10*1), Z19, Z19
-	VMOVUPD     Z19, 2112(R8)(R10*1)
-	VADDPD      2176(R8)(R10*1), Z20, Z20
-	VMOVUPD     Z20, 2176(R8)(R10*1)
-	VADDPD      2880(R8)(R10*1), Z21, Z21
-	VMOVUPD     Z21, 2880(R8)(R10*1)
-	VADDPD      2944(R8)(R10*1), Z22, Z22
-	VMOVUPD     Z22, 2944(R8)(R10*1)
-	VADDPD      3008(R8)(R10*1), Z23, Z23
-	VMOVUPD     Z23, 3008(R8)(R10*1)
+	VADDPD      3008(R8)(R10*1), Z19, Z19
+	VMOVUPD     Z19, 3008(R8)(R10*1)
+	VADDPD      3968(R8)(R10*1), Z20, Z20
+	VMOVUPD     Z20, 3968(R8)(R10*1)
+	VADDPD      192(R8)(R10*1), Z21, Z21
+	VMOVUPD     Z21, 192(R8)(R10*1)
+	VADDPD      1152(R8)(R10*1), Z22, Z22
+	VMOVUPD     Z22, 1152(R8)(R10*1)
+	VADDPD      2112(R8)(R10*1), Z23, Z23
+	VMOVUPD     Z23, 2112(R8)(R10*1)
 	VADDPD      3072(R8)(R10*1), Z24, Z24
 	VMOVUPD     Z24, 3072(R8)(R10*1)
-	VADDPD      3136(R8)(R10*1), Z25, Z25
-	VMOVUPD     Z25, 3136(R8)(R10*1)
-	VADDPD      3840(R8)(R10*1), Z26, Z26
-	VMOVUPD     Z26, 3840(R8)(R10*1)
-	VADDPD      3904(R8)(R10*1), Z27, Z27
-	VMOVUPD     Z27, 3904(R8)(R10*1)
-	VADDPD      3968(R8)(R10*1), Z28, Z28
-	VMOVUPD     Z28, 3968(R8)(R10*1)
-	VADDPD      4032(R8)(R10*1), Z29, Z29
-	VMOVUPD     Z29, 4032(R8)(R10*1)
+	VADDPD      4032(R8)(R10*1), Z25, Z25
+	VMOVUPD     Z25, 4032(R8)(R10*1)
+	VADDPD      256(R8)(R10*1), Z26, Z26
+	VMOVUPD     Z26, 256(R8)(R10*1)
+	VADDPD      1216(R8)(R10*1), Z27, Z27
+	VMOVUPD     Z27, 1216(R8)(R10*1)
+	VADDPD      2176(R8)(R10*1), Z28, Z28
+	VMOVUPD     Z28, 2176(R8)(R10*1)
+	VADDPD      3136(R8)(R10*1), Z29, Z29
+	VMOVUPD     Z29, 3136(R8)(R10*1)
 	VADDPD      4096(R8)(R10*1), Z30, Z30
 	VMOVUPD     Z30, 4096(R8)(R10*1)
-	ADDQ        $0x00000140, R8
-	ADDQ        $0x00001540, R9
-	JMP         columns139
+	ADDQ        $+320, R8
+	ADDQ        $+5440, R9
+	JMP         columns142
 
-edge140:
-	TESTQ   DI, DI
-	JNE     next141
-	XORQ    R9, R9
+edge143:
+	CMPQ    DI, $+0
+	JNE     next144
+	MOVQ    $+0, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
@@ -7806,23 +8053,24 @@ edge140:
 	VMOVUPD 4352(CX)(R9*1), Z4
 	VMULPD  Z0, Z0, Z6
 	VMULPD  Z1, Z0, Z7
-	VMULPD  Z2, Z0, Z9
-	VMULPD  Z3, Z0, Z12
-	VMULPD  Z4, Z0, Z16
-	VMULPD  Z1, Z1, Z8
-	VMULPD  Z2, Z1, Z10
+	VMULPD  Z2, Z0, Z8
+	VMULPD  Z3, Z0, Z9
+	VMULPD  Z4, Z0, Z10
+	VMULPD  Z1, Z1, Z11
+	VMULPD  Z2, Z1, Z12
 	VMULPD  Z3, Z1, Z13
-	VMULPD  Z4, Z1, Z17
-	VMULPD  Z2, Z2, Z11
-	VMULPD  Z3, Z2, Z14
-	VMULPD  Z4, Z2, Z18
-	VMULPD  Z3, Z3, Z15
+	VMULPD  Z4, Z1, Z14
+	VMULPD  Z2, Z2, Z15
+	VMULPD  Z3, Z2, Z16
+	VMULPD  Z4, Z2, Z17
+	VMULPD  Z3, Z3, Z18
 	VMULPD  Z4, Z3, Z19
 	VMULPD  Z4, Z4, Z20
 	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+	MOVQ    R9, R11
+	ADDQ    $+960, R11
 
-loop144:
+loop146:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
@@ -7830,497 +8078,503 @@ loop144:
 	VMOVUPD     4416(CX)(R10*1), Z4
 	VFMADD231PD Z0, Z0, Z6
 	VFMADD231PD Z1, Z0, Z7
-	VFMADD231PD Z2, Z0, Z9
-	VFMADD231PD Z3, Z0, Z12
-	VFMADD231PD Z4, Z0, Z16
-	VFMADD231PD Z1, Z1, Z8
-	VFMADD231PD Z2, Z1, Z10
+	VFMADD231PD Z2, Z0, Z8
+	VFMADD231PD Z3, Z0, Z9
+	VFMADD231PD Z4, Z0, Z10
+	VFMADD231PD Z1, Z1, Z11
+	VFMADD231PD Z2, Z1, Z12
 	VFMADD231PD Z3, Z1, Z13
-	VFMADD231PD Z4, Z1, Z17
-	VFMADD231PD Z2, Z2, Z11
-	VFMADD231PD Z3, Z2, Z14
-	VFMADD231PD Z4, Z2, Z18
-	VFMADD231PD Z3, Z3, Z15
+	VFMADD231PD Z4, Z1, Z14
+	VFMADD231PD Z2, Z2, Z15
+	VFMADD231PD Z3, Z2, Z16
+	VFMADD231PD Z4, Z2, Z17
+	VFMADD231PD Z3, Z3, Z18
 	VFMADD231PD Z4, Z3, Z19
 	VFMADD231PD Z4, Z4, Z20
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop144
+	JNE         loop146
 	VADDPD      (R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z7, Z7
 	VMOVUPD     Z7, 960(R8)(R9*1)
-	VADDPD      1024(R8)(R9*1), Z8, Z8
-	VMOVUPD     Z8, 1024(R8)(R9*1)
-	VADDPD      1920(R8)(R9*1), Z9, Z9
-	VMOVUPD     Z9, 1920(R8)(R9*1)
-	VADDPD      1984(R8)(R9*1), Z10, Z10
-	VMOVUPD     Z10, 1984(R8)(R9*1)
-	VADDPD      2048(R8)(R9*1), Z11, Z11
-	VMOVUPD     Z11, 2048(R8)(R9*1)
-	VADDPD      2880(R8)(R9*1), Z12, Z12
-	VMOVUPD     Z12, 2880(R8)(R9*1)
+	VADDPD      1920(R8)(R9*1), Z8, Z8
+	VMOVUPD     Z8, 1920(R8)(R9*1)
+	VADDPD      2880(R8)(R9*1), Z9, Z9
+	VMOVUPD     Z9, 2880(R8)(R9*1)
+	VADDPD      3840(R8)(R9*1), Z10, Z10
+	VMOVUPD     Z10, 3840(R8)(R9*1)
+	VADDPD      1024(R8)(R9*1), Z11, Z11
+	VMOVUPD     Z11, 1024(R8)(R9*1)
+	VADDPD      1984(R8)(R9*1), Z12, Z12
+	VMOVUPD     Z12, 1984(R8)(R9*1)
 	VADDPD      2944(R8)(R9*1), Z13, Z13
 	VMOVUPD     Z13, 2944(R8)(R9*1)
-	VADDPD      3008(R8)(R9*1), Z14, Z14
-	VMOVUPD     Z14, 3008(R8)(R9*1)
-	VADDPD      3072(R8)(R9*1), Z15, Z15
-	VMOVUPD     Z15, 3072(R8)(R9*1)
-	VADDPD      3840(R8)(R9*1), Z16, Z16
-	VMOVUPD     Z16, 3840(R8)(R9*1)
-	VADDPD      3904(R8)(R9*1), Z17, Z17
-	VMOVUPD     Z17, 3904(R8)(R9*1)
-	VADDPD      3968(R8)(R9*1), Z18, Z18
-	VMOVUPD     Z18, 3968(R8)(R9*1)
+	VADDPD      3904(R8)(R9*1), Z14, Z14
+	VMOVUPD     Z14, 3904(R8)(R9*1)
+	VADDPD      2048(R8)(R9*1), Z15, Z15
+	VMOVUPD     Z15, 2048(R8)(R9*1)
+	VADDPD      3008(R8)(R9*1), Z16, Z16
+	VMOVUPD     Z16, 3008(R8)(R9*1)
+	VADDPD      3968(R8)(R9*1), Z17, Z17
+	VMOVUPD     Z17, 3968(R8)(R9*1)
+	VADDPD      3072(R8)(R9*1), Z18, Z18
+	VMOVUPD     Z18, 3072(R8)(R9*1)
 	VADDPD      4032(R8)(R9*1), Z19, Z19
 	VMOVUPD     Z19, 4032(R8)(R9*1)
 	VADDPD      4096(R8)(R9*1), Z20, Z20
 	VMOVUPD     Z20, 4096(R8)(R9*1)
 
-next141:
-	ADDQ $0x000012c0, AX
-	ADDQ $0x00001540, CX
-	SUBQ $0x05, DX
-	JMP  band138
+next144:
+	ADDQ $+4800, AX
+	ADDQ $+5440, CX
+	SUBQ $+5, DX
+	JMP  band140
 
-shorter142:
-band145:
-	CMPQ    DX, $0x04
-	JLT     shorter149
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    4352(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter141:
+band147:
+	CMPQ DX, $+4
+	JLT  shorter148
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $+0
+	JNE  columns149
+	MOVQ CX, SI
 
-columns146:
+columns149:
 	CMPQ    R9, SI
-	JEQ     edge147
-	XORQ    R10, R10
+	JEQ     edge150
+	MOVQ    $+0, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
 	VMOVUPD 3264(CX)(R10*1), Z3
 	VMOVUPD (R9)(R10*1), Z4
 	VMULPD  Z0, Z4, Z5
-	VMULPD  Z1, Z4, Z10
-	VMULPD  Z2, Z4, Z15
-	VMULPD  Z3, Z4, Z20
+	VMULPD  Z1, Z4, Z6
+	VMULPD  Z2, Z4, Z7
+	VMULPD  Z3, Z4, Z8
 	VMOVUPD 1088(R9)(R10*1), Z4
-	VMULPD  Z0, Z4, Z6
-	VMULPD  Z1, Z4, Z11
-	VMULPD  Z2, Z4, Z16
-	VMULPD  Z3, Z4, Z21
-	VMOVUPD 2176(R9)(R10*1), Z4
-	VMULPD  Z0, Z4, Z7
-	VMULPD  Z1, Z4, Z12
-	VMULPD  Z2, Z4, Z17
-	VMULPD  Z3, Z4, Z22
-	VMOVUPD 3264(R9)(R10*1), Z4
-	VMULPD  Z0, Z4, Z8
-	VMULPD  Z1, Z4, Z13
-	VMULPD  Z2, Z4, Z18
-	VMULPD  Z3, Z4, Z23
-	VMOVUPD 4352(R9)(R10*1), Z4
 	VMULPD  Z0, Z4, Z9
+	VMULPD  Z1, Z4, Z10
+	VMULPD  Z2, Z4, Z11
+	VMULPD  Z3, Z4, Z12
+	VMOVUPD 2176(R9)(R10*1), Z4
+	VMULPD  Z0, Z4, Z13
 	VMULPD  Z1, Z4, Z14
+	VMULPD  Z2, Z4, Z15
+	VMULPD  Z3, Z4, Z16
+	VMOVUPD 3264(R9)(R10*1), Z4
+	VMULPD  Z0, Z4, Z17
+	VMULPD  Z1, Z4, Z18
 	VMULPD  Z2, Z4, Z19
+	VMULPD  Z3, Z4, Z20
+	VMOVUPD 4352(R9)(R10*1), Z4
+	VMULPD  Z0, Z4, Z21
+	VMULPD  Z1, Z4, Z22
+	VMULPD  Z2, Z4, Z23
 	VMULPD  Z3, Z4, Z24
 	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R10, R12
+	ADDQ    $+960, R12
 
-loop150:
+loop152:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
 	VMOVUPD     3328(CX)(R11*1), Z3
 	VMOVUPD     64(R9)(R11*1), Z4
 	VFMADD231PD Z0, Z4, Z5
-	VFMADD231PD Z1, Z4, Z10
-	VFMADD231PD Z2, Z4, Z15
-	VFMADD231PD Z3, Z4, Z20
+	VFMADD231PD Z1, Z4, Z6
+	VFMADD231PD Z2, Z4, Z7
+	VFMADD231PD Z3, Z4, Z8
 	VMOVUPD     1152(R9)(R11*1), Z4
-	VFMADD231PD Z0, Z4, Z6
-	VFMADD231PD Z1, Z4, Z11
-	VFMADD231PD Z2, Z4, Z16
-	VFMADD231PD Z3, Z4, Z21
-	VMOVUPD     2240(R9)(R11*1), Z4
-	VFMADD231PD Z0, Z4, Z7
-	VFMADD231PD Z1, Z4, Z12
-	VFMADD231PD Z2, Z4, Z17
-	VFMADD231PD Z3, Z4, Z22
-	VMOVUPD     3328(R9)(R11*1), Z4
-	VFMADD231PD Z0, Z4, Z8
-	VFMADD231PD Z1, Z4, Z13
-	VFMADD231PD Z2, Z4, Z18
-	VFMADD231PD Z3, Z4, Z23
-	VMOVUPD     4416(R9)(R11*1), Z4
 	VFMADD231PD Z0, Z4, Z9
+	VFMADD231PD Z1, Z4, Z10
+	VFMADD231PD Z2, Z4, Z11
+	VFMADD231PD Z3, Z4, Z12
+	VMOVUPD     2240(R9)(R11*1), Z4
+	VFMADD231PD Z0, Z4, Z13
 	VFMADD231PD Z1, Z4, Z14
+	VFMADD231PD Z2, Z4, Z15
+	VFMADD231PD Z3, Z4, Z16
+	VMOVUPD     3328(R9)(R11*1), Z4
+	VFMADD231PD Z0, Z4, Z17
+	VFMADD231PD Z1, Z4, Z18
 	VFMADD231PD Z2, Z4, Z19
+	VFMADD231PD Z3, Z4, Z20
+	VMOVUPD     4416(R9)(R11*1), Z4
+	VFMADD231PD Z0, Z4, Z21
+	VFMADD231PD Z1, Z4, Z22
+	VFMADD231PD Z2, Z4, Z23
 	VFMADD231PD Z3, Z4, Z24
-	ADDQ        $0x00000040, R11
+	ADDQ        $+64, R11
 	CMPQ        R11, R12
-	JNE         loop150
+	JNE         loop152
 	VADDPD      (R8)(R10*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Z6, Z6
-	VMOVUPD     Z6, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Z7, Z7
-	VMOVUPD     Z7, 128(R8)(R10*1)
-	VADDPD      192(R8)(R10*1), Z8, Z8
-	VMOVUPD     Z8, 192(R8)(R10*1)
-	VADDPD      256(R8)(R10*1), Z9, Z9
-	VMOVUPD     Z9, 256(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Z10, Z10
-	VMOVUPD     Z10, 960(R8)(R10*1)
-	VADDPD      1024(R8)(R10*1), Z11, Z11
-	VMOVUPD     Z11, 1024(R8)(R10*1)
-	VADDPD      1088(R8)(R10*1), Z12, Z12
-	VMOVUPD     Z12, 1088(R8)(R10*1)
-	VADDPD      1152(R8)(R10*1), Z13, Z13
-	VMOVUPD     Z13, 1152(R8)(R10*1)
-	VADDPD      1216(R8)(R10*1), Z14, Z14
-	VMOVUPD     Z14, 1216(R8)(R10*1)
-	VADDPD      1920(R8)(R10*1), Z15, Z15
-	VMOVUPD     Z15, 1920(R8)(R10*1)
-	VADDPD      1984(R8)(R10*1), Z16, Z16
-	VMOVUPD     Z16, 1984(R8)(R10*1)
-	VADDPD      2048(R8)(R10*1), Z17, Z17
-	VMOVUPD     Z17, 2048(R8)(R10*1)
-	VADDPD      2112(R8)(R10*1), Z18, Z18
-	VMOVUPD     Z18, 2112(R8)(R10*1)
-	VADDPD      2176(R8)(R10*1), Z19, Z19
-	VMOVUPD     Z19, 2176(R8)(R10*1)
-	VADDPD      2880(R8)(R10*1), Z20, Z20
-	VMOVUPD     Z20, 2880(R8)(R10*1)
-	VADDPD      2944(R8)(R10*1), Z21, Z21
-	VMOVUPD     Z21, 2944(R8)(R10*1)
-	VADDPD      3008(R8)(R10*1), Z22, Z22
-	VMOVUPD     Z22, 3008(R8)(R10*1)
-	VADDPD      3072(R8)(R10*1), Z23, Z23
-	VMOVUPD     Z23, 3072(R8)(R10*1)
+	VADDPD      960(R8)(R10*1), Z6, Z6
+	VMOVUPD     Z6, 960(R8)(R10*1)
+	VADDPD      1920(R8)(R10*1), Z7, Z7
+	VMOVUPD     Z7, 1920(R8)(R10*1)
+	VADDPD      2880(R8)(R10*1), Z8, Z8
+	VMOVUPD     Z8, 2880(R8)(R10*1)
+	VADDPD      64(R8)(R10*1), Z9, Z9
+	VMOVUPD     Z9, 64(R8)(R10*1)
+	VADDPD      1024(R8)(R10*1), Z10, Z10
+	VMOVUPD     Z10, 1024(R8)(R10*1)
+	VADDPD      1984(R8)(R10*1), Z11, Z11
+	VMOVUPD     Z11, 1984(R8)(R10*1)
+	VADDPD      2944(R8)(R10*1), Z12, Z12
+	VMOVUPD     Z12, 2944(R8)(R10*1)
+	VADDPD      128(R8)(R10*1), Z13, Z13
+	VMOVUPD     Z13, 128(R8)(R10*1)
+	VADDPD      1088(R8)(R10*1), Z14, Z14
+	VMOVUPD     Z14, 1088(R8)(R10*1)
+	VADDPD      2048(R8)(R10*1), Z15, Z15
+	VMOVUPD     Z15, 2048(R8)(R10*1)
+	VADDPD      3008(R8)(R10*1), Z16, Z16
+	VMOVUPD     Z16, 3008(R8)(R10*1)
+	VADDPD      192(R8)(R10*1), Z17, Z17
+	VMOVUPD     Z17, 192(R8)(R10*1)
+	VADDPD      1152(R8)(R10*1), Z18, Z18
+	VMOVUPD     Z18, 1152(R8)(R10*1)
+	VADDPD      2112(R8)(R10*1), Z19, Z19
+	VMOVUPD     Z19, 2112(R8)(R10*1)
+	VADDPD      3072(R8)(R10*1), Z20, Z20
+	VMOVUPD     Z20, 3072(R8)(R10*1)
+	VADDPD      256(R8)(R10*1), Z21, Z21
+	VMOVUPD     Z21, 256(R8)(R10*1)
+	VADDPD      1216(R8)(R10*1), Z22, Z22
+	VMOVUPD     Z22, 1216(R8)(R10*1)
+	VADDPD      2176(R8)(R10*1), Z23, Z23
+	VMOVUPD     Z23, 2176(R8)(R10*1)
 	VADDPD      3136(R8)(R10*1), Z24, Z24
 	VMOVUPD     Z24, 3136(R8)(R10*1)
-	ADDQ        $0x00000140, R8
-	ADDQ        $0x00001540, R9
-	JMP         columns146
+	ADDQ        $+320, R8
+	ADDQ        $+5440, R9
+	JMP         columns149
 
-edge147:
-	TESTQ   DI, DI
-	JNE     next148
-	XORQ    R9, R9
+edge150:
+	CMPQ    DI, $+0
+	JNE     next151
+	MOVQ    $+0, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
 	VMOVUPD 3264(CX)(R9*1), Z3
 	VMULPD  Z0, Z0, Z5
 	VMULPD  Z1, Z0, Z6
-	VMULPD  Z2, Z0, Z8
-	VMULPD  Z3, Z0, Z11
-	VMULPD  Z1, Z1, Z7
-	VMULPD  Z2, Z1, Z9
-	VMULPD  Z3, Z1, Z12
-	VMULPD  Z2, Z2, Z10
+	VMULPD  Z2, Z0, Z7
+	VMULPD  Z3, Z0, Z8
+	VMULPD  Z1, Z1, Z9
+	VMULPD  Z2, Z1, Z10
+	VMULPD  Z3, Z1, Z11
+	VMULPD  Z2, Z2, Z12
 	VMULPD  Z3, Z2, Z13
 	VMULPD  Z3, Z3, Z14
 	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+	MOVQ    R9, R11
+	ADDQ    $+960, R11
 
-loop151:
+loop153:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
 	VMOVUPD     3328(CX)(R10*1), Z3
 	VFMADD231PD Z0, Z0, Z5
 	VFMADD231PD Z1, Z0, Z6
-	VFMADD231PD Z2, Z0, Z8
-	VFMADD231PD Z3, Z0, Z11
-	VFMADD231PD Z1, Z1, Z7
-	VFMADD231PD Z2, Z1, Z9
-	VFMADD231PD Z3, Z1, Z12
-	VFMADD231PD Z2, Z2, Z10
+	VFMADD231PD Z2, Z0, Z7
+	VFMADD231PD Z3, Z0, Z8
+	VFMADD231PD Z1, Z1, Z9
+	VFMADD231PD Z2, Z1, Z10
+	VFMADD231PD Z3, Z1, Z11
+	VFMADD231PD Z2, Z2, Z12
 	VFMADD231PD Z3, Z2, Z13
 	VFMADD231PD Z3, Z3, Z14
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop151
+	JNE         loop153
 	VADDPD      (R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z6, Z6
 	VMOVUPD     Z6, 960(R8)(R9*1)
-	VADDPD      1024(R8)(R9*1), Z7, Z7
-	VMOVUPD     Z7, 1024(R8)(R9*1)
-	VADDPD      1920(R8)(R9*1), Z8, Z8
-	VMOVUPD     Z8, 1920(R8)(R9*1)
-	VADDPD      1984(R8)(R9*1), Z9, Z9
-	VMOVUPD     Z9, 1984(R8)(R9*1)
-	VADDPD      2048(R8)(R9*1), Z10, Z10
-	VMOVUPD     Z10, 2048(R8)(R9*1)
-	VADDPD      2880(R8)(R9*1), Z11, Z11
-	VMOVUPD     Z11, 2880(R8)(R9*1)
-	VADDPD      2944(R8)(R9*1), Z12, Z12
-	VMOVUPD     Z12, 2944(R8)(R9*1)
+	VADDPD      1920(R8)(R9*1), Z7, Z7
+	VMOVUPD     Z7, 1920(R8)(R9*1)
+	VADDPD      2880(R8)(R9*1), Z8, Z8
+	VMOVUPD     Z8, 2880(R8)(R9*1)
+	VADDPD      1024(R8)(R9*1), Z9, Z9
+	VMOVUPD     Z9, 1024(R8)(R9*1)
+	VADDPD      1984(R8)(R9*1), Z10, Z10
+	VMOVUPD     Z10, 1984(R8)(R9*1)
+	VADDPD      2944(R8)(R9*1), Z11, Z11
+	VMOVUPD     Z11, 2944(R8)(R9*1)
+	VADDPD      2048(R8)(R9*1), Z12, Z12
+	VMOVUPD     Z12, 2048(R8)(R9*1)
 	VADDPD      3008(R8)(R9*1), Z13, Z13
 	VMOVUPD     Z13, 3008(R8)(R9*1)
 	VADDPD      3072(R8)(R9*1), Z14, Z14
 	VMOVUPD     Z14, 3072(R8)(R9*1)
 
-next148:
-	ADDQ $0x00000f00, AX
-	ADDQ $0x00001100, CX
-	SUBQ $0x04, DX
-	JMP  band145
+next151:
+	ADDQ $+3840, AX
+	ADDQ $+4352, CX
+	SUBQ $+4, DX
+	JMP  band147
 
-shorter149:
-band152:
-	CMPQ    DX, $0x03
-	JLT     shorter156
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    3264(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter148:
+band154:
+	CMPQ DX, $+3
+	JLT  shorter155
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $+0
+	JNE  columns156
+	MOVQ CX, SI
 
-columns153:
+columns156:
 	CMPQ    R9, SI
-	JEQ     edge154
-	XORQ    R10, R10
+	JEQ     edge157
+	MOVQ    $+0, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD 2176(CX)(R10*1), Z2
 	VMOVUPD (R9)(R10*1), Z3
 	VMULPD  Z0, Z3, Z4
-	VMULPD  Z1, Z3, Z9
-	VMULPD  Z2, Z3, Z14
+	VMULPD  Z1, Z3, Z5
+	VMULPD  Z2, Z3, Z6
 	VMOVUPD 1088(R9)(R10*1), Z3
-	VMULPD  Z0, Z3, Z5
-	VMULPD  Z1, Z3, Z10
-	VMULPD  Z2, Z3, Z15
-	VMOVUPD 2176(R9)(R10*1), Z3
-	VMULPD  Z0, Z3, Z6
-	VMULPD  Z1, Z3, Z11
-	VMULPD  Z2, Z3, Z16
-	VMOVUPD 3264(R9)(R10*1), Z3
 	VMULPD  Z0, Z3, Z7
-	VMULPD  Z1, Z3, Z12
-	VMULPD  Z2, Z3, Z17
+	VMULPD  Z1, Z3, Z8
+	VMULPD  Z2, Z3, Z9
+	VMOVUPD 2176(R9)(R10*1), Z3
+	VMULPD  Z0, Z3, Z10
+	VMULPD  Z1, Z3, Z11
+	VMULPD  Z2, Z3, Z12
+	VMOVUPD 3264(R9)(R10*1), Z3
+	VMULPD  Z0, Z3, Z13
+	VMULPD  Z1, Z3, Z14
+	VMULPD  Z2, Z3, Z15
 	VMOVUPD 4352(R9)(R10*1), Z3
-	VMULPD  Z0, Z3, Z8
-	VMULPD  Z1, Z3, Z13
+	VMULPD  Z0, Z3, Z16
+	VMULPD  Z1, Z3, Z17
 	VMULPD  Z2, Z3, Z18
 	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R10, R12
+	ADDQ    $+960, R12
 
-loop157:
+loop159:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     2240(CX)(R11*1), Z2
 	VMOVUPD     64(R9)(R11*1), Z3
 	VFMADD231PD Z0, Z3, Z4
-	VFMADD231PD Z1, Z3, Z9
-	VFMADD231PD Z2, Z3, Z14
+	VFMADD231PD Z1, Z3, Z5
+	VFMADD231PD Z2, Z3, Z6
 	VMOVUPD     1152(R9)(R11*1), Z3
-	VFMADD231PD Z0, Z3, Z5
-	VFMADD231PD Z1, Z3, Z10
-	VFMADD231PD Z2, Z3, Z15
-	VMOVUPD     2240(R9)(R11*1), Z3
-	VFMADD231PD Z0, Z3, Z6
-	VFMADD231PD Z1, Z3, Z11
-	VFMADD231PD Z2, Z3, Z16
-	VMOVUPD     3328(R9)(R11*1), Z3
 	VFMADD231PD Z0, Z3, Z7
-	VFMADD231PD Z1, Z3, Z12
-	VFMADD231PD Z2, Z3, Z17
+	VFMADD231PD Z1, Z3, Z8
+	VFMADD231PD Z2, Z3, Z9
+	VMOVUPD     2240(R9)(R11*1), Z3
+	VFMADD231PD Z0, Z3, Z10
+	VFMADD231PD Z1, Z3, Z11
+	VFMADD231PD Z2, Z3, Z12
+	VMOVUPD     3328(R9)(R11*1), Z3
+	VFMADD231PD Z0, Z3, Z13
+	VFMADD231PD Z1, Z3, Z14
+	VFMADD231PD Z2, Z3, Z15
 	VMOVUPD     4416(R9)(R11*1), Z3
-	VFMADD231PD Z0, Z3, Z8
-	VFMADD231PD Z1, Z3, Z13
+	VFMADD231PD Z0, Z3, Z16
+	VFMADD231PD Z1, Z3, Z17
 	VFMADD231PD Z2, Z3, Z18
-	ADDQ        $0x00000040, R11
+	ADDQ        $+64, R11
 	CMPQ        R11, R12
-	JNE         loop157
+	JNE         loop159
 	VADDPD      (R8)(R10*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Z5, Z5
-	VMOVUPD     Z5, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Z6, Z6
-	VMOVUPD     Z6, 128(R8)(R10*1)
-	VADDPD      192(R8)(R10*1), Z7, Z7
-	VMOVUPD     Z7, 192(R8)(R10*1)
-	VADDPD      256(R8)(R10*1), Z8, Z8
-	VMOVUPD     Z8, 256(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Z9, Z9
-	VMOVUPD     Z9, 960(R8)(R10*1)
-	VADDPD      1024(R8)(R10*1), Z10, Z10
-	VMOVUPD     Z10, 1024(R8)(R10*1)
+	VADDPD      960(R8)(R10*1), Z5, Z5
+	VMOVUPD     Z5, 960(R8)(R10*1)
+	VADDPD      1920(R8)(R10*1), Z6, Z6
+	VMOVUPD     Z6, 1920(R8)(R10*1)
+	VADDPD      64(R8)(R10*1), Z7, Z7
+	VMOVUPD     Z7, 64(R8)(R10*1)
+	VADDPD      1024(R8)(R10*1), Z8, Z8
+	VMOVUPD     Z8, 1024(R8)(R10*1)
+	VADDPD      1984(R8)(R10*1), Z9, Z9
+	VMOVUPD     Z9, 1984(R8)(R10*1)
+	VADDPD      128(R8)(R10*1), Z10, Z10
+	VMOVUPD     Z10, 128(R8)(R10*1)
 	VADDPD      1088(R8)(R10*1), Z11, Z11
 	VMOVUPD     Z11, 1088(R8)(R10*1)
-	VADDPD      1152(R8)(R10*1), Z12, Z12
-	VMOVUPD     Z12, 1152(R8)(R10*1)
-	VADDPD      1216(R8)(R10*1), Z13, Z13
-	VMOVUPD     Z13, 1216(R8)(R10*1)
-	VADDPD      1920(R8)(R10*1), Z14, Z14
-	VMOVUPD     Z14, 1920(R8)(R10*1)
-	VADDPD      1984(R8)(R10*1), Z15, Z15
-	VMOVUPD     Z15, 1984(R8)(R10*1)
-	VADDPD      2048(R8)(R10*1), Z16, Z16
-	VMOVUPD     Z16, 2048(R8)(R10*1)
-	VADDPD      2112(R8)(R10*1), Z17, Z17
-	VMOVUPD     Z17, 2112(R8)(R10*1)
+	VADDPD      2048(R8)(R10*1), Z12, Z12
+	VMOVUPD     Z12, 2048(R8)(R10*1)
+	VADDPD      192(R8)(R10*1), Z13, Z13
+	VMOVUPD     Z13, 192(R8)(R10*1)
+	VADDPD      1152(R8)(R10*1), Z14, Z14
+	VMOVUPD     Z14, 1152(R8)(R10*1)
+	VADDPD      2112(R8)(R10*1), Z15, Z15
+	VMOVUPD     Z15, 2112(R8)(R10*1)
+	VADDPD      256(R8)(R10*1), Z16, Z16
+	VMOVUPD     Z16, 256(R8)(R10*1)
+	VADDPD      1216(R8)(R10*1), Z17, Z17
+	VMOVUPD     Z17, 1216(R8)(R10*1)
 	VADDPD      2176(R8)(R10*1), Z18, Z18
 	VMOVUPD     Z18, 2176(R8)(R10*1)
-	ADDQ        $0x00000140, R8
-	ADDQ        $0x00001540, R9
-	JMP         columns153
+	ADDQ        $+320, R8
+	ADDQ        $+5440, R9
+	JMP         columns156
 
-edge154:
-	TESTQ   DI, DI
-	JNE     next155
-	XORQ    R9, R9
+edge157:
+	CMPQ    DI, $+0
+	JNE     next158
+	MOVQ    $+0, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMOVUPD 2176(CX)(R9*1), Z2
 	VMULPD  Z0, Z0, Z4
 	VMULPD  Z1, Z0, Z5
-	VMULPD  Z2, Z0, Z7
-	VMULPD  Z1, Z1, Z6
+	VMULPD  Z2, Z0, Z6
+	VMULPD  Z1, Z1, Z7
 	VMULPD  Z2, Z1, Z8
 	VMULPD  Z2, Z2, Z9
 	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+	MOVQ    R9, R11
+	ADDQ    $+960, R11
 
-loop158:
+loop160:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VMOVUPD     2240(CX)(R10*1), Z2
 	VFMADD231PD Z0, Z0, Z4
 	VFMADD231PD Z1, Z0, Z5
-	VFMADD231PD Z2, Z0, Z7
-	VFMADD231PD Z1, Z1, Z6
+	VFMADD231PD Z2, Z0, Z6
+	VFMADD231PD Z1, Z1, Z7
 	VFMADD231PD Z2, Z1, Z8
 	VFMADD231PD Z2, Z2, Z9
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop158
+	JNE         loop160
 	VADDPD      (R8)(R9*1), Z4, Z4
 	VMOVUPD     Z4, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 960(R8)(R9*1)
-	VADDPD      1024(R8)(R9*1), Z6, Z6
-	VMOVUPD     Z6, 1024(R8)(R9*1)
-	VADDPD      1920(R8)(R9*1), Z7, Z7
-	VMOVUPD     Z7, 1920(R8)(R9*1)
+	VADDPD      1920(R8)(R9*1), Z6, Z6
+	VMOVUPD     Z6, 1920(R8)(R9*1)
+	VADDPD      1024(R8)(R9*1), Z7, Z7
+	VMOVUPD     Z7, 1024(R8)(R9*1)
 	VADDPD      1984(R8)(R9*1), Z8, Z8
 	VMOVUPD     Z8, 1984(R8)(R9*1)
 	VADDPD      2048(R8)(R9*1), Z9, Z9
 	VMOVUPD     Z9, 2048(R8)(R9*1)
 
-next155:
-	ADDQ $0x00000b40, AX
-	ADDQ $0x00000cc0, CX
-	SUBQ $0x03, DX
-	JMP  band152
+next158:
+	ADDQ $+2880, AX
+	ADDQ $+3264, CX
+	SUBQ $+3, DX
+	JMP  band154
 
-shorter156:
-band159:
-	CMPQ    DX, $0x02
-	JLT     shorter163
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    2176(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter155:
+band161:
+	CMPQ DX, $+2
+	JLT  shorter162
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $+0
+	JNE  columns163
+	MOVQ CX, SI
 
-columns160:
+columns163:
 	CMPQ    R9, SI
-	JEQ     edge161
-	XORQ    R10, R10
+	JEQ     edge164
+	MOVQ    $+0, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD 1088(CX)(R10*1), Z1
 	VMOVUPD (R9)(R10*1), Z2
 	VMULPD  Z0, Z2, Z3
-	VMULPD  Z1, Z2, Z8
+	VMULPD  Z1, Z2, Z4
 	VMOVUPD 1088(R9)(R10*1), Z2
-	VMULPD  Z0, Z2, Z4
-	VMULPD  Z1, Z2, Z9
-	VMOVUPD 2176(R9)(R10*1), Z2
 	VMULPD  Z0, Z2, Z5
-	VMULPD  Z1, Z2, Z10
-	VMOVUPD 3264(R9)(R10*1), Z2
-	VMULPD  Z0, Z2, Z6
-	VMULPD  Z1, Z2, Z11
-	VMOVUPD 4352(R9)(R10*1), Z2
+	VMULPD  Z1, Z2, Z6
+	VMOVUPD 2176(R9)(R10*1), Z2
 	VMULPD  Z0, Z2, Z7
+	VMULPD  Z1, Z2, Z8
+	VMOVUPD 3264(R9)(R10*1), Z2
+	VMULPD  Z0, Z2, Z9
+	VMULPD  Z1, Z2, Z10
+	VMOVUPD 4352(R9)(R10*1), Z2
+	VMULPD  Z0, Z2, Z11
 	VMULPD  Z1, Z2, Z12
 	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R10, R12
+	ADDQ    $+960, R12
 
-loop164:
+loop166:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     1152(CX)(R11*1), Z1
 	VMOVUPD     64(R9)(R11*1), Z2
 	VFMADD231PD Z0, Z2, Z3
-	VFMADD231PD Z1, Z2, Z8
+	VFMADD231PD Z1, Z2, Z4
 	VMOVUPD     1152(R9)(R11*1), Z2
-	VFMADD231PD Z0, Z2, Z4
-	VFMADD231PD Z1, Z2, Z9
-	VMOVUPD     2240(R9)(R11*1), Z2
 	VFMADD231PD Z0, Z2, Z5
-	VFMADD231PD Z1, Z2, Z10
-	VMOVUPD     3328(R9)(R11*1), Z2
-	VFMADD231PD Z0, Z2, Z6
-	VFMADD231PD Z1, Z2, Z11
-	VMOVUPD     4416(R9)(R11*1), Z2
+	VFMADD231PD Z1, Z2, Z6
+	VMOVUPD     2240(R9)(R11*1), Z2
 	VFMADD231PD Z0, Z2, Z7
+	VFMADD231PD Z1, Z2, Z8
+	VMOVUPD     3328(R9)(R11*1), Z2
+	VFMADD231PD Z0, Z2, Z9
+	VFMADD231PD Z1, Z2, Z10
+	VMOVUPD     4416(R9)(R11*1), Z2
+	VFMADD231PD Z0, Z2, Z11
 	VFMADD231PD Z1, Z2, Z12
-	ADDQ        $0x00000040, R11
+	ADDQ        $+64, R11
 	CMPQ        R11, R12
-	JNE         loop164
+	JNE         loop166
 	VADDPD      (R8)(R10*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R10*1)
-	VADDPD      64(R8)(R10*1), Z4, Z4
-	VMOVUPD     Z4, 64(R8)(R10*1)
-	VADDPD      128(R8)(R10*1), Z5, Z5
-	VMOVUPD     Z5, 128(R8)(R10*1)
-	VADDPD      192(R8)(R10*1), Z6, Z6
-	VMOVUPD     Z6, 192(R8)(R10*1)
-	VADDPD      256(R8)(R10*1), Z7, Z7
-	VMOVUPD     Z7, 256(R8)(R10*1)
-	VADDPD      960(R8)(R10*1), Z8, Z8
-	VMOVUPD     Z8, 960(R8)(R10*1)
-	VADDPD      1024(R8)(R10*1), Z9, Z9
-	VMOVUPD     Z9, 1024(R8)(R10*1)
-	VADDPD      1088(R8)(R10*1), Z10, Z10
-	VMOVUPD     Z10, 1088(R8)(R10*1)
-	VADDPD      1152(R8)(R10*1), Z11, Z11
-	VMOVUPD     Z11, 1152(R8)(R10*1)
+	VADDPD      960(R8)(R10*1), Z4, Z4
+	VMOVUPD     Z4, 960(R8)(R10*1)
+	VADDPD      64(R8)(R10*1), Z5, Z5
+	VMOVUPD     Z5, 64(R8)(R10*1)
+	VADDPD      1024(R8)(R10*1), Z6, Z6
+	VMOVUPD     Z6, 1024(R8)(R10*1)
+	VADDPD      128(R8)(R10*1), Z7, Z7
+	VMOVUPD     Z7, 128(R8)(R10*1)
+	VADDPD      1088(R8)(R10*1), Z8, Z8
+	VMOVUPD     Z8, 1088(R8)(R10*1)
+	VADDPD      192(R8)(R10*1), Z9, Z9
+	VMOVUPD     Z9, 192(R8)(R10*1)
+	VADDPD      1152(R8)(R10*1), Z10, Z10
+	VMOVUPD     Z10, 1152(R8)(R10*1)
+	VADDPD      256(R8)(R10*1), Z11, Z11
+	VMOVUPD     Z11, 256(R8)(R10*1)
 	VADDPD      1216(R8)(R10*1), Z12, Z12
 	VMOVUPD     Z12, 1216(R8)(R10*1)
-	ADDQ        $0x00000140, R8
-	ADDQ        $0x00001540, R9
-	JMP         columns160
+	ADDQ        $+320, R8
+	ADDQ        $+5440, R9
+	JMP         columns163
 
-edge161:
-	TESTQ   DI, DI
-	JNE     next162
-	XORQ    R9, R9
+edge164:
+	CMPQ    DI, $+0
+	JNE     next165
+	MOVQ    $+0, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMOVUPD 1088(CX)(R9*1), Z1
 	VMULPD  Z0, Z0, Z3
 	VMULPD  Z1, Z0, Z4
 	VMULPD  Z1, Z1, Z5
 	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+	MOVQ    R9, R11
+	ADDQ    $+960, R11
 
-loop165:
+loop167:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VMOVUPD     1152(CX)(R10*1), Z1
 	VFMADD231PD Z0, Z0, Z3
 	VFMADD231PD Z1, Z0, Z4
 	VFMADD231PD Z1, Z1, Z5
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop165
+	JNE         loop167
 	VADDPD      (R8)(R9*1), Z3, Z3
 	VMOVUPD     Z3, (R8)(R9*1)
 	VADDPD      960(R8)(R9*1), Z4, Z4
@@ -8328,26 +8582,26 @@ loop165:
 	VADDPD      1024(R8)(R9*1), Z5, Z5
 	VMOVUPD     Z5, 1024(R8)(R9*1)
 
-next162:
-	ADDQ $0x00000780, AX
-	ADDQ $0x00000880, CX
-	SUBQ $0x02, DX
-	JMP  band159
+next165:
+	ADDQ $+1920, AX
+	ADDQ $+2176, CX
+	SUBQ $+2, DX
+	JMP  band161
 
-shorter163:
-band166:
-	CMPQ    DX, $0x01
-	JLT     shorter170
-	MOVQ    AX, R8
-	MOVQ    BX, R9
-	LEAQ    1088(CX), R10
-	TESTQ   DI, DI
-	CMOVQEQ CX, SI
+shorter162:
+band168:
+	CMPQ DX, $+1
+	JLT  shorter169
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $+0
+	JNE  columns170
+	MOVQ CX, SI
 
-columns167:
+columns170:
 	CMPQ    R9, SI
-	JEQ     edge168
-	XORQ    R10, R10
+	JEQ     edge171
+	MOVQ    $+0, R10
 	VMOVUPD (CX)(R10*1), Z0
 	VMOVUPD (R9)(R10*1), Z1
 	VMULPD  Z0, Z1, Z2
@@ -8360,9 +8614,10 @@ columns167:
 	VMOVUPD 4352(R9)(R10*1), Z1
 	VMULPD  Z0, Z1, Z6
 	MOVQ    R10, R11
-	LEAQ    960(R10), R12
+	MOVQ    R10, R12
+	ADDQ    $+960, R12
 
-loop171:
+loop173:
 	VMOVUPD     64(CX)(R11*1), Z0
 	VMOVUPD     64(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -8374,9 +8629,9 @@ loop171:
 	VFMADD231PD Z0, Z1, Z5
 	VMOVUPD     4416(R9)(R11*1), Z1
 	VFMADD231PD Z0, Z1, Z6
-	ADDQ        $0x00000040, R11
+	ADDQ        $+64, R11
 	CMPQ        R11, R12
-	JNE         loop171
+	JNE         loop173
 	VADDPD      (R8)(R10*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R10*1)
 	VADDPD      64(R8)(R10*1), Z3, Z3
@@ -8387,35 +8642,36 @@ loop171:
 	VMOVUPD     Z5, 192(R8)(R10*1)
 	VADDPD      256(R8)(R10*1), Z6, Z6
 	VMOVUPD     Z6, 256(R8)(R10*1)
-	ADDQ        $0x00000140, R8
-	ADDQ        $0x00001540, R9
-	JMP         columns167
+	ADDQ        $+320, R8
+	ADDQ        $+5440, R9
+	JMP         columns170
 
-edge168:
-	TESTQ   DI, DI
-	JNE     next169
-	XORQ    R9, R9
+edge171:
+	CMPQ    DI, $+0
+	JNE     next172
+	MOVQ    $+0, R9
 	VMOVUPD (CX)(R9*1), Z0
 	VMULPD  Z0, Z0, Z2
 	MOVQ    R9, R10
-	LEAQ    960(R9), R11
+	MOVQ    R9, R11
+	ADDQ    $+960, R11
 
-loop172:
+loop174:
 	VMOVUPD     64(CX)(R10*1), Z0
 	VFMADD231PD Z0, Z0, Z2
-	ADDQ        $0x00000040, R10
+	ADDQ        $+64, R10
 	CMPQ        R10, R11
-	JNE         loop172
+	JNE         loop174
 	VADDPD      (R8)(R9*1), Z2, Z2
 	VMOVUPD     Z2, (R8)(R9*1)
 
-next169:
-	ADDQ $0x000003c0, AX
-	ADDQ $0x00000440, CX
-	SUBQ $0x01, DX
-	JMP  band166
+next172:
+	ADDQ $+960, AX
+	ADDQ $+1088, CX
+	SUBQ $+1, DX
+	JMP  band168
 
-shorter170:
+shorter169:
 	VZEROUPPER
 	RET
 
@@ -8423,359 +8679,375 @@ shorter170:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·executeAVX512(SB), $8-88
 	MOVQ tile_base+0(FP), AX
-	MOVQ code_base+24(FP), BX
-	MOVQ first+48(FP), SI
-	MOVQ from+56(FP), DI
-	MOVQ to+64(FP), R8
-	SHLQ $0x05, SI
-	ADDQ BX, SI
+	MOVQ code_base+24(FP), SI
+	MOVQ first+48(FP), CX
+	MOVQ CX, DI
+	SHLQ $0x05, DI
+	ADDQ SI, DI
+	MOVQ from+56(FP), R8
+	MOVQ to+64(FP), R9
 
 step:
-	MOVQ DI, CX
+	MOVQ R8, CX
 	SHLQ $0x06, CX
 	ADDQ AX, CX
-	MOVQ (SI), DX
+	MOVQ (DI), BX
+	MOVL BX, DX
+	SHRQ $0x20, BX
 
 choose:
-	CMPL DX, $0x0c
-	JGE  upper197
-	CMPL DX, $0x06
-	JGE  upper198
-	CMPL DX, $0x03
+	CMPQ DX, $+12
 	JGE  upper199
-	CMPL DX, $0x01
+	CMPQ DX, $+6
 	JGE  upper200
-	JMP  run173
-
-upper200:
-	CMPL DX, $0x02
+	CMPQ DX, $+3
 	JGE  upper201
-	JMP  run174
-
-upper201:
-	JMP run175
-
-upper199:
-	CMPL DX, $0x04
+	CMPQ DX, $+1
 	JGE  upper202
-	JMP  run176
+	JMP  run175
 
 upper202:
-	CMPL DX, $0x05
+	CMPQ DX, $+2
 	JGE  upper203
-	JMP  run177
+	JMP  run176
 
 upper203:
-	JMP run178
+	JMP run177
 
-upper198:
-	CMPL DX, $0x09
+upper201:
+	CMPQ DX, $+4
 	JGE  upper204
-	CMPL DX, $0x07
+	JMP  run178
+
+upper204:
+	CMPQ DX, $+5
 	JGE  upper205
 	JMP  run179
 
 upper205:
-	CMPL DX, $0x08
+	JMP run180
+
+upper200:
+	CMPQ DX, $+9
 	JGE  upper206
-	JMP  run180
-
-upper206:
-	JMP run181
-
-upper204:
-	CMPL DX, $0x0a
+	CMPQ DX, $+7
 	JGE  upper207
-	JMP  run182
+	JMP  run181
 
 upper207:
-	CMPL DX, $0x0b
+	CMPQ DX, $+8
 	JGE  upper208
-	JMP  run183
+	JMP  run182
 
 upper208:
-	JMP run184
+	JMP run183
 
-upper197:
-	CMPL DX, $0x12
+upper206:
+	CMPQ DX, $+10
 	JGE  upper209
-	CMPL DX, $0x0f
-	JGE  upper210
-	CMPL DX, $0x0d
-	JGE  upper211
-	JMP  run185
-
-upper211:
-	CMPL DX, $0x0e
-	JGE  upper212
-	JMP  run186
-
-upper212:
-	JMP run187
-
-upper210:
-	CMPL DX, $0x10
-	JGE  upper213
-	JMP  run188
-
-upper213:
-	CMPL DX, $0x11
-	JGE  upper214
-	JMP  run189
-
-upper214:
-	JMP run190
+	JMP  run184
 
 upper209:
-	CMPL DX, $0x15
+	CMPQ DX, $+11
+	JGE  upper210
+	JMP  run185
+
+upper210:
+	JMP run186
+
+upper199:
+	CMPQ DX, $+18
+	JGE  upper211
+	CMPQ DX, $+15
+	JGE  upper212
+	CMPQ DX, $+13
+	JGE  upper213
+	JMP  run187
+
+upper213:
+	CMPQ DX, $+14
+	JGE  upper214
+	JMP  run188
+
+upper214:
+	JMP run189
+
+upper212:
+	CMPQ DX, $+16
 	JGE  upper215
-	CMPL DX, $0x13
+	JMP  run190
+
+upper215:
+	CMPQ DX, $+17
 	JGE  upper216
 	JMP  run191
 
 upper216:
-	CMPL DX, $0x14
+	JMP run192
+
+upper211:
+	CMPQ DX, $+21
 	JGE  upper217
-	JMP  run192
-
-upper217:
-	JMP run193
-
-upper215:
-	CMPL DX, $0x16
+	CMPQ DX, $+19
 	JGE  upper218
-	JMP  run194
+	JMP  run193
 
 upper218:
-	CMPL DX, $0x17
+	CMPQ DX, $+20
 	JGE  upper219
-	JMP  run195
+	JMP  run194
 
 upper219:
-	JMP run196
+	JMP run195
 
-run173:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+upper217:
+	CMPQ DX, $+22
+	JGE  upper220
+	JMP  run196
+
+upper220:
+	CMPQ DX, $+23
+	JGE  upper221
+	JMP  run197
+
+upper221:
+	JMP run198
+
+run175:
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Z0
+	VMOVUPD (AX)(DX*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
-	VADDPD  (CX)(DX*1), Z0, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x00
-	JEQ     run173
+	VADDPD  (CX)(BX*1), Z0, Z0
+	VMOVUPD Z0, (CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+0
+	JEQ     run175
 	JMP     choose
 
-run174:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+run176:
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVQ    16(SI), R12
+	MOVQ    16(DI), R12
 	MOVL    R12, R11
 	SHRQ    $0x20, R12
-	MOVL    24(SI), R13
-	VMOVUPD (AX)(R9*1), Z0
+	MOVL    24(DI), R13
+	VMOVUPD (AX)(DX*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
 	VMOVUPD (AX)(R11*1), Z1
 	VMULPD  (AX)(R12*1), Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	VMULPD  (AX)(R13*1), Z0, Z0
-	VADDPD  (CX)(DX*1), Z0, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x01
-	JEQ     run174
-	JMP     choose
-
-run175:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
-	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Z0
-	VMULPD  (CX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x02
-	JEQ     run175
-	JMP     choose
-
-run176:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
-	SHRQ    $0x20, R10
-	MOVQ    16(SI), R12
-	MOVL    R12, R11
-	SHRQ    $0x20, R12
-	VMOVUPD (AX)(R9*1), Z0
-	VMULPD  (CX)(R10*1), Z0, Z0
-	VMOVUPD (AX)(R11*1), Z1
-	VMULPD  (AX)(R12*1), Z1, Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)(DX*1)
-	VADDPD  1024(AX)(DX*1), Z0, Z0
-	VMOVUPD Z0, 1024(AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x03
+	VADDPD  (CX)(BX*1), Z0, Z0
+	VMOVUPD Z0, (CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+1
 	JEQ     run176
 	JMP     choose
 
 run177:
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
+	SHRQ    $0x20, R10
+	VMOVUPD (AX)(DX*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+2
+	JEQ     run177
+	JMP     choose
+
+run178:
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
+	SHRQ    $0x20, R10
+	MOVQ    16(DI), R12
+	MOVL    R12, R11
+	SHRQ    $0x20, R12
+	VMOVUPD (AX)(DX*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VMOVUPD (AX)(R11*1), Z1
+	VMULPD  (AX)(R12*1), Z1, Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)(BX*1)
+	VADDPD  1024(AX)(BX*1), Z0, Z0
+	VMOVUPD Z0, 1024(AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+3
+	JEQ     run178
+	JMP     choose
+
+run179:
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
-	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(DX*1), Z0
 	VMULPD       (AX)(R10*1), Z0, Z0
-	VMOVUPD      (AX)(DX*1), Z1
+	VMOVUPD      (AX)(BX*1), Z1
 	VSUBPD       Z0, Z1, Z1
 	VBROADCASTSD constants<>+0(SB), Z0
 	VCMPPD       $0x16, Z1, Z0, K1
 	KORTESTB     K1, K1
 	JNE          stop
-	VMOVUPD      Z1, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x04
-	JEQ          run177
+	VMOVUPD      Z1, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+4
+	JEQ          run179
 	JMP          choose
-
-run178:
-	MOVQ         8(SI), R9
-	MOVL         R9, DX
-	SHRQ         $0x20, R9
-	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(DX*1), Z0, Z1
-	VCMPPD       $0x16, (AX)(R9*1), Z1, K1
-	KORTESTB     K1, K1
-	JNE          stop
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x05
-	JEQ          run178
-	JMP          choose
-
-run179:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
-	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Z0
-	VMULPD  (AX)(R10*1), Z0, Z0
-	VADDPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x06
-	JEQ     run179
-	JMP     choose
 
 run180:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
-	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Z0
-	VMULPD  (CX)(R10*1), Z0, Z0
-	VADDPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x07
-	JEQ     run180
-	JMP     choose
+	MOVQ         8(DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(DX*1), Z0, Z1
+	VCMPPD       $0x16, (AX)(BX*1), Z1, K1
+	KORTESTB     K1, K1
+	JNE          stop
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+5
+	JEQ          run180
+	JMP          choose
 
 run181:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Z0
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Z0
 	VMULPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x08
+	VADDPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+6
 	JEQ     run181
 	JMP     choose
 
 run182:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	MOVL    16(SI), R11
-	VMOVUPD (AX)(R9*1), Z0
-	VMULPD  (AX)(R10*1), Z0, Z0
-	VMULPD  (AX)(R11*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x09
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Z0
+	VMULPD  (CX)(R10*1), Z0, Z0
+	VADDPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+7
 	JEQ     run182
 	JMP     choose
 
 run183:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Z0
-	VADDPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0a
+	VMOVUPD (AX)(DX*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+8
 	JEQ     run183
 	JMP     choose
 
 run184:
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
-	VMOVUPD      Z1, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x0b
-	JEQ          run184
-	JMP          choose
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
+	SHRQ    $0x20, R10
+	MOVL    16(DI), R11
+	VMOVUPD (AX)(DX*1), Z0
+	VMULPD  (AX)(R10*1), Z0, Z0
+	VMULPD  (AX)(R11*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+9
+	JEQ     run184
+	JMP     choose
 
 run185:
-	SHRQ        $0x20, DX
-	MOVL        8(SI), R9
-	VMOVUPD     (AX)(R9*1), Z0
-	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVUPD     Z0, (AX)(DX*1)
-	ADDQ        $0x20, SI
-	MOVQ        (SI), DX
-	CMPL        DX, $0x0c
-	JEQ         run185
-	JMP         choose
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
+	SHRQ    $0x20, R10
+	VMOVUPD (AX)(DX*1), Z0
+	VADDPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+10
+	JEQ     run185
+	JMP     choose
 
 run186:
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+	MOVL         8(DI), DX
+	VBROADCASTSD constants<>+8(SB), Z0
+	VANDPD       (AX)(DX*1), Z0, Z1
+	VMOVUPD      Z1, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+11
+	JEQ          run186
+	JMP          choose
+
+run187:
+	MOVL        8(DI), DX
+	VMOVUPD     (AX)(DX*1), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (AX)(BX*1)
+	ADDQ        $+32, DI
+	MOVQ        (DI), BX
+	MOVL        BX, DX
+	SHRQ        $0x20, BX
+	CMPQ        DX, $+12
+	JEQ         run187
+	JMP         choose
+
+run188:
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Z0
-	VMOVUPD      (AX)(R9*1), Z1
+	VMOVUPD      (AX)(DX*1), Z1
 	VMAXPD       Z1, Z0, Z2
 	VMAXPD       Z0, Z1, Z3
 	VORPD        Z2, Z3, Z1
@@ -8783,68 +9055,70 @@ run186:
 	VBROADCASTSD constants<>+352(SB), Z3
 	VANDPD       Z2, Z3, Z2
 	VXORPD       Z2, Z1, Z1
-	VMOVUPD      Z1, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x0d
-	JEQ          run186
+	VMOVUPD      Z1, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+13
+	JEQ          run188
 	JMP          choose
 
-run187:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
+run189:
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
 	SHRQ    $0x20, R10
 	VMOVUPD (AX)(R10*1), Z0
-	VMOVUPD (AX)(R9*1), Z1
+	VMOVUPD (AX)(DX*1), Z1
 	VMINPD  Z1, Z0, Z2
 	VMINPD  Z0, Z1, Z3
 	VORPD   Z2, Z3, Z1
-	VMOVUPD Z1, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0e
-	JEQ     run187
-	JMP     choose
-
-run188:
-	SHRQ    $0x20, DX
-	MOVQ    8(SI), R10
-	MOVL    R10, R9
-	SHRQ    $0x20, R10
-	VMOVUPD (AX)(R9*1), Z0
-	VDIVPD  (AX)(R10*1), Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x0f
-	JEQ     run188
-	JMP     choose
-
-run189:
-	SHRQ    $0x20, DX
-	MOVL    8(SI), R9
-	VMOVUPD (AX)(R9*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (AX)(DX*1)
-	ADDQ    $0x20, SI
-	MOVQ    (SI), DX
-	CMPL    DX, $0x10
+	VMOVUPD Z1, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+14
 	JEQ     run189
 	JMP     choose
 
 run190:
-	CMPL         28(SI), $0x00
-	JEQ          alone220
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	MOVQ         32(SI), R10
-	SHRQ         $0x20, R10
-	MOVL         40(SI), R11
-	MOVQ         64(SI), R12
-	SHRQ         $0x20, R12
-	MOVL         72(SI), R13
-	VMOVUPD      (AX)(R9*1), Z0
+	MOVQ    8(DI), R10
+	MOVL    R10, DX
+	SHRQ    $0x20, R10
+	VMOVUPD (AX)(DX*1), Z0
+	VDIVPD  (AX)(R10*1), Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+15
+	JEQ     run190
+	JMP     choose
+
+run191:
+	MOVL    8(DI), DX
+	VMOVUPD (AX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $+32, DI
+	MOVQ    (DI), BX
+	MOVL    BX, DX
+	SHRQ    $0x20, BX
+	CMPQ    DX, $+16
+	JEQ     run191
+	JMP     choose
+
+run192:
+	CMPL         28(DI), $+0
+	JEQ          alone222
+	MOVL         8(DI), DX
+	MOVL         36(DI), R10
+	MOVL         40(DI), R11
+	MOVL         68(DI), R12
+	MOVL         72(DI), R13
+	VMOVUPD      (AX)(DX*1), Z0
 	VMOVUPD      (AX)(R11*1), Z1
 	VMOVUPD      (AX)(R13*1), Z2
 	VBROADCASTSD constants<>+8(SB), Z3
@@ -8854,13 +9128,13 @@ run190:
 	VBROADCASTSD constants<>+16(SB), Z3
 	VCMPPD       $0x16, Z3, Z4, K1
 	KORTESTB     K1, K1
-	JNE          alone220
+	JNE          alone222
 	VCMPPD       $0x16, Z3, Z5, K1
 	KORTESTB     K1, K1
-	JNE          alone220
+	JNE          alone222
 	VCMPPD       $0x16, Z3, Z6, K1
 	KORTESTB     K1, K1
-	JNE          alone220
+	JNE          alone222
 	VBROADCASTSD constants<>+24(SB), Z3
 	VMULPD       Z3, Z0, Z4
 	VMULPD       Z3, Z1, Z5
@@ -8963,20 +9237,20 @@ run190:
 	VPADDQ       Z4, Z7, Z7
 	VPADDQ       Z5, Z8, Z8
 	VPADDQ       Z6, Z9, Z9
-	VMOVUPD      Z7, (AX)(DX*1)
+	VMOVUPD      Z7, (AX)(BX*1)
 	VMOVUPD      Z8, (AX)(R10*1)
 	VMOVUPD      Z9, (AX)(R12*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x11
-	JEQ          run190
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+17
+	JEQ          run192
 	JMP          choose
 
-alone220:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	VMOVUPD      (AX)(R9*1), Z0
+alone222:
+	MOVL         8(DI), DX
+	VMOVUPD      (AX)(DX*1), Z0
 	VBROADCASTSD constants<>+8(SB), Z1
 	VANDPD       Z0, Z1, Z2
 	VBROADCASTSD constants<>+16(SB), Z1
@@ -9029,47 +9303,46 @@ alone220:
 	VADDPD       Z5, Z3, Z3
 	VPSLLQ       $0x34, Z2, Z2
 	VPADDQ       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x11
-	JEQ          run190
+	VMOVUPD      Z3, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+17
+	JEQ          run192
 	JMP          choose
 
-run191:
-	CMPL         28(SI), $0x00
-	JEQ          alone221
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	MOVQ         32(SI), R10
-	SHRQ         $0x20, R10
-	MOVL         40(SI), R11
-	MOVQ         64(SI), R12
-	SHRQ         $0x20, R12
-	MOVL         72(SI), R13
-	VMOVUPD      (AX)(R9*1), Z0
+run193:
+	CMPL         28(DI), $+0
+	JEQ          alone223
+	MOVL         8(DI), DX
+	MOVL         36(DI), R10
+	MOVL         40(DI), R11
+	MOVL         68(DI), R12
+	MOVL         72(DI), R13
+	VMOVUPD      (AX)(DX*1), Z0
 	VMOVUPD      (AX)(R11*1), Z1
 	VMOVUPD      (AX)(R13*1), Z2
 	VBROADCASTSD constants<>+160(SB), Z3
 	VCMPPD       $0x16, Z0, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VCMPPD       $0x16, Z1, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VCMPPD       $0x16, Z2, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VBROADCASTSD constants<>+168(SB), Z3
 	VCMPPD       $0x16, Z3, Z0, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VCMPPD       $0x16, Z3, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VCMPPD       $0x16, Z3, Z2, K1
 	KORTESTB     K1, K1
-	JNE          alone221
+	JNE          alone223
 	VBROADCASTSD constants<>+176(SB), Z3
 	VPADDQ       Z3, Z0, Z0
 	VPADDQ       Z3, Z1, Z1
@@ -9196,20 +9469,20 @@ run191:
 	VADDPD       Z5, Z12, Z12
 	VADDPD       Z6, Z16, Z16
 	VADDPD       Z7, Z17, Z17
-	VMOVUPD      Z12, (AX)(DX*1)
+	VMOVUPD      Z12, (AX)(BX*1)
 	VMOVUPD      Z16, (AX)(R10*1)
 	VMOVUPD      Z17, (AX)(R12*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x12
-	JEQ          run191
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+18
+	JEQ          run193
 	JMP          choose
 
-alone221:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	VMOVUPD      (AX)(R9*1), Z0
+alone223:
+	MOVL         8(DI), DX
+	VMOVUPD      (AX)(DX*1), Z0
 	VBROADCASTSD constants<>+160(SB), Z1
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
@@ -9274,38 +9547,37 @@ alone221:
 	VFMADD213PD  Z2, Z0, Z5
 	VFMADD231PD  Z5, Z1, Z3
 	VADDPD       Z3, Z4, Z4
-	VMOVUPD      Z4, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x12
-	JEQ          run191
+	VMOVUPD      Z4, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+18
+	JEQ          run193
 	JMP          choose
 
-run192:
-	CMPL         28(SI), $0x00
-	JEQ          alone222
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	MOVQ         32(SI), R10
-	SHRQ         $0x20, R10
-	MOVL         40(SI), R11
-	MOVQ         64(SI), R12
-	SHRQ         $0x20, R12
-	MOVL         72(SI), R13
+run194:
+	CMPL         28(DI), $+0
+	JEQ          alone224
+	MOVL         8(DI), DX
+	MOVL         36(DI), R10
+	MOVL         40(DI), R11
+	MOVL         68(DI), R12
+	MOVL         72(DI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
 	VANDPD       (AX)(R13*1), Z0, Z3
 	VBROADCASTSD constants<>+312(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone222
+	JNE          alone224
 	VCMPPD       $0x16, Z0, Z2, K1
 	KORTESTB     K1, K1
-	JNE          alone222
+	JNE          alone224
 	VCMPPD       $0x16, Z0, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone222
+	JNE          alone224
 	VBROADCASTSD constants<>+320(SB), Z0
 	VMULPD       Z0, Z1, Z4
 	VMULPD       Z0, Z2, Z5
@@ -9496,7 +9768,7 @@ run192:
 	VPSLLQ       $0x3e, Z4, Z4
 	VPSLLQ       $0x3e, Z5, Z5
 	VPSLLQ       $0x3e, Z6, Z6
-	VXORPD       (AX)(R9*1), Z4, Z4
+	VXORPD       (AX)(DX*1), Z4, Z4
 	VXORPD       (AX)(R11*1), Z5, Z5
 	VXORPD       (AX)(R13*1), Z6, Z6
 	VBROADCASTSD constants<>+352(SB), Z0
@@ -9506,21 +9778,21 @@ run192:
 	VXORPD       Z4, Z9, Z9
 	VXORPD       Z5, Z10, Z10
 	VXORPD       Z6, Z11, Z11
-	VMOVUPD      Z9, (AX)(DX*1)
+	VMOVUPD      Z9, (AX)(BX*1)
 	VMOVUPD      Z10, (AX)(R10*1)
 	VMOVUPD      Z11, (AX)(R12*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x13
-	JEQ          run192
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+19
+	JEQ          run194
 	JMP          choose
 
-alone222:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+alone224:
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VBROADCASTSD constants<>+312(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
@@ -9607,42 +9879,41 @@ alone222:
 	VPMOVQ2M     Z0, K1
 	VMOVUPD      Z5, K1, Z3
 	VPSLLQ       $0x3e, Z2, Z2
-	VXORPD       (AX)(R9*1), Z2, Z2
+	VXORPD       (AX)(DX*1), Z2, Z2
 	VBROADCASTSD constants<>+352(SB), Z0
 	VANDPD       Z0, Z2, Z2
 	VXORPD       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x13
-	JEQ          run192
+	VMOVUPD      Z3, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+19
+	JEQ          run194
 	JMP          choose
 
-run193:
-	CMPL         28(SI), $0x00
-	JEQ          alone223
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	MOVQ         32(SI), R10
-	SHRQ         $0x20, R10
-	MOVL         40(SI), R11
-	MOVQ         64(SI), R12
-	SHRQ         $0x20, R12
-	MOVL         72(SI), R13
+run195:
+	CMPL         28(DI), $+0
+	JEQ          alone225
+	MOVL         8(DI), DX
+	MOVL         36(DI), R10
+	MOVL         40(DI), R11
+	MOVL         68(DI), R12
+	MOVL         72(DI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
 	VANDPD       (AX)(R13*1), Z0, Z3
 	VBROADCASTSD constants<>+312(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone223
+	JNE          alone225
 	VCMPPD       $0x16, Z0, Z2, K1
 	KORTESTB     K1, K1
-	JNE          alone223
+	JNE          alone225
 	VCMPPD       $0x16, Z0, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone223
+	JNE          alone225
 	VBROADCASTSD constants<>+320(SB), Z0
 	VMULPD       Z0, Z1, Z4
 	VMULPD       Z0, Z2, Z5
@@ -9844,21 +10115,21 @@ run193:
 	VXORPD       Z4, Z9, Z9
 	VXORPD       Z5, Z10, Z10
 	VXORPD       Z6, Z11, Z11
-	VMOVUPD      Z9, (AX)(DX*1)
+	VMOVUPD      Z9, (AX)(BX*1)
 	VMOVUPD      Z10, (AX)(R10*1)
 	VMOVUPD      Z11, (AX)(R12*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x14
-	JEQ          run193
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+20
+	JEQ          run195
 	JMP          choose
 
-alone223:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+alone225:
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VBROADCASTSD constants<>+312(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
@@ -9950,38 +10221,37 @@ alone223:
 	VBROADCASTSD constants<>+352(SB), Z0
 	VANDPD       Z0, Z2, Z2
 	VXORPD       Z2, Z3, Z3
-	VMOVUPD      Z3, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x14
-	JEQ          run193
+	VMOVUPD      Z3, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+20
+	JEQ          run195
 	JMP          choose
 
-run194:
-	CMPL         28(SI), $0x00
-	JEQ          alone224
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
-	MOVQ         32(SI), R10
-	SHRQ         $0x20, R10
-	MOVL         40(SI), R11
-	MOVQ         64(SI), R12
-	SHRQ         $0x20, R12
-	MOVL         72(SI), R13
+run196:
+	CMPL         28(DI), $+0
+	JEQ          alone226
+	MOVL         8(DI), DX
+	MOVL         36(DI), R10
+	MOVL         40(DI), R11
+	MOVL         68(DI), R12
+	MOVL         72(DI), R13
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
 	VANDPD       (AX)(R13*1), Z0, Z3
 	VBROADCASTSD constants<>+416(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone224
+	JNE          alone226
 	VCMPPD       $0x16, Z0, Z2, K1
 	KORTESTB     K1, K1
-	JNE          alone224
+	JNE          alone226
 	VCMPPD       $0x16, Z0, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone224
+	JNE          alone226
 	VBROADCASTSD constants<>+424(SB), Z0
 	VSUBPD       Z1, Z0, Z4
 	VSUBPD       Z2, Z0, Z5
@@ -10212,27 +10482,27 @@ run194:
 	VPMOVQ2M     Z6, K1
 	VMOVUPD      Z3, K1, Z12
 	VBROADCASTSD constants<>+352(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VANDPD       (AX)(R11*1), Z0, Z2
 	VANDPD       (AX)(R13*1), Z0, Z3
 	VORPD        Z1, Z10, Z10
 	VORPD        Z2, Z11, Z11
 	VORPD        Z3, Z12, Z12
-	VMOVUPD      Z10, (AX)(DX*1)
+	VMOVUPD      Z10, (AX)(BX*1)
 	VMOVUPD      Z11, (AX)(R10*1)
 	VMOVUPD      Z12, (AX)(R12*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x15
-	JEQ          run194
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+21
+	JEQ          run196
 	JMP          choose
 
-alone224:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVL         8(SI), R9
+alone226:
+	MOVL         8(DI), DX
 	VBROADCASTSD constants<>+8(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VBROADCASTSD constants<>+416(SB), Z0
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
@@ -10341,30 +10611,29 @@ alone224:
 	VPMOVQ2M     Z2, K1
 	VMOVUPD      Z1, K1, Z4
 	VBROADCASTSD constants<>+352(SB), Z0
-	VANDPD       (AX)(R9*1), Z0, Z1
+	VANDPD       (AX)(DX*1), Z0, Z1
 	VORPD        Z1, Z4, Z4
-	VMOVUPD      Z4, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x15
-	JEQ          run194
+	VMOVUPD      Z4, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+21
+	JEQ          run196
 	JMP          choose
 
-run195:
-	CMPL         28(SI), $0x00
-	JEQ          alone225
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+run197:
+	CMPL         28(DI), $+0
+	JEQ          alone227
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
-	MOVQ         32(SI), R11
-	SHRQ         $0x20, R11
-	MOVQ         40(SI), R13
+	MOVL         36(DI), R11
+	MOVQ         40(DI), R13
 	MOVL         R13, R12
 	SHRQ         $0x20, R13
-	MOVQ         64(SI), R14
-	SHRQ         $0x20, R14
-	MOVQ         72(SI), BP
+	MOVL         68(DI), R14
+	MOVQ         72(DI), BP
 	MOVL         BP, R15
 	SHRQ         $0x20, BP
 	VMOVUPD      (AX)(R10*1), Z0
@@ -10381,25 +10650,25 @@ run195:
 	VBROADCASTSD constants<>+160(SB), Z3
 	VCMPPD       $0x16, Z0, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z1, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z2, Z3, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VBROADCASTSD constants<>+440(SB), Z0
-	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(DX*1), Z0, Z1
 	VPADDQ       (AX)(R12*1), Z0, Z2
 	VPADDQ       (AX)(R15*1), Z0, Z3
 	VBROADCASTSD constants<>+352(SB), Z0
-	VXORPD       (AX)(R9*1), Z0, Z4
+	VXORPD       (AX)(DX*1), Z0, Z4
 	VXORPD       (AX)(R12*1), Z0, Z5
 	VXORPD       (AX)(R15*1), Z0, Z6
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z5, Z2, Z2
 	VANDPD       Z6, Z3, Z3
-	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(DX*1), Z0
 	VMOVUPD      (AX)(R12*1), Z4
 	VMOVUPD      (AX)(R15*1), Z5
 	VPMOVQ2M     Z1, K1
@@ -10411,23 +10680,23 @@ run195:
 	VBROADCASTSD constants<>+160(SB), Z1
 	VCMPPD       $0x16, Z0, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z4, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z5, Z1, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VBROADCASTSD constants<>+168(SB), Z1
 	VCMPPD       $0x16, Z1, Z0, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z1, Z4, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z1, Z5, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VBROADCASTSD constants<>+176(SB), Z1
 	VPADDQ       Z1, Z0, Z0
 	VPADDQ       Z1, Z4, Z4
@@ -10570,13 +10839,13 @@ run195:
 	VBROADCASTSD constants<>+16(SB), Z6
 	VCMPPD       $0x16, Z6, Z7, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z6, Z8, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VCMPPD       $0x16, Z6, Z9, K1
 	KORTESTB     K1, K1
-	JNE          alone225
+	JNE          alone227
 	VBROADCASTSD constants<>+352(SB), Z6
 	VXORPD       Z3, Z6, Z7
 	VXORPD       Z4, Z6, Z8
@@ -10687,36 +10956,36 @@ run195:
 	VPADDQ       Z2, Z11, Z11
 	VPADDQ       Z6, Z12, Z12
 	VBROADCASTSD constants<>+440(SB), Z0
-	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(DX*1), Z0, Z1
 	VPADDQ       (AX)(R12*1), Z0, Z2
 	VPADDQ       (AX)(R15*1), Z0, Z3
 	VBROADCASTSD constants<>+352(SB), Z0
-	VXORPD       (AX)(R9*1), Z0, Z4
+	VXORPD       (AX)(DX*1), Z0, Z4
 	VXORPD       (AX)(R12*1), Z0, Z5
 	VXORPD       (AX)(R15*1), Z0, Z6
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z5, Z2, Z2
 	VANDPD       Z6, Z3, Z3
 	VPMOVQ2M     Z1, K1
-	VMOVUPD      (AX)(R9*1), K1, Z10
+	VMOVUPD      (AX)(DX*1), K1, Z10
 	VPMOVQ2M     Z2, K1
 	VMOVUPD      (AX)(R12*1), K1, Z11
 	VPMOVQ2M     Z3, K1
 	VMOVUPD      (AX)(R15*1), K1, Z12
-	VMOVUPD      Z10, (AX)(DX*1)
+	VMOVUPD      Z10, (AX)(BX*1)
 	VMOVUPD      Z11, (AX)(R11*1)
 	VMOVUPD      Z12, (AX)(R14*1)
-	ADDQ         $0x60, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x16
-	JEQ          run195
+	ADDQ         $+96, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+22
+	JEQ          run197
 	JMP          choose
 
-alone225:
-	MOVQ         (SI), DX
-	SHRQ         $0x20, DX
-	MOVQ         8(SI), R10
-	MOVL         R10, R9
+alone227:
+	MOVQ         8(DI), R10
+	MOVL         R10, DX
 	SHRQ         $0x20, R10
 	VMOVUPD      (AX)(R10*1), Z0
 	VBROADCASTSD constants<>+216(SB), Z1
@@ -10728,11 +10997,11 @@ alone225:
 	KORTESTB     K1, K1
 	JNE          stop
 	VBROADCASTSD constants<>+440(SB), Z0
-	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(DX*1), Z0, Z1
 	VBROADCASTSD constants<>+352(SB), Z0
-	VXORPD       (AX)(R9*1), Z0, Z2
+	VXORPD       (AX)(DX*1), Z0, Z2
 	VANDPD       Z2, Z1, Z1
-	VMOVUPD      (AX)(R9*1), Z0
+	VMOVUPD      (AX)(DX*1), Z0
 	VPMOVQ2M     Z1, K1
 	VMOVUPD      (AX)(R10*1), K1, Z0
 	VBROADCASTSD constants<>+160(SB), Z1
@@ -10858,30 +11127,32 @@ alone225:
 	VPSLLQ       $0x34, Z2, Z2
 	VPADDQ       Z2, Z4, Z4
 	VBROADCASTSD constants<>+440(SB), Z0
-	VPADDQ       (AX)(R9*1), Z0, Z1
+	VPADDQ       (AX)(DX*1), Z0, Z1
 	VBROADCASTSD constants<>+352(SB), Z0
-	VXORPD       (AX)(R9*1), Z0, Z2
+	VXORPD       (AX)(DX*1), Z0, Z2
 	VANDPD       Z2, Z1, Z1
 	VPMOVQ2M     Z1, K1
-	VMOVUPD      (AX)(R9*1), K1, Z4
-	VMOVUPD      Z4, (AX)(DX*1)
-	ADDQ         $0x20, SI
-	MOVQ         (SI), DX
-	CMPL         DX, $0x16
-	JEQ          run195
+	VMOVUPD      (AX)(DX*1), K1, Z4
+	VMOVUPD      Z4, (AX)(BX*1)
+	ADDQ         $+32, DI
+	MOVQ         (DI), BX
+	MOVL         BX, DX
+	SHRQ         $0x20, BX
+	CMPQ         DX, $+22
+	JEQ          run197
 	JMP          choose
 
-run196:
-	MOVQ BX, SI
-	INCQ DI
-	CMPQ DI, R8
+run198:
+	MOVQ SI, DI
+	ADDQ $+1, R8
+	CMPQ R8, R9
 	JLT  step
 
 stop:
-	SUBQ BX, SI
-	SHRQ $0x05, SI
-	MOVQ DI, step+72(FP)
-	MOVQ SI, entry+80(FP)
+	SUBQ SI, DI
+	SHRQ $0x05, DI
+	MOVQ R8, step+72(FP)
+	MOVQ DI, entry+80(FP)
 	VZEROUPPER
 	RET
 
@@ -10889,303 +11160,320 @@ stop:
 // Requires: AVX, FMA3
 TEXT ·decayScalar(SB), $0-72
 	MOVQ tile_base+0(FP), AX
-	MOVQ decays_base+24(FP), CX
-	MOVQ state_base+48(FP), DX
+	MOVQ state_base+48(FP), CX
+	MOVQ decays_base+24(FP), DX
 	MOVQ decays_len+32(FP), BX
 
 group:
-	CMPQ   BX, $0x06
-	JLT    other226
-	IMUL3Q $0x00000440, (CX), SI
+	CMPQ   BX, $+6
+	JLT    other228
+	MOVQ   (DX), SI
+	IMUL3Q $0x00000440, SI, SI
 	ADDQ   AX, SI
-	VMOVSD 8(CX), X0
-	IMUL3Q $0x00000440, 16(CX), DI
+	VMOVSD 8(DX), X0
+	VMOVSD (CX), X1
+	MOVQ   16(DX), DI
+	IMUL3Q $0x00000440, DI, DI
 	ADDQ   AX, DI
-	VMOVSD 24(CX), X1
-	IMUL3Q $0x00000440, 32(CX), R8
+	VMOVSD 24(DX), X2
+	VMOVSD 64(CX), X3
+	MOVQ   32(DX), R8
+	IMUL3Q $0x00000440, R8, R8
 	ADDQ   AX, R8
-	VMOVSD 40(CX), X2
-	IMUL3Q $0x00000440, 48(CX), R9
+	VMOVSD 40(DX), X4
+	VMOVSD 128(CX), X5
+	MOVQ   48(DX), R9
+	IMUL3Q $0x00000440, R9, R9
 	ADDQ   AX, R9
-	VMOVSD 56(CX), X3
-	IMUL3Q $0x00000440, 64(CX), R10
+	VMOVSD 56(DX), X6
+	VMOVSD 192(CX), X7
+	MOVQ   64(DX), R10
+	IMUL3Q $0x00000440, R10, R10
 	ADDQ   AX, R10
-	VMOVSD 72(CX), X4
-	IMUL3Q $0x00000440, 80(CX), R11
+	VMOVSD 72(DX), X8
+	VMOVSD 256(CX), X9
+	MOVQ   80(DX), R11
+	IMUL3Q $0x00000440, R11, R11
 	ADDQ   AX, R11
-	VMOVSD 88(CX), X5
-	VMOVSD (DX), X6
-	VMOVSD 64(DX), X7
-	VMOVSD 128(DX), X8
-	VMOVSD 192(DX), X9
-	VMOVSD 256(DX), X10
-	VMOVSD 320(DX), X11
-	XORQ   R12, R12
+	VMOVSD 88(DX), X10
+	VMOVSD 320(CX), X11
+	MOVQ   $+0, R12
 
-loop227:
-	XORQ R13, R13
-
-loop228:
-	VMOVSD      (SI)(R13*1), X12
-	VFMADD231SD X0, X6, X12
-	VADDSD      X12, X6, X6
-	VMOVSD      X12, (SI)(R13*1)
-	VMOVSD      (DI)(R13*1), X12
-	VFMADD231SD X1, X7, X12
-	VADDSD      X12, X7, X7
-	VMOVSD      X12, (DI)(R13*1)
-	VMOVSD      (R8)(R13*1), X12
-	VFMADD231SD X2, X8, X12
-	VADDSD      X12, X8, X8
-	VMOVSD      X12, (R8)(R13*1)
-	VMOVSD      (R9)(R13*1), X12
-	VFMADD231SD X3, X9, X12
-	VADDSD      X12, X9, X9
-	VMOVSD      X12, (R9)(R13*1)
-	VMOVSD      (R10)(R13*1), X12
-	VFMADD231SD X4, X10, X12
-	VADDSD      X12, X10, X10
-	VMOVSD      X12, (R10)(R13*1)
-	VMOVSD      (R11)(R13*1), X12
-	VFMADD231SD X5, X11, X12
-	VADDSD      X12, X11, X11
-	VMOVSD      X12, (R11)(R13*1)
-	ADDQ        $0x00000040, R13
-	CMPQ        R13, $0x00000400
-	JNE         loop228
-	ADDQ        $0x08, SI
-	ADDQ        $0x08, DI
-	ADDQ        $0x08, R8
-	ADDQ        $0x08, R9
-	ADDQ        $0x08, R10
-	ADDQ        $0x08, R11
-	ADDQ        $0x00000001, R12
-	CMPQ        R12, $0x00000008
-	JNE         loop227
-	VMOVSD      X6, (DX)
-	VMOVSD      X7, 64(DX)
-	VMOVSD      X8, 128(DX)
-	VMOVSD      X9, 192(DX)
-	VMOVSD      X10, 256(DX)
-	VMOVSD      X11, 320(DX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000180, DX
-	SUBQ        $0x06, BX
-	JMP         group
-
-other226:
-	CMPQ   BX, $0x04
-	JLT    other229
-	IMUL3Q $0x00000440, (CX), SI
-	ADDQ   AX, SI
-	VMOVSD 8(CX), X0
-	IMUL3Q $0x00000440, 16(CX), DI
-	ADDQ   AX, DI
-	VMOVSD 24(CX), X1
-	IMUL3Q $0x00000440, 32(CX), R8
-	ADDQ   AX, R8
-	VMOVSD 40(CX), X2
-	IMUL3Q $0x00000440, 48(CX), R9
-	ADDQ   AX, R9
-	VMOVSD 56(CX), X3
-	VMOVSD (DX), X4
-	VMOVSD 64(DX), X5
-	VMOVSD 128(DX), X6
-	VMOVSD 192(DX), X7
-	XORQ   R10, R10
+loop229:
+	MOVQ $+0, R13
 
 loop230:
-	XORQ R11, R11
-
-loop231:
-	VMOVSD      (SI)(R11*1), X8
-	VFMADD231SD X0, X4, X8
-	VADDSD      X8, X4, X4
-	VMOVSD      X8, (SI)(R11*1)
-	VMOVSD      (DI)(R11*1), X8
-	VFMADD231SD X1, X5, X8
-	VADDSD      X8, X5, X5
-	VMOVSD      X8, (DI)(R11*1)
-	VMOVSD      (R8)(R11*1), X8
-	VFMADD231SD X2, X6, X8
-	VADDSD      X8, X6, X6
-	VMOVSD      X8, (R8)(R11*1)
-	VMOVSD      (R9)(R11*1), X8
-	VFMADD231SD X3, X7, X8
-	VADDSD      X8, X7, X7
-	VMOVSD      X8, (R9)(R11*1)
-	ADDQ        $0x00000040, R11
-	CMPQ        R11, $0x00000400
-	JNE         loop231
-	ADDQ        $0x08, SI
-	ADDQ        $0x08, DI
-	ADDQ        $0x08, R8
-	ADDQ        $0x08, R9
-	ADDQ        $0x00000001, R10
-	CMPQ        R10, $0x00000008
+	VMOVSD      (SI)(R13*1), X12
+	VFMADD231SD X1, X0, X12
+	VADDSD      X12, X1, X1
+	VMOVSD      X12, (SI)(R13*1)
+	VMOVSD      (DI)(R13*1), X12
+	VFMADD231SD X3, X2, X12
+	VADDSD      X12, X3, X3
+	VMOVSD      X12, (DI)(R13*1)
+	VMOVSD      (R8)(R13*1), X12
+	VFMADD231SD X5, X4, X12
+	VADDSD      X12, X5, X5
+	VMOVSD      X12, (R8)(R13*1)
+	VMOVSD      (R9)(R13*1), X12
+	VFMADD231SD X7, X6, X12
+	VADDSD      X12, X7, X7
+	VMOVSD      X12, (R9)(R13*1)
+	VMOVSD      (R10)(R13*1), X12
+	VFMADD231SD X9, X8, X12
+	VADDSD      X12, X9, X9
+	VMOVSD      X12, (R10)(R13*1)
+	VMOVSD      (R11)(R13*1), X12
+	VFMADD231SD X11, X10, X12
+	VADDSD      X12, X11, X11
+	VMOVSD      X12, (R11)(R13*1)
+	ADDQ        $+64, R13
+	CMPQ        R13, $+1024
 	JNE         loop230
-	VMOVSD      X4, (DX)
-	VMOVSD      X5, 64(DX)
-	VMOVSD      X6, 128(DX)
-	VMOVSD      X7, 192(DX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000100, DX
-	SUBQ        $0x04, BX
+	ADDQ        $+8, SI
+	ADDQ        $+8, DI
+	ADDQ        $+8, R8
+	ADDQ        $+8, R9
+	ADDQ        $+8, R10
+	ADDQ        $+8, R11
+	ADDQ        $+1, R12
+	CMPQ        R12, $+8
+	JNE         loop229
+	VMOVSD      X1, (CX)
+	VMOVSD      X3, 64(CX)
+	VMOVSD      X5, 128(CX)
+	VMOVSD      X7, 192(CX)
+	VMOVSD      X9, 256(CX)
+	VMOVSD      X11, 320(CX)
+	ADDQ        $+96, DX
+	ADDQ        $+384, CX
+	SUBQ        $+6, BX
 	JMP         group
 
-other229:
-	CMPQ   BX, $0x03
-	JLT    other232
-	IMUL3Q $0x00000440, (CX), SI
+other228:
+	CMPQ   BX, $+4
+	JLT    other231
+	MOVQ   (DX), SI
+	IMUL3Q $0x00000440, SI, SI
 	ADDQ   AX, SI
-	VMOVSD 8(CX), X0
-	IMUL3Q $0x00000440, 16(CX), DI
+	VMOVSD 8(DX), X0
+	VMOVSD (CX), X1
+	MOVQ   16(DX), DI
+	IMUL3Q $0x00000440, DI, DI
 	ADDQ   AX, DI
-	VMOVSD 24(CX), X1
-	IMUL3Q $0x00000440, 32(CX), R8
+	VMOVSD 24(DX), X2
+	VMOVSD 64(CX), X3
+	MOVQ   32(DX), R8
+	IMUL3Q $0x00000440, R8, R8
 	ADDQ   AX, R8
-	VMOVSD 40(CX), X2
-	VMOVSD (DX), X3
-	VMOVSD 64(DX), X4
-	VMOVSD 128(DX), X5
-	XORQ   R9, R9
+	VMOVSD 40(DX), X4
+	VMOVSD 128(CX), X5
+	MOVQ   48(DX), R9
+	IMUL3Q $0x00000440, R9, R9
+	ADDQ   AX, R9
+	VMOVSD 56(DX), X6
+	VMOVSD 192(CX), X7
+	MOVQ   $+0, R10
+
+loop232:
+	MOVQ $+0, R11
 
 loop233:
-	XORQ R10, R10
-
-loop234:
-	VMOVSD      (SI)(R10*1), X6
-	VFMADD231SD X0, X3, X6
-	VADDSD      X6, X3, X3
-	VMOVSD      X6, (SI)(R10*1)
-	VMOVSD      (DI)(R10*1), X6
-	VFMADD231SD X1, X4, X6
-	VADDSD      X6, X4, X4
-	VMOVSD      X6, (DI)(R10*1)
-	VMOVSD      (R8)(R10*1), X6
-	VFMADD231SD X2, X5, X6
-	VADDSD      X6, X5, X5
-	VMOVSD      X6, (R8)(R10*1)
-	ADDQ        $0x00000040, R10
-	CMPQ        R10, $0x00000400
-	JNE         loop234
-	ADDQ        $0x08, SI
-	ADDQ        $0x08, DI
-	ADDQ        $0x08, R8
-	ADDQ        $0x00000001, R9
-	CMPQ        R9, $0x00000008
+	VMOVSD      (SI)(R11*1), X8
+	VFMADD231SD X1, X0, X8
+	VADDSD      X8, X1, X1
+	VMOVSD      X8, (SI)(R11*1)
+	VMOVSD      (DI)(R11*1), X8
+	VFMADD231SD X3, X2, X8
+	VADDSD      X8, X3, X3
+	VMOVSD      X8, (DI)(R11*1)
+	VMOVSD      (R8)(R11*1), X8
+	VFMADD231SD X5, X4, X8
+	VADDSD      X8, X5, X5
+	VMOVSD      X8, (R8)(R11*1)
+	VMOVSD      (R9)(R11*1), X8
+	VFMADD231SD X7, X6, X8
+	VADDSD      X8, X7, X7
+	VMOVSD      X8, (R9)(R11*1)
+	ADDQ        $+64, R11
+	CMPQ        R11, $+1024
 	JNE         loop233
-	VMOVSD      X3, (DX)
-	VMOVSD      X4, 64(DX)
-	VMOVSD      X5, 128(DX)
-	ADDQ        $0x00000030, CX
-	ADDQ        $0x000000c0, DX
-	SUBQ        $0x03, BX
+	ADDQ        $+8, SI
+	ADDQ        $+8, DI
+	ADDQ        $+8, R8
+	ADDQ        $+8, R9
+	ADDQ        $+1, R10
+	CMPQ        R10, $+8
+	JNE         loop232
+	VMOVSD      X1, (CX)
+	VMOVSD      X3, 64(CX)
+	VMOVSD      X5, 128(CX)
+	VMOVSD      X7, 192(CX)
+	ADDQ        $+64, DX
+	ADDQ        $+256, CX
+	SUBQ        $+4, BX
 	JMP         group
 
-other232:
-	CMPQ   BX, $0x02
-	JLT    other235
-	IMUL3Q $0x00000440, (CX), SI
+other231:
+	CMPQ   BX, $+3
+	JLT    other234
+	MOVQ   (DX), SI
+	IMUL3Q $0x00000440, SI, SI
 	ADDQ   AX, SI
-	VMOVSD 8(CX), X0
-	IMUL3Q $0x00000440, 16(CX), DI
+	VMOVSD 8(DX), X0
+	VMOVSD (CX), X1
+	MOVQ   16(DX), DI
+	IMUL3Q $0x00000440, DI, DI
 	ADDQ   AX, DI
-	VMOVSD 24(CX), X1
-	VMOVSD (DX), X2
-	VMOVSD 64(DX), X3
-	XORQ   R8, R8
+	VMOVSD 24(DX), X2
+	VMOVSD 64(CX), X3
+	MOVQ   32(DX), R8
+	IMUL3Q $0x00000440, R8, R8
+	ADDQ   AX, R8
+	VMOVSD 40(DX), X4
+	VMOVSD 128(CX), X5
+	MOVQ   $+0, R9
+
+loop235:
+	MOVQ $+0, R10
 
 loop236:
-	XORQ R9, R9
-
-loop237:
-	VMOVSD      (SI)(R9*1), X4
-	VFMADD231SD X0, X2, X4
-	VADDSD      X4, X2, X2
-	VMOVSD      X4, (SI)(R9*1)
-	VMOVSD      (DI)(R9*1), X4
-	VFMADD231SD X1, X3, X4
-	VADDSD      X4, X3, X3
-	VMOVSD      X4, (DI)(R9*1)
-	ADDQ        $0x00000040, R9
-	CMPQ        R9, $0x00000400
-	JNE         loop237
-	ADDQ        $0x08, SI
-	ADDQ        $0x08, DI
-	ADDQ        $0x00000001, R8
-	CMPQ        R8, $0x00000008
+	VMOVSD      (SI)(R10*1), X6
+	VFMADD231SD X1, X0, X6
+	VADDSD      X6, X1, X1
+	VMOVSD      X6, (SI)(R10*1)
+	VMOVSD      (DI)(R10*1), X6
+	VFMADD231SD X3, X2, X6
+	VADDSD      X6, X3, X3
+	VMOVSD      X6, (DI)(R10*1)
+	VMOVSD      (R8)(R10*1), X6
+	VFMADD231SD X5, X4, X6
+	VADDSD      X6, X5, X5
+	VMOVSD      X6, (R8)(R10*1)
+	ADDQ        $+64, R10
+	CMPQ        R10, $+1024
 	JNE         loop236
-	VMOVSD      X2, (DX)
-	VMOVSD      X3, 64(DX)
-	ADDQ        $0x00000020, CX
-	ADDQ        $0x00000080, DX
-	SUBQ        $0x02, BX
+	ADDQ        $+8, SI
+	ADDQ        $+8, DI
+	ADDQ        $+8, R8
+	ADDQ        $+1, R9
+	CMPQ        R9, $+8
+	JNE         loop235
+	VMOVSD      X1, (CX)
+	VMOVSD      X3, 64(CX)
+	VMOVSD      X5, 128(CX)
+	ADDQ        $+48, DX
+	ADDQ        $+192, CX
+	SUBQ        $+3, BX
 	JMP         group
 
-other235:
-	CMPQ   BX, $0x01
-	JLT    other238
-	IMUL3Q $0x00000440, (CX), SI
+other234:
+	CMPQ   BX, $+2
+	JLT    other237
+	MOVQ   (DX), SI
+	IMUL3Q $0x00000440, SI, SI
 	ADDQ   AX, SI
-	VMOVSD 8(CX), X0
-	VMOVSD (DX), X1
-	XORQ   DI, DI
+	VMOVSD 8(DX), X0
+	VMOVSD (CX), X1
+	MOVQ   16(DX), DI
+	IMUL3Q $0x00000440, DI, DI
+	ADDQ   AX, DI
+	VMOVSD 24(DX), X2
+	VMOVSD 64(CX), X3
+	MOVQ   $+0, R8
+
+loop238:
+	MOVQ $+0, R9
 
 loop239:
-	XORQ R8, R8
-
-loop240:
-	VMOVSD      (SI)(R8*1), X2
-	VFMADD231SD X0, X1, X2
-	VADDSD      X2, X1, X1
-	VMOVSD      X2, (SI)(R8*1)
-	ADDQ        $0x00000040, R8
-	CMPQ        R8, $0x00000400
-	JNE         loop240
-	ADDQ        $0x08, SI
-	ADDQ        $0x00000001, DI
-	CMPQ        DI, $0x00000008
+	VMOVSD      (SI)(R9*1), X4
+	VFMADD231SD X1, X0, X4
+	VADDSD      X4, X1, X1
+	VMOVSD      X4, (SI)(R9*1)
+	VMOVSD      (DI)(R9*1), X4
+	VFMADD231SD X3, X2, X4
+	VADDSD      X4, X3, X3
+	VMOVSD      X4, (DI)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, $+1024
 	JNE         loop239
-	VMOVSD      X1, (DX)
-	ADDQ        $0x00000010, CX
-	ADDQ        $0x00000040, DX
-	SUBQ        $0x01, BX
+	ADDQ        $+8, SI
+	ADDQ        $+8, DI
+	ADDQ        $+1, R8
+	CMPQ        R8, $+8
+	JNE         loop238
+	VMOVSD      X1, (CX)
+	VMOVSD      X3, 64(CX)
+	ADDQ        $+32, DX
+	ADDQ        $+128, CX
+	SUBQ        $+2, BX
 	JMP         group
 
-other238:
+other237:
+	CMPQ   BX, $+1
+	JLT    other240
+	MOVQ   (DX), SI
+	IMUL3Q $0x00000440, SI, SI
+	ADDQ   AX, SI
+	VMOVSD 8(DX), X0
+	VMOVSD (CX), X1
+	MOVQ   $+0, DI
+
+loop241:
+	MOVQ $+0, R8
+
+loop242:
+	VMOVSD      (SI)(R8*1), X2
+	VFMADD231SD X1, X0, X2
+	VADDSD      X2, X1, X1
+	VMOVSD      X2, (SI)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, $+1024
+	JNE         loop242
+	ADDQ        $+8, SI
+	ADDQ        $+1, DI
+	CMPQ        DI, $+8
+	JNE         loop241
+	VMOVSD      X1, (CX)
+	ADDQ        $+16, DX
+	ADDQ        $+64, CX
+	SUBQ        $+1, BX
+	JMP         group
+
+other240:
 	VZEROUPPER
 	RET
 
 // func recurScalar(tile []byte, terms []byte, lane int)
 // Requires: AVX, FMA3
 TEXT ·recurScalar(SB), $0-56
-	MOVQ   tile_base+0(FP), AX
-	MOVQ   lane+48(FP), CX
-	LEAQ   (AX)(CX*8), AX
-	MOVQ   terms_base+24(FP), CX
-	MOVQ   terms_len+32(FP), DX
-	IMUL3Q $0x00000010, DX, DX
-	ADDQ   CX, DX
-	XORQ   BX, BX
+	MOVQ tile_base+0(FP), AX
+	MOVQ lane+48(FP), CX
+	SHLQ $0x03, CX
+	ADDQ AX, CX
+	MOVQ terms_base+24(FP), AX
+	MOVQ terms_len+32(FP), DX
+	SHLQ $0x04, DX
+	ADDQ AX, DX
+	MOVQ $+0, BX
 
-loop241:
-	MOVQ CX, SI
+loop243:
+	MOVQ AX, SI
 
 destinations:
 	MOVL   (SI), DI
 	MOVL   (SI), R8
 	SHLQ   $0x06, R8
+	VMOVSD (CX)(R8*1), X0
 	MOVL   16(SI), R9
 	SHLQ   $0x06, R9
+	VMOVSD (CX)(R9*1), X1
 	MOVL   32(SI), R10
 	SHLQ   $0x06, R10
+	VMOVSD (CX)(R10*1), X2
 	MOVL   48(SI), R11
 	SHLQ   $0x06, R11
-	VMOVSD (AX)(R8*1), X0
-	VMOVSD (AX)(R9*1), X1
-	VMOVSD (AX)(R10*1), X2
-	VMOVSD (AX)(R11*1), X3
+	VMOVSD (CX)(R11*1), X3
 
 terms:
 	MOVL        4(SI), R12
@@ -11196,16 +11484,16 @@ terms:
 	CMPL        52(SI), R12
 	JNE         apart
 	SHLQ        $0x06, R12
-	VMOVSD      (AX)(R12*1), X5
-	VMOVSD      8(SI), X4
-	VFMADD231SD X5, X4, X0
-	VMOVSD      24(SI), X4
-	VFMADD231SD X5, X4, X1
-	VMOVSD      40(SI), X4
-	VFMADD231SD X5, X4, X2
-	VMOVSD      56(SI), X4
-	VFMADD231SD X5, X4, X3
-	ADDQ        $0x40, SI
+	VMOVSD      (CX)(R12*1), X4
+	VMOVSD      8(SI), X5
+	VFMADD231SD X4, X5, X0
+	VMOVSD      24(SI), X5
+	VFMADD231SD X4, X5, X1
+	VMOVSD      40(SI), X5
+	VFMADD231SD X4, X5, X2
+	VMOVSD      56(SI), X5
+	VFMADD231SD X4, X5, X3
+	ADDQ        $+64, SI
 	CMPQ        SI, DX
 	JEQ         store
 	CMPL        (SI), DI
@@ -11213,38 +11501,38 @@ terms:
 	JMP         store
 
 apart:
+	VMOVSD      8(SI), X5
 	MOVL        4(SI), R12
 	SHLQ        $0x06, R12
-	VMOVSD      8(SI), X4
-	VFMADD231SD (AX)(R12*1), X4, X0
+	VFMADD231SD (CX)(R12*1), X5, X0
+	VMOVSD      24(SI), X5
 	MOVL        20(SI), R12
 	SHLQ        $0x06, R12
-	VMOVSD      24(SI), X4
-	VFMADD231SD (AX)(R12*1), X4, X1
+	VFMADD231SD (CX)(R12*1), X5, X1
+	VMOVSD      40(SI), X5
 	MOVL        36(SI), R12
 	SHLQ        $0x06, R12
-	VMOVSD      40(SI), X4
-	VFMADD231SD (AX)(R12*1), X4, X2
+	VFMADD231SD (CX)(R12*1), X5, X2
+	VMOVSD      56(SI), X5
 	MOVL        52(SI), R12
 	SHLQ        $0x06, R12
-	VMOVSD      56(SI), X4
-	VFMADD231SD (AX)(R12*1), X4, X3
-	ADDQ        $0x40, SI
+	VFMADD231SD (CX)(R12*1), X5, X3
+	ADDQ        $+64, SI
 	CMPQ        SI, DX
 	JEQ         store
 	CMPL        (SI), DI
 	JEQ         terms
 
 store:
-	VMOVSD X0, (AX)(R8*1)
-	VMOVSD X1, (AX)(R9*1)
-	VMOVSD X2, (AX)(R10*1)
-	VMOVSD X3, (AX)(R11*1)
+	VMOVSD X0, (CX)(R8*1)
+	VMOVSD X1, (CX)(R9*1)
+	VMOVSD X2, (CX)(R10*1)
+	VMOVSD X3, (CX)(R11*1)
 	CMPQ   SI, DX
 	JNE    destinations
-	ADDQ   $0x40, AX
-	ADDQ   $0x00000001, BX
-	CMPQ   BX, $0x00000010
-	JNE    loop241
+	ADDQ   $+64, CX
+	ADDQ   $+1, BX
+	CMPQ   BX, $+16
+	JNE    loop243
 	VZEROUPPER
 	RET

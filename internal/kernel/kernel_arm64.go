@@ -11,6 +11,7 @@ func init() {
 		Recur:       recurNEON,
 		DecaySerial: decayScalar,
 		RecurLane:   recurScalar,
+		AddSteps:    addStepsNEON,
 		Norms:       normsNEON,
 		Drop:        dropNEON,
 		execute:     executeNEON,
@@ -28,6 +29,7 @@ func decayNEON(tile []Row, decays []Decay, state []Vec)
 func decayCombineNEON(tile []Row, decays []Decay, state []Vec, terms []Term)
 func combineNEON(tile []Row, terms []Term)
 func recurNEON(tile []Row, terms []Term)
+func addStepsNEON(totals, rows []Row, step, from, to int)
 func normsNEON(rows []Row, norms *Row, limit float64, over *Mask)
 func dropNEON(rows []Row, norms *Row, limit float64, over *Mask)
 func executeNEON(tile []Row, code Code, first, from, to int) (step, entry int)

@@ -4,6 +4,120 @@
 
 #include "textflag.h"
 
+DATA constants<>+0(SB)/8, $0x0000000000000000
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x7fffffffffffffff
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+DATA constants<>+32(SB)/8, $0x4085e00000000000
+DATA constants<>+40(SB)/8, $0x4085e00000000000
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+64(SB)/8, $0x4338000000000000
+DATA constants<>+72(SB)/8, $0x4338000000000000
+DATA constants<>+80(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+88(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+96(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+104(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+112(SB)/8, $0x3de6124613a86d09
+DATA constants<>+120(SB)/8, $0x3de6124613a86d09
+DATA constants<>+128(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+136(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+144(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+152(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+160(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+168(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+176(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+184(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+192(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+200(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+208(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+216(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+224(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+232(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+240(SB)/8, $0x3f81111111111111
+DATA constants<>+248(SB)/8, $0x3f81111111111111
+DATA constants<>+256(SB)/8, $0x3fa5555555555555
+DATA constants<>+264(SB)/8, $0x3fa5555555555555
+DATA constants<>+272(SB)/8, $0x3fc5555555555555
+DATA constants<>+280(SB)/8, $0x3fc5555555555555
+DATA constants<>+288(SB)/8, $0x3fe0000000000000
+DATA constants<>+296(SB)/8, $0x3fe0000000000000
+DATA constants<>+304(SB)/8, $0x3ff0000000000000
+DATA constants<>+312(SB)/8, $0x3ff0000000000000
+DATA constants<>+320(SB)/8, $0x0010000000000000
+DATA constants<>+328(SB)/8, $0x0010000000000000
+DATA constants<>+336(SB)/8, $0x7fefffffffffffff
+DATA constants<>+344(SB)/8, $0x7fefffffffffffff
+DATA constants<>+352(SB)/8, $0x00095f619980c433
+DATA constants<>+360(SB)/8, $0x00095f619980c433
+DATA constants<>+368(SB)/8, $0x000fffffffffffff
+DATA constants<>+376(SB)/8, $0x000fffffffffffff
+DATA constants<>+384(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+392(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+400(SB)/8, $0x4330000000000000
+DATA constants<>+408(SB)/8, $0x4330000000000000
+DATA constants<>+416(SB)/8, $0x43300000000003ff
+DATA constants<>+424(SB)/8, $0x43300000000003ff
+DATA constants<>+432(SB)/8, $0x4000000000000000
+DATA constants<>+440(SB)/8, $0x4000000000000000
+DATA constants<>+448(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+456(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+464(SB)/8, $0x3fb8618618618618
+DATA constants<>+472(SB)/8, $0x3fb8618618618618
+DATA constants<>+480(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+488(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+496(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+504(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+512(SB)/8, $0x3fc1111111111111
+DATA constants<>+520(SB)/8, $0x3fc1111111111111
+DATA constants<>+528(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+536(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+544(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+552(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+560(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+568(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+576(SB)/8, $0x3fd2492492492492
+DATA constants<>+584(SB)/8, $0x3fd2492492492492
+DATA constants<>+592(SB)/8, $0x3fd999999999999a
+DATA constants<>+600(SB)/8, $0x3fd999999999999a
+DATA constants<>+608(SB)/8, $0x3fe5555555555555
+DATA constants<>+616(SB)/8, $0x3fe5555555555555
+DATA constants<>+624(SB)/8, $0x41d0000000000000
+DATA constants<>+632(SB)/8, $0x41d0000000000000
+DATA constants<>+640(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+648(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+656(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+664(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+672(SB)/8, $0x3c91a62633145c07
+DATA constants<>+680(SB)/8, $0x3c91a62633145c07
+DATA constants<>+688(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+696(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+704(SB)/8, $0x8000000000000000
+DATA constants<>+712(SB)/8, $0x8000000000000000
+DATA constants<>+720(SB)/8, $0x3c62f49b46814157
+DATA constants<>+728(SB)/8, $0x3c62f49b46814157
+DATA constants<>+736(SB)/8, $0x3ce952c77030ad4a
+DATA constants<>+744(SB)/8, $0x3ce952c77030ad4a
+DATA constants<>+752(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+760(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+768(SB)/8, $0x3ca6827863b97d97
+DATA constants<>+776(SB)/8, $0x3ca6827863b97d97
+DATA constants<>+784(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+792(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+800(SB)/8, $0x3da93974a8c07c9d
+DATA constants<>+808(SB)/8, $0x3da93974a8c07c9d
+DATA constants<>+816(SB)/8, $0x0000000000000001
+DATA constants<>+824(SB)/8, $0x0000000000000001
+DATA constants<>+832(SB)/8, $0x7ff0000000000000
+DATA constants<>+840(SB)/8, $0x7ff0000000000000
+DATA constants<>+848(SB)/8, $0x4034000000000000
+DATA constants<>+856(SB)/8, $0x4034000000000000
+DATA constants<>+864(SB)/8, $0x3fe8000000000000
+DATA constants<>+872(SB)/8, $0x3fe8000000000000
+DATA constants<>+880(SB)/8, $0xffffffffffffffff
+DATA constants<>+888(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $896
+
 TEXT ·normalsNEON(SB), NOSPLIT, $0-96
 	MOVD tile_base+0(FP), R0
 	MOVD state+48(FP), R1
@@ -33,8 +147,8 @@ TEXT ·normalsNEON(SB), NOSPLIT, $0-96
 
 loop3:
 	MOVD 0(R4), R14
-	MOVD $1088, R15
-	MADD R15, R0, R14, R14
+	MOVD $1088, R16
+	MADD R16, R0, R14, R14
 	ADD $1024, R14, R15
 	FMOVD 8(R4), F23
 
@@ -172,974 +286,991 @@ TEXT ·decayNEON(SB), NOSPLIT, $0-72
 	MOVD decays_base+24(FP), R2
 	MOVD decays_len+32(FP), R3
 
-group5:
+group:
 	CMP $4, R3
-	BLT smaller6
+	BLT other1
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F16
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F17
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F5
+	FLDPQ 64(R1), (F6, F7)
+	FLDPQ 96(R1), (F8, F9)
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F18
-	FLDPQ 128(R1), (F8, F9)
-	FLDPQ 160(R1), (F10, F11)
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F10
+	FLDPQ 128(R1), (F11, F12)
+	FLDPQ 160(R1), (F13, F14)
 	MOVD 48(R2), R7
 	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 56(R2), F19
-	FLDPQ 192(R1), (F12, F13)
-	FLDPQ 224(R1), (F14, F15)
-	MOVD $8, R8
+	MUL R8, R7
+	ADD R0, R7
+	FMOVD 56(R2), F15
+	FLDPQ 192(R1), (F16, F17)
+	FLDPQ 224(R1), (F18, F19)
+	MOVD $0, R8
+	MOVD $0, R9
 
-loop7:
-	FLDPQ 0(R4), (F20, F21)
-	FLDPQ 32(R4), (F22, F23)
-	WORD $0x4fd01014 // fmla v20.2d, v0.2d, v16.d[0]
-	WORD $0x4fd01035 // fmla v21.2d, v1.2d, v16.d[0]
-	WORD $0x4fd01056 // fmla v22.2d, v2.2d, v16.d[0]
-	WORD $0x4fd01077 // fmla v23.2d, v3.2d, v16.d[0]
-	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
-	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	FSTPQ (F20, F21), 0(R4)
-	FSTPQ (F22, F23), 32(R4)
-	FLDPQ 0(R5), (F20, F21)
-	FLDPQ 32(R5), (F22, F23)
-	WORD $0x4fd11094 // fmla v20.2d, v4.2d, v17.d[0]
-	WORD $0x4fd110b5 // fmla v21.2d, v5.2d, v17.d[0]
-	WORD $0x4fd110d6 // fmla v22.2d, v6.2d, v17.d[0]
-	WORD $0x4fd110f7 // fmla v23.2d, v7.2d, v17.d[0]
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	FSTPQ (F20, F21), 0(R5)
-	FSTPQ (F22, F23), 32(R5)
-	FLDPQ 0(R6), (F20, F21)
-	FLDPQ 32(R6), (F22, F23)
-	WORD $0x4fd21114 // fmla v20.2d, v8.2d, v18.d[0]
-	WORD $0x4fd21135 // fmla v21.2d, v9.2d, v18.d[0]
-	WORD $0x4fd21156 // fmla v22.2d, v10.2d, v18.d[0]
-	WORD $0x4fd21177 // fmla v23.2d, v11.2d, v18.d[0]
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	FSTPQ (F20, F21), 0(R6)
-	FSTPQ (F22, F23), 32(R6)
-	FLDPQ 0(R7), (F20, F21)
-	FLDPQ 32(R7), (F22, F23)
-	WORD $0x4fd31194 // fmla v20.2d, v12.2d, v19.d[0]
-	WORD $0x4fd311b5 // fmla v21.2d, v13.2d, v19.d[0]
-	WORD $0x4fd311d6 // fmla v22.2d, v14.2d, v19.d[0]
-	WORD $0x4fd311f7 // fmla v23.2d, v15.2d, v19.d[0]
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	FSTPQ (F20, F21), 0(R7)
-	FSTPQ (F22, F23), 32(R7)
-	FLDPQ 64(R4), (F20, F21)
-	FLDPQ 96(R4), (F22, F23)
-	WORD $0x4fd01014 // fmla v20.2d, v0.2d, v16.d[0]
-	WORD $0x4fd01035 // fmla v21.2d, v1.2d, v16.d[0]
-	WORD $0x4fd01056 // fmla v22.2d, v2.2d, v16.d[0]
-	WORD $0x4fd01077 // fmla v23.2d, v3.2d, v16.d[0]
-	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
-	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	FSTPQ (F20, F21), 64(R4)
-	FSTPQ (F22, F23), 96(R4)
-	FLDPQ 64(R5), (F20, F21)
-	FLDPQ 96(R5), (F22, F23)
-	WORD $0x4fd11094 // fmla v20.2d, v4.2d, v17.d[0]
-	WORD $0x4fd110b5 // fmla v21.2d, v5.2d, v17.d[0]
-	WORD $0x4fd110d6 // fmla v22.2d, v6.2d, v17.d[0]
-	WORD $0x4fd110f7 // fmla v23.2d, v7.2d, v17.d[0]
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	FSTPQ (F20, F21), 64(R5)
-	FSTPQ (F22, F23), 96(R5)
-	FLDPQ 64(R6), (F20, F21)
-	FLDPQ 96(R6), (F22, F23)
-	WORD $0x4fd21114 // fmla v20.2d, v8.2d, v18.d[0]
-	WORD $0x4fd21135 // fmla v21.2d, v9.2d, v18.d[0]
-	WORD $0x4fd21156 // fmla v22.2d, v10.2d, v18.d[0]
-	WORD $0x4fd21177 // fmla v23.2d, v11.2d, v18.d[0]
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	FSTPQ (F20, F21), 64(R6)
-	FSTPQ (F22, F23), 96(R6)
-	FLDPQ 64(R7), (F20, F21)
-	FLDPQ 96(R7), (F22, F23)
-	WORD $0x4fd31194 // fmla v20.2d, v12.2d, v19.d[0]
-	WORD $0x4fd311b5 // fmla v21.2d, v13.2d, v19.d[0]
-	WORD $0x4fd311d6 // fmla v22.2d, v14.2d, v19.d[0]
-	WORD $0x4fd311f7 // fmla v23.2d, v15.2d, v19.d[0]
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
-	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	FSTPQ (F20, F21), 64(R7)
-	FSTPQ (F22, F23), 96(R7)
-	ADD $128, R4
-	ADD $128, R5
-	ADD $128, R6
-	ADD $128, R7
-	SUBS $1, R8
-	BNE loop7
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
-	FSTPQ (F8, F9), 128(R1)
-	FSTPQ (F10, F11), 160(R1)
-	FSTPQ (F12, F13), 192(R1)
-	FSTPQ (F14, F15), 224(R1)
+loop2:
+	ADD R9, R4, R10
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	WORD $0x4fc01034 // fmla v20.2d, v1.2d, v0.d[0]
+	WORD $0x4fc01055 // fmla v21.2d, v2.2d, v0.d[0]
+	WORD $0x4fc01076 // fmla v22.2d, v3.2d, v0.d[0]
+	WORD $0x4fc01097 // fmla v23.2d, v4.2d, v0.d[0]
+	WORD $0x4e74d421 // fadd v1.2d, v1.2d, v20.2d
+	WORD $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD $0x4e76d463 // fadd v3.2d, v3.2d, v22.2d
+	WORD $0x4e77d484 // fadd v4.2d, v4.2d, v23.2d
+	FSTPQ (F20, F21), 0(R10)
+	FSTPQ (F22, F23), 32(R10)
+	ADD R9, R5, R10
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	WORD $0x4fc510d4 // fmla v20.2d, v6.2d, v5.d[0]
+	WORD $0x4fc510f5 // fmla v21.2d, v7.2d, v5.d[0]
+	WORD $0x4fc51116 // fmla v22.2d, v8.2d, v5.d[0]
+	WORD $0x4fc51137 // fmla v23.2d, v9.2d, v5.d[0]
+	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4e76d508 // fadd v8.2d, v8.2d, v22.2d
+	WORD $0x4e77d529 // fadd v9.2d, v9.2d, v23.2d
+	FSTPQ (F20, F21), 0(R10)
+	FSTPQ (F22, F23), 32(R10)
+	ADD R9, R6, R10
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	WORD $0x4fca1174 // fmla v20.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1195 // fmla v21.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11b6 // fmla v22.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11d7 // fmla v23.2d, v14.2d, v10.d[0]
+	WORD $0x4e74d56b // fadd v11.2d, v11.2d, v20.2d
+	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
+	WORD $0x4e76d5ad // fadd v13.2d, v13.2d, v22.2d
+	WORD $0x4e77d5ce // fadd v14.2d, v14.2d, v23.2d
+	FSTPQ (F20, F21), 0(R10)
+	FSTPQ (F22, F23), 32(R10)
+	ADD R9, R7, R10
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	WORD $0x4fcf1214 // fmla v20.2d, v16.2d, v15.d[0]
+	WORD $0x4fcf1235 // fmla v21.2d, v17.2d, v15.d[0]
+	WORD $0x4fcf1256 // fmla v22.2d, v18.2d, v15.d[0]
+	WORD $0x4fcf1277 // fmla v23.2d, v19.2d, v15.d[0]
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FSTPQ (F20, F21), 0(R10)
+	FSTPQ (F22, F23), 32(R10)
+	ADD $64, R9
+	CMP $1024, R9
+	BNE loop2
+	FSTPQ (F1, F2), 0(R1)
+	FSTPQ (F3, F4), 32(R1)
+	FSTPQ (F6, F7), 64(R1)
+	FSTPQ (F8, F9), 96(R1)
+	FSTPQ (F11, F12), 128(R1)
+	FSTPQ (F13, F14), 160(R1)
+	FSTPQ (F16, F17), 192(R1)
+	FSTPQ (F18, F19), 224(R1)
 	ADD $64, R2
 	ADD $256, R1
 	SUB $4, R3
-	B group5
+	B group
 
-smaller6:
-
-group8:
+other1:
 	CMP $3, R3
-	BLT smaller9
+	BLT other3
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F12
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F13
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F5
+	FLDPQ 64(R1), (F6, F7)
+	FLDPQ 96(R1), (F8, F9)
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F14
-	FLDPQ 128(R1), (F8, F9)
-	FLDPQ 160(R1), (F10, F11)
-	MOVD $8, R7
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F10
+	FLDPQ 128(R1), (F11, F12)
+	FLDPQ 160(R1), (F13, F14)
+	MOVD $0, R7
+	MOVD $0, R8
 
-loop10:
-	FLDPQ 0(R4), (F15, F16)
-	FLDPQ 32(R4), (F17, F18)
-	WORD $0x4fcc100f // fmla v15.2d, v0.2d, v12.d[0]
-	WORD $0x4fcc1030 // fmla v16.2d, v1.2d, v12.d[0]
-	WORD $0x4fcc1051 // fmla v17.2d, v2.2d, v12.d[0]
-	WORD $0x4fcc1072 // fmla v18.2d, v3.2d, v12.d[0]
-	WORD $0x4e6fd400 // fadd v0.2d, v0.2d, v15.2d
-	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
-	WORD $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
-	FSTPQ (F15, F16), 0(R4)
-	FSTPQ (F17, F18), 32(R4)
-	FLDPQ 0(R5), (F15, F16)
-	FLDPQ 32(R5), (F17, F18)
-	WORD $0x4fcd108f // fmla v15.2d, v4.2d, v13.d[0]
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
-	WORD $0x4fcd10d1 // fmla v17.2d, v6.2d, v13.d[0]
-	WORD $0x4fcd10f2 // fmla v18.2d, v7.2d, v13.d[0]
-	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	FSTPQ (F15, F16), 0(R5)
-	FSTPQ (F17, F18), 32(R5)
-	FLDPQ 0(R6), (F15, F16)
-	FLDPQ 32(R6), (F17, F18)
-	WORD $0x4fce110f // fmla v15.2d, v8.2d, v14.d[0]
-	WORD $0x4fce1130 // fmla v16.2d, v9.2d, v14.d[0]
-	WORD $0x4fce1151 // fmla v17.2d, v10.2d, v14.d[0]
-	WORD $0x4fce1172 // fmla v18.2d, v11.2d, v14.d[0]
-	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
-	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
-	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	FSTPQ (F15, F16), 0(R6)
-	FSTPQ (F17, F18), 32(R6)
-	FLDPQ 64(R4), (F15, F16)
-	FLDPQ 96(R4), (F17, F18)
-	WORD $0x4fcc100f // fmla v15.2d, v0.2d, v12.d[0]
-	WORD $0x4fcc1030 // fmla v16.2d, v1.2d, v12.d[0]
-	WORD $0x4fcc1051 // fmla v17.2d, v2.2d, v12.d[0]
-	WORD $0x4fcc1072 // fmla v18.2d, v3.2d, v12.d[0]
-	WORD $0x4e6fd400 // fadd v0.2d, v0.2d, v15.2d
-	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
-	WORD $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
-	FSTPQ (F15, F16), 64(R4)
-	FSTPQ (F17, F18), 96(R4)
-	FLDPQ 64(R5), (F15, F16)
-	FLDPQ 96(R5), (F17, F18)
-	WORD $0x4fcd108f // fmla v15.2d, v4.2d, v13.d[0]
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
-	WORD $0x4fcd10d1 // fmla v17.2d, v6.2d, v13.d[0]
-	WORD $0x4fcd10f2 // fmla v18.2d, v7.2d, v13.d[0]
-	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	FSTPQ (F15, F16), 64(R5)
-	FSTPQ (F17, F18), 96(R5)
-	FLDPQ 64(R6), (F15, F16)
-	FLDPQ 96(R6), (F17, F18)
-	WORD $0x4fce110f // fmla v15.2d, v8.2d, v14.d[0]
-	WORD $0x4fce1130 // fmla v16.2d, v9.2d, v14.d[0]
-	WORD $0x4fce1151 // fmla v17.2d, v10.2d, v14.d[0]
-	WORD $0x4fce1172 // fmla v18.2d, v11.2d, v14.d[0]
-	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
-	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
-	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	FSTPQ (F15, F16), 64(R6)
-	FSTPQ (F17, F18), 96(R6)
-	ADD $128, R4
-	ADD $128, R5
-	ADD $128, R6
-	SUBS $1, R7
-	BNE loop10
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
-	FSTPQ (F8, F9), 128(R1)
-	FSTPQ (F10, F11), 160(R1)
+loop4:
+	ADD R8, R4, R9
+	FLDPQ 0(R9), (F15, F16)
+	FLDPQ 32(R9), (F17, F18)
+	WORD $0x4fc0102f // fmla v15.2d, v1.2d, v0.d[0]
+	WORD $0x4fc01050 // fmla v16.2d, v2.2d, v0.d[0]
+	WORD $0x4fc01071 // fmla v17.2d, v3.2d, v0.d[0]
+	WORD $0x4fc01092 // fmla v18.2d, v4.2d, v0.d[0]
+	WORD $0x4e6fd421 // fadd v1.2d, v1.2d, v15.2d
+	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
+	FSTPQ (F15, F16), 0(R9)
+	FSTPQ (F17, F18), 32(R9)
+	ADD R8, R5, R9
+	FLDPQ 0(R9), (F15, F16)
+	FLDPQ 32(R9), (F17, F18)
+	WORD $0x4fc510cf // fmla v15.2d, v6.2d, v5.d[0]
+	WORD $0x4fc510f0 // fmla v16.2d, v7.2d, v5.d[0]
+	WORD $0x4fc51111 // fmla v17.2d, v8.2d, v5.d[0]
+	WORD $0x4fc51132 // fmla v18.2d, v9.2d, v5.d[0]
+	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	WORD $0x4e72d529 // fadd v9.2d, v9.2d, v18.2d
+	FSTPQ (F15, F16), 0(R9)
+	FSTPQ (F17, F18), 32(R9)
+	ADD R8, R6, R9
+	FLDPQ 0(R9), (F15, F16)
+	FLDPQ 32(R9), (F17, F18)
+	WORD $0x4fca116f // fmla v15.2d, v11.2d, v10.d[0]
+	WORD $0x4fca1190 // fmla v16.2d, v12.2d, v10.d[0]
+	WORD $0x4fca11b1 // fmla v17.2d, v13.2d, v10.d[0]
+	WORD $0x4fca11d2 // fmla v18.2d, v14.2d, v10.d[0]
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	FSTPQ (F15, F16), 0(R9)
+	FSTPQ (F17, F18), 32(R9)
+	ADD $64, R8
+	CMP $1024, R8
+	BNE loop4
+	FSTPQ (F1, F2), 0(R1)
+	FSTPQ (F3, F4), 32(R1)
+	FSTPQ (F6, F7), 64(R1)
+	FSTPQ (F8, F9), 96(R1)
+	FSTPQ (F11, F12), 128(R1)
+	FSTPQ (F13, F14), 160(R1)
 	ADD $48, R2
 	ADD $192, R1
 	SUB $3, R3
-	B group8
+	B group
 
-smaller9:
-
-group11:
+other3:
 	CMP $2, R3
-	BLT smaller12
+	BLT other5
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F8
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F9
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	MOVD $8, R6
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F5
+	FLDPQ 64(R1), (F6, F7)
+	FLDPQ 96(R1), (F8, F9)
+	MOVD $0, R6
+	MOVD $0, R7
 
-loop13:
-	FLDPQ 0(R4), (F10, F11)
-	FLDPQ 32(R4), (F12, F13)
-	WORD $0x4fc8100a // fmla v10.2d, v0.2d, v8.d[0]
-	WORD $0x4fc8102b // fmla v11.2d, v1.2d, v8.d[0]
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4fc8106d // fmla v13.2d, v3.2d, v8.d[0]
-	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
-	WORD $0x4e6bd421 // fadd v1.2d, v1.2d, v11.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	FSTPQ (F10, F11), 0(R4)
-	FSTPQ (F12, F13), 32(R4)
-	FLDPQ 0(R5), (F10, F11)
-	FLDPQ 32(R5), (F12, F13)
-	WORD $0x4fc9108a // fmla v10.2d, v4.2d, v9.d[0]
-	WORD $0x4fc910ab // fmla v11.2d, v5.2d, v9.d[0]
-	WORD $0x4fc910cc // fmla v12.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910ed // fmla v13.2d, v7.2d, v9.d[0]
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	FSTPQ (F10, F11), 0(R5)
-	FSTPQ (F12, F13), 32(R5)
-	FLDPQ 64(R4), (F10, F11)
-	FLDPQ 96(R4), (F12, F13)
-	WORD $0x4fc8100a // fmla v10.2d, v0.2d, v8.d[0]
-	WORD $0x4fc8102b // fmla v11.2d, v1.2d, v8.d[0]
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4fc8106d // fmla v13.2d, v3.2d, v8.d[0]
-	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
-	WORD $0x4e6bd421 // fadd v1.2d, v1.2d, v11.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	FSTPQ (F10, F11), 64(R4)
-	FSTPQ (F12, F13), 96(R4)
-	FLDPQ 64(R5), (F10, F11)
-	FLDPQ 96(R5), (F12, F13)
-	WORD $0x4fc9108a // fmla v10.2d, v4.2d, v9.d[0]
-	WORD $0x4fc910ab // fmla v11.2d, v5.2d, v9.d[0]
-	WORD $0x4fc910cc // fmla v12.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910ed // fmla v13.2d, v7.2d, v9.d[0]
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	FSTPQ (F10, F11), 64(R5)
-	FSTPQ (F12, F13), 96(R5)
-	ADD $128, R4
-	ADD $128, R5
-	SUBS $1, R6
-	BNE loop13
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
+loop6:
+	ADD R7, R4, R8
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	WORD $0x4fc0104b // fmla v11.2d, v2.2d, v0.d[0]
+	WORD $0x4fc0106c // fmla v12.2d, v3.2d, v0.d[0]
+	WORD $0x4fc0108d // fmla v13.2d, v4.2d, v0.d[0]
+	WORD $0x4e6ad421 // fadd v1.2d, v1.2d, v10.2d
+	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	FSTPQ (F10, F11), 0(R8)
+	FSTPQ (F12, F13), 32(R8)
+	ADD R7, R5, R8
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4fc510ca // fmla v10.2d, v6.2d, v5.d[0]
+	WORD $0x4fc510eb // fmla v11.2d, v7.2d, v5.d[0]
+	WORD $0x4fc5110c // fmla v12.2d, v8.2d, v5.d[0]
+	WORD $0x4fc5112d // fmla v13.2d, v9.2d, v5.d[0]
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	FSTPQ (F10, F11), 0(R8)
+	FSTPQ (F12, F13), 32(R8)
+	ADD $64, R7
+	CMP $1024, R7
+	BNE loop6
+	FSTPQ (F1, F2), 0(R1)
+	FSTPQ (F3, F4), 32(R1)
+	FSTPQ (F6, F7), 64(R1)
+	FSTPQ (F8, F9), 96(R1)
 	ADD $32, R2
 	ADD $128, R1
 	SUB $2, R3
-	B group11
+	B group
 
-smaller12:
-
-group14:
+other5:
 	CMP $1, R3
-	BLT smaller15
+	BLT other7
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F4
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	MOVD $8, R5
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	MOVD $0, R5
+	MOVD $0, R6
 
-loop16:
-	FLDPQ 0(R4), (F5, F6)
-	FLDPQ 32(R4), (F7, F8)
-	WORD $0x4fc41005 // fmla v5.2d, v0.2d, v4.d[0]
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
-	WORD $0x4fc41047 // fmla v7.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41068 // fmla v8.2d, v3.2d, v4.d[0]
-	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
-	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FSTPQ (F5, F6), 0(R4)
-	FSTPQ (F7, F8), 32(R4)
-	FLDPQ 64(R4), (F5, F6)
-	FLDPQ 96(R4), (F7, F8)
-	WORD $0x4fc41005 // fmla v5.2d, v0.2d, v4.d[0]
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
-	WORD $0x4fc41047 // fmla v7.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41068 // fmla v8.2d, v3.2d, v4.d[0]
-	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
-	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FSTPQ (F5, F6), 64(R4)
-	FSTPQ (F7, F8), 96(R4)
-	ADD $128, R4
-	SUBS $1, R5
-	BNE loop16
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
+loop8:
+	ADD R6, R4, R7
+	FLDPQ 0(R7), (F5, F6)
+	FLDPQ 32(R7), (F7, F8)
+	WORD $0x4fc01025 // fmla v5.2d, v1.2d, v0.d[0]
+	WORD $0x4fc01046 // fmla v6.2d, v2.2d, v0.d[0]
+	WORD $0x4fc01067 // fmla v7.2d, v3.2d, v0.d[0]
+	WORD $0x4fc01088 // fmla v8.2d, v4.2d, v0.d[0]
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	FSTPQ (F5, F6), 0(R7)
+	FSTPQ (F7, F8), 32(R7)
+	ADD $64, R6
+	CMP $1024, R6
+	BNE loop8
+	FSTPQ (F1, F2), 0(R1)
+	FSTPQ (F3, F4), 32(R1)
 	ADD $16, R2
 	ADD $64, R1
 	SUB $1, R3
-	B group14
+	B group
 
-smaller15:
+other7:
+	RET
+
+TEXT ·recurNEON(SB), NOSPLIT, $0-48
+	MOVD tile_base+0(FP), R0
+	MOVD terms_base+24(FP), R1
+	MOVD terms_len+32(FP), R2
+	LSL $4, R2
+	ADD R1, R2
+	MOVD $0, R3
+
+loop9:
+	MOVD R1, R4
+
+destinations:
+	MOVWU 0(R4), R5
+	MOVWU 0(R4), R6
+	LSL $6, R6
+	ADD R6, R0, R7
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	MOVWU 16(R4), R8
+	LSL $6, R8
+	ADD R8, R0, R9
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	MOVWU 32(R4), R10
+	LSL $6, R10
+	ADD R10, R0, R11
+	FLDPQ 0(R11), (F8, F9)
+	FLDPQ 32(R11), (F10, F11)
+	MOVWU 48(R4), R12
+	LSL $6, R12
+	ADD R12, R0, R13
+	FLDPQ 0(R13), (F12, F13)
+	FLDPQ 32(R13), (F14, F15)
+
+terms:
+	MOVWU 4(R4), R14
+	MOVWU 20(R4), R15
+	CMP R14, R15
+	BNE apart
+	MOVWU 36(R4), R15
+	CMP R14, R15
+	BNE apart
+	MOVWU 52(R4), R15
+	CMP R14, R15
+	BNE apart
+	LSL $6, R14
+	ADD R14, R0, R15
+	FLDPQ 0(R15), (F16, F17)
+	FLDPQ 32(R15), (F18, F19)
+	FMOVD 8(R4), F20
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	FMOVD 24(R4), F20
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	FMOVD 40(R4), F20
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	FMOVD 56(R4), F20
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD $64, R4
+	CMP R2, R4
+	BEQ store
+	MOVWU 0(R4), R16
+	CMP R5, R16
+	BEQ terms
+	B store
+
+apart:
+	FMOVD 8(R4), F20
+	MOVWU 4(R4), R16
+	LSL $6, R16
+	ADD R16, R0, R17
+	FLDPQ 0(R17), (F21, F22)
+	FLDPQ 32(R17), (F23, F24)
+	WORD $0x4fd412a0 // fmla v0.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c1 // fmla v1.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412e2 // fmla v2.2d, v23.2d, v20.d[0]
+	WORD $0x4fd41303 // fmla v3.2d, v24.2d, v20.d[0]
+	FMOVD 24(R4), F20
+	MOVWU 20(R4), R16
+	LSL $6, R16
+	ADD R16, R0, R17
+	FLDPQ 0(R17), (F21, F22)
+	FLDPQ 32(R17), (F23, F24)
+	WORD $0x4fd412a4 // fmla v4.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c5 // fmla v5.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412e6 // fmla v6.2d, v23.2d, v20.d[0]
+	WORD $0x4fd41307 // fmla v7.2d, v24.2d, v20.d[0]
+	FMOVD 40(R4), F20
+	MOVWU 36(R4), R16
+	LSL $6, R16
+	ADD R16, R0, R17
+	FLDPQ 0(R17), (F21, F22)
+	FLDPQ 32(R17), (F23, F24)
+	WORD $0x4fd412a8 // fmla v8.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412c9 // fmla v9.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412ea // fmla v10.2d, v23.2d, v20.d[0]
+	WORD $0x4fd4130b // fmla v11.2d, v24.2d, v20.d[0]
+	FMOVD 56(R4), F20
+	MOVWU 52(R4), R16
+	LSL $6, R16
+	ADD R16, R0, R17
+	FLDPQ 0(R17), (F21, F22)
+	FLDPQ 32(R17), (F23, F24)
+	WORD $0x4fd412ac // fmla v12.2d, v21.2d, v20.d[0]
+	WORD $0x4fd412cd // fmla v13.2d, v22.2d, v20.d[0]
+	WORD $0x4fd412ee // fmla v14.2d, v23.2d, v20.d[0]
+	WORD $0x4fd4130f // fmla v15.2d, v24.2d, v20.d[0]
+	ADD $64, R4
+	CMP R2, R4
+	BEQ store
+	MOVWU 0(R4), R16
+	CMP R5, R16
+	BEQ terms
+
+store:
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	FSTPQ (F8, F9), 0(R11)
+	FSTPQ (F10, F11), 32(R11)
+	FSTPQ (F12, F13), 0(R13)
+	FSTPQ (F14, F15), 32(R13)
+	CMP R2, R4
+	BNE destinations
+	ADD $64, R0
+	ADD $1, R3
+	CMP $16, R3
+	BNE loop9
 	RET
 
 TEXT ·decayCombineNEON(SB), NOSPLIT, $0-96
-	MOVD tile_base+0(FP), R0
-	MOVD state_base+48(FP), R1
-	MOVD decays_base+24(FP), R2
-	MOVD decays_len+32(FP), R3
-	MOVD terms_base+72(FP), R4
+	MOVD terms_base+72(FP), R0
+	MOVD tile_base+0(FP), R1
+	MOVD state_base+48(FP), R2
+	MOVD decays_base+24(FP), R3
+	MOVD decays_len+32(FP), R4
 
-group17:
-	CMP $4, R3
-	BLT smaller18
-	MOVD 0(R2), R5
+group:
+	CMP $4, R4
+	BLT other10
+	MOVWU 4(R0), R5
+	MOVWU 20(R0), R6
+	CMP R5, R6
+	BNE other10
+	MOVWU 36(R0), R6
+	CMP R5, R6
+	BNE other10
+	MOVWU 52(R0), R6
+	CMP R5, R6
+	BNE other10
+	MOVD 0(R3), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 8(R2), F16
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	MOVWU 4(R4), R6
-	ADD R6<<6, R0, R6
-	FMOVD 8(R4), F20
-	MOVD 16(R2), R7
+	MUL R6, R5
+	ADD R1, R5
+	FMOVD 8(R3), F0
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVWU 4(R0), R6
+	LSL $6, R6
+	ADD R1, R6
+	FMOVD 8(R0), F5
+	MOVD 16(R3), R7
 	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 24(R2), F17
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	MOVWU 20(R4), R8
-	ADD R8<<6, R0, R8
-	FMOVD 24(R4), F21
-	MOVD 32(R2), R9
+	MUL R8, R7
+	ADD R1, R7
+	FMOVD 24(R3), F6
+	FLDPQ 64(R2), (F7, F8)
+	FLDPQ 96(R2), (F9, F10)
+	FMOVD 24(R0), F11
+	MOVD 32(R3), R8
+	MOVD $1088, R9
+	MUL R9, R8
+	ADD R1, R8
+	FMOVD 40(R3), F12
+	FLDPQ 128(R2), (F13, F14)
+	FLDPQ 160(R2), (F15, F16)
+	FMOVD 40(R0), F17
+	MOVD 48(R3), R9
 	MOVD $1088, R10
-	MADD R10, R0, R9, R9
-	FMOVD 40(R2), F18
-	FLDPQ 128(R1), (F8, F9)
-	FLDPQ 160(R1), (F10, F11)
-	MOVWU 36(R4), R10
-	ADD R10<<6, R0, R10
-	FMOVD 40(R4), F22
-	MOVD 48(R2), R11
+	MUL R10, R9
+	ADD R1, R9
+	FMOVD 56(R3), F18
+	FLDPQ 192(R2), (F19, F20)
+	FLDPQ 224(R2), (F21, F22)
+	FMOVD 56(R0), F23
+	MOVD $0, R10
+	MOVD $0, R11
+
+loop11:
+	ADD R11, R6, R12
+	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 32(R12), (F26, F27)
+	ADD R11, R5, R13
+	FLDPQ 0(R13), (F28, F29)
+	FLDPQ 32(R13), (F30, F31)
+	WORD $0x4fc0103c // fmla v28.2d, v1.2d, v0.d[0]
+	WORD $0x4fc0105d // fmla v29.2d, v2.2d, v0.d[0]
+	WORD $0x4fc0107e // fmla v30.2d, v3.2d, v0.d[0]
+	WORD $0x4fc0109f // fmla v31.2d, v4.2d, v0.d[0]
+	WORD $0x4e7cd421 // fadd v1.2d, v1.2d, v28.2d
+	WORD $0x4e7dd442 // fadd v2.2d, v2.2d, v29.2d
+	WORD $0x4e7ed463 // fadd v3.2d, v3.2d, v30.2d
+	WORD $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	WORD $0x4fc5131c // fmla v28.2d, v24.2d, v5.d[0]
+	WORD $0x4fc5133d // fmla v29.2d, v25.2d, v5.d[0]
+	WORD $0x4fc5135e // fmla v30.2d, v26.2d, v5.d[0]
+	WORD $0x4fc5137f // fmla v31.2d, v27.2d, v5.d[0]
+	FSTPQ (F28, F29), 0(R13)
+	FSTPQ (F30, F31), 32(R13)
+	ADD R11, R7, R13
+	FLDPQ 0(R13), (F28, F29)
+	FLDPQ 32(R13), (F30, F31)
+	WORD $0x4fc610fc // fmla v28.2d, v7.2d, v6.d[0]
+	WORD $0x4fc6111d // fmla v29.2d, v8.2d, v6.d[0]
+	WORD $0x4fc6113e // fmla v30.2d, v9.2d, v6.d[0]
+	WORD $0x4fc6115f // fmla v31.2d, v10.2d, v6.d[0]
+	WORD $0x4e7cd4e7 // fadd v7.2d, v7.2d, v28.2d
+	WORD $0x4e7dd508 // fadd v8.2d, v8.2d, v29.2d
+	WORD $0x4e7ed529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD $0x4fcb131c // fmla v28.2d, v24.2d, v11.d[0]
+	WORD $0x4fcb133d // fmla v29.2d, v25.2d, v11.d[0]
+	WORD $0x4fcb135e // fmla v30.2d, v26.2d, v11.d[0]
+	WORD $0x4fcb137f // fmla v31.2d, v27.2d, v11.d[0]
+	FSTPQ (F28, F29), 0(R13)
+	FSTPQ (F30, F31), 32(R13)
+	ADD R11, R8, R13
+	FLDPQ 0(R13), (F28, F29)
+	FLDPQ 32(R13), (F30, F31)
+	WORD $0x4fcc11bc // fmla v28.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11dd // fmla v29.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11fe // fmla v30.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc121f // fmla v31.2d, v16.2d, v12.d[0]
+	WORD $0x4e7cd5ad // fadd v13.2d, v13.2d, v28.2d
+	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
+	WORD $0x4e7ed5ef // fadd v15.2d, v15.2d, v30.2d
+	WORD $0x4e7fd610 // fadd v16.2d, v16.2d, v31.2d
+	WORD $0x4fd1131c // fmla v28.2d, v24.2d, v17.d[0]
+	WORD $0x4fd1133d // fmla v29.2d, v25.2d, v17.d[0]
+	WORD $0x4fd1135e // fmla v30.2d, v26.2d, v17.d[0]
+	WORD $0x4fd1137f // fmla v31.2d, v27.2d, v17.d[0]
+	FSTPQ (F28, F29), 0(R13)
+	FSTPQ (F30, F31), 32(R13)
+	ADD R11, R9, R13
+	FLDPQ 0(R13), (F28, F29)
+	FLDPQ 32(R13), (F30, F31)
+	WORD $0x4fd2127c // fmla v28.2d, v19.2d, v18.d[0]
+	WORD $0x4fd2129d // fmla v29.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212be // fmla v30.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212df // fmla v31.2d, v22.2d, v18.d[0]
+	WORD $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
+	WORD $0x4e7dd694 // fadd v20.2d, v20.2d, v29.2d
+	WORD $0x4e7ed6b5 // fadd v21.2d, v21.2d, v30.2d
+	WORD $0x4e7fd6d6 // fadd v22.2d, v22.2d, v31.2d
+	WORD $0x4fd7131c // fmla v28.2d, v24.2d, v23.d[0]
+	WORD $0x4fd7133d // fmla v29.2d, v25.2d, v23.d[0]
+	WORD $0x4fd7135e // fmla v30.2d, v26.2d, v23.d[0]
+	WORD $0x4fd7137f // fmla v31.2d, v27.2d, v23.d[0]
+	FSTPQ (F28, F29), 0(R13)
+	FSTPQ (F30, F31), 32(R13)
+	ADD $64, R11
+	CMP $1024, R11
+	BNE loop11
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	FSTPQ (F7, F8), 64(R2)
+	FSTPQ (F9, F10), 96(R2)
+	FSTPQ (F13, F14), 128(R2)
+	FSTPQ (F15, F16), 160(R2)
+	FSTPQ (F19, F20), 192(R2)
+	FSTPQ (F21, F22), 224(R2)
+	ADD $64, R0
+	ADD $64, R3
+	ADD $256, R2
+	SUB $4, R4
+	B group
+
+other10:
+	CMP $4, R4
+	BLT other12
+	MOVD 0(R3), R5
+	MOVD $1088, R6
+	MUL R6, R5
+	ADD R1, R5
+	FMOVD 8(R3), F0
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVWU 4(R0), R6
+	LSL $6, R6
+	ADD R1, R6
+	FMOVD 8(R0), F5
+	MOVD 16(R3), R7
+	MOVD $1088, R8
+	MUL R8, R7
+	ADD R1, R7
+	FMOVD 24(R3), F6
+	FLDPQ 64(R2), (F7, F8)
+	FLDPQ 96(R2), (F9, F10)
+	MOVWU 20(R0), R8
+	LSL $6, R8
+	ADD R1, R8
+	FMOVD 24(R0), F11
+	MOVD 32(R3), R9
+	MOVD $1088, R10
+	MUL R10, R9
+	ADD R1, R9
+	FMOVD 40(R3), F12
+	FLDPQ 128(R2), (F13, F14)
+	FLDPQ 160(R2), (F15, F16)
+	MOVWU 36(R0), R10
+	LSL $6, R10
+	ADD R1, R10
+	FMOVD 40(R0), F17
+	MOVD 48(R3), R11
 	MOVD $1088, R12
-	MADD R12, R0, R11, R11
-	FMOVD 56(R2), F19
-	FLDPQ 192(R1), (F12, F13)
-	FLDPQ 224(R1), (F14, F15)
-	MOVWU 52(R4), R12
-	ADD R12<<6, R0, R12
-	FMOVD 56(R4), F23
-	MOVD $8, R13
+	MUL R12, R11
+	ADD R1, R11
+	FMOVD 56(R3), F18
+	FLDPQ 192(R2), (F19, F20)
+	FLDPQ 224(R2), (F21, F22)
+	MOVWU 52(R0), R12
+	LSL $6, R12
+	ADD R1, R12
+	FMOVD 56(R0), F23
+	MOVD $0, R13
+	MOVD $0, R14
+
+loop13:
+	ADD R14, R5, R15
+	FLDPQ 0(R15), (F24, F25)
+	FLDPQ 32(R15), (F26, F27)
+	WORD $0x4fc01038 // fmla v24.2d, v1.2d, v0.d[0]
+	WORD $0x4fc01059 // fmla v25.2d, v2.2d, v0.d[0]
+	WORD $0x4fc0107a // fmla v26.2d, v3.2d, v0.d[0]
+	WORD $0x4fc0109b // fmla v27.2d, v4.2d, v0.d[0]
+	WORD $0x4e78d421 // fadd v1.2d, v1.2d, v24.2d
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x4e7ad463 // fadd v3.2d, v3.2d, v26.2d
+	WORD $0x4e7bd484 // fadd v4.2d, v4.2d, v27.2d
+	ADD R14, R6, R16
+	FLDPQ 0(R16), (F28, F29)
+	FLDPQ 32(R16), (F30, F31)
+	WORD $0x4fc51398 // fmla v24.2d, v28.2d, v5.d[0]
+	WORD $0x4fc513b9 // fmla v25.2d, v29.2d, v5.d[0]
+	WORD $0x4fc513da // fmla v26.2d, v30.2d, v5.d[0]
+	WORD $0x4fc513fb // fmla v27.2d, v31.2d, v5.d[0]
+	FSTPQ (F24, F25), 0(R15)
+	FSTPQ (F26, F27), 32(R15)
+	ADD R14, R7, R15
+	FLDPQ 0(R15), (F24, F25)
+	FLDPQ 32(R15), (F26, F27)
+	WORD $0x4fc610f8 // fmla v24.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61119 // fmla v25.2d, v8.2d, v6.d[0]
+	WORD $0x4fc6113a // fmla v26.2d, v9.2d, v6.d[0]
+	WORD $0x4fc6115b // fmla v27.2d, v10.2d, v6.d[0]
+	WORD $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
+	WORD $0x4e7ad529 // fadd v9.2d, v9.2d, v26.2d
+	WORD $0x4e7bd54a // fadd v10.2d, v10.2d, v27.2d
+	ADD R14, R8, R16
+	FLDPQ 0(R16), (F28, F29)
+	FLDPQ 32(R16), (F30, F31)
+	WORD $0x4fcb1398 // fmla v24.2d, v28.2d, v11.d[0]
+	WORD $0x4fcb13b9 // fmla v25.2d, v29.2d, v11.d[0]
+	WORD $0x4fcb13da // fmla v26.2d, v30.2d, v11.d[0]
+	WORD $0x4fcb13fb // fmla v27.2d, v31.2d, v11.d[0]
+	FSTPQ (F24, F25), 0(R15)
+	FSTPQ (F26, F27), 32(R15)
+	ADD R14, R9, R15
+	FLDPQ 0(R15), (F24, F25)
+	FLDPQ 32(R15), (F26, F27)
+	WORD $0x4fcc11b8 // fmla v24.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11d9 // fmla v25.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11fa // fmla v26.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc121b // fmla v27.2d, v16.2d, v12.d[0]
+	WORD $0x4e78d5ad // fadd v13.2d, v13.2d, v24.2d
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x4e7ad5ef // fadd v15.2d, v15.2d, v26.2d
+	WORD $0x4e7bd610 // fadd v16.2d, v16.2d, v27.2d
+	ADD R14, R10, R16
+	FLDPQ 0(R16), (F28, F29)
+	FLDPQ 32(R16), (F30, F31)
+	WORD $0x4fd11398 // fmla v24.2d, v28.2d, v17.d[0]
+	WORD $0x4fd113b9 // fmla v25.2d, v29.2d, v17.d[0]
+	WORD $0x4fd113da // fmla v26.2d, v30.2d, v17.d[0]
+	WORD $0x4fd113fb // fmla v27.2d, v31.2d, v17.d[0]
+	FSTPQ (F24, F25), 0(R15)
+	FSTPQ (F26, F27), 32(R15)
+	ADD R14, R11, R15
+	FLDPQ 0(R15), (F24, F25)
+	FLDPQ 32(R15), (F26, F27)
+	WORD $0x4fd21278 // fmla v24.2d, v19.2d, v18.d[0]
+	WORD $0x4fd21299 // fmla v25.2d, v20.2d, v18.d[0]
+	WORD $0x4fd212ba // fmla v26.2d, v21.2d, v18.d[0]
+	WORD $0x4fd212db // fmla v27.2d, v22.2d, v18.d[0]
+	WORD $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
+	WORD $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
+	WORD $0x4e7ad6b5 // fadd v21.2d, v21.2d, v26.2d
+	WORD $0x4e7bd6d6 // fadd v22.2d, v22.2d, v27.2d
+	ADD R14, R12, R16
+	FLDPQ 0(R16), (F28, F29)
+	FLDPQ 32(R16), (F30, F31)
+	WORD $0x4fd71398 // fmla v24.2d, v28.2d, v23.d[0]
+	WORD $0x4fd713b9 // fmla v25.2d, v29.2d, v23.d[0]
+	WORD $0x4fd713da // fmla v26.2d, v30.2d, v23.d[0]
+	WORD $0x4fd713fb // fmla v27.2d, v31.2d, v23.d[0]
+	FSTPQ (F24, F25), 0(R15)
+	FSTPQ (F26, F27), 32(R15)
+	ADD $64, R14
+	CMP $1024, R14
+	BNE loop13
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	FSTPQ (F7, F8), 64(R2)
+	FSTPQ (F9, F10), 96(R2)
+	FSTPQ (F13, F14), 128(R2)
+	FSTPQ (F15, F16), 160(R2)
+	FSTPQ (F19, F20), 192(R2)
+	FSTPQ (F21, F22), 224(R2)
+	ADD $64, R0
+	ADD $64, R3
+	ADD $256, R2
+	SUB $4, R4
+	B group
+
+other12:
+	CMP $3, R4
+	BLT other14
+	MOVD 0(R3), R5
+	MOVD $1088, R6
+	MUL R6, R5
+	ADD R1, R5
+	FMOVD 8(R3), F0
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVWU 4(R0), R6
+	LSL $6, R6
+	ADD R1, R6
+	FMOVD 8(R0), F5
+	MOVD 16(R3), R7
+	MOVD $1088, R8
+	MUL R8, R7
+	ADD R1, R7
+	FMOVD 24(R3), F6
+	FLDPQ 64(R2), (F7, F8)
+	FLDPQ 96(R2), (F9, F10)
+	MOVWU 20(R0), R8
+	LSL $6, R8
+	ADD R1, R8
+	FMOVD 24(R0), F11
+	MOVD 32(R3), R9
+	MOVD $1088, R10
+	MUL R10, R9
+	ADD R1, R9
+	FMOVD 40(R3), F12
+	FLDPQ 128(R2), (F13, F14)
+	FLDPQ 160(R2), (F15, F16)
+	MOVWU 36(R0), R10
+	LSL $6, R10
+	ADD R1, R10
+	FMOVD 40(R0), F17
+	MOVD $0, R11
+	MOVD $0, R12
+
+loop15:
+	ADD R12, R5, R13
+	FLDPQ 0(R13), (F18, F19)
+	FLDPQ 32(R13), (F20, F21)
+	WORD $0x4fc01032 // fmla v18.2d, v1.2d, v0.d[0]
+	WORD $0x4fc01053 // fmla v19.2d, v2.2d, v0.d[0]
+	WORD $0x4fc01074 // fmla v20.2d, v3.2d, v0.d[0]
+	WORD $0x4fc01095 // fmla v21.2d, v4.2d, v0.d[0]
+	WORD $0x4e72d421 // fadd v1.2d, v1.2d, v18.2d
+	WORD $0x4e73d442 // fadd v2.2d, v2.2d, v19.2d
+	WORD $0x4e74d463 // fadd v3.2d, v3.2d, v20.2d
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
+	ADD R12, R6, R14
+	FLDPQ 0(R14), (F22, F23)
+	FLDPQ 32(R14), (F24, F25)
+	WORD $0x4fc512d2 // fmla v18.2d, v22.2d, v5.d[0]
+	WORD $0x4fc512f3 // fmla v19.2d, v23.2d, v5.d[0]
+	WORD $0x4fc51314 // fmla v20.2d, v24.2d, v5.d[0]
+	WORD $0x4fc51335 // fmla v21.2d, v25.2d, v5.d[0]
+	FSTPQ (F18, F19), 0(R13)
+	FSTPQ (F20, F21), 32(R13)
+	ADD R12, R7, R13
+	FLDPQ 0(R13), (F18, F19)
+	FLDPQ 32(R13), (F20, F21)
+	WORD $0x4fc610f2 // fmla v18.2d, v7.2d, v6.d[0]
+	WORD $0x4fc61113 // fmla v19.2d, v8.2d, v6.d[0]
+	WORD $0x4fc61134 // fmla v20.2d, v9.2d, v6.d[0]
+	WORD $0x4fc61155 // fmla v21.2d, v10.2d, v6.d[0]
+	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
+	WORD $0x4e73d508 // fadd v8.2d, v8.2d, v19.2d
+	WORD $0x4e74d529 // fadd v9.2d, v9.2d, v20.2d
+	WORD $0x4e75d54a // fadd v10.2d, v10.2d, v21.2d
+	ADD R12, R8, R14
+	FLDPQ 0(R14), (F22, F23)
+	FLDPQ 32(R14), (F24, F25)
+	WORD $0x4fcb12d2 // fmla v18.2d, v22.2d, v11.d[0]
+	WORD $0x4fcb12f3 // fmla v19.2d, v23.2d, v11.d[0]
+	WORD $0x4fcb1314 // fmla v20.2d, v24.2d, v11.d[0]
+	WORD $0x4fcb1335 // fmla v21.2d, v25.2d, v11.d[0]
+	FSTPQ (F18, F19), 0(R13)
+	FSTPQ (F20, F21), 32(R13)
+	ADD R12, R9, R13
+	FLDPQ 0(R13), (F18, F19)
+	FLDPQ 32(R13), (F20, F21)
+	WORD $0x4fcc11b2 // fmla v18.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11d3 // fmla v19.2d, v14.2d, v12.d[0]
+	WORD $0x4fcc11f4 // fmla v20.2d, v15.2d, v12.d[0]
+	WORD $0x4fcc1215 // fmla v21.2d, v16.2d, v12.d[0]
+	WORD $0x4e72d5ad // fadd v13.2d, v13.2d, v18.2d
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
+	WORD $0x4e74d5ef // fadd v15.2d, v15.2d, v20.2d
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
+	ADD R12, R10, R14
+	FLDPQ 0(R14), (F22, F23)
+	FLDPQ 32(R14), (F24, F25)
+	WORD $0x4fd112d2 // fmla v18.2d, v22.2d, v17.d[0]
+	WORD $0x4fd112f3 // fmla v19.2d, v23.2d, v17.d[0]
+	WORD $0x4fd11314 // fmla v20.2d, v24.2d, v17.d[0]
+	WORD $0x4fd11335 // fmla v21.2d, v25.2d, v17.d[0]
+	FSTPQ (F18, F19), 0(R13)
+	FSTPQ (F20, F21), 32(R13)
+	ADD $64, R12
+	CMP $1024, R12
+	BNE loop15
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	FSTPQ (F7, F8), 64(R2)
+	FSTPQ (F9, F10), 96(R2)
+	FSTPQ (F13, F14), 128(R2)
+	FSTPQ (F15, F16), 160(R2)
+	ADD $48, R0
+	ADD $48, R3
+	ADD $192, R2
+	SUB $3, R4
+	B group
+
+other14:
+	CMP $2, R4
+	BLT other16
+	MOVD 0(R3), R5
+	MOVD $1088, R6
+	MUL R6, R5
+	ADD R1, R5
+	FMOVD 8(R3), F0
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVWU 4(R0), R6
+	LSL $6, R6
+	ADD R1, R6
+	FMOVD 8(R0), F5
+	MOVD 16(R3), R7
+	MOVD $1088, R8
+	MUL R8, R7
+	ADD R1, R7
+	FMOVD 24(R3), F6
+	FLDPQ 64(R2), (F7, F8)
+	FLDPQ 96(R2), (F9, F10)
+	MOVWU 20(R0), R8
+	LSL $6, R8
+	ADD R1, R8
+	FMOVD 24(R0), F11
+	MOVD $0, R9
+	MOVD $0, R10
+
+loop17:
+	ADD R10, R5, R11
+	FLDPQ 0(R11), (F12, F13)
+	FLDPQ 32(R11), (F14, F15)
+	WORD $0x4fc0102c // fmla v12.2d, v1.2d, v0.d[0]
+	WORD $0x4fc0104d // fmla v13.2d, v2.2d, v0.d[0]
+	WORD $0x4fc0106e // fmla v14.2d, v3.2d, v0.d[0]
+	WORD $0x4fc0108f // fmla v15.2d, v4.2d, v0.d[0]
+	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
+	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
+	ADD R10, R6, R12
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 32(R12), (F18, F19)
+	WORD $0x4fc5120c // fmla v12.2d, v16.2d, v5.d[0]
+	WORD $0x4fc5122d // fmla v13.2d, v17.2d, v5.d[0]
+	WORD $0x4fc5124e // fmla v14.2d, v18.2d, v5.d[0]
+	WORD $0x4fc5126f // fmla v15.2d, v19.2d, v5.d[0]
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD R10, R7, R11
+	FLDPQ 0(R11), (F12, F13)
+	FLDPQ 32(R11), (F14, F15)
+	WORD $0x4fc610ec // fmla v12.2d, v7.2d, v6.d[0]
+	WORD $0x4fc6110d // fmla v13.2d, v8.2d, v6.d[0]
+	WORD $0x4fc6112e // fmla v14.2d, v9.2d, v6.d[0]
+	WORD $0x4fc6114f // fmla v15.2d, v10.2d, v6.d[0]
+	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	WORD $0x4e6fd54a // fadd v10.2d, v10.2d, v15.2d
+	ADD R10, R8, R12
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 32(R12), (F18, F19)
+	WORD $0x4fcb120c // fmla v12.2d, v16.2d, v11.d[0]
+	WORD $0x4fcb122d // fmla v13.2d, v17.2d, v11.d[0]
+	WORD $0x4fcb124e // fmla v14.2d, v18.2d, v11.d[0]
+	WORD $0x4fcb126f // fmla v15.2d, v19.2d, v11.d[0]
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD $64, R10
+	CMP $1024, R10
+	BNE loop17
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	FSTPQ (F7, F8), 64(R2)
+	FSTPQ (F9, F10), 96(R2)
+	ADD $32, R0
+	ADD $32, R3
+	ADD $128, R2
+	SUB $2, R4
+	B group
+
+other16:
+	CMP $1, R4
+	BLT other18
+	MOVD 0(R3), R5
+	MOVD $1088, R6
+	MUL R6, R5
+	ADD R1, R5
+	FMOVD 8(R3), F0
+	FLDPQ 0(R2), (F1, F2)
+	FLDPQ 32(R2), (F3, F4)
+	MOVWU 4(R0), R6
+	LSL $6, R6
+	ADD R1, R6
+	FMOVD 8(R0), F5
+	MOVD $0, R7
+	MOVD $0, R8
 
 loop19:
-	FLDPQ 0(R5), (F24, F25)
-	FLDPQ 32(R5), (F26, F27)
-	WORD $0x4fd01018 // fmla v24.2d, v0.2d, v16.d[0]
-	WORD $0x4fd01039 // fmla v25.2d, v1.2d, v16.d[0]
-	WORD $0x4fd0105a // fmla v26.2d, v2.2d, v16.d[0]
-	WORD $0x4fd0107b // fmla v27.2d, v3.2d, v16.d[0]
-	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	FLDPQ 0(R6), (F28, F29)
-	FLDPQ 32(R6), (F30, F31)
-	WORD $0x4fd41398 // fmla v24.2d, v28.2d, v20.d[0]
-	WORD $0x4fd413b9 // fmla v25.2d, v29.2d, v20.d[0]
-	WORD $0x4fd413da // fmla v26.2d, v30.2d, v20.d[0]
-	WORD $0x4fd413fb // fmla v27.2d, v31.2d, v20.d[0]
-	FSTPQ (F24, F25), 0(R5)
-	FSTPQ (F26, F27), 32(R5)
-	FLDPQ 0(R7), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4fd11098 // fmla v24.2d, v4.2d, v17.d[0]
-	WORD $0x4fd110b9 // fmla v25.2d, v5.2d, v17.d[0]
-	WORD $0x4fd110da // fmla v26.2d, v6.2d, v17.d[0]
-	WORD $0x4fd110fb // fmla v27.2d, v7.2d, v17.d[0]
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	FLDPQ 0(R8), (F28, F29)
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4fd51398 // fmla v24.2d, v28.2d, v21.d[0]
-	WORD $0x4fd513b9 // fmla v25.2d, v29.2d, v21.d[0]
-	WORD $0x4fd513da // fmla v26.2d, v30.2d, v21.d[0]
-	WORD $0x4fd513fb // fmla v27.2d, v31.2d, v21.d[0]
-	FSTPQ (F24, F25), 0(R7)
-	FSTPQ (F26, F27), 32(R7)
-	FLDPQ 0(R9), (F24, F25)
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4fd21118 // fmla v24.2d, v8.2d, v18.d[0]
-	WORD $0x4fd21139 // fmla v25.2d, v9.2d, v18.d[0]
-	WORD $0x4fd2115a // fmla v26.2d, v10.2d, v18.d[0]
-	WORD $0x4fd2117b // fmla v27.2d, v11.2d, v18.d[0]
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 32(R10), (F30, F31)
-	WORD $0x4fd61398 // fmla v24.2d, v28.2d, v22.d[0]
-	WORD $0x4fd613b9 // fmla v25.2d, v29.2d, v22.d[0]
-	WORD $0x4fd613da // fmla v26.2d, v30.2d, v22.d[0]
-	WORD $0x4fd613fb // fmla v27.2d, v31.2d, v22.d[0]
-	FSTPQ (F24, F25), 0(R9)
-	FSTPQ (F26, F27), 32(R9)
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4fd31198 // fmla v24.2d, v12.2d, v19.d[0]
-	WORD $0x4fd311b9 // fmla v25.2d, v13.2d, v19.d[0]
-	WORD $0x4fd311da // fmla v26.2d, v14.2d, v19.d[0]
-	WORD $0x4fd311fb // fmla v27.2d, v15.2d, v19.d[0]
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	FLDPQ 0(R12), (F28, F29)
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4fd71398 // fmla v24.2d, v28.2d, v23.d[0]
-	WORD $0x4fd713b9 // fmla v25.2d, v29.2d, v23.d[0]
-	WORD $0x4fd713da // fmla v26.2d, v30.2d, v23.d[0]
-	WORD $0x4fd713fb // fmla v27.2d, v31.2d, v23.d[0]
-	FSTPQ (F24, F25), 0(R11)
-	FSTPQ (F26, F27), 32(R11)
-	FLDPQ 64(R5), (F24, F25)
-	FLDPQ 96(R5), (F26, F27)
-	WORD $0x4fd01018 // fmla v24.2d, v0.2d, v16.d[0]
-	WORD $0x4fd01039 // fmla v25.2d, v1.2d, v16.d[0]
-	WORD $0x4fd0105a // fmla v26.2d, v2.2d, v16.d[0]
-	WORD $0x4fd0107b // fmla v27.2d, v3.2d, v16.d[0]
-	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	FLDPQ 64(R6), (F28, F29)
-	FLDPQ 96(R6), (F30, F31)
-	WORD $0x4fd41398 // fmla v24.2d, v28.2d, v20.d[0]
-	WORD $0x4fd413b9 // fmla v25.2d, v29.2d, v20.d[0]
-	WORD $0x4fd413da // fmla v26.2d, v30.2d, v20.d[0]
-	WORD $0x4fd413fb // fmla v27.2d, v31.2d, v20.d[0]
-	FSTPQ (F24, F25), 64(R5)
-	FSTPQ (F26, F27), 96(R5)
-	FLDPQ 64(R7), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4fd11098 // fmla v24.2d, v4.2d, v17.d[0]
-	WORD $0x4fd110b9 // fmla v25.2d, v5.2d, v17.d[0]
-	WORD $0x4fd110da // fmla v26.2d, v6.2d, v17.d[0]
-	WORD $0x4fd110fb // fmla v27.2d, v7.2d, v17.d[0]
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	FLDPQ 64(R8), (F28, F29)
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4fd51398 // fmla v24.2d, v28.2d, v21.d[0]
-	WORD $0x4fd513b9 // fmla v25.2d, v29.2d, v21.d[0]
-	WORD $0x4fd513da // fmla v26.2d, v30.2d, v21.d[0]
-	WORD $0x4fd513fb // fmla v27.2d, v31.2d, v21.d[0]
-	FSTPQ (F24, F25), 64(R7)
-	FSTPQ (F26, F27), 96(R7)
-	FLDPQ 64(R9), (F24, F25)
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4fd21118 // fmla v24.2d, v8.2d, v18.d[0]
-	WORD $0x4fd21139 // fmla v25.2d, v9.2d, v18.d[0]
-	WORD $0x4fd2115a // fmla v26.2d, v10.2d, v18.d[0]
-	WORD $0x4fd2117b // fmla v27.2d, v11.2d, v18.d[0]
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 96(R10), (F30, F31)
-	WORD $0x4fd61398 // fmla v24.2d, v28.2d, v22.d[0]
-	WORD $0x4fd613b9 // fmla v25.2d, v29.2d, v22.d[0]
-	WORD $0x4fd613da // fmla v26.2d, v30.2d, v22.d[0]
-	WORD $0x4fd613fb // fmla v27.2d, v31.2d, v22.d[0]
-	FSTPQ (F24, F25), 64(R9)
-	FSTPQ (F26, F27), 96(R9)
-	FLDPQ 64(R11), (F24, F25)
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4fd31198 // fmla v24.2d, v12.2d, v19.d[0]
-	WORD $0x4fd311b9 // fmla v25.2d, v13.2d, v19.d[0]
-	WORD $0x4fd311da // fmla v26.2d, v14.2d, v19.d[0]
-	WORD $0x4fd311fb // fmla v27.2d, v15.2d, v19.d[0]
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	FLDPQ 64(R12), (F28, F29)
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4fd71398 // fmla v24.2d, v28.2d, v23.d[0]
-	WORD $0x4fd713b9 // fmla v25.2d, v29.2d, v23.d[0]
-	WORD $0x4fd713da // fmla v26.2d, v30.2d, v23.d[0]
-	WORD $0x4fd713fb // fmla v27.2d, v31.2d, v23.d[0]
-	FSTPQ (F24, F25), 64(R11)
-	FSTPQ (F26, F27), 96(R11)
-	ADD $128, R6
-	ADD $128, R8
-	ADD $128, R10
-	ADD $128, R12
-	ADD $128, R5
-	ADD $128, R7
-	ADD $128, R9
-	ADD $128, R11
-	SUBS $1, R13
+	ADD R8, R6, R9
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 32(R9), (F8, F9)
+	ADD R8, R5, R10
+	FLDPQ 0(R10), (F10, F11)
+	FLDPQ 32(R10), (F12, F13)
+	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
+	WORD $0x4fc0104b // fmla v11.2d, v2.2d, v0.d[0]
+	WORD $0x4fc0106c // fmla v12.2d, v3.2d, v0.d[0]
+	WORD $0x4fc0108d // fmla v13.2d, v4.2d, v0.d[0]
+	WORD $0x4e6ad421 // fadd v1.2d, v1.2d, v10.2d
+	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	WORD $0x4fc510ca // fmla v10.2d, v6.2d, v5.d[0]
+	WORD $0x4fc510eb // fmla v11.2d, v7.2d, v5.d[0]
+	WORD $0x4fc5110c // fmla v12.2d, v8.2d, v5.d[0]
+	WORD $0x4fc5112d // fmla v13.2d, v9.2d, v5.d[0]
+	FSTPQ (F10, F11), 0(R10)
+	FSTPQ (F12, F13), 32(R10)
+	ADD $64, R8
+	CMP $1024, R8
 	BNE loop19
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
-	FSTPQ (F8, F9), 128(R1)
-	FSTPQ (F10, F11), 160(R1)
-	FSTPQ (F12, F13), 192(R1)
-	FSTPQ (F14, F15), 224(R1)
-	ADD $64, R4
+	FSTPQ (F1, F2), 0(R2)
+	FSTPQ (F3, F4), 32(R2)
+	ADD $16, R0
+	ADD $16, R3
 	ADD $64, R2
-	ADD $256, R1
-	SUB $4, R3
-	B group17
+	SUB $1, R4
+	B group
 
-smaller18:
-
-group20:
-	CMP $3, R3
-	BLT smaller21
-	MOVD 0(R2), R5
-	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 8(R2), F12
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	MOVWU 4(R4), R6
-	ADD R6<<6, R0, R6
-	FMOVD 8(R4), F15
-	MOVD 16(R2), R7
-	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 24(R2), F13
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	MOVWU 20(R4), R8
-	ADD R8<<6, R0, R8
-	FMOVD 24(R4), F16
-	MOVD 32(R2), R9
-	MOVD $1088, R10
-	MADD R10, R0, R9, R9
-	FMOVD 40(R2), F14
-	FLDPQ 128(R1), (F8, F9)
-	FLDPQ 160(R1), (F10, F11)
-	MOVWU 36(R4), R10
-	ADD R10<<6, R0, R10
-	FMOVD 40(R4), F17
-	MOVD $8, R11
-
-loop22:
-	FLDPQ 0(R5), (F18, F19)
-	FLDPQ 32(R5), (F20, F21)
-	WORD $0x4fcc1012 // fmla v18.2d, v0.2d, v12.d[0]
-	WORD $0x4fcc1033 // fmla v19.2d, v1.2d, v12.d[0]
-	WORD $0x4fcc1054 // fmla v20.2d, v2.2d, v12.d[0]
-	WORD $0x4fcc1075 // fmla v21.2d, v3.2d, v12.d[0]
-	WORD $0x4e72d400 // fadd v0.2d, v0.2d, v18.2d
-	WORD $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
-	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
-	FLDPQ 0(R6), (F22, F23)
-	FLDPQ 32(R6), (F24, F25)
-	WORD $0x4fcf12d2 // fmla v18.2d, v22.2d, v15.d[0]
-	WORD $0x4fcf12f3 // fmla v19.2d, v23.2d, v15.d[0]
-	WORD $0x4fcf1314 // fmla v20.2d, v24.2d, v15.d[0]
-	WORD $0x4fcf1335 // fmla v21.2d, v25.2d, v15.d[0]
-	FSTPQ (F18, F19), 0(R5)
-	FSTPQ (F20, F21), 32(R5)
-	FLDPQ 0(R7), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4fcd1092 // fmla v18.2d, v4.2d, v13.d[0]
-	WORD $0x4fcd10b3 // fmla v19.2d, v5.2d, v13.d[0]
-	WORD $0x4fcd10d4 // fmla v20.2d, v6.2d, v13.d[0]
-	WORD $0x4fcd10f5 // fmla v21.2d, v7.2d, v13.d[0]
-	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
-	WORD $0x4e73d4a5 // fadd v5.2d, v5.2d, v19.2d
-	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
-	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
-	FLDPQ 0(R8), (F22, F23)
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4fd012d2 // fmla v18.2d, v22.2d, v16.d[0]
-	WORD $0x4fd012f3 // fmla v19.2d, v23.2d, v16.d[0]
-	WORD $0x4fd01314 // fmla v20.2d, v24.2d, v16.d[0]
-	WORD $0x4fd01335 // fmla v21.2d, v25.2d, v16.d[0]
-	FSTPQ (F18, F19), 0(R7)
-	FSTPQ (F20, F21), 32(R7)
-	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4fce1112 // fmla v18.2d, v8.2d, v14.d[0]
-	WORD $0x4fce1133 // fmla v19.2d, v9.2d, v14.d[0]
-	WORD $0x4fce1154 // fmla v20.2d, v10.2d, v14.d[0]
-	WORD $0x4fce1175 // fmla v21.2d, v11.2d, v14.d[0]
-	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
-	WORD $0x4e74d54a // fadd v10.2d, v10.2d, v20.2d
-	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 32(R10), (F24, F25)
-	WORD $0x4fd112d2 // fmla v18.2d, v22.2d, v17.d[0]
-	WORD $0x4fd112f3 // fmla v19.2d, v23.2d, v17.d[0]
-	WORD $0x4fd11314 // fmla v20.2d, v24.2d, v17.d[0]
-	WORD $0x4fd11335 // fmla v21.2d, v25.2d, v17.d[0]
-	FSTPQ (F18, F19), 0(R9)
-	FSTPQ (F20, F21), 32(R9)
-	FLDPQ 64(R5), (F18, F19)
-	FLDPQ 96(R5), (F20, F21)
-	WORD $0x4fcc1012 // fmla v18.2d, v0.2d, v12.d[0]
-	WORD $0x4fcc1033 // fmla v19.2d, v1.2d, v12.d[0]
-	WORD $0x4fcc1054 // fmla v20.2d, v2.2d, v12.d[0]
-	WORD $0x4fcc1075 // fmla v21.2d, v3.2d, v12.d[0]
-	WORD $0x4e72d400 // fadd v0.2d, v0.2d, v18.2d
-	WORD $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
-	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
-	FLDPQ 64(R6), (F22, F23)
-	FLDPQ 96(R6), (F24, F25)
-	WORD $0x4fcf12d2 // fmla v18.2d, v22.2d, v15.d[0]
-	WORD $0x4fcf12f3 // fmla v19.2d, v23.2d, v15.d[0]
-	WORD $0x4fcf1314 // fmla v20.2d, v24.2d, v15.d[0]
-	WORD $0x4fcf1335 // fmla v21.2d, v25.2d, v15.d[0]
-	FSTPQ (F18, F19), 64(R5)
-	FSTPQ (F20, F21), 96(R5)
-	FLDPQ 64(R7), (F18, F19)
-	FLDPQ 96(R7), (F20, F21)
-	WORD $0x4fcd1092 // fmla v18.2d, v4.2d, v13.d[0]
-	WORD $0x4fcd10b3 // fmla v19.2d, v5.2d, v13.d[0]
-	WORD $0x4fcd10d4 // fmla v20.2d, v6.2d, v13.d[0]
-	WORD $0x4fcd10f5 // fmla v21.2d, v7.2d, v13.d[0]
-	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
-	WORD $0x4e73d4a5 // fadd v5.2d, v5.2d, v19.2d
-	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
-	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
-	FLDPQ 64(R8), (F22, F23)
-	FLDPQ 96(R8), (F24, F25)
-	WORD $0x4fd012d2 // fmla v18.2d, v22.2d, v16.d[0]
-	WORD $0x4fd012f3 // fmla v19.2d, v23.2d, v16.d[0]
-	WORD $0x4fd01314 // fmla v20.2d, v24.2d, v16.d[0]
-	WORD $0x4fd01335 // fmla v21.2d, v25.2d, v16.d[0]
-	FSTPQ (F18, F19), 64(R7)
-	FSTPQ (F20, F21), 96(R7)
-	FLDPQ 64(R9), (F18, F19)
-	FLDPQ 96(R9), (F20, F21)
-	WORD $0x4fce1112 // fmla v18.2d, v8.2d, v14.d[0]
-	WORD $0x4fce1133 // fmla v19.2d, v9.2d, v14.d[0]
-	WORD $0x4fce1154 // fmla v20.2d, v10.2d, v14.d[0]
-	WORD $0x4fce1175 // fmla v21.2d, v11.2d, v14.d[0]
-	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
-	WORD $0x4e74d54a // fadd v10.2d, v10.2d, v20.2d
-	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
-	FLDPQ 64(R10), (F22, F23)
-	FLDPQ 96(R10), (F24, F25)
-	WORD $0x4fd112d2 // fmla v18.2d, v22.2d, v17.d[0]
-	WORD $0x4fd112f3 // fmla v19.2d, v23.2d, v17.d[0]
-	WORD $0x4fd11314 // fmla v20.2d, v24.2d, v17.d[0]
-	WORD $0x4fd11335 // fmla v21.2d, v25.2d, v17.d[0]
-	FSTPQ (F18, F19), 64(R9)
-	FSTPQ (F20, F21), 96(R9)
-	ADD $128, R6
-	ADD $128, R8
-	ADD $128, R10
-	ADD $128, R5
-	ADD $128, R7
-	ADD $128, R9
-	SUBS $1, R11
-	BNE loop22
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
-	FSTPQ (F8, F9), 128(R1)
-	FSTPQ (F10, F11), 160(R1)
-	ADD $48, R4
-	ADD $48, R2
-	ADD $192, R1
-	SUB $3, R3
-	B group20
-
-smaller21:
-
-group23:
-	CMP $2, R3
-	BLT smaller24
-	MOVD 0(R2), R5
-	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 8(R2), F8
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	MOVWU 4(R4), R6
-	ADD R6<<6, R0, R6
-	FMOVD 8(R4), F10
-	MOVD 16(R2), R7
-	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 24(R2), F9
-	FLDPQ 64(R1), (F4, F5)
-	FLDPQ 96(R1), (F6, F7)
-	MOVWU 20(R4), R8
-	ADD R8<<6, R0, R8
-	FMOVD 24(R4), F11
-	MOVD $8, R9
-
-loop25:
-	FLDPQ 0(R5), (F12, F13)
-	FLDPQ 32(R5), (F14, F15)
-	WORD $0x4fc8100c // fmla v12.2d, v0.2d, v8.d[0]
-	WORD $0x4fc8102d // fmla v13.2d, v1.2d, v8.d[0]
-	WORD $0x4fc8104e // fmla v14.2d, v2.2d, v8.d[0]
-	WORD $0x4fc8106f // fmla v15.2d, v3.2d, v8.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	FLDPQ 0(R6), (F16, F17)
-	FLDPQ 32(R6), (F18, F19)
-	WORD $0x4fca120c // fmla v12.2d, v16.2d, v10.d[0]
-	WORD $0x4fca122d // fmla v13.2d, v17.2d, v10.d[0]
-	WORD $0x4fca124e // fmla v14.2d, v18.2d, v10.d[0]
-	WORD $0x4fca126f // fmla v15.2d, v19.2d, v10.d[0]
-	FSTPQ (F12, F13), 0(R5)
-	FSTPQ (F14, F15), 32(R5)
-	FLDPQ 0(R7), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4fc9108c // fmla v12.2d, v4.2d, v9.d[0]
-	WORD $0x4fc910ad // fmla v13.2d, v5.2d, v9.d[0]
-	WORD $0x4fc910ce // fmla v14.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910ef // fmla v15.2d, v7.2d, v9.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	FLDPQ 0(R8), (F16, F17)
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4fcb120c // fmla v12.2d, v16.2d, v11.d[0]
-	WORD $0x4fcb122d // fmla v13.2d, v17.2d, v11.d[0]
-	WORD $0x4fcb124e // fmla v14.2d, v18.2d, v11.d[0]
-	WORD $0x4fcb126f // fmla v15.2d, v19.2d, v11.d[0]
-	FSTPQ (F12, F13), 0(R7)
-	FSTPQ (F14, F15), 32(R7)
-	FLDPQ 64(R5), (F12, F13)
-	FLDPQ 96(R5), (F14, F15)
-	WORD $0x4fc8100c // fmla v12.2d, v0.2d, v8.d[0]
-	WORD $0x4fc8102d // fmla v13.2d, v1.2d, v8.d[0]
-	WORD $0x4fc8104e // fmla v14.2d, v2.2d, v8.d[0]
-	WORD $0x4fc8106f // fmla v15.2d, v3.2d, v8.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	FLDPQ 64(R6), (F16, F17)
-	FLDPQ 96(R6), (F18, F19)
-	WORD $0x4fca120c // fmla v12.2d, v16.2d, v10.d[0]
-	WORD $0x4fca122d // fmla v13.2d, v17.2d, v10.d[0]
-	WORD $0x4fca124e // fmla v14.2d, v18.2d, v10.d[0]
-	WORD $0x4fca126f // fmla v15.2d, v19.2d, v10.d[0]
-	FSTPQ (F12, F13), 64(R5)
-	FSTPQ (F14, F15), 96(R5)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4fc9108c // fmla v12.2d, v4.2d, v9.d[0]
-	WORD $0x4fc910ad // fmla v13.2d, v5.2d, v9.d[0]
-	WORD $0x4fc910ce // fmla v14.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910ef // fmla v15.2d, v7.2d, v9.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	FLDPQ 64(R8), (F16, F17)
-	FLDPQ 96(R8), (F18, F19)
-	WORD $0x4fcb120c // fmla v12.2d, v16.2d, v11.d[0]
-	WORD $0x4fcb122d // fmla v13.2d, v17.2d, v11.d[0]
-	WORD $0x4fcb124e // fmla v14.2d, v18.2d, v11.d[0]
-	WORD $0x4fcb126f // fmla v15.2d, v19.2d, v11.d[0]
-	FSTPQ (F12, F13), 64(R7)
-	FSTPQ (F14, F15), 96(R7)
-	ADD $128, R6
-	ADD $128, R8
-	ADD $128, R5
-	ADD $128, R7
-	SUBS $1, R9
-	BNE loop25
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 96(R1)
-	ADD $32, R4
-	ADD $32, R2
-	ADD $128, R1
-	SUB $2, R3
-	B group23
-
-smaller24:
-
-group26:
-	CMP $1, R3
-	BLT smaller27
-	MOVD 0(R2), R5
-	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 8(R2), F4
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	MOVWU 4(R4), R6
-	ADD R6<<6, R0, R6
-	FMOVD 8(R4), F5
-	MOVD $8, R7
-
-loop28:
-	FLDPQ 0(R5), (F6, F7)
-	FLDPQ 32(R5), (F8, F9)
-	WORD $0x4fc41006 // fmla v6.2d, v0.2d, v4.d[0]
-	WORD $0x4fc41027 // fmla v7.2d, v1.2d, v4.d[0]
-	WORD $0x4fc41048 // fmla v8.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41069 // fmla v9.2d, v3.2d, v4.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	FLDPQ 0(R6), (F10, F11)
-	FLDPQ 32(R6), (F12, F13)
-	WORD $0x4fc51146 // fmla v6.2d, v10.2d, v5.d[0]
-	WORD $0x4fc51167 // fmla v7.2d, v11.2d, v5.d[0]
-	WORD $0x4fc51188 // fmla v8.2d, v12.2d, v5.d[0]
-	WORD $0x4fc511a9 // fmla v9.2d, v13.2d, v5.d[0]
-	FSTPQ (F6, F7), 0(R5)
-	FSTPQ (F8, F9), 32(R5)
-	FLDPQ 64(R5), (F6, F7)
-	FLDPQ 96(R5), (F8, F9)
-	WORD $0x4fc41006 // fmla v6.2d, v0.2d, v4.d[0]
-	WORD $0x4fc41027 // fmla v7.2d, v1.2d, v4.d[0]
-	WORD $0x4fc41048 // fmla v8.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41069 // fmla v9.2d, v3.2d, v4.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	FLDPQ 64(R6), (F10, F11)
-	FLDPQ 96(R6), (F12, F13)
-	WORD $0x4fc51146 // fmla v6.2d, v10.2d, v5.d[0]
-	WORD $0x4fc51167 // fmla v7.2d, v11.2d, v5.d[0]
-	WORD $0x4fc51188 // fmla v8.2d, v12.2d, v5.d[0]
-	WORD $0x4fc511a9 // fmla v9.2d, v13.2d, v5.d[0]
-	FSTPQ (F6, F7), 64(R5)
-	FSTPQ (F8, F9), 96(R5)
-	ADD $128, R6
-	ADD $128, R5
-	SUBS $1, R7
-	BNE loop28
-	FSTPQ (F0, F1), 0(R1)
-	FSTPQ (F2, F3), 32(R1)
-	ADD $16, R4
-	ADD $16, R2
-	ADD $64, R1
-	SUB $1, R3
-	B group26
-
-smaller27:
+other18:
 	RET
 
 TEXT ·combineNEON(SB), NOSPLIT, $0-48
 	MOVD tile_base+0(FP), R0
 	MOVD terms_base+24(FP), R1
 	MOVD terms_len+32(FP), R2
-	MOVD $16, R3
-	MADD R3, R1, R2, R2
-	MOVD $4, R3
+	LSL $4, R2
+	ADD R1, R2
+	MOVD $0, R3
 
-loop29:
+loop20:
 	MOVD R1, R4
 
-destination30:
+destination:
 	MOVWU 0(R4), R5
-	MOVWU 0(R4), R6
-	ADD R6<<6, R0, R6
+	MOVD R5, R6
+	LSL $6, R6
+	ADD R0, R6
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
 	FLDPQ 64(R6), (F4, F5)
@@ -1149,9 +1280,10 @@ destination30:
 	FLDPQ 192(R6), (F12, F13)
 	FLDPQ 224(R6), (F14, F15)
 
-term32:
+term:
 	MOVWU 4(R4), R7
-	ADD R7<<6, R0, R7
+	LSL $6, R7
+	ADD R0, R7
 	FMOVD 8(R4), F16
 	FLDPQ 0(R7), (F17, F18)
 	FLDPQ 32(R7), (F19, F20)
@@ -1179,12 +1311,12 @@ term32:
 	WORD $0x4fd0128f // fmla v15.2d, v20.2d, v16.d[0]
 	ADD $16, R4
 	CMP R2, R4
-	BEQ store31
+	BEQ store
 	MOVWU 0(R4), R8
 	CMP R5, R8
-	BEQ term32
+	BEQ term
 
-store31:
+store:
 	FSTPQ (F0, F1), 0(R6)
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
@@ -1194,123 +1326,70 @@ store31:
 	FSTPQ (F12, F13), 192(R6)
 	FSTPQ (F14, F15), 224(R6)
 	CMP R2, R4
-	BNE destination30
+	BNE destination
 	ADD $256, R0
-	SUBS $1, R3
-	BNE loop29
+	ADD $4, R3
+	CMP $16, R3
+	BNE loop20
 	RET
 
-TEXT ·recurNEON(SB), NOSPLIT, $0-48
-	MOVD tile_base+0(FP), R0
-	MOVD terms_base+24(FP), R1
-	MOVD terms_len+32(FP), R2
-	MOVD $16, R3
-	MADD R3, R1, R2, R2
-	MOVD $16, R3
+TEXT ·addStepsNEON(SB), NOSPLIT, $0-72
+	MOVD totals_base+0(FP), R0
+	MOVD step+48(FP), R1
+	MOVD R1, R2
+	LSL $6, R2
+	ADD R0, R2
+	MOVD rows_base+24(FP), R3
+	MOVD rows_len+32(FP), R4
+	MOVD $1088, R5
+	MUL R5, R4
+	ADD R3, R4
+	MOVD from+56(FP), R5
+	MOVD to+64(FP), R6
+	LSL $6, R5
+	LSL $6, R6
 
-loop33:
-	MOVD R1, R4
+loop21:
+	MOVD R5, R7
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
 
-destinations34:
-	MOVWU 0(R4), R5
-	MOVWU 0(R4), R6
-	ADD R6<<6, R0, R6
-	FLDPQ 0(R6), (F0, F1)
-	FLDPQ 32(R6), (F2, F3)
-	MOVWU 16(R4), R7
-	ADD R7<<6, R0, R7
-	FLDPQ 0(R7), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	MOVWU 32(R4), R8
-	ADD R8<<6, R0, R8
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	MOVWU 48(R4), R9
-	ADD R9<<6, R0, R9
-	FLDPQ 0(R9), (F12, F13)
-	FLDPQ 32(R9), (F14, F15)
-
-terms36:
-	MOVWU 4(R4), R10
-	ADD R10<<6, R0, R10
-	FLDPQ 0(R10), (F17, F18)
-	FLDPQ 32(R10), (F19, F20)
-	FMOVD 8(R4), F16
-	WORD $0x4fd01220 // fmla v0.2d, v17.2d, v16.d[0]
-	WORD $0x4fd01241 // fmla v1.2d, v18.2d, v16.d[0]
-	WORD $0x4fd01262 // fmla v2.2d, v19.2d, v16.d[0]
-	WORD $0x4fd01283 // fmla v3.2d, v20.2d, v16.d[0]
-	MOVWU 20(R4), R11
-	ADD R11<<6, R0, R11
-	FLDPQ 0(R11), (F17, F18)
-	FLDPQ 32(R11), (F19, F20)
-	FMOVD 24(R4), F16
-	WORD $0x4fd01224 // fmla v4.2d, v17.2d, v16.d[0]
-	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
-	WORD $0x4fd01266 // fmla v6.2d, v19.2d, v16.d[0]
-	WORD $0x4fd01287 // fmla v7.2d, v20.2d, v16.d[0]
-	MOVWU 36(R4), R12
-	ADD R12<<6, R0, R12
-	FLDPQ 0(R12), (F17, F18)
-	FLDPQ 32(R12), (F19, F20)
-	FMOVD 40(R4), F16
-	WORD $0x4fd01228 // fmla v8.2d, v17.2d, v16.d[0]
-	WORD $0x4fd01249 // fmla v9.2d, v18.2d, v16.d[0]
-	WORD $0x4fd0126a // fmla v10.2d, v19.2d, v16.d[0]
-	WORD $0x4fd0128b // fmla v11.2d, v20.2d, v16.d[0]
-	MOVWU 52(R4), R13
-	ADD R13<<6, R0, R13
-	FLDPQ 0(R13), (F17, F18)
-	FLDPQ 32(R13), (F19, F20)
-	FMOVD 56(R4), F16
-	WORD $0x4fd0122c // fmla v12.2d, v17.2d, v16.d[0]
-	WORD $0x4fd0124d // fmla v13.2d, v18.2d, v16.d[0]
-	WORD $0x4fd0126e // fmla v14.2d, v19.2d, v16.d[0]
-	WORD $0x4fd0128f // fmla v15.2d, v20.2d, v16.d[0]
-	ADD $64, R4
-	CMP R2, R4
-	BEQ store35
-	MOVWU 0(R4), R14
-	CMP R5, R14
-	BEQ terms36
-
-store35:
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 0(R7)
-	FSTPQ (F6, F7), 32(R7)
-	FSTPQ (F8, F9), 0(R8)
-	FSTPQ (F10, F11), 32(R8)
-	FSTPQ (F12, F13), 0(R9)
-	FSTPQ (F14, F15), 32(R9)
-	CMP R2, R4
-	BNE destinations34
-	ADD $64, R0
-	SUBS $1, R3
-	BNE loop33
+loop22:
+	ADD R7, R3, R8
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD $64, R7
+	CMP R6, R7
+	BNE loop22
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $1088, R2
+	ADD $1088, R3
+	CMP R4, R3
+	BNE loop21
 	RET
 
 TEXT ·normsNEON(SB), NOSPLIT, $0-48
-	MOVD rows_base+0(FP), R0
-	MOVD rows_len+8(FP), R1
-	MOVD $1088, R2
-	MADD R2, R0, R1, R1
-	MOVD norms+24(FP), R2
-	MOVD over+40(FP), R3
-	MOVD $2251816993685505, R4
-	VDUP R4, V1.D2
-	MOVD $36029071898968080, R4
-	VMOV R4, V1.D[1]
 	FMOVD limit+32(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD $4, R5
+	MOVD $2251816993685505, R0
+	VMOV R0, V1.D[0]
+	MOVD $36029071898968080, R0
+	VMOV R0, V1.D[1]
+	MOVD rows_base+0(FP), R1
+	MOVD rows_len+8(FP), R2
+	MOVD $1088, R3
+	MUL R3, R2
+	ADD R1, R2
+	MOVD norms+24(FP), R3
+	MOVD over+40(FP), R4
+	MOVD $0, R5
 
-loop37:
-	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
-	WORD $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
-	WORD $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
-	WORD $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
-	WORD $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
+loop23:
 	WORD $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
 	WORD $0x6e291d29 // eor v9.16b, v9.16b, v9.16b
 	WORD $0x6e2a1d4a // eor v10.16b, v10.16b, v10.16b
@@ -1322,148 +1401,156 @@ loop37:
 	WORD $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
-	MOVD R0, R6
+	WORD $0x6e331e73 // eor v19.16b, v19.16b, v19.16b
+	WORD $0x6e341e94 // eor v20.16b, v20.16b, v20.16b
+	WORD $0x6e351eb5 // eor v21.16b, v21.16b, v21.16b
+	WORD $0x6e361ed6 // eor v22.16b, v22.16b, v22.16b
+	WORD $0x6e371ef7 // eor v23.16b, v23.16b, v23.16b
+	MOVD R1, R6
 
-loop38:
-	FLDPQ 0(R6), (F19, F20)
-	FLDPQ 32(R6), (F21, F22)
-	WORD $0x4e73ce63 // fmla v3.2d, v19.2d, v19.2d
-	WORD $0x4e74ce84 // fmla v4.2d, v20.2d, v20.2d
-	WORD $0x4e75cea5 // fmla v5.2d, v21.2d, v21.2d
-	WORD $0x4e76cec6 // fmla v6.2d, v22.2d, v22.2d
-	FLDPQ 64(R6), (F19, F20)
-	FLDPQ 96(R6), (F21, F22)
-	WORD $0x4e73ce67 // fmla v7.2d, v19.2d, v19.2d
-	WORD $0x4e74ce88 // fmla v8.2d, v20.2d, v20.2d
-	WORD $0x4e75cea9 // fmla v9.2d, v21.2d, v21.2d
-	WORD $0x4e76ceca // fmla v10.2d, v22.2d, v22.2d
-	FLDPQ 128(R6), (F19, F20)
-	FLDPQ 160(R6), (F21, F22)
-	WORD $0x4e73ce6b // fmla v11.2d, v19.2d, v19.2d
-	WORD $0x4e74ce8c // fmla v12.2d, v20.2d, v20.2d
-	WORD $0x4e75cead // fmla v13.2d, v21.2d, v21.2d
-	WORD $0x4e76cece // fmla v14.2d, v22.2d, v22.2d
-	FLDPQ 192(R6), (F19, F20)
-	FLDPQ 224(R6), (F21, F22)
-	WORD $0x4e73ce6f // fmla v15.2d, v19.2d, v19.2d
-	WORD $0x4e74ce90 // fmla v16.2d, v20.2d, v20.2d
-	WORD $0x4e75ceb1 // fmla v17.2d, v21.2d, v21.2d
-	WORD $0x4e76ced2 // fmla v18.2d, v22.2d, v22.2d
+loop24:
+	ADD R5, R6, R7
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	WORD $0x4e64cc88 // fmla v8.2d, v4.2d, v4.2d
+	WORD $0x4e65cca9 // fmla v9.2d, v5.2d, v5.2d
+	WORD $0x4e66ccca // fmla v10.2d, v6.2d, v6.2d
+	WORD $0x4e67cceb // fmla v11.2d, v7.2d, v7.2d
+	FLDPQ 64(R7), (F4, F5)
+	FLDPQ 96(R7), (F6, F7)
+	WORD $0x4e64cc8c // fmla v12.2d, v4.2d, v4.2d
+	WORD $0x4e65ccad // fmla v13.2d, v5.2d, v5.2d
+	WORD $0x4e66ccce // fmla v14.2d, v6.2d, v6.2d
+	WORD $0x4e67ccef // fmla v15.2d, v7.2d, v7.2d
+	FLDPQ 128(R7), (F4, F5)
+	FLDPQ 160(R7), (F6, F7)
+	WORD $0x4e64cc90 // fmla v16.2d, v4.2d, v4.2d
+	WORD $0x4e65ccb1 // fmla v17.2d, v5.2d, v5.2d
+	WORD $0x4e66ccd2 // fmla v18.2d, v6.2d, v6.2d
+	WORD $0x4e67ccf3 // fmla v19.2d, v7.2d, v7.2d
+	FLDPQ 192(R7), (F4, F5)
+	FLDPQ 224(R7), (F6, F7)
+	WORD $0x4e64cc94 // fmla v20.2d, v4.2d, v4.2d
+	WORD $0x4e65ccb5 // fmla v21.2d, v5.2d, v5.2d
+	WORD $0x4e66ccd6 // fmla v22.2d, v6.2d, v6.2d
+	WORD $0x4e67ccf7 // fmla v23.2d, v7.2d, v7.2d
 	ADD $1088, R6
-	CMP R1, R6
-	BNE loop38
-	FSTPQ (F3, F4), 0(R2)
-	FSTPQ (F5, F6), 32(R2)
-	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
-	WORD $0x6e64e404 // fcmge v4.2d, v0.2d, v4.2d
-	WORD $0x6e65e405 // fcmge v5.2d, v0.2d, v5.2d
-	WORD $0x6e66e406 // fcmge v6.2d, v0.2d, v6.2d
-	VUZP1 V4.S4, V3.S4, V2.S4
-	VUZP1 V6.S4, V5.S4, V23.S4
-	VUZP1 V23.H8, V2.H8, V2.H8
-	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
-	VADDV V2.H8, V2
-	FMOVD F2, R4
-	MOVB R4, 0(R3)
-	FSTPQ (F7, F8), 64(R2)
-	FSTPQ (F9, F10), 96(R2)
-	WORD $0x6e67e407 // fcmge v7.2d, v0.2d, v7.2d
+	CMP R2, R6
+	BNE loop24
+	ADD R5, R3, R7
+	FSTPQ (F8, F9), 0(R7)
+	FSTPQ (F10, F11), 32(R7)
 	WORD $0x6e68e408 // fcmge v8.2d, v0.2d, v8.2d
 	WORD $0x6e69e409 // fcmge v9.2d, v0.2d, v9.2d
 	WORD $0x6e6ae40a // fcmge v10.2d, v0.2d, v10.2d
-	VUZP1 V8.S4, V7.S4, V2.S4
-	VUZP1 V10.S4, V9.S4, V23.S4
-	VUZP1 V23.H8, V2.H8, V2.H8
+	WORD $0x6e6be40b // fcmge v11.2d, v0.2d, v11.2d
+	VUZP1 V9.S4, V8.S4, V2.S4
+	VUZP1 V11.S4, V10.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
 	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
 	VADDV V2.H8, V2
-	FMOVD F2, R4
-	MOVB R4, 1(R3)
-	FSTPQ (F11, F12), 128(R2)
-	FSTPQ (F13, F14), 160(R2)
-	WORD $0x6e6be40b // fcmge v11.2d, v0.2d, v11.2d
+	FMOVD F2, R0
+	MOVB R0, 0(R4)
+	FSTPQ (F12, F13), 64(R7)
+	FSTPQ (F14, F15), 96(R7)
 	WORD $0x6e6ce40c // fcmge v12.2d, v0.2d, v12.2d
 	WORD $0x6e6de40d // fcmge v13.2d, v0.2d, v13.2d
 	WORD $0x6e6ee40e // fcmge v14.2d, v0.2d, v14.2d
-	VUZP1 V12.S4, V11.S4, V2.S4
-	VUZP1 V14.S4, V13.S4, V23.S4
-	VUZP1 V23.H8, V2.H8, V2.H8
+	WORD $0x6e6fe40f // fcmge v15.2d, v0.2d, v15.2d
+	VUZP1 V13.S4, V12.S4, V2.S4
+	VUZP1 V15.S4, V14.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
 	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
 	VADDV V2.H8, V2
-	FMOVD F2, R4
-	MOVB R4, 2(R3)
-	FSTPQ (F15, F16), 192(R2)
-	FSTPQ (F17, F18), 224(R2)
-	WORD $0x6e6fe40f // fcmge v15.2d, v0.2d, v15.2d
+	FMOVD F2, R0
+	MOVB R0, 1(R4)
+	FSTPQ (F16, F17), 128(R7)
+	FSTPQ (F18, F19), 160(R7)
 	WORD $0x6e70e410 // fcmge v16.2d, v0.2d, v16.2d
 	WORD $0x6e71e411 // fcmge v17.2d, v0.2d, v17.2d
 	WORD $0x6e72e412 // fcmge v18.2d, v0.2d, v18.2d
-	VUZP1 V16.S4, V15.S4, V2.S4
-	VUZP1 V18.S4, V17.S4, V23.S4
-	VUZP1 V23.H8, V2.H8, V2.H8
+	WORD $0x6e73e413 // fcmge v19.2d, v0.2d, v19.2d
+	VUZP1 V17.S4, V16.S4, V2.S4
+	VUZP1 V19.S4, V18.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
 	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
 	VADDV V2.H8, V2
-	FMOVD F2, R4
-	MOVB R4, 3(R3)
-	ADD $256, R0
-	ADD $256, R1
-	ADD $256, R2
-	ADD $4, R3
-	SUBS $1, R5
-	BNE loop37
+	FMOVD F2, R0
+	MOVB R0, 2(R4)
+	FSTPQ (F20, F21), 192(R7)
+	FSTPQ (F22, F23), 224(R7)
+	WORD $0x6e74e414 // fcmge v20.2d, v0.2d, v20.2d
+	WORD $0x6e75e415 // fcmge v21.2d, v0.2d, v21.2d
+	WORD $0x6e76e416 // fcmge v22.2d, v0.2d, v22.2d
+	WORD $0x6e77e417 // fcmge v23.2d, v0.2d, v23.2d
+	VUZP1 V21.S4, V20.S4, V2.S4
+	VUZP1 V23.S4, V22.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
+	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
+	VADDV V2.H8, V2
+	FMOVD F2, R0
+	MOVB R0, 3(R4)
+	ADD $4, R4
+	ADD $256, R5
+	CMP $1024, R5
+	BNE loop23
 	RET
 
 TEXT ·dropNEON(SB), NOSPLIT, $0-48
-	MOVD rows_base+0(FP), R0
-	MOVD rows_len+8(FP), R1
-	MOVD $1088, R2
-	MADD R2, R0, R1, R1
-	MOVD norms+24(FP), R2
-	MOVD over+40(FP), R3
-	MOVD $2251816993685505, R4
-	VDUP R4, V1.D2
-	MOVD $36029071898968080, R4
-	VMOV R4, V1.D[1]
 	FMOVD limit+32(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD $16, R5
+	MOVD $2251816993685505, R0
+	VMOV R0, V1.D[0]
+	MOVD $36029071898968080, R0
+	VMOV R0, V1.D[1]
+	MOVD rows_base+0(FP), R1
+	MOVD rows_len+8(FP), R2
+	MOVD $1088, R3
+	MUL R3, R2
+	ADD R1, R2
+	MOVD norms+24(FP), R3
+	MOVD over+40(FP), R4
+	MOVD $0, R5
 
-loop39:
-	FLDPQ 0(R2), (F3, F4)
-	FLDPQ 32(R2), (F5, F6)
-	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+loop25:
+	ADD R5, R3, R6
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 32(R6), (F6, F7)
 	WORD $0x6e64e404 // fcmge v4.2d, v0.2d, v4.2d
 	WORD $0x6e65e405 // fcmge v5.2d, v0.2d, v5.2d
 	WORD $0x6e66e406 // fcmge v6.2d, v0.2d, v6.2d
-	VUZP1 V4.S4, V3.S4, V2.S4
-	VUZP1 V6.S4, V5.S4, V11.S4
-	VUZP1 V11.H8, V2.H8, V2.H8
+	WORD $0x6e67e407 // fcmge v7.2d, v0.2d, v7.2d
+	VUZP1 V5.S4, V4.S4, V2.S4
+	VUZP1 V7.S4, V6.S4, V3.S4
+	VUZP1 V3.H8, V2.H8, V2.H8
 	WORD $0x4e621c22 // bic v2.16b, v1.16b, v2.16b
 	VADDV V2.H8, V2
-	FMOVD F2, R4
-	MOVB R4, 0(R3)
-	CBZ R4, next40
-	MOVD R0, R6
+	FMOVD F2, R0
+	MOVB R0, 0(R4)
+	MOVBU 0(R4), R7
+	CMP $0, R7
+	BEQ next
+	MOVD R1, R7
 
-loop41:
-	FLDPQ 0(R6), (F7, F8)
-	FLDPQ 32(R6), (F9, F10)
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+loop26:
+	ADD R5, R7, R8
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
 	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
 	WORD $0x4e261d4a // and v10.16b, v10.16b, v6.16b
-	FSTPQ (F7, F8), 0(R6)
-	FSTPQ (F9, F10), 32(R6)
-	ADD $1088, R6
-	CMP R1, R6
-	BNE loop41
+	WORD $0x4e271d6b // and v11.16b, v11.16b, v7.16b
+	FSTPQ (F8, F9), 0(R8)
+	FSTPQ (F10, F11), 32(R8)
+	ADD $1088, R7
+	CMP R2, R7
+	BNE loop26
 
-next40:
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $1, R3
-	SUBS $1, R5
-	BNE loop39
+next:
+	ADD $1, R4
+	ADD $64, R5
+	CMP $1024, R5
+	BNE loop25
 	RET
 
 TEXT ·productsNEON(SB), NOSPLIT, $0-72
@@ -1473,1306 +1560,1317 @@ TEXT ·productsNEON(SB), NOSPLIT, $0-72
 	MOVD b_base+48(FP), R3
 	MOVD b_len+56(FP), R4
 	MOVD $1088, R5
-	MADD R5, R3, R4, R4
-	SUB R3, R1, R5
+	MUL R5, R4
+	ADD R3, R4
+	MOVD R1, R5
+	SUB R3, R5
 
-band44:
+band27:
 	CMP $5, R2
-	BLT shorter45
+	BLT shorter28
 	MOVD R0, R6
 	MOVD R3, R7
 	CMP $0, R5
-	CSEL EQ, R1, R4, R4
+	BNE columns29
+	MOVD R1, R4
 
-columns46:
+columns29:
 	CMP R4, R7
-	BEQ edge42
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD R7, R10
-	MOVD $4, R11
+	BEQ edge30
+	MOVD $0, R8
 
-loop47:
+loop32:
+	ADD R8, R1, R9
+	ADD R8, R7, R10
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	FMOVQ 3264(R9), F3
 	FMOVQ 4352(R9), F4
 	FMOVQ 0(R10), F5
-	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
-	WORD $0x6e65dc27 // fmul v7.2d, v1.2d, v5.2d
-	WORD $0x6e65dc48 // fmul v8.2d, v2.2d, v5.2d
-	WORD $0x6e65dc69 // fmul v9.2d, v3.2d, v5.2d
-	WORD $0x6e65dc8a // fmul v10.2d, v4.2d, v5.2d
+	WORD $0x6e60dca6 // fmul v6.2d, v5.2d, v0.2d
+	WORD $0x6e61dca7 // fmul v7.2d, v5.2d, v1.2d
+	WORD $0x6e62dca8 // fmul v8.2d, v5.2d, v2.2d
+	WORD $0x6e63dca9 // fmul v9.2d, v5.2d, v3.2d
+	WORD $0x6e64dcaa // fmul v10.2d, v5.2d, v4.2d
 	FMOVQ 1088(R10), F5
-	WORD $0x6e65dc0b // fmul v11.2d, v0.2d, v5.2d
-	WORD $0x6e65dc2c // fmul v12.2d, v1.2d, v5.2d
-	WORD $0x6e65dc4d // fmul v13.2d, v2.2d, v5.2d
-	WORD $0x6e65dc6e // fmul v14.2d, v3.2d, v5.2d
-	WORD $0x6e65dc8f // fmul v15.2d, v4.2d, v5.2d
+	WORD $0x6e60dcab // fmul v11.2d, v5.2d, v0.2d
+	WORD $0x6e61dcac // fmul v12.2d, v5.2d, v1.2d
+	WORD $0x6e62dcad // fmul v13.2d, v5.2d, v2.2d
+	WORD $0x6e63dcae // fmul v14.2d, v5.2d, v3.2d
+	WORD $0x6e64dcaf // fmul v15.2d, v5.2d, v4.2d
 	FMOVQ 2176(R10), F5
-	WORD $0x6e65dc10 // fmul v16.2d, v0.2d, v5.2d
-	WORD $0x6e65dc31 // fmul v17.2d, v1.2d, v5.2d
-	WORD $0x6e65dc52 // fmul v18.2d, v2.2d, v5.2d
-	WORD $0x6e65dc73 // fmul v19.2d, v3.2d, v5.2d
-	WORD $0x6e65dc94 // fmul v20.2d, v4.2d, v5.2d
+	WORD $0x6e60dcb0 // fmul v16.2d, v5.2d, v0.2d
+	WORD $0x6e61dcb1 // fmul v17.2d, v5.2d, v1.2d
+	WORD $0x6e62dcb2 // fmul v18.2d, v5.2d, v2.2d
+	WORD $0x6e63dcb3 // fmul v19.2d, v5.2d, v3.2d
+	WORD $0x6e64dcb4 // fmul v20.2d, v5.2d, v4.2d
 	FMOVQ 3264(R10), F5
-	WORD $0x6e65dc15 // fmul v21.2d, v0.2d, v5.2d
-	WORD $0x6e65dc36 // fmul v22.2d, v1.2d, v5.2d
-	WORD $0x6e65dc57 // fmul v23.2d, v2.2d, v5.2d
-	WORD $0x6e65dc78 // fmul v24.2d, v3.2d, v5.2d
-	WORD $0x6e65dc99 // fmul v25.2d, v4.2d, v5.2d
+	WORD $0x6e60dcb5 // fmul v21.2d, v5.2d, v0.2d
+	WORD $0x6e61dcb6 // fmul v22.2d, v5.2d, v1.2d
+	WORD $0x6e62dcb7 // fmul v23.2d, v5.2d, v2.2d
+	WORD $0x6e63dcb8 // fmul v24.2d, v5.2d, v3.2d
+	WORD $0x6e64dcb9 // fmul v25.2d, v5.2d, v4.2d
 	FMOVQ 4352(R10), F5
-	WORD $0x6e65dc1a // fmul v26.2d, v0.2d, v5.2d
-	WORD $0x6e65dc3b // fmul v27.2d, v1.2d, v5.2d
-	WORD $0x6e65dc5c // fmul v28.2d, v2.2d, v5.2d
-	WORD $0x6e65dc7d // fmul v29.2d, v3.2d, v5.2d
-	WORD $0x6e65dc9e // fmul v30.2d, v4.2d, v5.2d
-	ADD $64, R9
-	ADD $64, R10
-	MOVD $15, R12
+	WORD $0x6e60dcba // fmul v26.2d, v5.2d, v0.2d
+	WORD $0x6e61dcbb // fmul v27.2d, v5.2d, v1.2d
+	WORD $0x6e62dcbc // fmul v28.2d, v5.2d, v2.2d
+	WORD $0x6e63dcbd // fmul v29.2d, v5.2d, v3.2d
+	WORD $0x6e64dcbe // fmul v30.2d, v5.2d, v4.2d
+	MOVD R8, R11
+	MOVD R8, R12
+	ADD $960, R12
 
-loop48:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
-	FMOVQ 3264(R9), F3
-	FMOVQ 4352(R9), F4
-	FMOVQ 0(R10), F5
-	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
-	WORD $0x4e65cc27 // fmla v7.2d, v1.2d, v5.2d
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e65cc69 // fmla v9.2d, v3.2d, v5.2d
-	WORD $0x4e65cc8a // fmla v10.2d, v4.2d, v5.2d
-	FMOVQ 1088(R10), F5
-	WORD $0x4e65cc0b // fmla v11.2d, v0.2d, v5.2d
-	WORD $0x4e65cc2c // fmla v12.2d, v1.2d, v5.2d
-	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
-	WORD $0x4e65cc8f // fmla v15.2d, v4.2d, v5.2d
-	FMOVQ 2176(R10), F5
-	WORD $0x4e65cc10 // fmla v16.2d, v0.2d, v5.2d
-	WORD $0x4e65cc31 // fmla v17.2d, v1.2d, v5.2d
-	WORD $0x4e65cc52 // fmla v18.2d, v2.2d, v5.2d
-	WORD $0x4e65cc73 // fmla v19.2d, v3.2d, v5.2d
-	WORD $0x4e65cc94 // fmla v20.2d, v4.2d, v5.2d
-	FMOVQ 3264(R10), F5
-	WORD $0x4e65cc15 // fmla v21.2d, v0.2d, v5.2d
-	WORD $0x4e65cc36 // fmla v22.2d, v1.2d, v5.2d
-	WORD $0x4e65cc57 // fmla v23.2d, v2.2d, v5.2d
-	WORD $0x4e65cc78 // fmla v24.2d, v3.2d, v5.2d
-	WORD $0x4e65cc99 // fmla v25.2d, v4.2d, v5.2d
-	FMOVQ 4352(R10), F5
-	WORD $0x4e65cc1a // fmla v26.2d, v0.2d, v5.2d
-	WORD $0x4e65cc3b // fmla v27.2d, v1.2d, v5.2d
-	WORD $0x4e65cc5c // fmla v28.2d, v2.2d, v5.2d
-	WORD $0x4e65cc7d // fmla v29.2d, v3.2d, v5.2d
-	WORD $0x4e65cc9e // fmla v30.2d, v4.2d, v5.2d
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $1, R12
-	BNE loop48
-	FMOVQ 0(R8), F5
-	WORD $0x4e66d4a6 // fadd v6.2d, v5.2d, v6.2d
-	FMOVQ F6, 0(R8)
-	FMOVQ 960(R8), F5
-	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
-	FMOVQ F7, 960(R8)
-	FMOVQ 1920(R8), F5
-	WORD $0x4e68d4a8 // fadd v8.2d, v5.2d, v8.2d
-	FMOVQ F8, 1920(R8)
-	FMOVQ 2880(R8), F5
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	FMOVQ F9, 2880(R8)
-	FMOVQ 3840(R8), F5
-	WORD $0x4e6ad4aa // fadd v10.2d, v5.2d, v10.2d
-	FMOVQ F10, 3840(R8)
-	FMOVQ 64(R8), F5
-	WORD $0x4e6bd4ab // fadd v11.2d, v5.2d, v11.2d
-	FMOVQ F11, 64(R8)
-	FMOVQ 1024(R8), F5
-	WORD $0x4e6cd4ac // fadd v12.2d, v5.2d, v12.2d
-	FMOVQ F12, 1024(R8)
-	FMOVQ 1984(R8), F5
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	FMOVQ F13, 1984(R8)
-	FMOVQ 2944(R8), F5
-	WORD $0x4e6ed4ae // fadd v14.2d, v5.2d, v14.2d
-	FMOVQ F14, 2944(R8)
-	FMOVQ 3904(R8), F5
-	WORD $0x4e6fd4af // fadd v15.2d, v5.2d, v15.2d
-	FMOVQ F15, 3904(R8)
-	FMOVQ 128(R8), F5
-	WORD $0x4e70d4b0 // fadd v16.2d, v5.2d, v16.2d
-	FMOVQ F16, 128(R8)
-	FMOVQ 1088(R8), F5
-	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
-	FMOVQ F17, 1088(R8)
-	FMOVQ 2048(R8), F5
-	WORD $0x4e72d4b2 // fadd v18.2d, v5.2d, v18.2d
-	FMOVQ F18, 2048(R8)
-	FMOVQ 3008(R8), F5
-	WORD $0x4e73d4b3 // fadd v19.2d, v5.2d, v19.2d
-	FMOVQ F19, 3008(R8)
-	FMOVQ 3968(R8), F5
-	WORD $0x4e74d4b4 // fadd v20.2d, v5.2d, v20.2d
-	FMOVQ F20, 3968(R8)
-	FMOVQ 192(R8), F5
-	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
-	FMOVQ F21, 192(R8)
-	FMOVQ 1152(R8), F5
-	WORD $0x4e76d4b6 // fadd v22.2d, v5.2d, v22.2d
-	FMOVQ F22, 1152(R8)
-	FMOVQ 2112(R8), F5
-	WORD $0x4e77d4b7 // fadd v23.2d, v5.2d, v23.2d
-	FMOVQ F23, 2112(R8)
-	FMOVQ 3072(R8), F5
-	WORD $0x4e78d4b8 // fadd v24.2d, v5.2d, v24.2d
-	FMOVQ F24, 3072(R8)
-	FMOVQ 4032(R8), F5
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	FMOVQ F25, 4032(R8)
-	FMOVQ 256(R8), F5
-	WORD $0x4e7ad4ba // fadd v26.2d, v5.2d, v26.2d
-	FMOVQ F26, 256(R8)
-	FMOVQ 1216(R8), F5
-	WORD $0x4e7bd4bb // fadd v27.2d, v5.2d, v27.2d
-	FMOVQ F27, 1216(R8)
-	FMOVQ 2176(R8), F5
-	WORD $0x4e7cd4bc // fadd v28.2d, v5.2d, v28.2d
-	FMOVQ F28, 2176(R8)
-	FMOVQ 3136(R8), F5
-	WORD $0x4e7dd4bd // fadd v29.2d, v5.2d, v29.2d
-	FMOVQ F29, 3136(R8)
-	FMOVQ 4096(R8), F5
-	WORD $0x4e7ed4be // fadd v30.2d, v5.2d, v30.2d
-	FMOVQ F30, 4096(R8)
-	ADD $-1008, R9
-	ADD $-1008, R10
+loop33:
+	ADD R11, R1, R13
+	ADD R11, R7, R14
+	FMOVQ 64(R13), F0
+	FMOVQ 1152(R13), F1
+	FMOVQ 2240(R13), F2
+	FMOVQ 3328(R13), F3
+	FMOVQ 4416(R13), F4
+	FMOVQ 64(R14), F5
+	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	WORD $0x4e61cca7 // fmla v7.2d, v5.2d, v1.2d
+	WORD $0x4e62cca8 // fmla v8.2d, v5.2d, v2.2d
+	WORD $0x4e63cca9 // fmla v9.2d, v5.2d, v3.2d
+	WORD $0x4e64ccaa // fmla v10.2d, v5.2d, v4.2d
+	FMOVQ 1152(R14), F5
+	WORD $0x4e60ccab // fmla v11.2d, v5.2d, v0.2d
+	WORD $0x4e61ccac // fmla v12.2d, v5.2d, v1.2d
+	WORD $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	WORD $0x4e63ccae // fmla v14.2d, v5.2d, v3.2d
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	FMOVQ 2240(R14), F5
+	WORD $0x4e60ccb0 // fmla v16.2d, v5.2d, v0.2d
+	WORD $0x4e61ccb1 // fmla v17.2d, v5.2d, v1.2d
+	WORD $0x4e62ccb2 // fmla v18.2d, v5.2d, v2.2d
+	WORD $0x4e63ccb3 // fmla v19.2d, v5.2d, v3.2d
+	WORD $0x4e64ccb4 // fmla v20.2d, v5.2d, v4.2d
+	FMOVQ 3328(R14), F5
+	WORD $0x4e60ccb5 // fmla v21.2d, v5.2d, v0.2d
+	WORD $0x4e61ccb6 // fmla v22.2d, v5.2d, v1.2d
+	WORD $0x4e62ccb7 // fmla v23.2d, v5.2d, v2.2d
+	WORD $0x4e63ccb8 // fmla v24.2d, v5.2d, v3.2d
+	WORD $0x4e64ccb9 // fmla v25.2d, v5.2d, v4.2d
+	FMOVQ 4416(R14), F5
+	WORD $0x4e60ccba // fmla v26.2d, v5.2d, v0.2d
+	WORD $0x4e61ccbb // fmla v27.2d, v5.2d, v1.2d
+	WORD $0x4e62ccbc // fmla v28.2d, v5.2d, v2.2d
+	WORD $0x4e63ccbd // fmla v29.2d, v5.2d, v3.2d
+	WORD $0x4e64ccbe // fmla v30.2d, v5.2d, v4.2d
+	ADD $64, R11
+	CMP R12, R11
+	BNE loop33
+	ADD R8, R6, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ F6, 0(R13)
+	FMOVQ 960(R13), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ F7, 960(R13)
+	FMOVQ 1920(R13), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 1920(R13)
+	FMOVQ 2880(R13), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ F9, 2880(R13)
+	FMOVQ 3840(R13), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F10, 3840(R13)
+	FMOVQ 64(R13), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ F11, 64(R13)
+	FMOVQ 1024(R13), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ F12, 1024(R13)
+	FMOVQ 1984(R13), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ F13, 1984(R13)
+	FMOVQ 2944(R13), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F14, 2944(R13)
+	FMOVQ 3904(R13), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ F15, 3904(R13)
+	FMOVQ 128(R13), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F16, 128(R13)
+	FMOVQ 1088(R13), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ F17, 1088(R13)
+	FMOVQ 2048(R13), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F18, 2048(R13)
+	FMOVQ 3008(R13), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ F19, 3008(R13)
+	FMOVQ 3968(R13), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ F20, 3968(R13)
+	FMOVQ 192(R13), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ F21, 192(R13)
+	FMOVQ 1152(R13), F0
+	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
+	FMOVQ F22, 1152(R13)
+	FMOVQ 2112(R13), F0
+	WORD $0x4e60d6f7 // fadd v23.2d, v23.2d, v0.2d
+	FMOVQ F23, 2112(R13)
+	FMOVQ 3072(R13), F0
+	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
+	FMOVQ F24, 3072(R13)
+	FMOVQ 4032(R13), F0
+	WORD $0x4e60d739 // fadd v25.2d, v25.2d, v0.2d
+	FMOVQ F25, 4032(R13)
+	FMOVQ 256(R13), F0
+	WORD $0x4e60d75a // fadd v26.2d, v26.2d, v0.2d
+	FMOVQ F26, 256(R13)
+	FMOVQ 1216(R13), F0
+	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
+	FMOVQ F27, 1216(R13)
+	FMOVQ 2176(R13), F0
+	WORD $0x4e60d79c // fadd v28.2d, v28.2d, v0.2d
+	FMOVQ F28, 2176(R13)
+	FMOVQ 3136(R13), F0
+	WORD $0x4e60d7bd // fadd v29.2d, v29.2d, v0.2d
+	FMOVQ F29, 3136(R13)
+	FMOVQ 4096(R13), F0
+	WORD $0x4e60d7de // fadd v30.2d, v30.2d, v0.2d
+	FMOVQ F30, 4096(R13)
 	ADD $16, R8
-	SUBS $1, R11
-	BNE loop47
+	CMP $64, R8
+	BNE loop32
 	ADD $320, R6
 	ADD $5440, R7
-	B columns46
+	B columns29
 
-edge42:
-	CBNZ R5, next43
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD $4, R10
+edge30:
+	CMP $0, R5
+	BNE next31
+	MOVD $0, R8
 
-loop49:
+loop34:
+	ADD R8, R1, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	FMOVQ 3264(R9), F3
 	FMOVQ 4352(R9), F4
 	WORD $0x6e60dc06 // fmul v6.2d, v0.2d, v0.2d
-	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
-	WORD $0x6e60dc48 // fmul v8.2d, v2.2d, v0.2d
-	WORD $0x6e60dc69 // fmul v9.2d, v3.2d, v0.2d
-	WORD $0x6e60dc8a // fmul v10.2d, v4.2d, v0.2d
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	WORD $0x6e62dc08 // fmul v8.2d, v0.2d, v2.2d
+	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
+	WORD $0x6e64dc0a // fmul v10.2d, v0.2d, v4.2d
 	WORD $0x6e61dc2b // fmul v11.2d, v1.2d, v1.2d
-	WORD $0x6e61dc4c // fmul v12.2d, v2.2d, v1.2d
-	WORD $0x6e61dc6d // fmul v13.2d, v3.2d, v1.2d
-	WORD $0x6e61dc8e // fmul v14.2d, v4.2d, v1.2d
+	WORD $0x6e62dc2c // fmul v12.2d, v1.2d, v2.2d
+	WORD $0x6e63dc2d // fmul v13.2d, v1.2d, v3.2d
+	WORD $0x6e64dc2e // fmul v14.2d, v1.2d, v4.2d
 	WORD $0x6e62dc4f // fmul v15.2d, v2.2d, v2.2d
-	WORD $0x6e62dc70 // fmul v16.2d, v3.2d, v2.2d
-	WORD $0x6e62dc91 // fmul v17.2d, v4.2d, v2.2d
+	WORD $0x6e63dc50 // fmul v16.2d, v2.2d, v3.2d
+	WORD $0x6e64dc51 // fmul v17.2d, v2.2d, v4.2d
 	WORD $0x6e63dc72 // fmul v18.2d, v3.2d, v3.2d
-	WORD $0x6e63dc93 // fmul v19.2d, v4.2d, v3.2d
+	WORD $0x6e64dc73 // fmul v19.2d, v3.2d, v4.2d
 	WORD $0x6e64dc94 // fmul v20.2d, v4.2d, v4.2d
-	ADD $64, R9
-	MOVD $15, R11
+	MOVD R8, R10
+	MOVD R8, R11
+	ADD $960, R11
 
-loop50:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
-	FMOVQ 3264(R9), F3
-	FMOVQ 4352(R9), F4
+loop35:
+	ADD R10, R1, R12
+	FMOVQ 64(R12), F0
+	FMOVQ 1152(R12), F1
+	FMOVQ 2240(R12), F2
+	FMOVQ 3328(R12), F3
+	FMOVQ 4416(R12), F4
 	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	WORD $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
-	WORD $0x4e60cc48 // fmla v8.2d, v2.2d, v0.2d
-	WORD $0x4e60cc69 // fmla v9.2d, v3.2d, v0.2d
-	WORD $0x4e60cc8a // fmla v10.2d, v4.2d, v0.2d
+	WORD $0x4e61cc07 // fmla v7.2d, v0.2d, v1.2d
+	WORD $0x4e62cc08 // fmla v8.2d, v0.2d, v2.2d
+	WORD $0x4e63cc09 // fmla v9.2d, v0.2d, v3.2d
+	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
 	WORD $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
-	WORD $0x4e61cc4c // fmla v12.2d, v2.2d, v1.2d
-	WORD $0x4e61cc6d // fmla v13.2d, v3.2d, v1.2d
-	WORD $0x4e61cc8e // fmla v14.2d, v4.2d, v1.2d
+	WORD $0x4e62cc2c // fmla v12.2d, v1.2d, v2.2d
+	WORD $0x4e63cc2d // fmla v13.2d, v1.2d, v3.2d
+	WORD $0x4e64cc2e // fmla v14.2d, v1.2d, v4.2d
 	WORD $0x4e62cc4f // fmla v15.2d, v2.2d, v2.2d
-	WORD $0x4e62cc70 // fmla v16.2d, v3.2d, v2.2d
-	WORD $0x4e62cc91 // fmla v17.2d, v4.2d, v2.2d
+	WORD $0x4e63cc50 // fmla v16.2d, v2.2d, v3.2d
+	WORD $0x4e64cc51 // fmla v17.2d, v2.2d, v4.2d
 	WORD $0x4e63cc72 // fmla v18.2d, v3.2d, v3.2d
-	WORD $0x4e63cc93 // fmla v19.2d, v4.2d, v3.2d
+	WORD $0x4e64cc73 // fmla v19.2d, v3.2d, v4.2d
 	WORD $0x4e64cc94 // fmla v20.2d, v4.2d, v4.2d
-	ADD $64, R9
-	SUBS $1, R11
-	BNE loop50
-	FMOVQ 0(R8), F5
-	WORD $0x4e66d4a6 // fadd v6.2d, v5.2d, v6.2d
-	FMOVQ F6, 0(R8)
-	FMOVQ 960(R8), F5
-	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
-	FMOVQ F7, 960(R8)
-	FMOVQ 1920(R8), F5
-	WORD $0x4e68d4a8 // fadd v8.2d, v5.2d, v8.2d
-	FMOVQ F8, 1920(R8)
-	FMOVQ 2880(R8), F5
-	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
-	FMOVQ F9, 2880(R8)
-	FMOVQ 3840(R8), F5
-	WORD $0x4e6ad4aa // fadd v10.2d, v5.2d, v10.2d
-	FMOVQ F10, 3840(R8)
-	FMOVQ 1024(R8), F5
-	WORD $0x4e6bd4ab // fadd v11.2d, v5.2d, v11.2d
-	FMOVQ F11, 1024(R8)
-	FMOVQ 1984(R8), F5
-	WORD $0x4e6cd4ac // fadd v12.2d, v5.2d, v12.2d
-	FMOVQ F12, 1984(R8)
-	FMOVQ 2944(R8), F5
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	FMOVQ F13, 2944(R8)
-	FMOVQ 3904(R8), F5
-	WORD $0x4e6ed4ae // fadd v14.2d, v5.2d, v14.2d
-	FMOVQ F14, 3904(R8)
-	FMOVQ 2048(R8), F5
-	WORD $0x4e6fd4af // fadd v15.2d, v5.2d, v15.2d
-	FMOVQ F15, 2048(R8)
-	FMOVQ 3008(R8), F5
-	WORD $0x4e70d4b0 // fadd v16.2d, v5.2d, v16.2d
-	FMOVQ F16, 3008(R8)
-	FMOVQ 3968(R8), F5
-	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
-	FMOVQ F17, 3968(R8)
-	FMOVQ 3072(R8), F5
-	WORD $0x4e72d4b2 // fadd v18.2d, v5.2d, v18.2d
-	FMOVQ F18, 3072(R8)
-	FMOVQ 4032(R8), F5
-	WORD $0x4e73d4b3 // fadd v19.2d, v5.2d, v19.2d
-	FMOVQ F19, 4032(R8)
-	FMOVQ 4096(R8), F5
-	WORD $0x4e74d4b4 // fadd v20.2d, v5.2d, v20.2d
-	FMOVQ F20, 4096(R8)
-	ADD $-1008, R9
+	ADD $64, R10
+	CMP R11, R10
+	BNE loop35
+	ADD R8, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ F6, 0(R12)
+	FMOVQ 960(R12), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ F7, 960(R12)
+	FMOVQ 1920(R12), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 1920(R12)
+	FMOVQ 2880(R12), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ F9, 2880(R12)
+	FMOVQ 3840(R12), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F10, 3840(R12)
+	FMOVQ 1024(R12), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ F11, 1024(R12)
+	FMOVQ 1984(R12), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ F12, 1984(R12)
+	FMOVQ 2944(R12), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ F13, 2944(R12)
+	FMOVQ 3904(R12), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F14, 3904(R12)
+	FMOVQ 2048(R12), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ F15, 2048(R12)
+	FMOVQ 3008(R12), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F16, 3008(R12)
+	FMOVQ 3968(R12), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ F17, 3968(R12)
+	FMOVQ 3072(R12), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F18, 3072(R12)
+	FMOVQ 4032(R12), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ F19, 4032(R12)
+	FMOVQ 4096(R12), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ F20, 4096(R12)
 	ADD $16, R8
-	SUBS $1, R10
-	BNE loop49
+	CMP $64, R8
+	BNE loop34
 
-next43:
+next31:
 	ADD $4800, R0
 	ADD $5440, R1
 	SUB $5, R2
-	B band44
+	B band27
 
-shorter45:
+shorter28:
 
-band53:
+band36:
 	CMP $4, R2
-	BLT shorter54
+	BLT shorter37
 	MOVD R0, R6
 	MOVD R3, R7
 	CMP $0, R5
-	CSEL EQ, R1, R4, R4
+	BNE columns38
+	MOVD R1, R4
 
-columns55:
+columns38:
 	CMP R4, R7
-	BEQ edge51
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD R7, R10
-	MOVD $4, R11
+	BEQ edge39
+	MOVD $0, R8
 
-loop56:
+loop41:
+	ADD R8, R1, R9
+	ADD R8, R7, R10
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	FMOVQ 3264(R9), F3
 	FMOVQ 0(R10), F4
-	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
-	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
-	WORD $0x6e64dc47 // fmul v7.2d, v2.2d, v4.2d
-	WORD $0x6e64dc68 // fmul v8.2d, v3.2d, v4.2d
+	WORD $0x6e60dc85 // fmul v5.2d, v4.2d, v0.2d
+	WORD $0x6e61dc86 // fmul v6.2d, v4.2d, v1.2d
+	WORD $0x6e62dc87 // fmul v7.2d, v4.2d, v2.2d
+	WORD $0x6e63dc88 // fmul v8.2d, v4.2d, v3.2d
 	FMOVQ 1088(R10), F4
-	WORD $0x6e64dc09 // fmul v9.2d, v0.2d, v4.2d
-	WORD $0x6e64dc2a // fmul v10.2d, v1.2d, v4.2d
-	WORD $0x6e64dc4b // fmul v11.2d, v2.2d, v4.2d
-	WORD $0x6e64dc6c // fmul v12.2d, v3.2d, v4.2d
+	WORD $0x6e60dc89 // fmul v9.2d, v4.2d, v0.2d
+	WORD $0x6e61dc8a // fmul v10.2d, v4.2d, v1.2d
+	WORD $0x6e62dc8b // fmul v11.2d, v4.2d, v2.2d
+	WORD $0x6e63dc8c // fmul v12.2d, v4.2d, v3.2d
 	FMOVQ 2176(R10), F4
-	WORD $0x6e64dc0d // fmul v13.2d, v0.2d, v4.2d
-	WORD $0x6e64dc2e // fmul v14.2d, v1.2d, v4.2d
-	WORD $0x6e64dc4f // fmul v15.2d, v2.2d, v4.2d
-	WORD $0x6e64dc70 // fmul v16.2d, v3.2d, v4.2d
+	WORD $0x6e60dc8d // fmul v13.2d, v4.2d, v0.2d
+	WORD $0x6e61dc8e // fmul v14.2d, v4.2d, v1.2d
+	WORD $0x6e62dc8f // fmul v15.2d, v4.2d, v2.2d
+	WORD $0x6e63dc90 // fmul v16.2d, v4.2d, v3.2d
 	FMOVQ 3264(R10), F4
-	WORD $0x6e64dc11 // fmul v17.2d, v0.2d, v4.2d
-	WORD $0x6e64dc32 // fmul v18.2d, v1.2d, v4.2d
-	WORD $0x6e64dc53 // fmul v19.2d, v2.2d, v4.2d
-	WORD $0x6e64dc74 // fmul v20.2d, v3.2d, v4.2d
+	WORD $0x6e60dc91 // fmul v17.2d, v4.2d, v0.2d
+	WORD $0x6e61dc92 // fmul v18.2d, v4.2d, v1.2d
+	WORD $0x6e62dc93 // fmul v19.2d, v4.2d, v2.2d
+	WORD $0x6e63dc94 // fmul v20.2d, v4.2d, v3.2d
 	FMOVQ 4352(R10), F4
-	WORD $0x6e64dc15 // fmul v21.2d, v0.2d, v4.2d
-	WORD $0x6e64dc36 // fmul v22.2d, v1.2d, v4.2d
-	WORD $0x6e64dc57 // fmul v23.2d, v2.2d, v4.2d
-	WORD $0x6e64dc78 // fmul v24.2d, v3.2d, v4.2d
-	ADD $64, R9
-	ADD $64, R10
-	MOVD $15, R12
+	WORD $0x6e60dc95 // fmul v21.2d, v4.2d, v0.2d
+	WORD $0x6e61dc96 // fmul v22.2d, v4.2d, v1.2d
+	WORD $0x6e62dc97 // fmul v23.2d, v4.2d, v2.2d
+	WORD $0x6e63dc98 // fmul v24.2d, v4.2d, v3.2d
+	MOVD R8, R11
+	MOVD R8, R12
+	ADD $960, R12
 
-loop57:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
-	FMOVQ 3264(R9), F3
-	FMOVQ 0(R10), F4
-	WORD $0x4e64cc05 // fmla v5.2d, v0.2d, v4.2d
-	WORD $0x4e64cc26 // fmla v6.2d, v1.2d, v4.2d
-	WORD $0x4e64cc47 // fmla v7.2d, v2.2d, v4.2d
-	WORD $0x4e64cc68 // fmla v8.2d, v3.2d, v4.2d
-	FMOVQ 1088(R10), F4
-	WORD $0x4e64cc09 // fmla v9.2d, v0.2d, v4.2d
-	WORD $0x4e64cc2a // fmla v10.2d, v1.2d, v4.2d
-	WORD $0x4e64cc4b // fmla v11.2d, v2.2d, v4.2d
-	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
-	FMOVQ 2176(R10), F4
-	WORD $0x4e64cc0d // fmla v13.2d, v0.2d, v4.2d
-	WORD $0x4e64cc2e // fmla v14.2d, v1.2d, v4.2d
-	WORD $0x4e64cc4f // fmla v15.2d, v2.2d, v4.2d
-	WORD $0x4e64cc70 // fmla v16.2d, v3.2d, v4.2d
-	FMOVQ 3264(R10), F4
-	WORD $0x4e64cc11 // fmla v17.2d, v0.2d, v4.2d
-	WORD $0x4e64cc32 // fmla v18.2d, v1.2d, v4.2d
-	WORD $0x4e64cc53 // fmla v19.2d, v2.2d, v4.2d
-	WORD $0x4e64cc74 // fmla v20.2d, v3.2d, v4.2d
-	FMOVQ 4352(R10), F4
-	WORD $0x4e64cc15 // fmla v21.2d, v0.2d, v4.2d
-	WORD $0x4e64cc36 // fmla v22.2d, v1.2d, v4.2d
-	WORD $0x4e64cc57 // fmla v23.2d, v2.2d, v4.2d
-	WORD $0x4e64cc78 // fmla v24.2d, v3.2d, v4.2d
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $1, R12
-	BNE loop57
-	FMOVQ 0(R8), F4
-	WORD $0x4e65d485 // fadd v5.2d, v4.2d, v5.2d
-	FMOVQ F5, 0(R8)
-	FMOVQ 960(R8), F4
-	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
-	FMOVQ F6, 960(R8)
-	FMOVQ 1920(R8), F4
-	WORD $0x4e67d487 // fadd v7.2d, v4.2d, v7.2d
-	FMOVQ F7, 1920(R8)
-	FMOVQ 2880(R8), F4
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	FMOVQ F8, 2880(R8)
-	FMOVQ 64(R8), F4
-	WORD $0x4e69d489 // fadd v9.2d, v4.2d, v9.2d
-	FMOVQ F9, 64(R8)
-	FMOVQ 1024(R8), F4
-	WORD $0x4e6ad48a // fadd v10.2d, v4.2d, v10.2d
-	FMOVQ F10, 1024(R8)
-	FMOVQ 1984(R8), F4
-	WORD $0x4e6bd48b // fadd v11.2d, v4.2d, v11.2d
-	FMOVQ F11, 1984(R8)
-	FMOVQ 2944(R8), F4
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	FMOVQ F12, 2944(R8)
-	FMOVQ 128(R8), F4
-	WORD $0x4e6dd48d // fadd v13.2d, v4.2d, v13.2d
-	FMOVQ F13, 128(R8)
-	FMOVQ 1088(R8), F4
-	WORD $0x4e6ed48e // fadd v14.2d, v4.2d, v14.2d
-	FMOVQ F14, 1088(R8)
-	FMOVQ 2048(R8), F4
-	WORD $0x4e6fd48f // fadd v15.2d, v4.2d, v15.2d
-	FMOVQ F15, 2048(R8)
-	FMOVQ 3008(R8), F4
-	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
-	FMOVQ F16, 3008(R8)
-	FMOVQ 192(R8), F4
-	WORD $0x4e71d491 // fadd v17.2d, v4.2d, v17.2d
-	FMOVQ F17, 192(R8)
-	FMOVQ 1152(R8), F4
-	WORD $0x4e72d492 // fadd v18.2d, v4.2d, v18.2d
-	FMOVQ F18, 1152(R8)
-	FMOVQ 2112(R8), F4
-	WORD $0x4e73d493 // fadd v19.2d, v4.2d, v19.2d
-	FMOVQ F19, 2112(R8)
-	FMOVQ 3072(R8), F4
-	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
-	FMOVQ F20, 3072(R8)
-	FMOVQ 256(R8), F4
-	WORD $0x4e75d495 // fadd v21.2d, v4.2d, v21.2d
-	FMOVQ F21, 256(R8)
-	FMOVQ 1216(R8), F4
-	WORD $0x4e76d496 // fadd v22.2d, v4.2d, v22.2d
-	FMOVQ F22, 1216(R8)
-	FMOVQ 2176(R8), F4
-	WORD $0x4e77d497 // fadd v23.2d, v4.2d, v23.2d
-	FMOVQ F23, 2176(R8)
-	FMOVQ 3136(R8), F4
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	FMOVQ F24, 3136(R8)
-	ADD $-1008, R9
-	ADD $-1008, R10
+loop42:
+	ADD R11, R1, R13
+	ADD R11, R7, R14
+	FMOVQ 64(R13), F0
+	FMOVQ 1152(R13), F1
+	FMOVQ 2240(R13), F2
+	FMOVQ 3328(R13), F3
+	FMOVQ 64(R14), F4
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 1152(R14), F4
+	WORD $0x4e60cc89 // fmla v9.2d, v4.2d, v0.2d
+	WORD $0x4e61cc8a // fmla v10.2d, v4.2d, v1.2d
+	WORD $0x4e62cc8b // fmla v11.2d, v4.2d, v2.2d
+	WORD $0x4e63cc8c // fmla v12.2d, v4.2d, v3.2d
+	FMOVQ 2240(R14), F4
+	WORD $0x4e60cc8d // fmla v13.2d, v4.2d, v0.2d
+	WORD $0x4e61cc8e // fmla v14.2d, v4.2d, v1.2d
+	WORD $0x4e62cc8f // fmla v15.2d, v4.2d, v2.2d
+	WORD $0x4e63cc90 // fmla v16.2d, v4.2d, v3.2d
+	FMOVQ 3328(R14), F4
+	WORD $0x4e60cc91 // fmla v17.2d, v4.2d, v0.2d
+	WORD $0x4e61cc92 // fmla v18.2d, v4.2d, v1.2d
+	WORD $0x4e62cc93 // fmla v19.2d, v4.2d, v2.2d
+	WORD $0x4e63cc94 // fmla v20.2d, v4.2d, v3.2d
+	FMOVQ 4416(R14), F4
+	WORD $0x4e60cc95 // fmla v21.2d, v4.2d, v0.2d
+	WORD $0x4e61cc96 // fmla v22.2d, v4.2d, v1.2d
+	WORD $0x4e62cc97 // fmla v23.2d, v4.2d, v2.2d
+	WORD $0x4e63cc98 // fmla v24.2d, v4.2d, v3.2d
+	ADD $64, R11
+	CMP R12, R11
+	BNE loop42
+	ADD R8, R6, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ F5, 0(R13)
+	FMOVQ 960(R13), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ F6, 960(R13)
+	FMOVQ 1920(R13), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ F7, 1920(R13)
+	FMOVQ 2880(R13), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 2880(R13)
+	FMOVQ 64(R13), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ F9, 64(R13)
+	FMOVQ 1024(R13), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F10, 1024(R13)
+	FMOVQ 1984(R13), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ F11, 1984(R13)
+	FMOVQ 2944(R13), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ F12, 2944(R13)
+	FMOVQ 128(R13), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ F13, 128(R13)
+	FMOVQ 1088(R13), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F14, 1088(R13)
+	FMOVQ 2048(R13), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ F15, 2048(R13)
+	FMOVQ 3008(R13), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F16, 3008(R13)
+	FMOVQ 192(R13), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ F17, 192(R13)
+	FMOVQ 1152(R13), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F18, 1152(R13)
+	FMOVQ 2112(R13), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ F19, 2112(R13)
+	FMOVQ 3072(R13), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ F20, 3072(R13)
+	FMOVQ 256(R13), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ F21, 256(R13)
+	FMOVQ 1216(R13), F0
+	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
+	FMOVQ F22, 1216(R13)
+	FMOVQ 2176(R13), F0
+	WORD $0x4e60d6f7 // fadd v23.2d, v23.2d, v0.2d
+	FMOVQ F23, 2176(R13)
+	FMOVQ 3136(R13), F0
+	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
+	FMOVQ F24, 3136(R13)
 	ADD $16, R8
-	SUBS $1, R11
-	BNE loop56
+	CMP $64, R8
+	BNE loop41
 	ADD $320, R6
 	ADD $5440, R7
-	B columns55
+	B columns38
 
-edge51:
-	CBNZ R5, next52
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD $2, R10
+edge39:
+	CMP $0, R5
+	BNE next40
+	MOVD $0, R8
 
-loop58:
+loop43:
+	ADD R8, R1, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	FMOVQ 3264(R9), F3
 	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
-	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
-	WORD $0x6e60dc49 // fmul v9.2d, v2.2d, v0.2d
-	WORD $0x6e60dc6b // fmul v11.2d, v3.2d, v0.2d
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	WORD $0x6e62dc09 // fmul v9.2d, v0.2d, v2.2d
+	WORD $0x6e63dc0b // fmul v11.2d, v0.2d, v3.2d
 	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
-	WORD $0x6e61dc4f // fmul v15.2d, v2.2d, v1.2d
-	WORD $0x6e61dc71 // fmul v17.2d, v3.2d, v1.2d
+	WORD $0x6e62dc2f // fmul v15.2d, v1.2d, v2.2d
+	WORD $0x6e63dc31 // fmul v17.2d, v1.2d, v3.2d
 	WORD $0x6e62dc53 // fmul v19.2d, v2.2d, v2.2d
-	WORD $0x6e62dc75 // fmul v21.2d, v3.2d, v2.2d
+	WORD $0x6e63dc55 // fmul v21.2d, v2.2d, v3.2d
 	WORD $0x6e63dc77 // fmul v23.2d, v3.2d, v3.2d
 	FMOVQ 16(R9), F0
 	FMOVQ 1104(R9), F1
 	FMOVQ 2192(R9), F2
 	FMOVQ 3280(R9), F3
 	WORD $0x6e60dc06 // fmul v6.2d, v0.2d, v0.2d
-	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
-	WORD $0x6e60dc4a // fmul v10.2d, v2.2d, v0.2d
-	WORD $0x6e60dc6c // fmul v12.2d, v3.2d, v0.2d
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	WORD $0x6e62dc0a // fmul v10.2d, v0.2d, v2.2d
+	WORD $0x6e63dc0c // fmul v12.2d, v0.2d, v3.2d
 	WORD $0x6e61dc2e // fmul v14.2d, v1.2d, v1.2d
-	WORD $0x6e61dc50 // fmul v16.2d, v2.2d, v1.2d
-	WORD $0x6e61dc72 // fmul v18.2d, v3.2d, v1.2d
+	WORD $0x6e62dc30 // fmul v16.2d, v1.2d, v2.2d
+	WORD $0x6e63dc32 // fmul v18.2d, v1.2d, v3.2d
 	WORD $0x6e62dc54 // fmul v20.2d, v2.2d, v2.2d
-	WORD $0x6e62dc76 // fmul v22.2d, v3.2d, v2.2d
+	WORD $0x6e63dc56 // fmul v22.2d, v2.2d, v3.2d
 	WORD $0x6e63dc78 // fmul v24.2d, v3.2d, v3.2d
-	ADD $64, R9
-	MOVD $15, R11
+	MOVD R8, R10
+	MOVD R8, R11
+	ADD $960, R11
 
-loop59:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
-	FMOVQ 3264(R9), F3
+loop44:
+	ADD R10, R1, R12
+	FMOVQ 64(R12), F0
+	FMOVQ 1152(R12), F1
+	FMOVQ 2240(R12), F2
+	FMOVQ 3328(R12), F3
 	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
-	WORD $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
-	WORD $0x4e60cc49 // fmla v9.2d, v2.2d, v0.2d
-	WORD $0x4e60cc6b // fmla v11.2d, v3.2d, v0.2d
+	WORD $0x4e61cc07 // fmla v7.2d, v0.2d, v1.2d
+	WORD $0x4e62cc09 // fmla v9.2d, v0.2d, v2.2d
+	WORD $0x4e63cc0b // fmla v11.2d, v0.2d, v3.2d
 	WORD $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
-	WORD $0x4e61cc4f // fmla v15.2d, v2.2d, v1.2d
-	WORD $0x4e61cc71 // fmla v17.2d, v3.2d, v1.2d
+	WORD $0x4e62cc2f // fmla v15.2d, v1.2d, v2.2d
+	WORD $0x4e63cc31 // fmla v17.2d, v1.2d, v3.2d
 	WORD $0x4e62cc53 // fmla v19.2d, v2.2d, v2.2d
-	WORD $0x4e62cc75 // fmla v21.2d, v3.2d, v2.2d
+	WORD $0x4e63cc55 // fmla v21.2d, v2.2d, v3.2d
 	WORD $0x4e63cc77 // fmla v23.2d, v3.2d, v3.2d
-	FMOVQ 16(R9), F0
-	FMOVQ 1104(R9), F1
-	FMOVQ 2192(R9), F2
-	FMOVQ 3280(R9), F3
+	FMOVQ 80(R12), F0
+	FMOVQ 1168(R12), F1
+	FMOVQ 2256(R12), F2
+	FMOVQ 3344(R12), F3
 	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	WORD $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
-	WORD $0x4e60cc4a // fmla v10.2d, v2.2d, v0.2d
-	WORD $0x4e60cc6c // fmla v12.2d, v3.2d, v0.2d
+	WORD $0x4e61cc08 // fmla v8.2d, v0.2d, v1.2d
+	WORD $0x4e62cc0a // fmla v10.2d, v0.2d, v2.2d
+	WORD $0x4e63cc0c // fmla v12.2d, v0.2d, v3.2d
 	WORD $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
-	WORD $0x4e61cc50 // fmla v16.2d, v2.2d, v1.2d
-	WORD $0x4e61cc72 // fmla v18.2d, v3.2d, v1.2d
+	WORD $0x4e62cc30 // fmla v16.2d, v1.2d, v2.2d
+	WORD $0x4e63cc32 // fmla v18.2d, v1.2d, v3.2d
 	WORD $0x4e62cc54 // fmla v20.2d, v2.2d, v2.2d
-	WORD $0x4e62cc76 // fmla v22.2d, v3.2d, v2.2d
+	WORD $0x4e63cc56 // fmla v22.2d, v2.2d, v3.2d
 	WORD $0x4e63cc78 // fmla v24.2d, v3.2d, v3.2d
-	ADD $64, R9
-	SUBS $1, R11
-	BNE loop59
-	FMOVQ 0(R8), F4
-	WORD $0x4e65d485 // fadd v5.2d, v4.2d, v5.2d
-	FMOVQ 16(R8), F4
-	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
-	FSTPQ (F5, F6), 0(R8)
-	FMOVQ 960(R8), F4
-	WORD $0x4e67d487 // fadd v7.2d, v4.2d, v7.2d
-	FMOVQ 976(R8), F4
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	FSTPQ (F7, F8), 960(R8)
-	FMOVQ 1920(R8), F4
-	WORD $0x4e69d489 // fadd v9.2d, v4.2d, v9.2d
-	FMOVQ 1936(R8), F4
-	WORD $0x4e6ad48a // fadd v10.2d, v4.2d, v10.2d
-	FMOVQ F9, 1920(R8)
-	FMOVQ F10, 1936(R8)
-	FMOVQ 2880(R8), F4
-	WORD $0x4e6bd48b // fadd v11.2d, v4.2d, v11.2d
-	FMOVQ 2896(R8), F4
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	FMOVQ F11, 2880(R8)
-	FMOVQ F12, 2896(R8)
-	FMOVQ 1024(R8), F4
-	WORD $0x4e6dd48d // fadd v13.2d, v4.2d, v13.2d
-	FMOVQ 1040(R8), F4
-	WORD $0x4e6ed48e // fadd v14.2d, v4.2d, v14.2d
-	FMOVQ F13, 1024(R8)
-	FMOVQ F14, 1040(R8)
-	FMOVQ 1984(R8), F4
-	WORD $0x4e6fd48f // fadd v15.2d, v4.2d, v15.2d
-	FMOVQ 2000(R8), F4
-	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
-	FMOVQ F15, 1984(R8)
-	FMOVQ F16, 2000(R8)
-	FMOVQ 2944(R8), F4
-	WORD $0x4e71d491 // fadd v17.2d, v4.2d, v17.2d
-	FMOVQ 2960(R8), F4
-	WORD $0x4e72d492 // fadd v18.2d, v4.2d, v18.2d
-	FMOVQ F17, 2944(R8)
-	FMOVQ F18, 2960(R8)
-	FMOVQ 2048(R8), F4
-	WORD $0x4e73d493 // fadd v19.2d, v4.2d, v19.2d
-	FMOVQ 2064(R8), F4
-	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
-	FMOVQ F19, 2048(R8)
-	FMOVQ F20, 2064(R8)
-	FMOVQ 3008(R8), F4
-	WORD $0x4e75d495 // fadd v21.2d, v4.2d, v21.2d
-	FMOVQ 3024(R8), F4
-	WORD $0x4e76d496 // fadd v22.2d, v4.2d, v22.2d
-	FMOVQ F21, 3008(R8)
-	FMOVQ F22, 3024(R8)
-	FMOVQ 3072(R8), F4
-	WORD $0x4e77d497 // fadd v23.2d, v4.2d, v23.2d
-	FMOVQ 3088(R8), F4
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	FMOVQ F23, 3072(R8)
-	FMOVQ F24, 3088(R8)
-	ADD $-992, R9
+	ADD $64, R10
+	CMP R11, R10
+	BNE loop44
+	ADD R8, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 16(R12), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FSTPQ (F5, F6), 0(R12)
+	FMOVQ 960(R12), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ 976(R12), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FSTPQ (F7, F8), 960(R12)
+	FMOVQ 1920(R12), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 1936(R12), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F9, 1920(R12)
+	FMOVQ F10, 1936(R12)
+	FMOVQ 2880(R12), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ 2896(R12), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ F11, 2880(R12)
+	FMOVQ F12, 2896(R12)
+	FMOVQ 1024(R12), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 1040(R12), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F13, 1024(R12)
+	FMOVQ F14, 1040(R12)
+	FMOVQ 1984(R12), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ 2000(R12), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F15, 1984(R12)
+	FMOVQ F16, 2000(R12)
+	FMOVQ 2944(R12), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 2960(R12), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F17, 2944(R12)
+	FMOVQ F18, 2960(R12)
+	FMOVQ 2048(R12), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ 2064(R12), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ F19, 2048(R12)
+	FMOVQ F20, 2064(R12)
+	FMOVQ 3008(R12), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ 3024(R12), F0
+	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
+	FMOVQ F21, 3008(R12)
+	FMOVQ F22, 3024(R12)
+	FMOVQ 3072(R12), F0
+	WORD $0x4e60d6f7 // fadd v23.2d, v23.2d, v0.2d
+	FMOVQ 3088(R12), F0
+	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
+	FMOVQ F23, 3072(R12)
+	FMOVQ F24, 3088(R12)
 	ADD $32, R8
-	SUBS $1, R10
-	BNE loop58
+	CMP $64, R8
+	BNE loop43
 
-next52:
+next40:
 	ADD $3840, R0
 	ADD $4352, R1
 	SUB $4, R2
-	B band53
+	B band36
 
-shorter54:
+shorter37:
 
-band62:
+band45:
 	CMP $3, R2
-	BLT shorter63
+	BLT shorter46
 	MOVD R0, R6
 	MOVD R3, R7
 	CMP $0, R5
-	CSEL EQ, R1, R4, R4
+	BNE columns47
+	MOVD R1, R4
 
-columns64:
+columns47:
 	CMP R4, R7
-	BEQ edge60
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD R7, R10
-	MOVD $4, R11
+	BEQ edge48
+	MOVD $0, R8
 
-loop65:
+loop50:
+	ADD R8, R1, R9
+	ADD R8, R7, R10
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	FMOVQ 0(R10), F3
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
-	WORD $0x6e63dc46 // fmul v6.2d, v2.2d, v3.2d
+	WORD $0x6e60dc64 // fmul v4.2d, v3.2d, v0.2d
+	WORD $0x6e61dc65 // fmul v5.2d, v3.2d, v1.2d
+	WORD $0x6e62dc66 // fmul v6.2d, v3.2d, v2.2d
 	FMOVQ 1088(R10), F3
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc28 // fmul v8.2d, v1.2d, v3.2d
-	WORD $0x6e63dc49 // fmul v9.2d, v2.2d, v3.2d
+	WORD $0x6e60dc67 // fmul v7.2d, v3.2d, v0.2d
+	WORD $0x6e61dc68 // fmul v8.2d, v3.2d, v1.2d
+	WORD $0x6e62dc69 // fmul v9.2d, v3.2d, v2.2d
 	FMOVQ 2176(R10), F3
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x6e63dc2b // fmul v11.2d, v1.2d, v3.2d
-	WORD $0x6e63dc4c // fmul v12.2d, v2.2d, v3.2d
+	WORD $0x6e60dc6a // fmul v10.2d, v3.2d, v0.2d
+	WORD $0x6e61dc6b // fmul v11.2d, v3.2d, v1.2d
+	WORD $0x6e62dc6c // fmul v12.2d, v3.2d, v2.2d
 	FMOVQ 3264(R10), F3
-	WORD $0x6e63dc0d // fmul v13.2d, v0.2d, v3.2d
-	WORD $0x6e63dc2e // fmul v14.2d, v1.2d, v3.2d
-	WORD $0x6e63dc4f // fmul v15.2d, v2.2d, v3.2d
+	WORD $0x6e60dc6d // fmul v13.2d, v3.2d, v0.2d
+	WORD $0x6e61dc6e // fmul v14.2d, v3.2d, v1.2d
+	WORD $0x6e62dc6f // fmul v15.2d, v3.2d, v2.2d
 	FMOVQ 4352(R10), F3
-	WORD $0x6e63dc10 // fmul v16.2d, v0.2d, v3.2d
-	WORD $0x6e63dc31 // fmul v17.2d, v1.2d, v3.2d
-	WORD $0x6e63dc52 // fmul v18.2d, v2.2d, v3.2d
-	ADD $64, R9
-	ADD $64, R10
-	MOVD $15, R12
+	WORD $0x6e60dc70 // fmul v16.2d, v3.2d, v0.2d
+	WORD $0x6e61dc71 // fmul v17.2d, v3.2d, v1.2d
+	WORD $0x6e62dc72 // fmul v18.2d, v3.2d, v2.2d
+	MOVD R8, R11
+	MOVD R8, R12
+	ADD $960, R12
 
-loop66:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
-	FMOVQ 0(R10), F3
-	WORD $0x4e63cc04 // fmla v4.2d, v0.2d, v3.2d
-	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
-	WORD $0x4e63cc46 // fmla v6.2d, v2.2d, v3.2d
-	FMOVQ 1088(R10), F3
-	WORD $0x4e63cc07 // fmla v7.2d, v0.2d, v3.2d
-	WORD $0x4e63cc28 // fmla v8.2d, v1.2d, v3.2d
-	WORD $0x4e63cc49 // fmla v9.2d, v2.2d, v3.2d
-	FMOVQ 2176(R10), F3
-	WORD $0x4e63cc0a // fmla v10.2d, v0.2d, v3.2d
-	WORD $0x4e63cc2b // fmla v11.2d, v1.2d, v3.2d
-	WORD $0x4e63cc4c // fmla v12.2d, v2.2d, v3.2d
-	FMOVQ 3264(R10), F3
-	WORD $0x4e63cc0d // fmla v13.2d, v0.2d, v3.2d
-	WORD $0x4e63cc2e // fmla v14.2d, v1.2d, v3.2d
-	WORD $0x4e63cc4f // fmla v15.2d, v2.2d, v3.2d
-	FMOVQ 4352(R10), F3
-	WORD $0x4e63cc10 // fmla v16.2d, v0.2d, v3.2d
-	WORD $0x4e63cc31 // fmla v17.2d, v1.2d, v3.2d
-	WORD $0x4e63cc52 // fmla v18.2d, v2.2d, v3.2d
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $1, R12
-	BNE loop66
-	FMOVQ 0(R8), F3
-	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ F4, 0(R8)
-	FMOVQ 960(R8), F3
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	FMOVQ F5, 960(R8)
-	FMOVQ 1920(R8), F3
-	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
-	FMOVQ F6, 1920(R8)
-	FMOVQ 64(R8), F3
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	FMOVQ F7, 64(R8)
-	FMOVQ 1024(R8), F3
-	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
-	FMOVQ F8, 1024(R8)
-	FMOVQ 1984(R8), F3
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	FMOVQ F9, 1984(R8)
-	FMOVQ 128(R8), F3
-	WORD $0x4e6ad46a // fadd v10.2d, v3.2d, v10.2d
-	FMOVQ F10, 128(R8)
-	FMOVQ 1088(R8), F3
-	WORD $0x4e6bd46b // fadd v11.2d, v3.2d, v11.2d
-	FMOVQ F11, 1088(R8)
-	FMOVQ 2048(R8), F3
-	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
-	FMOVQ F12, 2048(R8)
-	FMOVQ 192(R8), F3
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	FMOVQ F13, 192(R8)
-	FMOVQ 1152(R8), F3
-	WORD $0x4e6ed46e // fadd v14.2d, v3.2d, v14.2d
-	FMOVQ F14, 1152(R8)
-	FMOVQ 2112(R8), F3
-	WORD $0x4e6fd46f // fadd v15.2d, v3.2d, v15.2d
-	FMOVQ F15, 2112(R8)
-	FMOVQ 256(R8), F3
-	WORD $0x4e70d470 // fadd v16.2d, v3.2d, v16.2d
-	FMOVQ F16, 256(R8)
-	FMOVQ 1216(R8), F3
-	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
-	FMOVQ F17, 1216(R8)
-	FMOVQ 2176(R8), F3
-	WORD $0x4e72d472 // fadd v18.2d, v3.2d, v18.2d
-	FMOVQ F18, 2176(R8)
-	ADD $-1008, R9
-	ADD $-1008, R10
+loop51:
+	ADD R11, R1, R13
+	ADD R11, R7, R14
+	FMOVQ 64(R13), F0
+	FMOVQ 1152(R13), F1
+	FMOVQ 2240(R13), F2
+	FMOVQ 64(R14), F3
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ 1152(R14), F3
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e61cc68 // fmla v8.2d, v3.2d, v1.2d
+	WORD $0x4e62cc69 // fmla v9.2d, v3.2d, v2.2d
+	FMOVQ 2240(R14), F3
+	WORD $0x4e60cc6a // fmla v10.2d, v3.2d, v0.2d
+	WORD $0x4e61cc6b // fmla v11.2d, v3.2d, v1.2d
+	WORD $0x4e62cc6c // fmla v12.2d, v3.2d, v2.2d
+	FMOVQ 3328(R14), F3
+	WORD $0x4e60cc6d // fmla v13.2d, v3.2d, v0.2d
+	WORD $0x4e61cc6e // fmla v14.2d, v3.2d, v1.2d
+	WORD $0x4e62cc6f // fmla v15.2d, v3.2d, v2.2d
+	FMOVQ 4416(R14), F3
+	WORD $0x4e60cc70 // fmla v16.2d, v3.2d, v0.2d
+	WORD $0x4e61cc71 // fmla v17.2d, v3.2d, v1.2d
+	WORD $0x4e62cc72 // fmla v18.2d, v3.2d, v2.2d
+	ADD $64, R11
+	CMP R12, R11
+	BNE loop51
+	ADD R8, R6, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ F4, 0(R13)
+	FMOVQ 960(R13), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ F5, 960(R13)
+	FMOVQ 1920(R13), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ F6, 1920(R13)
+	FMOVQ 64(R13), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ F7, 64(R13)
+	FMOVQ 1024(R13), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 1024(R13)
+	FMOVQ 1984(R13), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ F9, 1984(R13)
+	FMOVQ 128(R13), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F10, 128(R13)
+	FMOVQ 1088(R13), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ F11, 1088(R13)
+	FMOVQ 2048(R13), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ F12, 2048(R13)
+	FMOVQ 192(R13), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ F13, 192(R13)
+	FMOVQ 1152(R13), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F14, 1152(R13)
+	FMOVQ 2112(R13), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ F15, 2112(R13)
+	FMOVQ 256(R13), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F16, 256(R13)
+	FMOVQ 1216(R13), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ F17, 1216(R13)
+	FMOVQ 2176(R13), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F18, 2176(R13)
 	ADD $16, R8
-	SUBS $1, R11
-	BNE loop65
+	CMP $64, R8
+	BNE loop50
 	ADD $320, R6
 	ADD $5440, R7
-	B columns64
+	B columns47
 
-edge60:
-	CBNZ R5, next61
-	MOVD R6, R8
-	MOVD R1, R9
+edge48:
+	CMP $0, R5
+	BNE next49
+	MOVD $0, R8
+	ADD R8, R1, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 2176(R9), F2
 	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
-	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
-	WORD $0x6e60dc4c // fmul v12.2d, v2.2d, v0.2d
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	WORD $0x6e62dc0c // fmul v12.2d, v0.2d, v2.2d
 	WORD $0x6e61dc30 // fmul v16.2d, v1.2d, v1.2d
-	WORD $0x6e61dc54 // fmul v20.2d, v2.2d, v1.2d
+	WORD $0x6e62dc34 // fmul v20.2d, v1.2d, v2.2d
 	WORD $0x6e62dc58 // fmul v24.2d, v2.2d, v2.2d
 	FMOVQ 16(R9), F0
 	FMOVQ 1104(R9), F1
 	FMOVQ 2192(R9), F2
 	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
-	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
-	WORD $0x6e60dc4d // fmul v13.2d, v2.2d, v0.2d
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	WORD $0x6e62dc0d // fmul v13.2d, v0.2d, v2.2d
 	WORD $0x6e61dc31 // fmul v17.2d, v1.2d, v1.2d
-	WORD $0x6e61dc55 // fmul v21.2d, v2.2d, v1.2d
+	WORD $0x6e62dc35 // fmul v21.2d, v1.2d, v2.2d
 	WORD $0x6e62dc59 // fmul v25.2d, v2.2d, v2.2d
 	FMOVQ 32(R9), F0
 	FMOVQ 1120(R9), F1
 	FMOVQ 2208(R9), F2
 	WORD $0x6e60dc06 // fmul v6.2d, v0.2d, v0.2d
-	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
-	WORD $0x6e60dc4e // fmul v14.2d, v2.2d, v0.2d
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	WORD $0x6e62dc0e // fmul v14.2d, v0.2d, v2.2d
 	WORD $0x6e61dc32 // fmul v18.2d, v1.2d, v1.2d
-	WORD $0x6e61dc56 // fmul v22.2d, v2.2d, v1.2d
+	WORD $0x6e62dc36 // fmul v22.2d, v1.2d, v2.2d
 	WORD $0x6e62dc5a // fmul v26.2d, v2.2d, v2.2d
 	FMOVQ 48(R9), F0
 	FMOVQ 1136(R9), F1
 	FMOVQ 2224(R9), F2
 	WORD $0x6e60dc07 // fmul v7.2d, v0.2d, v0.2d
-	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
-	WORD $0x6e60dc4f // fmul v15.2d, v2.2d, v0.2d
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	WORD $0x6e62dc0f // fmul v15.2d, v0.2d, v2.2d
 	WORD $0x6e61dc33 // fmul v19.2d, v1.2d, v1.2d
-	WORD $0x6e61dc57 // fmul v23.2d, v2.2d, v1.2d
+	WORD $0x6e62dc37 // fmul v23.2d, v1.2d, v2.2d
 	WORD $0x6e62dc5b // fmul v27.2d, v2.2d, v2.2d
-	ADD $64, R9
-	MOVD $15, R10
+	MOVD R8, R10
+	MOVD R8, R11
+	ADD $960, R11
 
-loop67:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 2176(R9), F2
+loop52:
+	ADD R10, R1, R12
+	FMOVQ 64(R12), F0
+	FMOVQ 1152(R12), F1
+	FMOVQ 2240(R12), F2
 	WORD $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
-	WORD $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
-	WORD $0x4e60cc4c // fmla v12.2d, v2.2d, v0.2d
+	WORD $0x4e61cc08 // fmla v8.2d, v0.2d, v1.2d
+	WORD $0x4e62cc0c // fmla v12.2d, v0.2d, v2.2d
 	WORD $0x4e61cc30 // fmla v16.2d, v1.2d, v1.2d
-	WORD $0x4e61cc54 // fmla v20.2d, v2.2d, v1.2d
+	WORD $0x4e62cc34 // fmla v20.2d, v1.2d, v2.2d
 	WORD $0x4e62cc58 // fmla v24.2d, v2.2d, v2.2d
-	FMOVQ 16(R9), F0
-	FMOVQ 1104(R9), F1
-	FMOVQ 2192(R9), F2
+	FMOVQ 80(R12), F0
+	FMOVQ 1168(R12), F1
+	FMOVQ 2256(R12), F2
 	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
-	WORD $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
-	WORD $0x4e60cc4d // fmla v13.2d, v2.2d, v0.2d
+	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
+	WORD $0x4e62cc0d // fmla v13.2d, v0.2d, v2.2d
 	WORD $0x4e61cc31 // fmla v17.2d, v1.2d, v1.2d
-	WORD $0x4e61cc55 // fmla v21.2d, v2.2d, v1.2d
+	WORD $0x4e62cc35 // fmla v21.2d, v1.2d, v2.2d
 	WORD $0x4e62cc59 // fmla v25.2d, v2.2d, v2.2d
-	FMOVQ 32(R9), F0
-	FMOVQ 1120(R9), F1
-	FMOVQ 2208(R9), F2
+	FMOVQ 96(R12), F0
+	FMOVQ 1184(R12), F1
+	FMOVQ 2272(R12), F2
 	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	WORD $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
-	WORD $0x4e60cc4e // fmla v14.2d, v2.2d, v0.2d
+	WORD $0x4e61cc0a // fmla v10.2d, v0.2d, v1.2d
+	WORD $0x4e62cc0e // fmla v14.2d, v0.2d, v2.2d
 	WORD $0x4e61cc32 // fmla v18.2d, v1.2d, v1.2d
-	WORD $0x4e61cc56 // fmla v22.2d, v2.2d, v1.2d
+	WORD $0x4e62cc36 // fmla v22.2d, v1.2d, v2.2d
 	WORD $0x4e62cc5a // fmla v26.2d, v2.2d, v2.2d
-	FMOVQ 48(R9), F0
-	FMOVQ 1136(R9), F1
-	FMOVQ 2224(R9), F2
+	FMOVQ 112(R12), F0
+	FMOVQ 1200(R12), F1
+	FMOVQ 2288(R12), F2
 	WORD $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
-	WORD $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
-	WORD $0x4e60cc4f // fmla v15.2d, v2.2d, v0.2d
+	WORD $0x4e61cc0b // fmla v11.2d, v0.2d, v1.2d
+	WORD $0x4e62cc0f // fmla v15.2d, v0.2d, v2.2d
 	WORD $0x4e61cc33 // fmla v19.2d, v1.2d, v1.2d
-	WORD $0x4e61cc57 // fmla v23.2d, v2.2d, v1.2d
+	WORD $0x4e62cc37 // fmla v23.2d, v1.2d, v2.2d
 	WORD $0x4e62cc5b // fmla v27.2d, v2.2d, v2.2d
-	ADD $64, R9
-	SUBS $1, R10
-	BNE loop67
-	FMOVQ 0(R8), F3
-	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 16(R8), F3
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	FMOVQ 32(R8), F3
-	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
-	FMOVQ 48(R8), F3
-	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
-	FSTPQ (F4, F5), 0(R8)
-	FSTPQ (F6, F7), 32(R8)
-	FMOVQ 960(R8), F3
-	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
-	FMOVQ 976(R8), F3
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	FMOVQ 992(R8), F3
-	WORD $0x4e6ad46a // fadd v10.2d, v3.2d, v10.2d
-	FMOVQ 1008(R8), F3
-	WORD $0x4e6bd46b // fadd v11.2d, v3.2d, v11.2d
-	FSTPQ (F8, F9), 960(R8)
-	FSTPQ (F10, F11), 992(R8)
-	FMOVQ 1920(R8), F3
-	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
-	FMOVQ 1936(R8), F3
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	FMOVQ 1952(R8), F3
-	WORD $0x4e6ed46e // fadd v14.2d, v3.2d, v14.2d
-	FMOVQ 1968(R8), F3
-	WORD $0x4e6fd46f // fadd v15.2d, v3.2d, v15.2d
-	FMOVQ F12, 1920(R8)
-	FMOVQ F13, 1936(R8)
-	FMOVQ F14, 1952(R8)
-	FMOVQ F15, 1968(R8)
-	FMOVQ 1024(R8), F3
-	WORD $0x4e70d470 // fadd v16.2d, v3.2d, v16.2d
-	FMOVQ 1040(R8), F3
-	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
-	FMOVQ 1056(R8), F3
-	WORD $0x4e72d472 // fadd v18.2d, v3.2d, v18.2d
-	FMOVQ 1072(R8), F3
-	WORD $0x4e73d473 // fadd v19.2d, v3.2d, v19.2d
-	FMOVQ F16, 1024(R8)
-	FMOVQ F17, 1040(R8)
-	FMOVQ F18, 1056(R8)
-	FMOVQ F19, 1072(R8)
-	FMOVQ 1984(R8), F3
-	WORD $0x4e74d474 // fadd v20.2d, v3.2d, v20.2d
-	FMOVQ 2000(R8), F3
-	WORD $0x4e75d475 // fadd v21.2d, v3.2d, v21.2d
-	FMOVQ 2016(R8), F3
-	WORD $0x4e76d476 // fadd v22.2d, v3.2d, v22.2d
-	FMOVQ 2032(R8), F3
-	WORD $0x4e77d477 // fadd v23.2d, v3.2d, v23.2d
-	FMOVQ F20, 1984(R8)
-	FMOVQ F21, 2000(R8)
-	FMOVQ F22, 2016(R8)
-	FMOVQ F23, 2032(R8)
-	FMOVQ 2048(R8), F3
-	WORD $0x4e78d478 // fadd v24.2d, v3.2d, v24.2d
-	FMOVQ 2064(R8), F3
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	FMOVQ 2080(R8), F3
-	WORD $0x4e7ad47a // fadd v26.2d, v3.2d, v26.2d
-	FMOVQ 2096(R8), F3
-	WORD $0x4e7bd47b // fadd v27.2d, v3.2d, v27.2d
-	FMOVQ F24, 2048(R8)
-	FMOVQ F25, 2064(R8)
-	FMOVQ F26, 2080(R8)
-	FMOVQ F27, 2096(R8)
-	ADD $-960, R9
-	ADD $64, R8
+	ADD $64, R10
+	CMP R11, R10
+	BNE loop52
+	ADD R8, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 16(R12), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 32(R12), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ 48(R12), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	FMOVQ 960(R12), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 976(R12), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 992(R12), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ 1008(R12), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FSTPQ (F8, F9), 960(R12)
+	FSTPQ (F10, F11), 992(R12)
+	FMOVQ 1920(R12), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ 1936(R12), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 1952(R12), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ 1968(R12), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ F12, 1920(R12)
+	FMOVQ F13, 1936(R12)
+	FMOVQ F14, 1952(R12)
+	FMOVQ F15, 1968(R12)
+	FMOVQ 1024(R12), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ 1040(R12), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 1056(R12), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ 1072(R12), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ F16, 1024(R12)
+	FMOVQ F17, 1040(R12)
+	FMOVQ F18, 1056(R12)
+	FMOVQ F19, 1072(R12)
+	FMOVQ 1984(R12), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ 2000(R12), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ 2016(R12), F0
+	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
+	FMOVQ 2032(R12), F0
+	WORD $0x4e60d6f7 // fadd v23.2d, v23.2d, v0.2d
+	FMOVQ F20, 1984(R12)
+	FMOVQ F21, 2000(R12)
+	FMOVQ F22, 2016(R12)
+	FMOVQ F23, 2032(R12)
+	FMOVQ 2048(R12), F0
+	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
+	FMOVQ 2064(R12), F0
+	WORD $0x4e60d739 // fadd v25.2d, v25.2d, v0.2d
+	FMOVQ 2080(R12), F0
+	WORD $0x4e60d75a // fadd v26.2d, v26.2d, v0.2d
+	FMOVQ 2096(R12), F0
+	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
+	FMOVQ F24, 2048(R12)
+	FMOVQ F25, 2064(R12)
+	FMOVQ F26, 2080(R12)
+	FMOVQ F27, 2096(R12)
 
-next61:
+next49:
 	ADD $2880, R0
 	ADD $3264, R1
 	SUB $3, R2
-	B band62
+	B band45
 
-shorter63:
+shorter46:
 
-band70:
+band53:
 	CMP $2, R2
-	BLT shorter71
+	BLT shorter54
 	MOVD R0, R6
 	MOVD R3, R7
 	CMP $0, R5
-	CSEL EQ, R1, R4, R4
+	BNE columns55
+	MOVD R1, R4
 
-columns72:
+columns55:
 	CMP R4, R7
-	BEQ edge68
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD R7, R10
-	MOVD $2, R11
+	BEQ edge56
+	MOVD $0, R8
 
-loop73:
+loop58:
+	ADD R8, R1, R9
+	ADD R8, R7, R10
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	FMOVQ 0(R10), F2
-	WORD $0x6e62dc03 // fmul v3.2d, v0.2d, v2.2d
-	WORD $0x6e62dc25 // fmul v5.2d, v1.2d, v2.2d
+	WORD $0x6e60dc43 // fmul v3.2d, v2.2d, v0.2d
+	WORD $0x6e61dc45 // fmul v5.2d, v2.2d, v1.2d
 	FMOVQ 1088(R10), F2
-	WORD $0x6e62dc07 // fmul v7.2d, v0.2d, v2.2d
-	WORD $0x6e62dc29 // fmul v9.2d, v1.2d, v2.2d
+	WORD $0x6e60dc47 // fmul v7.2d, v2.2d, v0.2d
+	WORD $0x6e61dc49 // fmul v9.2d, v2.2d, v1.2d
 	FMOVQ 2176(R10), F2
-	WORD $0x6e62dc0b // fmul v11.2d, v0.2d, v2.2d
-	WORD $0x6e62dc2d // fmul v13.2d, v1.2d, v2.2d
+	WORD $0x6e60dc4b // fmul v11.2d, v2.2d, v0.2d
+	WORD $0x6e61dc4d // fmul v13.2d, v2.2d, v1.2d
 	FMOVQ 3264(R10), F2
-	WORD $0x6e62dc0f // fmul v15.2d, v0.2d, v2.2d
-	WORD $0x6e62dc31 // fmul v17.2d, v1.2d, v2.2d
+	WORD $0x6e60dc4f // fmul v15.2d, v2.2d, v0.2d
+	WORD $0x6e61dc51 // fmul v17.2d, v2.2d, v1.2d
 	FMOVQ 4352(R10), F2
-	WORD $0x6e62dc13 // fmul v19.2d, v0.2d, v2.2d
-	WORD $0x6e62dc35 // fmul v21.2d, v1.2d, v2.2d
+	WORD $0x6e60dc53 // fmul v19.2d, v2.2d, v0.2d
+	WORD $0x6e61dc55 // fmul v21.2d, v2.2d, v1.2d
 	FMOVQ 16(R9), F0
 	FMOVQ 1104(R9), F1
 	FMOVQ 16(R10), F2
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e62dc26 // fmul v6.2d, v1.2d, v2.2d
+	WORD $0x6e60dc44 // fmul v4.2d, v2.2d, v0.2d
+	WORD $0x6e61dc46 // fmul v6.2d, v2.2d, v1.2d
 	FMOVQ 1104(R10), F2
-	WORD $0x6e62dc08 // fmul v8.2d, v0.2d, v2.2d
-	WORD $0x6e62dc2a // fmul v10.2d, v1.2d, v2.2d
+	WORD $0x6e60dc48 // fmul v8.2d, v2.2d, v0.2d
+	WORD $0x6e61dc4a // fmul v10.2d, v2.2d, v1.2d
 	FMOVQ 2192(R10), F2
-	WORD $0x6e62dc0c // fmul v12.2d, v0.2d, v2.2d
-	WORD $0x6e62dc2e // fmul v14.2d, v1.2d, v2.2d
+	WORD $0x6e60dc4c // fmul v12.2d, v2.2d, v0.2d
+	WORD $0x6e61dc4e // fmul v14.2d, v2.2d, v1.2d
 	FMOVQ 3280(R10), F2
-	WORD $0x6e62dc10 // fmul v16.2d, v0.2d, v2.2d
-	WORD $0x6e62dc32 // fmul v18.2d, v1.2d, v2.2d
+	WORD $0x6e60dc50 // fmul v16.2d, v2.2d, v0.2d
+	WORD $0x6e61dc52 // fmul v18.2d, v2.2d, v1.2d
 	FMOVQ 4368(R10), F2
-	WORD $0x6e62dc14 // fmul v20.2d, v0.2d, v2.2d
-	WORD $0x6e62dc36 // fmul v22.2d, v1.2d, v2.2d
-	ADD $64, R9
-	ADD $64, R10
-	MOVD $15, R12
+	WORD $0x6e60dc54 // fmul v20.2d, v2.2d, v0.2d
+	WORD $0x6e61dc56 // fmul v22.2d, v2.2d, v1.2d
+	MOVD R8, R11
+	MOVD R8, R12
+	ADD $960, R12
 
-loop74:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
-	FMOVQ 0(R10), F2
-	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
-	WORD $0x4e62cc25 // fmla v5.2d, v1.2d, v2.2d
-	FMOVQ 1088(R10), F2
-	WORD $0x4e62cc07 // fmla v7.2d, v0.2d, v2.2d
-	WORD $0x4e62cc29 // fmla v9.2d, v1.2d, v2.2d
-	FMOVQ 2176(R10), F2
-	WORD $0x4e62cc0b // fmla v11.2d, v0.2d, v2.2d
-	WORD $0x4e62cc2d // fmla v13.2d, v1.2d, v2.2d
-	FMOVQ 3264(R10), F2
-	WORD $0x4e62cc0f // fmla v15.2d, v0.2d, v2.2d
-	WORD $0x4e62cc31 // fmla v17.2d, v1.2d, v2.2d
-	FMOVQ 4352(R10), F2
-	WORD $0x4e62cc13 // fmla v19.2d, v0.2d, v2.2d
-	WORD $0x4e62cc35 // fmla v21.2d, v1.2d, v2.2d
-	FMOVQ 16(R9), F0
-	FMOVQ 1104(R9), F1
-	FMOVQ 16(R10), F2
-	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	WORD $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
-	FMOVQ 1104(R10), F2
-	WORD $0x4e62cc08 // fmla v8.2d, v0.2d, v2.2d
-	WORD $0x4e62cc2a // fmla v10.2d, v1.2d, v2.2d
-	FMOVQ 2192(R10), F2
-	WORD $0x4e62cc0c // fmla v12.2d, v0.2d, v2.2d
-	WORD $0x4e62cc2e // fmla v14.2d, v1.2d, v2.2d
-	FMOVQ 3280(R10), F2
-	WORD $0x4e62cc10 // fmla v16.2d, v0.2d, v2.2d
-	WORD $0x4e62cc32 // fmla v18.2d, v1.2d, v2.2d
-	FMOVQ 4368(R10), F2
-	WORD $0x4e62cc14 // fmla v20.2d, v0.2d, v2.2d
-	WORD $0x4e62cc36 // fmla v22.2d, v1.2d, v2.2d
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $1, R12
-	BNE loop74
-	FMOVQ 0(R8), F2
-	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
-	FMOVQ 16(R8), F2
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	FSTPQ (F3, F4), 0(R8)
-	FMOVQ 960(R8), F2
-	WORD $0x4e65d445 // fadd v5.2d, v2.2d, v5.2d
-	FMOVQ 976(R8), F2
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	FSTPQ (F5, F6), 960(R8)
-	FMOVQ 64(R8), F2
-	WORD $0x4e67d447 // fadd v7.2d, v2.2d, v7.2d
-	FMOVQ 80(R8), F2
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	FSTPQ (F7, F8), 64(R8)
-	FMOVQ 1024(R8), F2
-	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
-	FMOVQ 1040(R8), F2
-	WORD $0x4e6ad44a // fadd v10.2d, v2.2d, v10.2d
-	FMOVQ F9, 1024(R8)
-	FMOVQ F10, 1040(R8)
-	FMOVQ 128(R8), F2
-	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
-	FMOVQ 144(R8), F2
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	FSTPQ (F11, F12), 128(R8)
-	FMOVQ 1088(R8), F2
-	WORD $0x4e6dd44d // fadd v13.2d, v2.2d, v13.2d
-	FMOVQ 1104(R8), F2
-	WORD $0x4e6ed44e // fadd v14.2d, v2.2d, v14.2d
-	FMOVQ F13, 1088(R8)
-	FMOVQ F14, 1104(R8)
-	FMOVQ 192(R8), F2
-	WORD $0x4e6fd44f // fadd v15.2d, v2.2d, v15.2d
-	FMOVQ 208(R8), F2
-	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
-	FSTPQ (F15, F16), 192(R8)
-	FMOVQ 1152(R8), F2
-	WORD $0x4e71d451 // fadd v17.2d, v2.2d, v17.2d
-	FMOVQ 1168(R8), F2
-	WORD $0x4e72d452 // fadd v18.2d, v2.2d, v18.2d
-	FMOVQ F17, 1152(R8)
-	FMOVQ F18, 1168(R8)
-	FMOVQ 256(R8), F2
-	WORD $0x4e73d453 // fadd v19.2d, v2.2d, v19.2d
-	FMOVQ 272(R8), F2
-	WORD $0x4e74d454 // fadd v20.2d, v2.2d, v20.2d
-	FSTPQ (F19, F20), 256(R8)
-	FMOVQ 1216(R8), F2
-	WORD $0x4e75d455 // fadd v21.2d, v2.2d, v21.2d
-	FMOVQ 1232(R8), F2
-	WORD $0x4e76d456 // fadd v22.2d, v2.2d, v22.2d
-	FMOVQ F21, 1216(R8)
-	FMOVQ F22, 1232(R8)
-	ADD $-992, R9
-	ADD $-992, R10
+loop59:
+	ADD R11, R1, R13
+	ADD R11, R7, R14
+	FMOVQ 64(R13), F0
+	FMOVQ 1152(R13), F1
+	FMOVQ 64(R14), F2
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ 1152(R14), F2
+	WORD $0x4e60cc47 // fmla v7.2d, v2.2d, v0.2d
+	WORD $0x4e61cc49 // fmla v9.2d, v2.2d, v1.2d
+	FMOVQ 2240(R14), F2
+	WORD $0x4e60cc4b // fmla v11.2d, v2.2d, v0.2d
+	WORD $0x4e61cc4d // fmla v13.2d, v2.2d, v1.2d
+	FMOVQ 3328(R14), F2
+	WORD $0x4e60cc4f // fmla v15.2d, v2.2d, v0.2d
+	WORD $0x4e61cc51 // fmla v17.2d, v2.2d, v1.2d
+	FMOVQ 4416(R14), F2
+	WORD $0x4e60cc53 // fmla v19.2d, v2.2d, v0.2d
+	WORD $0x4e61cc55 // fmla v21.2d, v2.2d, v1.2d
+	FMOVQ 80(R13), F0
+	FMOVQ 1168(R13), F1
+	FMOVQ 80(R14), F2
+	WORD $0x4e60cc44 // fmla v4.2d, v2.2d, v0.2d
+	WORD $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	FMOVQ 1168(R14), F2
+	WORD $0x4e60cc48 // fmla v8.2d, v2.2d, v0.2d
+	WORD $0x4e61cc4a // fmla v10.2d, v2.2d, v1.2d
+	FMOVQ 2256(R14), F2
+	WORD $0x4e60cc4c // fmla v12.2d, v2.2d, v0.2d
+	WORD $0x4e61cc4e // fmla v14.2d, v2.2d, v1.2d
+	FMOVQ 3344(R14), F2
+	WORD $0x4e60cc50 // fmla v16.2d, v2.2d, v0.2d
+	WORD $0x4e61cc52 // fmla v18.2d, v2.2d, v1.2d
+	FMOVQ 4432(R14), F2
+	WORD $0x4e60cc54 // fmla v20.2d, v2.2d, v0.2d
+	WORD $0x4e61cc56 // fmla v22.2d, v2.2d, v1.2d
+	ADD $64, R11
+	CMP R12, R11
+	BNE loop59
+	ADD R8, R6, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVQ 16(R13), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FSTPQ (F3, F4), 0(R13)
+	FMOVQ 960(R13), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 976(R13), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FSTPQ (F5, F6), 960(R13)
+	FMOVQ 64(R13), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ 80(R13), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FSTPQ (F7, F8), 64(R13)
+	FMOVQ 1024(R13), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 1040(R13), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ F9, 1024(R13)
+	FMOVQ F10, 1040(R13)
+	FMOVQ 128(R13), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ 144(R13), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FSTPQ (F11, F12), 128(R13)
+	FMOVQ 1088(R13), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 1104(R13), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F13, 1088(R13)
+	FMOVQ F14, 1104(R13)
+	FMOVQ 192(R13), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ 208(R13), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FSTPQ (F15, F16), 192(R13)
+	FMOVQ 1152(R13), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 1168(R13), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ F17, 1152(R13)
+	FMOVQ F18, 1168(R13)
+	FMOVQ 256(R13), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ 272(R13), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FSTPQ (F19, F20), 256(R13)
+	FMOVQ 1216(R13), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ 1232(R13), F0
+	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
+	FMOVQ F21, 1216(R13)
+	FMOVQ F22, 1232(R13)
 	ADD $32, R8
-	SUBS $1, R11
-	BNE loop73
+	CMP $64, R8
+	BNE loop58
 	ADD $320, R6
 	ADD $5440, R7
-	B columns72
+	B columns55
 
-edge68:
-	CBNZ R5, next69
-	MOVD R6, R8
-	MOVD R1, R9
+edge56:
+	CMP $0, R5
+	BNE next57
+	MOVD $0, R8
+	ADD R8, R1, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 1088(R9), F1
 	WORD $0x6e60dc03 // fmul v3.2d, v0.2d, v0.2d
-	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
 	WORD $0x6e61dc2b // fmul v11.2d, v1.2d, v1.2d
 	FMOVQ 16(R9), F0
 	FMOVQ 1104(R9), F1
 	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
-	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
 	WORD $0x6e61dc2c // fmul v12.2d, v1.2d, v1.2d
 	FMOVQ 32(R9), F0
 	FMOVQ 1120(R9), F1
 	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
-	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
 	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
 	FMOVQ 48(R9), F0
 	FMOVQ 1136(R9), F1
 	WORD $0x6e60dc06 // fmul v6.2d, v0.2d, v0.2d
-	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
 	WORD $0x6e61dc2e // fmul v14.2d, v1.2d, v1.2d
-	ADD $64, R9
-	MOVD $15, R10
+	MOVD R8, R10
+	MOVD R8, R11
+	ADD $960, R11
 
-loop75:
-	FMOVQ 0(R9), F0
-	FMOVQ 1088(R9), F1
+loop60:
+	ADD R10, R1, R12
+	FMOVQ 64(R12), F0
+	FMOVQ 1152(R12), F1
 	WORD $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
-	WORD $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	WORD $0x4e61cc07 // fmla v7.2d, v0.2d, v1.2d
 	WORD $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
-	FMOVQ 16(R9), F0
-	FMOVQ 1104(R9), F1
+	FMOVQ 80(R12), F0
+	FMOVQ 1168(R12), F1
 	WORD $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
-	WORD $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	WORD $0x4e61cc08 // fmla v8.2d, v0.2d, v1.2d
 	WORD $0x4e61cc2c // fmla v12.2d, v1.2d, v1.2d
-	FMOVQ 32(R9), F0
-	FMOVQ 1120(R9), F1
+	FMOVQ 96(R12), F0
+	FMOVQ 1184(R12), F1
 	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
-	WORD $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
-	FMOVQ 48(R9), F0
-	FMOVQ 1136(R9), F1
+	FMOVQ 112(R12), F0
+	FMOVQ 1200(R12), F1
 	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	WORD $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	WORD $0x4e61cc0a // fmla v10.2d, v0.2d, v1.2d
 	WORD $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
-	ADD $64, R9
-	SUBS $1, R10
-	BNE loop75
-	FMOVQ 0(R8), F2
-	WORD $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
-	FMOVQ 16(R8), F2
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	FMOVQ 32(R8), F2
-	WORD $0x4e65d445 // fadd v5.2d, v2.2d, v5.2d
-	FMOVQ 48(R8), F2
-	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
-	FSTPQ (F3, F4), 0(R8)
-	FSTPQ (F5, F6), 32(R8)
-	FMOVQ 960(R8), F2
-	WORD $0x4e67d447 // fadd v7.2d, v2.2d, v7.2d
-	FMOVQ 976(R8), F2
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	FMOVQ 992(R8), F2
-	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
-	FMOVQ 1008(R8), F2
-	WORD $0x4e6ad44a // fadd v10.2d, v2.2d, v10.2d
-	FSTPQ (F7, F8), 960(R8)
-	FSTPQ (F9, F10), 992(R8)
-	FMOVQ 1024(R8), F2
-	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
-	FMOVQ 1040(R8), F2
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	FMOVQ 1056(R8), F2
-	WORD $0x4e6dd44d // fadd v13.2d, v2.2d, v13.2d
-	FMOVQ 1072(R8), F2
-	WORD $0x4e6ed44e // fadd v14.2d, v2.2d, v14.2d
-	FMOVQ F11, 1024(R8)
-	FMOVQ F12, 1040(R8)
-	FMOVQ F13, 1056(R8)
-	FMOVQ F14, 1072(R8)
-	ADD $-960, R9
-	ADD $64, R8
+	ADD $64, R10
+	CMP R11, R10
+	BNE loop60
+	ADD R8, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVQ 16(R12), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 32(R12), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 48(R12), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FSTPQ (F3, F4), 0(R12)
+	FSTPQ (F5, F6), 32(R12)
+	FMOVQ 960(R12), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ 976(R12), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 992(R12), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 1008(R12), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FSTPQ (F7, F8), 960(R12)
+	FSTPQ (F9, F10), 992(R12)
+	FMOVQ 1024(R12), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ 1040(R12), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ 1056(R12), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 1072(R12), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ F11, 1024(R12)
+	FMOVQ F12, 1040(R12)
+	FMOVQ F13, 1056(R12)
+	FMOVQ F14, 1072(R12)
 
-next69:
+next57:
 	ADD $1920, R0
 	ADD $2176, R1
 	SUB $2, R2
-	B band70
+	B band53
 
-shorter71:
+shorter54:
 
-band78:
+band61:
 	CMP $1, R2
-	BLT shorter79
+	BLT shorter62
 	MOVD R0, R6
 	MOVD R3, R7
 	CMP $0, R5
-	CSEL EQ, R1, R4, R4
+	BNE columns63
+	MOVD R1, R4
 
-columns80:
+columns63:
 	CMP R4, R7
-	BEQ edge76
-	MOVD R6, R8
-	MOVD R1, R9
-	MOVD R7, R10
+	BEQ edge64
+	MOVD $0, R8
+	ADD R8, R1, R9
+	ADD R8, R7, R10
 	FMOVQ 0(R9), F0
 	FMOVQ 0(R10), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	FMOVQ 1088(R10), F1
-	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
 	FMOVQ 2176(R10), F1
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
 	FMOVQ 3264(R10), F1
-	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
 	FMOVQ 4352(R10), F1
-	WORD $0x6e61dc12 // fmul v18.2d, v0.2d, v1.2d
+	WORD $0x6e60dc32 // fmul v18.2d, v1.2d, v0.2d
 	FMOVQ 16(R9), F0
 	FMOVQ 16(R10), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
 	FMOVQ 1104(R10), F1
-	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
 	FMOVQ 2192(R10), F1
-	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
 	FMOVQ 3280(R10), F1
-	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
 	FMOVQ 4368(R10), F1
-	WORD $0x6e61dc13 // fmul v19.2d, v0.2d, v1.2d
+	WORD $0x6e60dc33 // fmul v19.2d, v1.2d, v0.2d
 	FMOVQ 32(R9), F0
 	FMOVQ 32(R10), F1
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
 	FMOVQ 1120(R10), F1
-	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
 	FMOVQ 2208(R10), F1
-	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
 	FMOVQ 3296(R10), F1
-	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	FMOVQ 4384(R10), F1
-	WORD $0x6e61dc14 // fmul v20.2d, v0.2d, v1.2d
+	WORD $0x6e60dc34 // fmul v20.2d, v1.2d, v0.2d
 	FMOVQ 48(R9), F0
 	FMOVQ 48(R10), F1
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	FMOVQ 1136(R10), F1
-	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
 	FMOVQ 2224(R10), F1
-	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
 	FMOVQ 3312(R10), F1
-	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
+	WORD $0x6e60dc31 // fmul v17.2d, v1.2d, v0.2d
 	FMOVQ 4400(R10), F1
-	WORD $0x6e61dc15 // fmul v21.2d, v0.2d, v1.2d
-	ADD $64, R9
-	ADD $64, R10
-	MOVD $15, R11
+	WORD $0x6e60dc35 // fmul v21.2d, v1.2d, v0.2d
+	MOVD R8, R11
+	MOVD R8, R12
+	ADD $960, R12
 
-loop81:
-	FMOVQ 0(R9), F0
-	FMOVQ 0(R10), F1
-	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	FMOVQ 1088(R10), F1
-	WORD $0x4e61cc06 // fmla v6.2d, v0.2d, v1.2d
-	FMOVQ 2176(R10), F1
-	WORD $0x4e61cc0a // fmla v10.2d, v0.2d, v1.2d
-	FMOVQ 3264(R10), F1
-	WORD $0x4e61cc0e // fmla v14.2d, v0.2d, v1.2d
-	FMOVQ 4352(R10), F1
-	WORD $0x4e61cc12 // fmla v18.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
-	FMOVQ 16(R10), F1
-	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
-	FMOVQ 1104(R10), F1
-	WORD $0x4e61cc07 // fmla v7.2d, v0.2d, v1.2d
-	FMOVQ 2192(R10), F1
-	WORD $0x4e61cc0b // fmla v11.2d, v0.2d, v1.2d
-	FMOVQ 3280(R10), F1
-	WORD $0x4e61cc0f // fmla v15.2d, v0.2d, v1.2d
-	FMOVQ 4368(R10), F1
-	WORD $0x4e61cc13 // fmla v19.2d, v0.2d, v1.2d
-	FMOVQ 32(R9), F0
-	FMOVQ 32(R10), F1
-	WORD $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
-	FMOVQ 1120(R10), F1
-	WORD $0x4e61cc08 // fmla v8.2d, v0.2d, v1.2d
-	FMOVQ 2208(R10), F1
-	WORD $0x4e61cc0c // fmla v12.2d, v0.2d, v1.2d
-	FMOVQ 3296(R10), F1
-	WORD $0x4e61cc10 // fmla v16.2d, v0.2d, v1.2d
-	FMOVQ 4384(R10), F1
-	WORD $0x4e61cc14 // fmla v20.2d, v0.2d, v1.2d
-	FMOVQ 48(R9), F0
-	FMOVQ 48(R10), F1
-	WORD $0x4e61cc05 // fmla v5.2d, v0.2d, v1.2d
-	FMOVQ 1136(R10), F1
-	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
-	FMOVQ 2224(R10), F1
-	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
-	FMOVQ 3312(R10), F1
-	WORD $0x4e61cc11 // fmla v17.2d, v0.2d, v1.2d
-	FMOVQ 4400(R10), F1
-	WORD $0x4e61cc15 // fmla v21.2d, v0.2d, v1.2d
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $1, R11
-	BNE loop81
-	FMOVQ 0(R8), F1
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 16(R8), F1
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	FMOVQ 32(R8), F1
-	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
-	FMOVQ 48(R8), F1
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	FSTPQ (F2, F3), 0(R8)
-	FSTPQ (F4, F5), 32(R8)
-	FMOVQ 64(R8), F1
-	WORD $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
-	FMOVQ 80(R8), F1
-	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
-	FMOVQ 96(R8), F1
-	WORD $0x4e68d428 // fadd v8.2d, v1.2d, v8.2d
-	FMOVQ 112(R8), F1
-	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
-	FSTPQ (F6, F7), 64(R8)
-	FSTPQ (F8, F9), 96(R8)
-	FMOVQ 128(R8), F1
-	WORD $0x4e6ad42a // fadd v10.2d, v1.2d, v10.2d
-	FMOVQ 144(R8), F1
-	WORD $0x4e6bd42b // fadd v11.2d, v1.2d, v11.2d
-	FMOVQ 160(R8), F1
-	WORD $0x4e6cd42c // fadd v12.2d, v1.2d, v12.2d
-	FMOVQ 176(R8), F1
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	FSTPQ (F10, F11), 128(R8)
-	FSTPQ (F12, F13), 160(R8)
-	FMOVQ 192(R8), F1
-	WORD $0x4e6ed42e // fadd v14.2d, v1.2d, v14.2d
-	FMOVQ 208(R8), F1
-	WORD $0x4e6fd42f // fadd v15.2d, v1.2d, v15.2d
-	FMOVQ 224(R8), F1
-	WORD $0x4e70d430 // fadd v16.2d, v1.2d, v16.2d
-	FMOVQ 240(R8), F1
-	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
-	FSTPQ (F14, F15), 192(R8)
-	FSTPQ (F16, F17), 224(R8)
-	FMOVQ 256(R8), F1
-	WORD $0x4e72d432 // fadd v18.2d, v1.2d, v18.2d
-	FMOVQ 272(R8), F1
-	WORD $0x4e73d433 // fadd v19.2d, v1.2d, v19.2d
-	FMOVQ 288(R8), F1
-	WORD $0x4e74d434 // fadd v20.2d, v1.2d, v20.2d
-	FMOVQ 304(R8), F1
-	WORD $0x4e75d435 // fadd v21.2d, v1.2d, v21.2d
-	FSTPQ (F18, F19), 256(R8)
-	FSTPQ (F20, F21), 288(R8)
-	ADD $-960, R9
-	ADD $-960, R10
-	ADD $64, R8
+loop66:
+	ADD R11, R1, R13
+	ADD R11, R7, R14
+	FMOVQ 64(R13), F0
+	FMOVQ 64(R14), F1
+	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 1152(R14), F1
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	FMOVQ 2240(R14), F1
+	WORD $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	FMOVQ 3328(R14), F1
+	WORD $0x4e60cc2e // fmla v14.2d, v1.2d, v0.2d
+	FMOVQ 4416(R14), F1
+	WORD $0x4e60cc32 // fmla v18.2d, v1.2d, v0.2d
+	FMOVQ 80(R13), F0
+	FMOVQ 80(R14), F1
+	WORD $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 1168(R14), F1
+	WORD $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	FMOVQ 2256(R14), F1
+	WORD $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
+	FMOVQ 3344(R14), F1
+	WORD $0x4e60cc2f // fmla v15.2d, v1.2d, v0.2d
+	FMOVQ 4432(R14), F1
+	WORD $0x4e60cc33 // fmla v19.2d, v1.2d, v0.2d
+	FMOVQ 96(R13), F0
+	FMOVQ 96(R14), F1
+	WORD $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	FMOVQ 1184(R14), F1
+	WORD $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	FMOVQ 2272(R14), F1
+	WORD $0x4e60cc2c // fmla v12.2d, v1.2d, v0.2d
+	FMOVQ 3360(R14), F1
+	WORD $0x4e60cc30 // fmla v16.2d, v1.2d, v0.2d
+	FMOVQ 4448(R14), F1
+	WORD $0x4e60cc34 // fmla v20.2d, v1.2d, v0.2d
+	FMOVQ 112(R13), F0
+	FMOVQ 112(R14), F1
+	WORD $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	FMOVQ 1200(R14), F1
+	WORD $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	FMOVQ 2288(R14), F1
+	WORD $0x4e60cc2d // fmla v13.2d, v1.2d, v0.2d
+	FMOVQ 3376(R14), F1
+	WORD $0x4e60cc31 // fmla v17.2d, v1.2d, v0.2d
+	FMOVQ 4464(R14), F1
+	WORD $0x4e60cc35 // fmla v21.2d, v1.2d, v0.2d
+	ADD $64, R11
+	CMP R12, R11
+	BNE loop66
+	ADD R8, R6, R13
+	FMOVQ 0(R13), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R13), F0
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVQ 32(R13), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 48(R13), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FSTPQ (F2, F3), 0(R13)
+	FSTPQ (F4, F5), 32(R13)
+	FMOVQ 64(R13), F0
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ 80(R13), F0
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	FMOVQ 96(R13), F0
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 112(R13), F0
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FSTPQ (F6, F7), 64(R13)
+	FSTPQ (F8, F9), 96(R13)
+	FMOVQ 128(R13), F0
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ 144(R13), F0
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	FMOVQ 160(R13), F0
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ 176(R13), F0
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FSTPQ (F10, F11), 128(R13)
+	FSTPQ (F12, F13), 160(R13)
+	FMOVQ 192(R13), F0
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ 208(R13), F0
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ 224(R13), F0
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ 240(R13), F0
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FSTPQ (F14, F15), 192(R13)
+	FSTPQ (F16, F17), 224(R13)
+	FMOVQ 256(R13), F0
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	FMOVQ 272(R13), F0
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	FMOVQ 288(R13), F0
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	FMOVQ 304(R13), F0
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FSTPQ (F18, F19), 256(R13)
+	FSTPQ (F20, F21), 288(R13)
 	ADD $320, R6
 	ADD $5440, R7
-	B columns80
+	B columns63
 
-edge76:
-	CBNZ R5, next77
-	MOVD R6, R8
-	MOVD R1, R9
+edge64:
+	CMP $0, R5
+	BNE next65
+	MOVD $0, R8
+	ADD R8, R1, R9
 	FMOVQ 0(R9), F0
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	FMOVQ 16(R9), F0
@@ -2781,350 +2879,241 @@ edge76:
 	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
 	FMOVQ 48(R9), F0
 	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
-	ADD $64, R9
-	MOVD $15, R10
+	MOVD R8, R10
+	MOVD R8, R11
+	ADD $960, R11
 
-loop82:
-	FMOVQ 0(R9), F0
+loop67:
+	ADD R10, R1, R12
+	FMOVQ 64(R12), F0
 	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 80(R12), F0
 	WORD $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
-	FMOVQ 32(R9), F0
+	FMOVQ 96(R12), F0
 	WORD $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
-	FMOVQ 48(R9), F0
+	FMOVQ 112(R12), F0
 	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
-	ADD $64, R9
-	SUBS $1, R10
-	BNE loop82
-	FMOVQ 0(R8), F1
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 16(R8), F1
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	FMOVQ 32(R8), F1
-	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
-	FMOVQ 48(R8), F1
-	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	FSTPQ (F2, F3), 0(R8)
-	FSTPQ (F4, F5), 32(R8)
-	ADD $-960, R9
-	ADD $64, R8
+	ADD $64, R10
+	CMP R11, R10
+	BNE loop67
+	ADD R8, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R12), F0
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVQ 32(R12), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 48(R12), F0
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FSTPQ (F2, F3), 0(R12)
+	FSTPQ (F4, F5), 32(R12)
 
-next77:
+next65:
 	ADD $960, R0
 	ADD $1088, R1
 	SUB $1, R2
-	B band78
+	B band61
 
-shorter79:
+shorter62:
 	RET
 
-DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x0000000000000000
-DATA constants<>+16(SB)/8, $0x7fffffffffffffff
-DATA constants<>+24(SB)/8, $0x7fffffffffffffff
-DATA constants<>+32(SB)/8, $0x4085e00000000000
-DATA constants<>+40(SB)/8, $0x4085e00000000000
-DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+56(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+64(SB)/8, $0x4338000000000000
-DATA constants<>+72(SB)/8, $0x4338000000000000
-DATA constants<>+80(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+88(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+96(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+104(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+112(SB)/8, $0x3de6124613a86d09
-DATA constants<>+120(SB)/8, $0x3de6124613a86d09
-DATA constants<>+128(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+136(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+144(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+152(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+160(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+168(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+176(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+184(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+192(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+200(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+208(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+216(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+224(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+232(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+240(SB)/8, $0x3f81111111111111
-DATA constants<>+248(SB)/8, $0x3f81111111111111
-DATA constants<>+256(SB)/8, $0x3fa5555555555555
-DATA constants<>+264(SB)/8, $0x3fa5555555555555
-DATA constants<>+272(SB)/8, $0x3fc5555555555555
-DATA constants<>+280(SB)/8, $0x3fc5555555555555
-DATA constants<>+288(SB)/8, $0x3fe0000000000000
-DATA constants<>+296(SB)/8, $0x3fe0000000000000
-DATA constants<>+304(SB)/8, $0x3ff0000000000000
-DATA constants<>+312(SB)/8, $0x3ff0000000000000
-DATA constants<>+320(SB)/8, $0x0010000000000000
-DATA constants<>+328(SB)/8, $0x0010000000000000
-DATA constants<>+336(SB)/8, $0x7fefffffffffffff
-DATA constants<>+344(SB)/8, $0x7fefffffffffffff
-DATA constants<>+352(SB)/8, $0x00095f619980c433
-DATA constants<>+360(SB)/8, $0x00095f619980c433
-DATA constants<>+368(SB)/8, $0x000fffffffffffff
-DATA constants<>+376(SB)/8, $0x000fffffffffffff
-DATA constants<>+384(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+392(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+400(SB)/8, $0x4330000000000000
-DATA constants<>+408(SB)/8, $0x4330000000000000
-DATA constants<>+416(SB)/8, $0x43300000000003ff
-DATA constants<>+424(SB)/8, $0x43300000000003ff
-DATA constants<>+432(SB)/8, $0x4000000000000000
-DATA constants<>+440(SB)/8, $0x4000000000000000
-DATA constants<>+448(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+456(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+464(SB)/8, $0x3fb8618618618618
-DATA constants<>+472(SB)/8, $0x3fb8618618618618
-DATA constants<>+480(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+488(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+496(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+504(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+512(SB)/8, $0x3fc1111111111111
-DATA constants<>+520(SB)/8, $0x3fc1111111111111
-DATA constants<>+528(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+536(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+544(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+552(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+560(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+568(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+576(SB)/8, $0x3fd2492492492492
-DATA constants<>+584(SB)/8, $0x3fd2492492492492
-DATA constants<>+592(SB)/8, $0x3fd999999999999a
-DATA constants<>+600(SB)/8, $0x3fd999999999999a
-DATA constants<>+608(SB)/8, $0x3fe5555555555555
-DATA constants<>+616(SB)/8, $0x3fe5555555555555
-DATA constants<>+624(SB)/8, $0x41d0000000000000
-DATA constants<>+632(SB)/8, $0x41d0000000000000
-DATA constants<>+640(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+648(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+656(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+664(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+672(SB)/8, $0x3c91a62633145c07
-DATA constants<>+680(SB)/8, $0x3c91a62633145c07
-DATA constants<>+688(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+696(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+704(SB)/8, $0x8000000000000000
-DATA constants<>+712(SB)/8, $0x8000000000000000
-DATA constants<>+720(SB)/8, $0x3c62f49b46814157
-DATA constants<>+728(SB)/8, $0x3c62f49b46814157
-DATA constants<>+736(SB)/8, $0x3ce952c77030ad4a
-DATA constants<>+744(SB)/8, $0x3ce952c77030ad4a
-DATA constants<>+752(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+760(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+768(SB)/8, $0x3ca6827863b97d97
-DATA constants<>+776(SB)/8, $0x3ca6827863b97d97
-DATA constants<>+784(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+792(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+800(SB)/8, $0x3da93974a8c07c9d
-DATA constants<>+808(SB)/8, $0x3da93974a8c07c9d
-DATA constants<>+816(SB)/8, $0x0000000000000001
-DATA constants<>+824(SB)/8, $0x0000000000000001
-DATA constants<>+832(SB)/8, $0x7ff0000000000000
-DATA constants<>+840(SB)/8, $0x7ff0000000000000
-DATA constants<>+848(SB)/8, $0x4034000000000000
-DATA constants<>+856(SB)/8, $0x4034000000000000
-DATA constants<>+864(SB)/8, $0x3fe8000000000000
-DATA constants<>+872(SB)/8, $0x3fe8000000000000
-DATA constants<>+880(SB)/8, $0xffffffffffffffff
-DATA constants<>+888(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $896
-
 TEXT ·executeNEON(SB), NOSPLIT, $0-88
-	MOVD tile_base+0(FP), R0
-	MOVD $constants<>(SB), R3
-	MOVD code_base+24(FP), R4
-	MOVD first+48(FP), R5
-	MOVD from+56(FP), R6
-	MOVD to+64(FP), R7
-	ADD R5<<5, R4, R5
+	MOVD $constants<>(SB), R0
+	MOVD tile_base+0(FP), R1
+	MOVD code_base+24(FP), R5
+	MOVD first+48(FP), R6
+	MOVD R6, R7
+	LSL $5, R7
+	ADD R5, R7
+	MOVD from+56(FP), R8
+	MOVD to+64(FP), R9
 
-step108:
-	ADD R6<<6, R0, R1
-	LDPW 0(R5), (R8, R9)
+step:
+	MOVD R8, R2
+	LSL $6, R2
+	ADD R1, R2
+	LDPW 0(R7), (R3, R4)
 
-choose109:
-	CMP $12, R8
-	BGE upper110
-	CMP $6, R8
-	BGE upper111
-	CMP $3, R8
-	BGE upper112
-	CMP $1, R8
-	BGE upper113
+choose:
+	CMP $12, R3
+	BGE upper92
+	CMP $6, R3
+	BGE upper93
+	CMP $3, R3
+	BGE upper94
+	CMP $1, R3
+	BGE upper95
+	B run68
+
+upper95:
+	CMP $2, R3
+	BGE upper96
+	B run69
+
+upper96:
+	B run70
+
+upper94:
+	CMP $4, R3
+	BGE upper97
+	B run71
+
+upper97:
+	CMP $5, R3
+	BGE upper98
+	B run72
+
+upper98:
+	B run73
+
+upper93:
+	CMP $9, R3
+	BGE upper99
+	CMP $7, R3
+	BGE upper100
+	B run74
+
+upper100:
+	CMP $8, R3
+	BGE upper101
+	B run75
+
+upper101:
+	B run76
+
+upper99:
+	CMP $10, R3
+	BGE upper102
+	B run77
+
+upper102:
+	CMP $11, R3
+	BGE upper103
+	B run78
+
+upper103:
+	B run79
+
+upper92:
+	CMP $18, R3
+	BGE upper104
+	CMP $15, R3
+	BGE upper105
+	CMP $13, R3
+	BGE upper106
+	B run80
+
+upper106:
+	CMP $14, R3
+	BGE upper107
+	B run81
+
+upper107:
+	B run82
+
+upper105:
+	CMP $16, R3
+	BGE upper108
+	B run83
+
+upper108:
+	CMP $17, R3
+	BGE upper109
 	B run84
 
-upper113:
-	CMP $2, R8
-	BGE upper114
+upper109:
 	B run85
 
-upper114:
+upper104:
+	CMP $21, R3
+	BGE upper110
+	CMP $19, R3
+	BGE upper111
 	B run86
 
-upper112:
-	CMP $4, R8
-	BGE upper115
+upper111:
+	CMP $20, R3
+	BGE upper112
 	B run87
 
-upper115:
-	CMP $5, R8
-	BGE upper116
+upper112:
 	B run88
 
-upper116:
+upper110:
+	CMP $22, R3
+	BGE upper113
 	B run89
 
-upper111:
-	CMP $9, R8
-	BGE upper117
-	CMP $7, R8
-	BGE upper118
+upper113:
+	CMP $23, R3
+	BGE upper114
 	B run90
 
-upper118:
-	CMP $8, R8
-	BGE upper119
+upper114:
 	B run91
 
-upper119:
-	B run92
-
-upper117:
-	CMP $10, R8
-	BGE upper120
-	B run93
-
-upper120:
-	CMP $11, R8
-	BGE upper121
-	B run94
-
-upper121:
-	B run95
-
-upper110:
-	CMP $18, R8
-	BGE upper122
-	CMP $15, R8
-	BGE upper123
-	CMP $13, R8
-	BGE upper124
-	B run96
-
-upper124:
-	CMP $14, R8
-	BGE upper125
-	B run97
-
-upper125:
-	B run98
-
-upper123:
-	CMP $16, R8
-	BGE upper126
-	B run99
-
-upper126:
-	CMP $17, R8
-	BGE upper127
-	B run100
-
-upper127:
-	B run101
-
-upper122:
-	CMP $21, R8
-	BGE upper128
-	CMP $19, R8
-	BGE upper129
-	B run102
-
-upper129:
-	CMP $20, R8
-	BGE upper130
-	B run103
-
-upper130:
-	B run104
-
-upper128:
-	CMP $22, R8
-	BGE upper131
-	B run105
-
-upper131:
-	CMP $23, R8
-	BGE upper132
-	B run106
-
-upper132:
-	B run107
-
-run84:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run68:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R4, R2, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD R9, R0, R2
-	FMOVQ 1024(R2), F4
-	FMOVQ 1040(R2), F5
-	FMOVQ 1056(R2), F6
-	FMOVQ 1072(R2), F7
+	ADD R4, R2, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD R4, R1, R12
+	FMOVQ 1024(R12), F4
+	FMOVQ 1040(R12), F5
+	FMOVQ 1056(R12), F6
+	FMOVQ 1072(R12), F7
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $0, R8
-	BEQ run84
-	B choose109
+	ADD R4, R1, R12
+	FMOVQ F0, 1024(R12)
+	FMOVQ F1, 1040(R12)
+	FMOVQ F2, 1056(R12)
+	FMOVQ F3, 1072(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $0, R3
+	BEQ run68
+	B choose
 
-run85:
-	LDPW 8(R5), (R10, R11)
-	LDPW 16(R5), (R12, R13)
-	LDPW 24(R5), (R14, R15)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run69:
+	LDPW 8(R7), (R10, R11)
+	LDPW 16(R7), (R12, R13)
+	MOVWU 24(R7), R14
+	ADD R10, R1, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	ADD R11, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R12, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	ADD R13, R0, R2
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
+	ADD R12, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	ADD R13, R1, R15
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
@@ -3133,97 +3122,97 @@ run85:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R14, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R14, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R4, R2, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD R9, R0, R2
-	FMOVQ 1024(R2), F4
-	FMOVQ 1040(R2), F5
-	FMOVQ 1056(R2), F6
-	FMOVQ 1072(R2), F7
+	ADD R4, R2, R15
+	FSTPQ (F0, F1), 0(R15)
+	FSTPQ (F2, F3), 32(R15)
+	ADD R4, R1, R15
+	FMOVQ 1024(R15), F4
+	FMOVQ 1040(R15), F5
+	FMOVQ 1056(R15), F6
+	FMOVQ 1072(R15), F7
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $1, R8
-	BEQ run85
-	B choose109
+	ADD R4, R1, R15
+	FMOVQ F0, 1024(R15)
+	FMOVQ F1, 1040(R15)
+	FMOVQ F2, 1056(R15)
+	FMOVQ F3, 1072(R15)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $1, R3
+	BEQ run69
+	B choose
 
-run86:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run70:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R2, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD R9, R0, R2
-	FMOVQ 1024(R2), F4
-	FMOVQ 1040(R2), F5
-	FMOVQ 1056(R2), F6
-	FMOVQ 1072(R2), F7
+	ADD R4, R2, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD R4, R1, R12
+	FMOVQ 1024(R12), F4
+	FMOVQ 1040(R12), F5
+	FMOVQ 1056(R12), F6
+	FMOVQ 1072(R12), F7
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $2, R8
-	BEQ run86
-	B choose109
+	ADD R4, R1, R12
+	FMOVQ F0, 1024(R12)
+	FMOVQ F1, 1040(R12)
+	FMOVQ F2, 1056(R12)
+	FMOVQ F3, 1072(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $2, R3
+	BEQ run70
+	B choose
 
-run87:
-	LDPW 8(R5), (R10, R11)
-	LDPW 16(R5), (R12, R13)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run71:
+	LDPW 8(R7), (R10, R11)
+	LDPW 16(R7), (R12, R13)
+	ADD R10, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R11, R2, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R12, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	ADD R13, R0, R2
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
+	ADD R12, R1, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	ADD R13, R1, R14
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
@@ -3232,49 +3221,49 @@ run87:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R1, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD R9, R0, R2
-	FMOVQ 1024(R2), F4
-	FMOVQ 1040(R2), F5
-	FMOVQ 1056(R2), F6
-	FMOVQ 1072(R2), F7
+	ADD R4, R2, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD R4, R1, R14
+	FMOVQ 1024(R14), F4
+	FMOVQ 1040(R14), F5
+	FMOVQ 1056(R14), F6
+	FMOVQ 1072(R14), F7
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FMOVQ F0, 1024(R2)
-	FMOVQ F1, 1040(R2)
-	FMOVQ F2, 1056(R2)
-	FMOVQ F3, 1072(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $3, R8
-	BEQ run87
-	B choose109
+	ADD R4, R1, R14
+	FMOVQ F0, 1024(R14)
+	FMOVQ F1, 1040(R14)
+	FMOVQ F2, 1056(R14)
+	FMOVQ F3, 1072(R14)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $3, R3
+	BEQ run71
+	B choose
 
-run88:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run72:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R4, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
 	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
 	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
-	FMOVQ 0(R3), F0
+	FMOVQ 0(R0), F0
 	WORD $0x6e60e481 // fcmge v1.2d, v4.2d, v0.2d
 	WORD $0x6e60e4a2 // fcmge v2.2d, v5.2d, v0.2d
 	WORD $0x6e60e4c3 // fcmge v3.2d, v6.2d, v0.2d
@@ -3282,32 +3271,32 @@ run88:
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	VMOV V1.D[0], R16
-	VMOV V1.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	ADD R9, R0, R2
-	FSTPQ (F4, F5), 0(R2)
-	FSTPQ (F6, F7), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $4, R8
-	BEQ run88
-	B choose109
+	VMOV V1.D[0], R12
+	VMOV V1.D[1], R13
+	TST R12, R13
+	BEQ stop
+	ADD R4, R1, R12
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $4, R3
+	BEQ run72
+	B choose
 
-run89:
-	LDPW 8(R5), (R10, R11)
-	FMOVQ 16(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F5)
-	FLDPQ 32(R2), (F6, F7)
+run73:
+	LDPW 8(R7), (R10, R11)
+	FMOVQ 16(R0), F0
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F0, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e61e408 // fcmge v8.2d, v0.2d, v1.2d
 	WORD $0x6e62e4a9 // fcmge v9.2d, v5.2d, v2.2d
 	WORD $0x6e63e4ca // fcmge v10.2d, v6.2d, v3.2d
@@ -3315,274 +3304,274 @@ run89:
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	VMOV V8.D[0], R16
-	VMOV V8.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $5, R8
-	BEQ run89
-	B choose109
+	VMOV V8.D[0], R13
+	VMOV V8.D[1], R14
+	TST R13, R14
+	BEQ stop
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $5, R3
+	BEQ run73
+	B choose
 
-run90:
-	LDPW 8(R5), (R10, R11)
-	LDPW 16(R5), (R12, R13)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run74:
+	LDPW 8(R7), (R10, R11)
+	MOVWU 16(R7), R12
+	ADD R10, R1, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	ADD R11, R1, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R12, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R12, R1, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $6, R8
-	BEQ run90
-	B choose109
+	ADD R4, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $6, R3
+	BEQ run74
+	B choose
 
-run91:
-	LDPW 8(R5), (R10, R11)
-	LDPW 16(R5), (R12, R13)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R1, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run75:
+	LDPW 8(R7), (R10, R11)
+	MOVWU 16(R7), R12
+	ADD R10, R1, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	ADD R11, R2, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R12, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R12, R1, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $7, R8
-	BEQ run91
-	B choose109
+	ADD R4, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $7, R3
+	BEQ run75
+	B choose
 
-run92:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run76:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $8, R8
-	BEQ run92
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $8, R3
+	BEQ run76
+	B choose
 
-run93:
-	LDPW 8(R5), (R10, R11)
-	LDPW 16(R5), (R12, R13)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run77:
+	LDPW 8(R7), (R10, R11)
+	MOVWU 16(R7), R12
+	ADD R10, R1, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	ADD R11, R1, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R12, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R12, R1, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $9, R8
-	BEQ run93
-	B choose109
+	ADD R4, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $9, R3
+	BEQ run77
+	B choose
 
-run94:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run78:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $10, R8
-	BEQ run94
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $10, R3
+	BEQ run78
+	B choose
 
-run95:
-	LDPW 8(R5), (R10, R11)
-	FMOVQ 16(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	ADD R9, R0, R2
-	FSTPQ (F1, F2), 0(R2)
-	FSTPQ (F3, F4), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $11, R8
-	BEQ run95
-	B choose109
+run79:
+	MOVWU 8(R7), R10
+	FMOVQ 16(R0), F0
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	ADD R4, R1, R11
+	FSTPQ (F1, F2), 0(R11)
+	FSTPQ (F3, F4), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $11, R3
+	BEQ run79
+	B choose
 
-run96:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
+run80:
+	MOVWU 8(R7), R10
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x4e619821 // frintm v1.2d, v1.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
 	WORD $0x4e619863 // frintm v3.2d, v3.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $12, R8
-	BEQ run96
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $12, R3
+	BEQ run80
+	B choose
 
-run97:
-	LDPW 8(R5), (R10, R11)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run81:
+	LDPW 8(R7), (R10, R11)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
 	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
 	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
-	ADD R9, R0, R2
-	FSTPQ (F4, F5), 0(R2)
-	FSTPQ (F6, F7), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $13, R8
-	BEQ run97
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $13, R3
+	BEQ run81
+	B choose
 
-run98:
-	LDPW 8(R5), (R10, R11)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run82:
+	LDPW 8(R7), (R10, R11)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
 	WORD $0x4ee2f4c6 // fmin v6.2d, v6.2d, v2.2d
 	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
-	ADD R9, R0, R2
-	FSTPQ (F4, F5), 0(R2)
-	FSTPQ (F6, F7), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $14, R8
-	BEQ run98
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $14, R3
+	BEQ run82
+	B choose
 
-run99:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+run83:
+	LDPW 8(R7), (R10, R11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
 	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
 	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
 	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $15, R8
-	BEQ run99
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $15, R3
+	BEQ run83
+	B choose
 
-run100:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
+run84:
+	MOVWU 8(R7), R10
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
 	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
 	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
-	ADD R9, R0, R2
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $16, R8
-	BEQ run100
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $16, R3
+	BEQ run84
+	B choose
 
-run101:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FMOVQ 16(R3), F4
+run85:
+	MOVWU 8(R7), R10
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 16(R0), F4
 	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
 	WORD $0x4e211c86 // and v6.16b, v4.16b, v1.16b
 	WORD $0x4e221c87 // and v7.16b, v4.16b, v2.16b
 	WORD $0x4e231c88 // and v8.16b, v4.16b, v3.16b
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R0), F4
 	WORD $0x6e65e489 // fcmge v9.2d, v4.2d, v5.2d
 	WORD $0x6e66e48a // fcmge v10.2d, v4.2d, v6.2d
 	WORD $0x6e67e48b // fcmge v11.2d, v4.2d, v7.2d
@@ -3590,35 +3579,35 @@ run101:
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	VMOV V9.D[0], R16
-	VMOV V9.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 48(R3), F4
+	VMOV V9.D[0], R11
+	VMOV V9.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 48(R0), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc26 // fmul v6.2d, v1.2d, v4.2d
 	WORD $0x6e64dc47 // fmul v7.2d, v2.2d, v4.2d
 	WORD $0x6e64dc68 // fmul v8.2d, v3.2d, v4.2d
-	FMOVQ 64(R3), F4
+	FMOVQ 64(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 64(R3), F4
+	FMOVQ 64(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d50c // fsub v12.2d, v8.2d, v4.2d
-	FMOVQ 80(R3), F4
+	FMOVQ 80(R0), F4
 	WORD $0x4ee4cd20 // fmls v0.2d, v9.2d, v4.2d
 	WORD $0x4ee4cd41 // fmls v1.2d, v10.2d, v4.2d
 	WORD $0x4ee4cd62 // fmls v2.2d, v11.2d, v4.2d
 	WORD $0x4ee4cd83 // fmls v3.2d, v12.2d, v4.2d
-	FMOVQ 96(R3), F4
-	FMOVQ 0(R3), F13
-	FMOVQ 0(R3), F14
-	FMOVQ 0(R3), F15
-	FMOVQ 0(R3), F16
+	FMOVQ 96(R0), F4
+	FMOVQ 0(R0), F13
+	FMOVQ 0(R0), F14
+	FMOVQ 0(R0), F15
+	FMOVQ 0(R0), F16
 	WORD $0x4ee4cd2d // fmls v13.2d, v9.2d, v4.2d
 	WORD $0x4ee4cd4e // fmls v14.2d, v10.2d, v4.2d
 	WORD $0x4ee4cd6f // fmls v15.2d, v11.2d, v4.2d
@@ -3627,91 +3616,91 @@ run101:
 	WORD $0x4e6ed429 // fadd v9.2d, v1.2d, v14.2d
 	WORD $0x4e6fd44a // fadd v10.2d, v2.2d, v15.2d
 	WORD $0x4e70d46b // fadd v11.2d, v3.2d, v16.2d
-	FMOVQ 112(R3), F12
-	FMOVQ 128(R3), F17
-	FMOVQ 128(R3), F18
-	FMOVQ 128(R3), F19
-	FMOVQ 128(R3), F20
+	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F17
+	FMOVQ 128(R0), F18
+	FMOVQ 128(R0), F19
+	FMOVQ 128(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FMOVQ 144(R3), F12
-	FMOVQ 144(R3), F21
-	FMOVQ 144(R3), F22
-	FMOVQ 144(R3), F23
+	FMOVQ 144(R0), F12
+	FMOVQ 144(R0), F21
+	FMOVQ 144(R0), F22
+	FMOVQ 144(R0), F23
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
 	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
 	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	FMOVQ 160(R3), F17
-	FMOVQ 160(R3), F18
-	FMOVQ 160(R3), F19
-	FMOVQ 160(R3), F20
+	FMOVQ 160(R0), F17
+	FMOVQ 160(R0), F18
+	FMOVQ 160(R0), F19
+	FMOVQ 160(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
 	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
 	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
-	FMOVQ 176(R3), F12
-	FMOVQ 176(R3), F21
-	FMOVQ 176(R3), F22
-	FMOVQ 176(R3), F23
+	FMOVQ 176(R0), F12
+	FMOVQ 176(R0), F21
+	FMOVQ 176(R0), F22
+	FMOVQ 176(R0), F23
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
 	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
 	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	FMOVQ 192(R3), F17
-	FMOVQ 192(R3), F18
-	FMOVQ 192(R3), F19
-	FMOVQ 192(R3), F20
+	FMOVQ 192(R0), F17
+	FMOVQ 192(R0), F18
+	FMOVQ 192(R0), F19
+	FMOVQ 192(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
 	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
 	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
-	FMOVQ 208(R3), F12
-	FMOVQ 208(R3), F21
-	FMOVQ 208(R3), F22
-	FMOVQ 208(R3), F23
+	FMOVQ 208(R0), F12
+	FMOVQ 208(R0), F21
+	FMOVQ 208(R0), F22
+	FMOVQ 208(R0), F23
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
 	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
 	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	FMOVQ 224(R3), F17
-	FMOVQ 224(R3), F18
-	FMOVQ 224(R3), F19
-	FMOVQ 224(R3), F20
+	FMOVQ 224(R0), F17
+	FMOVQ 224(R0), F18
+	FMOVQ 224(R0), F19
+	FMOVQ 224(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
 	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
 	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
-	FMOVQ 240(R3), F12
-	FMOVQ 240(R3), F21
-	FMOVQ 240(R3), F22
-	FMOVQ 240(R3), F23
+	FMOVQ 240(R0), F12
+	FMOVQ 240(R0), F21
+	FMOVQ 240(R0), F22
+	FMOVQ 240(R0), F23
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
 	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
 	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	FMOVQ 256(R3), F17
-	FMOVQ 256(R3), F18
-	FMOVQ 256(R3), F19
-	FMOVQ 256(R3), F20
+	FMOVQ 256(R0), F17
+	FMOVQ 256(R0), F18
+	FMOVQ 256(R0), F19
+	FMOVQ 256(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
 	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
 	WORD $0x4e6bcef4 // fmla v20.2d, v23.2d, v11.2d
-	FMOVQ 272(R3), F12
-	FMOVQ 272(R3), F21
-	FMOVQ 272(R3), F22
-	FMOVQ 272(R3), F23
+	FMOVQ 272(R0), F12
+	FMOVQ 272(R0), F21
+	FMOVQ 272(R0), F22
+	FMOVQ 272(R0), F23
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
 	WORD $0x4e6ace76 // fmla v22.2d, v19.2d, v10.2d
 	WORD $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	FMOVQ 288(R3), F17
-	FMOVQ 288(R3), F18
-	FMOVQ 288(R3), F19
-	FMOVQ 288(R3), F20
+	FMOVQ 288(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 288(R0), F19
+	FMOVQ 288(R0), F20
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
 	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
@@ -3724,12 +3713,12 @@ run101:
 	WORD $0x4e72cd2e // fmla v14.2d, v9.2d, v18.2d
 	WORD $0x4e73cd4f // fmla v15.2d, v10.2d, v19.2d
 	WORD $0x4e74cd70 // fmla v16.2d, v11.2d, v20.2d
-	FMOVQ 304(R3), F4
+	FMOVQ 304(R0), F4
 	WORD $0x4e60d489 // fadd v9.2d, v4.2d, v0.2d
 	WORD $0x4e61d48a // fadd v10.2d, v4.2d, v1.2d
 	WORD $0x4e62d48b // fadd v11.2d, v4.2d, v2.2d
 	WORD $0x4e63d48c // fadd v12.2d, v4.2d, v3.2d
-	FMOVQ 304(R3), F4
+	FMOVQ 304(R0), F4
 	WORD $0x4ee9d491 // fsub v17.2d, v4.2d, v9.2d
 	WORD $0x4eead492 // fsub v18.2d, v4.2d, v10.2d
 	WORD $0x4eebd493 // fsub v19.2d, v4.2d, v11.2d
@@ -3754,21 +3743,21 @@ run101:
 	WORD $0x4ee6854a // add v10.2d, v10.2d, v6.2d
 	WORD $0x4ee7856b // add v11.2d, v11.2d, v7.2d
 	WORD $0x4ee8858c // add v12.2d, v12.2d, v8.2d
-	ADD R9, R0, R2
-	FSTPQ (F9, F10), 0(R2)
-	FSTPQ (F11, F12), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $17, R8
-	BEQ run101
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F9, F10), 0(R11)
+	FSTPQ (F11, F12), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $17, R3
+	BEQ run85
+	B choose
 
-run102:
-	LDPW 8(R5), (R10, R11)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FMOVQ 320(R3), F4
+run86:
+	MOVWU 8(R7), R10
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 320(R0), F4
 	WORD $0x6e64e405 // fcmge v5.2d, v0.2d, v4.2d
 	WORD $0x6e64e426 // fcmge v6.2d, v1.2d, v4.2d
 	WORD $0x6e64e447 // fcmge v7.2d, v2.2d, v4.2d
@@ -3776,11 +3765,11 @@ run102:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 336(R3), F4
+	VMOV V5.D[0], R11
+	VMOV V5.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 336(R0), F4
 	WORD $0x6e60e485 // fcmge v5.2d, v4.2d, v0.2d
 	WORD $0x6e61e486 // fcmge v6.2d, v4.2d, v1.2d
 	WORD $0x6e62e487 // fcmge v7.2d, v4.2d, v2.2d
@@ -3788,21 +3777,21 @@ run102:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 352(R3), F4
+	VMOV V5.D[0], R11
+	VMOV V5.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 352(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	FMOVQ 368(R3), F4
+	FMOVQ 368(R0), F4
 	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
 	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
 	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
 	WORD $0x4e241c68 // and v8.16b, v3.16b, v4.16b
-	FMOVQ 384(R3), F4
+	FMOVQ 384(R0), F4
 	WORD $0x4ee484a5 // add v5.2d, v5.2d, v4.2d
 	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
 	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
@@ -3811,22 +3800,22 @@ run102:
 	VUSHR $52, V1.D2, V1.D2
 	VUSHR $52, V2.D2, V2.D2
 	VUSHR $52, V3.D2, V3.D2
-	FMOVQ 400(R3), F4
+	FMOVQ 400(R0), F4
 	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
 	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 416(R3), F4
+	FMOVQ 416(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 304(R3), F4
+	FMOVQ 304(R0), F4
 	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
-	FMOVQ 432(R3), F4
+	FMOVQ 432(R0), F4
 	WORD $0x4e65d489 // fadd v9.2d, v4.2d, v5.2d
 	WORD $0x4e66d48a // fadd v10.2d, v4.2d, v6.2d
 	WORD $0x4e67d48b // fadd v11.2d, v4.2d, v7.2d
@@ -3835,7 +3824,7 @@ run102:
 	WORD $0x6e6afccd // fdiv v13.2d, v6.2d, v10.2d
 	WORD $0x6e6bfcee // fdiv v14.2d, v7.2d, v11.2d
 	WORD $0x6e6cfd0f // fdiv v15.2d, v8.2d, v12.2d
-	FMOVQ 432(R3), F16
+	FMOVQ 432(R0), F16
 	VMOV V5.B16, V17.B16
 	VMOV V6.B16, V18.B16
 	VMOV V7.B16, V19.B16
@@ -3852,7 +3841,7 @@ run102:
 	WORD $0x6e6afe52 // fdiv v18.2d, v18.2d, v10.2d
 	WORD $0x6e6bfe73 // fdiv v19.2d, v19.2d, v11.2d
 	WORD $0x6e6cfe94 // fdiv v20.2d, v20.2d, v12.2d
-	FMOVQ 80(R3), F5
+	FMOVQ 80(R0), F5
 	WORD $0x6e65dc06 // fmul v6.2d, v0.2d, v5.2d
 	WORD $0x6e65dc27 // fmul v7.2d, v1.2d, v5.2d
 	WORD $0x6e65dc48 // fmul v8.2d, v2.2d, v5.2d
@@ -3873,12 +3862,12 @@ run102:
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
 	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
-	FMOVQ 96(R3), F5
+	FMOVQ 96(R0), F5
 	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
 	WORD $0x4e65cc27 // fmla v7.2d, v1.2d, v5.2d
 	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
 	WORD $0x4e65cc69 // fmla v9.2d, v3.2d, v5.2d
-	FMOVQ 432(R3), F0
+	FMOVQ 432(R0), F0
 	WORD $0x4e71cc06 // fmla v6.2d, v0.2d, v17.2d
 	WORD $0x4e72cc07 // fmla v7.2d, v0.2d, v18.2d
 	WORD $0x4e73cc08 // fmla v8.2d, v0.2d, v19.2d
@@ -3891,83 +3880,83 @@ run102:
 	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
 	WORD $0x6e62ddce // fmul v14.2d, v14.2d, v2.2d
 	WORD $0x6e63ddef // fmul v15.2d, v15.2d, v3.2d
-	FMOVQ 448(R3), F5
-	FMOVQ 464(R3), F10
-	FMOVQ 464(R3), F11
-	FMOVQ 464(R3), F12
-	FMOVQ 464(R3), F17
+	FMOVQ 448(R0), F5
+	FMOVQ 464(R0), F10
+	FMOVQ 464(R0), F11
+	FMOVQ 464(R0), F12
+	FMOVQ 464(R0), F17
 	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
 	WORD $0x4e61ccab // fmla v11.2d, v5.2d, v1.2d
 	WORD $0x4e62ccac // fmla v12.2d, v5.2d, v2.2d
 	WORD $0x4e63ccb1 // fmla v17.2d, v5.2d, v3.2d
-	FMOVQ 480(R3), F5
-	FMOVQ 480(R3), F18
-	FMOVQ 480(R3), F19
-	FMOVQ 480(R3), F20
+	FMOVQ 480(R0), F5
+	FMOVQ 480(R0), F18
+	FMOVQ 480(R0), F19
+	FMOVQ 480(R0), F20
 	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
 	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
 	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
 	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	FMOVQ 496(R3), F10
-	FMOVQ 496(R3), F11
-	FMOVQ 496(R3), F12
-	FMOVQ 496(R3), F17
+	FMOVQ 496(R0), F10
+	FMOVQ 496(R0), F11
+	FMOVQ 496(R0), F12
+	FMOVQ 496(R0), F17
 	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
 	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
 	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
 	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
-	FMOVQ 512(R3), F5
-	FMOVQ 512(R3), F18
-	FMOVQ 512(R3), F19
-	FMOVQ 512(R3), F20
+	FMOVQ 512(R0), F5
+	FMOVQ 512(R0), F18
+	FMOVQ 512(R0), F19
+	FMOVQ 512(R0), F20
 	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
 	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
 	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
 	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	FMOVQ 528(R3), F10
-	FMOVQ 528(R3), F11
-	FMOVQ 528(R3), F12
-	FMOVQ 528(R3), F17
+	FMOVQ 528(R0), F10
+	FMOVQ 528(R0), F11
+	FMOVQ 528(R0), F12
+	FMOVQ 528(R0), F17
 	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
 	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
 	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
 	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
-	FMOVQ 544(R3), F5
-	FMOVQ 544(R3), F18
-	FMOVQ 544(R3), F19
-	FMOVQ 544(R3), F20
+	FMOVQ 544(R0), F5
+	FMOVQ 544(R0), F18
+	FMOVQ 544(R0), F19
+	FMOVQ 544(R0), F20
 	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
 	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
 	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
 	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	FMOVQ 560(R3), F10
-	FMOVQ 560(R3), F11
-	FMOVQ 560(R3), F12
-	FMOVQ 560(R3), F17
+	FMOVQ 560(R0), F10
+	FMOVQ 560(R0), F11
+	FMOVQ 560(R0), F12
+	FMOVQ 560(R0), F17
 	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
 	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
 	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
 	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
-	FMOVQ 576(R3), F5
-	FMOVQ 576(R3), F18
-	FMOVQ 576(R3), F19
-	FMOVQ 576(R3), F20
+	FMOVQ 576(R0), F5
+	FMOVQ 576(R0), F18
+	FMOVQ 576(R0), F19
+	FMOVQ 576(R0), F20
 	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
 	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
 	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
 	WORD $0x4e63ce34 // fmla v20.2d, v17.2d, v3.2d
-	FMOVQ 592(R3), F10
-	FMOVQ 592(R3), F11
-	FMOVQ 592(R3), F12
-	FMOVQ 592(R3), F17
+	FMOVQ 592(R0), F10
+	FMOVQ 592(R0), F11
+	FMOVQ 592(R0), F12
+	FMOVQ 592(R0), F17
 	WORD $0x4e60ccaa // fmla v10.2d, v5.2d, v0.2d
 	WORD $0x4e61ce4b // fmla v11.2d, v18.2d, v1.2d
 	WORD $0x4e62ce6c // fmla v12.2d, v19.2d, v2.2d
 	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
-	FMOVQ 608(R3), F5
-	FMOVQ 608(R3), F18
-	FMOVQ 608(R3), F19
-	FMOVQ 608(R3), F20
+	FMOVQ 608(R0), F5
+	FMOVQ 608(R0), F18
+	FMOVQ 608(R0), F19
+	FMOVQ 608(R0), F20
 	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
 	WORD $0x4e61cd72 // fmla v18.2d, v11.2d, v1.2d
 	WORD $0x4e62cd93 // fmla v19.2d, v12.2d, v2.2d
@@ -3980,26 +3969,26 @@ run102:
 	WORD $0x4e67d6b5 // fadd v21.2d, v21.2d, v7.2d
 	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
 	WORD $0x4e69d6f7 // fadd v23.2d, v23.2d, v9.2d
-	ADD R9, R0, R2
-	FSTPQ (F16, F21), 0(R2)
-	FSTPQ (F22, F23), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $18, R8
-	BEQ run102
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F16, F21), 0(R11)
+	FSTPQ (F22, F23), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $18, R3
+	BEQ run86
+	B choose
 
-run103:
-	LDPW 8(R5), (R10, R11)
-	FMOVQ 16(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	FMOVQ 624(R3), F0
+run87:
+	MOVWU 8(R7), R10
+	FMOVQ 16(R0), F0
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	FMOVQ 624(R0), F0
 	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
 	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
 	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
@@ -4007,36 +3996,36 @@ run103:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 640(R3), F0
+	VMOV V5.D[0], R11
+	VMOV V5.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 640(R0), F0
 	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	WORD $0x6e60dc46 // fmul v6.2d, v2.2d, v0.2d
 	WORD $0x6e60dc67 // fmul v7.2d, v3.2d, v0.2d
 	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
-	FMOVQ 64(R3), F0
+	FMOVQ 64(R0), F0
 	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 64(R3), F0
+	FMOVQ 64(R0), F0
 	WORD $0x4ee0d4a9 // fsub v9.2d, v5.2d, v0.2d
 	WORD $0x4ee0d4ca // fsub v10.2d, v6.2d, v0.2d
 	WORD $0x4ee0d4eb // fsub v11.2d, v7.2d, v0.2d
 	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
-	FMOVQ 656(R3), F0
+	FMOVQ 656(R0), F0
 	WORD $0x4ee0cd21 // fmls v1.2d, v9.2d, v0.2d
 	WORD $0x4ee0cd42 // fmls v2.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd63 // fmls v3.2d, v11.2d, v0.2d
 	WORD $0x4ee0cd84 // fmls v4.2d, v12.2d, v0.2d
-	FMOVQ 672(R3), F0
+	FMOVQ 672(R0), F0
 	WORD $0x6e60dd2d // fmul v13.2d, v9.2d, v0.2d
 	WORD $0x6e60dd4e // fmul v14.2d, v10.2d, v0.2d
 	WORD $0x6e60dd6f // fmul v15.2d, v11.2d, v0.2d
 	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
-	FMOVQ 672(R3), F0
+	FMOVQ 672(R0), F0
 	VMOV V13.B16, V17.B16
 	VMOV V14.B16, V18.B16
 	VMOV V15.B16, V19.B16
@@ -4045,7 +4034,7 @@ run103:
 	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
 	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
-	FMOVQ 688(R3), F0
+	FMOVQ 688(R0), F0
 	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
 	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
@@ -4078,7 +4067,7 @@ run103:
 	WORD $0x4e62d529 // fadd v9.2d, v9.2d, v2.2d
 	WORD $0x4e63d54a // fadd v10.2d, v10.2d, v3.2d
 	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
-	FMOVQ 704(R3), F1
+	FMOVQ 704(R0), F1
 	WORD $0x6e2c1c22 // eor v2.16b, v1.16b, v12.16b
 	WORD $0x6e2d1c23 // eor v3.16b, v1.16b, v13.16b
 	WORD $0x6e2e1c24 // eor v4.16b, v1.16b, v14.16b
@@ -4087,17 +4076,17 @@ run103:
 	WORD $0x6e6ddc63 // fmul v3.2d, v3.2d, v13.2d
 	WORD $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
 	WORD $0x6e6fde10 // fmul v16.2d, v16.2d, v15.2d
-	FMOVQ 288(R3), F1
+	FMOVQ 288(R0), F1
 	WORD $0x6e61dc51 // fmul v17.2d, v2.2d, v1.2d
 	WORD $0x6e61dc72 // fmul v18.2d, v3.2d, v1.2d
 	WORD $0x6e61dc93 // fmul v19.2d, v4.2d, v1.2d
 	WORD $0x6e61de14 // fmul v20.2d, v16.2d, v1.2d
-	FMOVQ 304(R3), F1
+	FMOVQ 304(R0), F1
 	WORD $0x4e71d435 // fadd v21.2d, v1.2d, v17.2d
 	WORD $0x4e72d436 // fadd v22.2d, v1.2d, v18.2d
 	WORD $0x4e73d437 // fadd v23.2d, v1.2d, v19.2d
 	WORD $0x4e74d438 // fadd v24.2d, v1.2d, v20.2d
-	FMOVQ 304(R3), F1
+	FMOVQ 304(R0), F1
 	WORD $0x4ef5d435 // fsub v21.2d, v1.2d, v21.2d
 	WORD $0x4ef6d436 // fsub v22.2d, v1.2d, v22.2d
 	WORD $0x4ef7d437 // fsub v23.2d, v1.2d, v23.2d
@@ -4114,7 +4103,7 @@ run103:
 	WORD $0x4e6dcdb9 // fmla v25.2d, v13.2d, v13.2d
 	WORD $0x4e6ecdda // fmla v26.2d, v14.2d, v14.2d
 	WORD $0x4e6fcdfb // fmla v27.2d, v15.2d, v15.2d
-	FMOVQ 288(R3), F28
+	FMOVQ 288(R0), F28
 	WORD $0x4ee1cf95 // fmls v21.2d, v28.2d, v1.2d
 	WORD $0x4ef9cf96 // fmls v22.2d, v28.2d, v25.2d
 	WORD $0x4efacf97 // fmls v23.2d, v28.2d, v26.2d
@@ -4127,67 +4116,67 @@ run103:
 	WORD $0x4e69ce49 // fmla v9.2d, v18.2d, v9.2d
 	WORD $0x4e6ace6a // fmla v10.2d, v19.2d, v10.2d
 	WORD $0x4e6bce8b // fmla v11.2d, v20.2d, v11.2d
-	FMOVQ 720(R3), F1
-	FMOVQ 736(R3), F25
-	FMOVQ 736(R3), F26
-	FMOVQ 736(R3), F27
-	FMOVQ 736(R3), F28
+	FMOVQ 720(R0), F1
+	FMOVQ 736(R0), F25
+	FMOVQ 736(R0), F26
+	FMOVQ 736(R0), F27
+	FMOVQ 736(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cc3a // fmla v26.2d, v1.2d, v3.2d
 	WORD $0x4e64cc3b // fmla v27.2d, v1.2d, v4.2d
 	WORD $0x4e70cc3c // fmla v28.2d, v1.2d, v16.2d
-	FMOVQ 752(R3), F1
-	FMOVQ 752(R3), F29
-	FMOVQ 752(R3), F30
-	FMOVQ 752(R3), F31
+	FMOVQ 752(R0), F1
+	FMOVQ 752(R0), F29
+	FMOVQ 752(R0), F30
+	FMOVQ 752(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 112(R3), F25
-	FMOVQ 112(R3), F26
-	FMOVQ 112(R3), F27
-	FMOVQ 112(R3), F28
+	FMOVQ 112(R0), F25
+	FMOVQ 112(R0), F26
+	FMOVQ 112(R0), F27
+	FMOVQ 112(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 144(R3), F1
-	FMOVQ 144(R3), F29
-	FMOVQ 144(R3), F30
-	FMOVQ 144(R3), F31
+	FMOVQ 144(R0), F1
+	FMOVQ 144(R0), F29
+	FMOVQ 144(R0), F30
+	FMOVQ 144(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 176(R3), F25
-	FMOVQ 176(R3), F26
-	FMOVQ 176(R3), F27
-	FMOVQ 176(R3), F28
+	FMOVQ 176(R0), F25
+	FMOVQ 176(R0), F26
+	FMOVQ 176(R0), F27
+	FMOVQ 176(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 208(R3), F1
-	FMOVQ 208(R3), F29
-	FMOVQ 208(R3), F30
-	FMOVQ 208(R3), F31
+	FMOVQ 208(R0), F1
+	FMOVQ 208(R0), F29
+	FMOVQ 208(R0), F30
+	FMOVQ 208(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 240(R3), F25
-	FMOVQ 240(R3), F26
-	FMOVQ 240(R3), F27
-	FMOVQ 240(R3), F28
+	FMOVQ 240(R0), F25
+	FMOVQ 240(R0), F26
+	FMOVQ 240(R0), F27
+	FMOVQ 240(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 272(R3), F1
-	FMOVQ 272(R3), F29
-	FMOVQ 272(R3), F30
-	FMOVQ 272(R3), F31
+	FMOVQ 272(R0), F1
+	FMOVQ 272(R0), F29
+	FMOVQ 272(R0), F30
+	FMOVQ 272(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
@@ -4204,64 +4193,64 @@ run103:
 	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
 	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
-	FMOVQ 768(R3), F0
-	FMOVQ 784(R3), F1
-	FMOVQ 784(R3), F9
-	FMOVQ 784(R3), F10
-	FMOVQ 784(R3), F11
+	FMOVQ 768(R0), F0
+	FMOVQ 784(R0), F1
+	FMOVQ 784(R0), F9
+	FMOVQ 784(R0), F10
+	FMOVQ 784(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cc09 // fmla v9.2d, v0.2d, v3.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
 	WORD $0x4e70cc0b // fmla v11.2d, v0.2d, v16.2d
-	FMOVQ 800(R3), F0
-	FMOVQ 800(R3), F25
-	FMOVQ 800(R3), F26
-	FMOVQ 800(R3), F27
+	FMOVQ 800(R0), F0
+	FMOVQ 800(R0), F25
+	FMOVQ 800(R0), F26
+	FMOVQ 800(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 128(R3), F1
-	FMOVQ 128(R3), F9
-	FMOVQ 128(R3), F10
-	FMOVQ 128(R3), F11
+	FMOVQ 128(R0), F1
+	FMOVQ 128(R0), F9
+	FMOVQ 128(R0), F10
+	FMOVQ 128(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 160(R3), F0
-	FMOVQ 160(R3), F25
-	FMOVQ 160(R3), F26
-	FMOVQ 160(R3), F27
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R0), F25
+	FMOVQ 160(R0), F26
+	FMOVQ 160(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 192(R3), F1
-	FMOVQ 192(R3), F9
-	FMOVQ 192(R3), F10
-	FMOVQ 192(R3), F11
+	FMOVQ 192(R0), F1
+	FMOVQ 192(R0), F9
+	FMOVQ 192(R0), F10
+	FMOVQ 192(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 224(R3), F0
-	FMOVQ 224(R3), F25
-	FMOVQ 224(R3), F26
-	FMOVQ 224(R3), F27
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R0), F25
+	FMOVQ 224(R0), F26
+	FMOVQ 224(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 256(R3), F1
-	FMOVQ 256(R3), F9
-	FMOVQ 256(R3), F10
-	FMOVQ 256(R3), F11
+	FMOVQ 256(R0), F1
+	FMOVQ 256(R0), F9
+	FMOVQ 256(R0), F10
+	FMOVQ 256(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 304(R3), F0
+	FMOVQ 304(R0), F0
 	WORD $0x4e71d411 // fadd v17.2d, v0.2d, v17.2d
 	WORD $0x4e72d412 // fadd v18.2d, v0.2d, v18.2d
 	WORD $0x4e73d413 // fadd v19.2d, v0.2d, v19.2d
@@ -4294,14 +4283,14 @@ run103:
 	VSHL $62, V6.D2, V6.D2
 	VSHL $62, V7.D2, V7.D2
 	VSHL $62, V8.D2, V8.D2
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
 	WORD $0x6e201ca5 // eor v5.16b, v5.16b, v0.16b
 	WORD $0x6e211cc6 // eor v6.16b, v6.16b, v1.16b
 	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
 	WORD $0x6e231d08 // eor v8.16b, v8.16b, v3.16b
-	FMOVQ 704(R3), F0
+	FMOVQ 704(R0), F0
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -4310,26 +4299,26 @@ run103:
 	WORD $0x6e261dad // eor v13.16b, v13.16b, v6.16b
 	WORD $0x6e271dce // eor v14.16b, v14.16b, v7.16b
 	WORD $0x6e281def // eor v15.16b, v15.16b, v8.16b
-	ADD R9, R0, R2
-	FSTPQ (F12, F13), 0(R2)
-	FSTPQ (F14, F15), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $19, R8
-	BEQ run103
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $19, R3
+	BEQ run87
+	B choose
 
-run104:
-	LDPW 8(R5), (R10, R11)
-	FMOVQ 16(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	FMOVQ 624(R3), F0
+run88:
+	MOVWU 8(R7), R10
+	FMOVQ 16(R0), F0
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	FMOVQ 624(R0), F0
 	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
 	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
 	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
@@ -4337,41 +4326,41 @@ run104:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 640(R3), F0
+	VMOV V5.D[0], R11
+	VMOV V5.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 640(R0), F0
 	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	WORD $0x6e60dc46 // fmul v6.2d, v2.2d, v0.2d
 	WORD $0x6e60dc67 // fmul v7.2d, v3.2d, v0.2d
 	WORD $0x6e60dc88 // fmul v8.2d, v4.2d, v0.2d
-	FMOVQ 64(R3), F0
+	FMOVQ 64(R0), F0
 	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 64(R3), F0
+	FMOVQ 64(R0), F0
 	WORD $0x4ee0d4a9 // fsub v9.2d, v5.2d, v0.2d
 	WORD $0x4ee0d4ca // fsub v10.2d, v6.2d, v0.2d
 	WORD $0x4ee0d4eb // fsub v11.2d, v7.2d, v0.2d
 	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
-	FMOVQ 816(R3), F0
+	FMOVQ 816(R0), F0
 	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
 	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
 	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
 	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	FMOVQ 656(R3), F0
+	FMOVQ 656(R0), F0
 	WORD $0x4ee0cd21 // fmls v1.2d, v9.2d, v0.2d
 	WORD $0x4ee0cd42 // fmls v2.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd63 // fmls v3.2d, v11.2d, v0.2d
 	WORD $0x4ee0cd84 // fmls v4.2d, v12.2d, v0.2d
-	FMOVQ 672(R3), F0
+	FMOVQ 672(R0), F0
 	WORD $0x6e60dd2d // fmul v13.2d, v9.2d, v0.2d
 	WORD $0x6e60dd4e // fmul v14.2d, v10.2d, v0.2d
 	WORD $0x6e60dd6f // fmul v15.2d, v11.2d, v0.2d
 	WORD $0x6e60dd90 // fmul v16.2d, v12.2d, v0.2d
-	FMOVQ 672(R3), F0
+	FMOVQ 672(R0), F0
 	VMOV V13.B16, V17.B16
 	VMOV V14.B16, V18.B16
 	VMOV V15.B16, V19.B16
@@ -4380,7 +4369,7 @@ run104:
 	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
 	WORD $0x4ee0cd94 // fmls v20.2d, v12.2d, v0.2d
-	FMOVQ 688(R3), F0
+	FMOVQ 688(R0), F0
 	WORD $0x4ee0cd31 // fmls v17.2d, v9.2d, v0.2d
 	WORD $0x4ee0cd52 // fmls v18.2d, v10.2d, v0.2d
 	WORD $0x4ee0cd73 // fmls v19.2d, v11.2d, v0.2d
@@ -4413,7 +4402,7 @@ run104:
 	WORD $0x4e62d529 // fadd v9.2d, v9.2d, v2.2d
 	WORD $0x4e63d54a // fadd v10.2d, v10.2d, v3.2d
 	WORD $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
-	FMOVQ 704(R3), F1
+	FMOVQ 704(R0), F1
 	WORD $0x6e2c1c22 // eor v2.16b, v1.16b, v12.16b
 	WORD $0x6e2d1c23 // eor v3.16b, v1.16b, v13.16b
 	WORD $0x6e2e1c24 // eor v4.16b, v1.16b, v14.16b
@@ -4422,17 +4411,17 @@ run104:
 	WORD $0x6e6ddc63 // fmul v3.2d, v3.2d, v13.2d
 	WORD $0x6e6edc84 // fmul v4.2d, v4.2d, v14.2d
 	WORD $0x6e6fde10 // fmul v16.2d, v16.2d, v15.2d
-	FMOVQ 288(R3), F1
+	FMOVQ 288(R0), F1
 	WORD $0x6e61dc51 // fmul v17.2d, v2.2d, v1.2d
 	WORD $0x6e61dc72 // fmul v18.2d, v3.2d, v1.2d
 	WORD $0x6e61dc93 // fmul v19.2d, v4.2d, v1.2d
 	WORD $0x6e61de14 // fmul v20.2d, v16.2d, v1.2d
-	FMOVQ 304(R3), F1
+	FMOVQ 304(R0), F1
 	WORD $0x4e71d435 // fadd v21.2d, v1.2d, v17.2d
 	WORD $0x4e72d436 // fadd v22.2d, v1.2d, v18.2d
 	WORD $0x4e73d437 // fadd v23.2d, v1.2d, v19.2d
 	WORD $0x4e74d438 // fadd v24.2d, v1.2d, v20.2d
-	FMOVQ 304(R3), F1
+	FMOVQ 304(R0), F1
 	WORD $0x4ef5d435 // fsub v21.2d, v1.2d, v21.2d
 	WORD $0x4ef6d436 // fsub v22.2d, v1.2d, v22.2d
 	WORD $0x4ef7d437 // fsub v23.2d, v1.2d, v23.2d
@@ -4449,7 +4438,7 @@ run104:
 	WORD $0x4e6dcdb9 // fmla v25.2d, v13.2d, v13.2d
 	WORD $0x4e6ecdda // fmla v26.2d, v14.2d, v14.2d
 	WORD $0x4e6fcdfb // fmla v27.2d, v15.2d, v15.2d
-	FMOVQ 288(R3), F28
+	FMOVQ 288(R0), F28
 	WORD $0x4ee1cf95 // fmls v21.2d, v28.2d, v1.2d
 	WORD $0x4ef9cf96 // fmls v22.2d, v28.2d, v25.2d
 	WORD $0x4efacf97 // fmls v23.2d, v28.2d, v26.2d
@@ -4462,67 +4451,67 @@ run104:
 	WORD $0x4e69ce49 // fmla v9.2d, v18.2d, v9.2d
 	WORD $0x4e6ace6a // fmla v10.2d, v19.2d, v10.2d
 	WORD $0x4e6bce8b // fmla v11.2d, v20.2d, v11.2d
-	FMOVQ 720(R3), F1
-	FMOVQ 736(R3), F25
-	FMOVQ 736(R3), F26
-	FMOVQ 736(R3), F27
-	FMOVQ 736(R3), F28
+	FMOVQ 720(R0), F1
+	FMOVQ 736(R0), F25
+	FMOVQ 736(R0), F26
+	FMOVQ 736(R0), F27
+	FMOVQ 736(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cc3a // fmla v26.2d, v1.2d, v3.2d
 	WORD $0x4e64cc3b // fmla v27.2d, v1.2d, v4.2d
 	WORD $0x4e70cc3c // fmla v28.2d, v1.2d, v16.2d
-	FMOVQ 752(R3), F1
-	FMOVQ 752(R3), F29
-	FMOVQ 752(R3), F30
-	FMOVQ 752(R3), F31
+	FMOVQ 752(R0), F1
+	FMOVQ 752(R0), F29
+	FMOVQ 752(R0), F30
+	FMOVQ 752(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 112(R3), F25
-	FMOVQ 112(R3), F26
-	FMOVQ 112(R3), F27
-	FMOVQ 112(R3), F28
+	FMOVQ 112(R0), F25
+	FMOVQ 112(R0), F26
+	FMOVQ 112(R0), F27
+	FMOVQ 112(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 144(R3), F1
-	FMOVQ 144(R3), F29
-	FMOVQ 144(R3), F30
-	FMOVQ 144(R3), F31
+	FMOVQ 144(R0), F1
+	FMOVQ 144(R0), F29
+	FMOVQ 144(R0), F30
+	FMOVQ 144(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 176(R3), F25
-	FMOVQ 176(R3), F26
-	FMOVQ 176(R3), F27
-	FMOVQ 176(R3), F28
+	FMOVQ 176(R0), F25
+	FMOVQ 176(R0), F26
+	FMOVQ 176(R0), F27
+	FMOVQ 176(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 208(R3), F1
-	FMOVQ 208(R3), F29
-	FMOVQ 208(R3), F30
-	FMOVQ 208(R3), F31
+	FMOVQ 208(R0), F1
+	FMOVQ 208(R0), F29
+	FMOVQ 208(R0), F30
+	FMOVQ 208(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
 	WORD $0x4e70cf9f // fmla v31.2d, v28.2d, v16.2d
-	FMOVQ 240(R3), F25
-	FMOVQ 240(R3), F26
-	FMOVQ 240(R3), F27
-	FMOVQ 240(R3), F28
+	FMOVQ 240(R0), F25
+	FMOVQ 240(R0), F26
+	FMOVQ 240(R0), F27
+	FMOVQ 240(R0), F28
 	WORD $0x4e62cc39 // fmla v25.2d, v1.2d, v2.2d
 	WORD $0x4e63cfba // fmla v26.2d, v29.2d, v3.2d
 	WORD $0x4e64cfdb // fmla v27.2d, v30.2d, v4.2d
 	WORD $0x4e70cffc // fmla v28.2d, v31.2d, v16.2d
-	FMOVQ 272(R3), F1
-	FMOVQ 272(R3), F29
-	FMOVQ 272(R3), F30
-	FMOVQ 272(R3), F31
+	FMOVQ 272(R0), F1
+	FMOVQ 272(R0), F29
+	FMOVQ 272(R0), F30
+	FMOVQ 272(R0), F31
 	WORD $0x4e62cf21 // fmla v1.2d, v25.2d, v2.2d
 	WORD $0x4e63cf5d // fmla v29.2d, v26.2d, v3.2d
 	WORD $0x4e64cf7e // fmla v30.2d, v27.2d, v4.2d
@@ -4539,64 +4528,64 @@ run104:
 	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
 	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
-	FMOVQ 768(R3), F0
-	FMOVQ 784(R3), F1
-	FMOVQ 784(R3), F9
-	FMOVQ 784(R3), F10
-	FMOVQ 784(R3), F11
+	FMOVQ 768(R0), F0
+	FMOVQ 784(R0), F1
+	FMOVQ 784(R0), F9
+	FMOVQ 784(R0), F10
+	FMOVQ 784(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cc09 // fmla v9.2d, v0.2d, v3.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
 	WORD $0x4e70cc0b // fmla v11.2d, v0.2d, v16.2d
-	FMOVQ 800(R3), F0
-	FMOVQ 800(R3), F25
-	FMOVQ 800(R3), F26
-	FMOVQ 800(R3), F27
+	FMOVQ 800(R0), F0
+	FMOVQ 800(R0), F25
+	FMOVQ 800(R0), F26
+	FMOVQ 800(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 128(R3), F1
-	FMOVQ 128(R3), F9
-	FMOVQ 128(R3), F10
-	FMOVQ 128(R3), F11
+	FMOVQ 128(R0), F1
+	FMOVQ 128(R0), F9
+	FMOVQ 128(R0), F10
+	FMOVQ 128(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 160(R3), F0
-	FMOVQ 160(R3), F25
-	FMOVQ 160(R3), F26
-	FMOVQ 160(R3), F27
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R0), F25
+	FMOVQ 160(R0), F26
+	FMOVQ 160(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 192(R3), F1
-	FMOVQ 192(R3), F9
-	FMOVQ 192(R3), F10
-	FMOVQ 192(R3), F11
+	FMOVQ 192(R0), F1
+	FMOVQ 192(R0), F9
+	FMOVQ 192(R0), F10
+	FMOVQ 192(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 224(R3), F0
-	FMOVQ 224(R3), F25
-	FMOVQ 224(R3), F26
-	FMOVQ 224(R3), F27
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R0), F25
+	FMOVQ 224(R0), F26
+	FMOVQ 224(R0), F27
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	WORD $0x4e63cd39 // fmla v25.2d, v9.2d, v3.2d
 	WORD $0x4e64cd5a // fmla v26.2d, v10.2d, v4.2d
 	WORD $0x4e70cd7b // fmla v27.2d, v11.2d, v16.2d
-	FMOVQ 256(R3), F1
-	FMOVQ 256(R3), F9
-	FMOVQ 256(R3), F10
-	FMOVQ 256(R3), F11
+	FMOVQ 256(R0), F1
+	FMOVQ 256(R0), F9
+	FMOVQ 256(R0), F10
+	FMOVQ 256(R0), F11
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	WORD $0x4e63cf29 // fmla v9.2d, v25.2d, v3.2d
 	WORD $0x4e64cf4a // fmla v10.2d, v26.2d, v4.2d
 	WORD $0x4e70cf6b // fmla v11.2d, v27.2d, v16.2d
-	FMOVQ 304(R3), F0
+	FMOVQ 304(R0), F0
 	WORD $0x4e71d411 // fadd v17.2d, v0.2d, v17.2d
 	WORD $0x4e72d412 // fadd v18.2d, v0.2d, v18.2d
 	WORD $0x4e73d413 // fadd v19.2d, v0.2d, v19.2d
@@ -4629,7 +4618,7 @@ run104:
 	VSHL $62, V6.D2, V6.D2
 	VSHL $62, V7.D2, V7.D2
 	VSHL $62, V8.D2, V8.D2
-	FMOVQ 704(R3), F0
+	FMOVQ 704(R0), F0
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -4638,26 +4627,26 @@ run104:
 	WORD $0x6e261dad // eor v13.16b, v13.16b, v6.16b
 	WORD $0x6e271dce // eor v14.16b, v14.16b, v7.16b
 	WORD $0x6e281def // eor v15.16b, v15.16b, v8.16b
-	ADD R9, R0, R2
-	FSTPQ (F12, F13), 0(R2)
-	FSTPQ (F14, F15), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $20, R8
-	BEQ run104
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $20, R3
+	BEQ run88
+	B choose
 
-run105:
-	LDPW 8(R5), (R10, R11)
-	FMOVQ 16(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	FMOVQ 832(R3), F0
+run89:
+	MOVWU 8(R7), R10
+	FMOVQ 16(R0), F0
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
+	FMOVQ 832(R0), F0
 	WORD $0x6e61e405 // fcmge v5.2d, v0.2d, v1.2d
 	WORD $0x6e62e406 // fcmge v6.2d, v0.2d, v2.2d
 	WORD $0x6e63e407 // fcmge v7.2d, v0.2d, v3.2d
@@ -4665,16 +4654,16 @@ run105:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 848(R3), F0
+	VMOV V5.D[0], R11
+	VMOV V5.D[1], R12
+	TST R11, R12
+	BEQ stop
+	FMOVQ 848(R0), F0
 	WORD $0x4ee1d405 // fsub v5.2d, v0.2d, v1.2d
 	WORD $0x4ee2d406 // fsub v6.2d, v0.2d, v2.2d
 	WORD $0x4ee3d407 // fsub v7.2d, v0.2d, v3.2d
 	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
-	FMOVQ 848(R3), F0
+	FMOVQ 848(R0), F0
 	WORD $0x4ee0a8a9 // cmlt v9.2d, v5.2d, #0
 	WORD $0x6ea91c01 // bit v1.16b, v0.16b, v9.16b
 	WORD $0x4ee0a8c9 // cmlt v9.2d, v6.2d, #0
@@ -4687,31 +4676,31 @@ run105:
 	WORD $0x4e62d445 // fadd v5.2d, v2.2d, v2.2d
 	WORD $0x4e63d466 // fadd v6.2d, v3.2d, v3.2d
 	WORD $0x4e64d487 // fadd v7.2d, v4.2d, v4.2d
-	FMOVQ 48(R3), F8
+	FMOVQ 48(R0), F8
 	WORD $0x6e68dc09 // fmul v9.2d, v0.2d, v8.2d
 	WORD $0x6e68dcaa // fmul v10.2d, v5.2d, v8.2d
 	WORD $0x6e68dccb // fmul v11.2d, v6.2d, v8.2d
 	WORD $0x6e68dcec // fmul v12.2d, v7.2d, v8.2d
-	FMOVQ 64(R3), F8
+	FMOVQ 64(R0), F8
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	WORD $0x4e68d54a // fadd v10.2d, v10.2d, v8.2d
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	FMOVQ 64(R3), F8
+	FMOVQ 64(R0), F8
 	WORD $0x4ee8d52d // fsub v13.2d, v9.2d, v8.2d
 	WORD $0x4ee8d54e // fsub v14.2d, v10.2d, v8.2d
 	WORD $0x4ee8d56f // fsub v15.2d, v11.2d, v8.2d
 	WORD $0x4ee8d590 // fsub v16.2d, v12.2d, v8.2d
-	FMOVQ 80(R3), F8
+	FMOVQ 80(R0), F8
 	WORD $0x4ee8cda0 // fmls v0.2d, v13.2d, v8.2d
 	WORD $0x4ee8cdc5 // fmls v5.2d, v14.2d, v8.2d
 	WORD $0x4ee8cde6 // fmls v6.2d, v15.2d, v8.2d
 	WORD $0x4ee8ce07 // fmls v7.2d, v16.2d, v8.2d
-	FMOVQ 96(R3), F8
-	FMOVQ 0(R3), F17
-	FMOVQ 0(R3), F18
-	FMOVQ 0(R3), F19
-	FMOVQ 0(R3), F20
+	FMOVQ 96(R0), F8
+	FMOVQ 0(R0), F17
+	FMOVQ 0(R0), F18
+	FMOVQ 0(R0), F19
+	FMOVQ 0(R0), F20
 	WORD $0x4ee8cdb1 // fmls v17.2d, v13.2d, v8.2d
 	WORD $0x4ee8cdd2 // fmls v18.2d, v14.2d, v8.2d
 	WORD $0x4ee8cdf3 // fmls v19.2d, v15.2d, v8.2d
@@ -4720,91 +4709,91 @@ run105:
 	WORD $0x4e72d4ad // fadd v13.2d, v5.2d, v18.2d
 	WORD $0x4e73d4ce // fadd v14.2d, v6.2d, v19.2d
 	WORD $0x4e74d4ef // fadd v15.2d, v7.2d, v20.2d
-	FMOVQ 112(R3), F16
-	FMOVQ 128(R3), F21
-	FMOVQ 128(R3), F22
-	FMOVQ 128(R3), F23
-	FMOVQ 128(R3), F24
+	FMOVQ 112(R0), F16
+	FMOVQ 128(R0), F21
+	FMOVQ 128(R0), F22
+	FMOVQ 128(R0), F23
+	FMOVQ 128(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dce16 // fmla v22.2d, v16.2d, v13.2d
 	WORD $0x4e6ece17 // fmla v23.2d, v16.2d, v14.2d
 	WORD $0x4e6fce18 // fmla v24.2d, v16.2d, v15.2d
-	FMOVQ 144(R3), F16
-	FMOVQ 144(R3), F25
-	FMOVQ 144(R3), F26
-	FMOVQ 144(R3), F27
+	FMOVQ 144(R0), F16
+	FMOVQ 144(R0), F25
+	FMOVQ 144(R0), F26
+	FMOVQ 144(R0), F27
 	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
 	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
 	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
 	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	FMOVQ 160(R3), F21
-	FMOVQ 160(R3), F22
-	FMOVQ 160(R3), F23
-	FMOVQ 160(R3), F24
+	FMOVQ 160(R0), F21
+	FMOVQ 160(R0), F22
+	FMOVQ 160(R0), F23
+	FMOVQ 160(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
 	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
 	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
-	FMOVQ 176(R3), F16
-	FMOVQ 176(R3), F25
-	FMOVQ 176(R3), F26
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R0), F16
+	FMOVQ 176(R0), F25
+	FMOVQ 176(R0), F26
+	FMOVQ 176(R0), F27
 	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
 	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
 	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
 	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	FMOVQ 192(R3), F21
-	FMOVQ 192(R3), F22
-	FMOVQ 192(R3), F23
-	FMOVQ 192(R3), F24
+	FMOVQ 192(R0), F21
+	FMOVQ 192(R0), F22
+	FMOVQ 192(R0), F23
+	FMOVQ 192(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
 	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
 	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
-	FMOVQ 208(R3), F16
-	FMOVQ 208(R3), F25
-	FMOVQ 208(R3), F26
-	FMOVQ 208(R3), F27
+	FMOVQ 208(R0), F16
+	FMOVQ 208(R0), F25
+	FMOVQ 208(R0), F26
+	FMOVQ 208(R0), F27
 	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
 	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
 	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
 	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	FMOVQ 224(R3), F21
-	FMOVQ 224(R3), F22
-	FMOVQ 224(R3), F23
-	FMOVQ 224(R3), F24
+	FMOVQ 224(R0), F21
+	FMOVQ 224(R0), F22
+	FMOVQ 224(R0), F23
+	FMOVQ 224(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
 	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
 	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
-	FMOVQ 240(R3), F16
-	FMOVQ 240(R3), F25
-	FMOVQ 240(R3), F26
-	FMOVQ 240(R3), F27
+	FMOVQ 240(R0), F16
+	FMOVQ 240(R0), F25
+	FMOVQ 240(R0), F26
+	FMOVQ 240(R0), F27
 	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
 	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
 	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
 	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	FMOVQ 256(R3), F21
-	FMOVQ 256(R3), F22
-	FMOVQ 256(R3), F23
-	FMOVQ 256(R3), F24
+	FMOVQ 256(R0), F21
+	FMOVQ 256(R0), F22
+	FMOVQ 256(R0), F23
+	FMOVQ 256(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
 	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
 	WORD $0x4e6fcf78 // fmla v24.2d, v27.2d, v15.2d
-	FMOVQ 272(R3), F16
-	FMOVQ 272(R3), F25
-	FMOVQ 272(R3), F26
-	FMOVQ 272(R3), F27
+	FMOVQ 272(R0), F16
+	FMOVQ 272(R0), F25
+	FMOVQ 272(R0), F26
+	FMOVQ 272(R0), F27
 	WORD $0x4e68ceb0 // fmla v16.2d, v21.2d, v8.2d
 	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
 	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
 	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	FMOVQ 288(R3), F21
-	FMOVQ 288(R3), F22
-	FMOVQ 288(R3), F23
-	FMOVQ 288(R3), F24
+	FMOVQ 288(R0), F21
+	FMOVQ 288(R0), F22
+	FMOVQ 288(R0), F23
+	FMOVQ 288(R0), F24
 	WORD $0x4e68ce15 // fmla v21.2d, v16.2d, v8.2d
 	WORD $0x4e6dcf36 // fmla v22.2d, v25.2d, v13.2d
 	WORD $0x4e6ecf57 // fmla v23.2d, v26.2d, v14.2d
@@ -4817,12 +4806,12 @@ run105:
 	WORD $0x4e76cdb2 // fmla v18.2d, v13.2d, v22.2d
 	WORD $0x4e77cdd3 // fmla v19.2d, v14.2d, v23.2d
 	WORD $0x4e78cdf4 // fmla v20.2d, v15.2d, v24.2d
-	FMOVQ 304(R3), F8
+	FMOVQ 304(R0), F8
 	WORD $0x4e60d50d // fadd v13.2d, v8.2d, v0.2d
 	WORD $0x4e65d50e // fadd v14.2d, v8.2d, v5.2d
 	WORD $0x4e66d50f // fadd v15.2d, v8.2d, v6.2d
 	WORD $0x4e67d510 // fadd v16.2d, v8.2d, v7.2d
-	FMOVQ 304(R3), F8
+	FMOVQ 304(R0), F8
 	WORD $0x4eedd515 // fsub v21.2d, v8.2d, v13.2d
 	WORD $0x4eeed516 // fsub v22.2d, v8.2d, v14.2d
 	WORD $0x4eefd517 // fsub v23.2d, v8.2d, v15.2d
@@ -4847,17 +4836,17 @@ run105:
 	WORD $0x4eea85ce // add v14.2d, v14.2d, v10.2d
 	WORD $0x4eeb85ef // add v15.2d, v15.2d, v11.2d
 	WORD $0x4eec8610 // add v16.2d, v16.2d, v12.2d
-	FMOVQ 304(R3), F0
+	FMOVQ 304(R0), F0
 	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
 	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
 	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	FMOVQ 432(R3), F0
+	FMOVQ 432(R0), F0
 	WORD $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
 	WORD $0x6e6efc0e // fdiv v14.2d, v0.2d, v14.2d
 	WORD $0x6e6ffc0f // fdiv v15.2d, v0.2d, v15.2d
 	WORD $0x6e70fc10 // fdiv v16.2d, v0.2d, v16.2d
-	FMOVQ 304(R3), F0
+	FMOVQ 304(R0), F0
 	WORD $0x4eedd40d // fsub v13.2d, v0.2d, v13.2d
 	WORD $0x4eeed40e // fsub v14.2d, v0.2d, v14.2d
 	WORD $0x4eefd40f // fsub v15.2d, v0.2d, v15.2d
@@ -4866,132 +4855,132 @@ run105:
 	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
 	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
-	FMOVQ 768(R3), F8
-	FMOVQ 784(R3), F9
-	FMOVQ 784(R3), F10
-	FMOVQ 784(R3), F11
-	FMOVQ 784(R3), F12
+	FMOVQ 768(R0), F8
+	FMOVQ 784(R0), F9
+	FMOVQ 784(R0), F10
+	FMOVQ 784(R0), F11
+	FMOVQ 784(R0), F12
 	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
 	WORD $0x4e65cd0a // fmla v10.2d, v8.2d, v5.2d
 	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
 	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
-	FMOVQ 800(R3), F8
-	FMOVQ 800(R3), F17
-	FMOVQ 800(R3), F18
-	FMOVQ 800(R3), F19
+	FMOVQ 800(R0), F8
+	FMOVQ 800(R0), F17
+	FMOVQ 800(R0), F18
+	FMOVQ 800(R0), F19
 	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
 	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
 	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
 	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	FMOVQ 128(R3), F9
-	FMOVQ 128(R3), F10
-	FMOVQ 128(R3), F11
-	FMOVQ 128(R3), F12
+	FMOVQ 128(R0), F9
+	FMOVQ 128(R0), F10
+	FMOVQ 128(R0), F11
+	FMOVQ 128(R0), F12
 	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
 	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
 	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
 	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	FMOVQ 160(R3), F8
-	FMOVQ 160(R3), F17
-	FMOVQ 160(R3), F18
-	FMOVQ 160(R3), F19
+	FMOVQ 160(R0), F8
+	FMOVQ 160(R0), F17
+	FMOVQ 160(R0), F18
+	FMOVQ 160(R0), F19
 	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
 	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
 	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
 	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	FMOVQ 192(R3), F9
-	FMOVQ 192(R3), F10
-	FMOVQ 192(R3), F11
-	FMOVQ 192(R3), F12
+	FMOVQ 192(R0), F9
+	FMOVQ 192(R0), F10
+	FMOVQ 192(R0), F11
+	FMOVQ 192(R0), F12
 	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
 	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
 	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
 	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	FMOVQ 224(R3), F8
-	FMOVQ 224(R3), F17
-	FMOVQ 224(R3), F18
-	FMOVQ 224(R3), F19
+	FMOVQ 224(R0), F8
+	FMOVQ 224(R0), F17
+	FMOVQ 224(R0), F18
+	FMOVQ 224(R0), F19
 	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
 	WORD $0x4e65cd51 // fmla v17.2d, v10.2d, v5.2d
 	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
 	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	FMOVQ 256(R3), F9
-	FMOVQ 256(R3), F10
-	FMOVQ 256(R3), F11
-	FMOVQ 256(R3), F12
+	FMOVQ 256(R0), F9
+	FMOVQ 256(R0), F10
+	FMOVQ 256(R0), F11
+	FMOVQ 256(R0), F12
 	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
 	WORD $0x4e65ce2a // fmla v10.2d, v17.2d, v5.2d
 	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
 	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	FMOVQ 288(R3), F8
-	FMOVQ 288(R3), F17
-	FMOVQ 288(R3), F18
-	FMOVQ 288(R3), F19
+	FMOVQ 288(R0), F8
+	FMOVQ 288(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 288(R0), F19
 	WORD $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
 	WORD $0x4e6accb1 // fmla v17.2d, v5.2d, v10.2d
 	WORD $0x4e6bccd2 // fmla v18.2d, v6.2d, v11.2d
 	WORD $0x4e6cccf3 // fmla v19.2d, v7.2d, v12.2d
-	FMOVQ 720(R3), F9
-	FMOVQ 736(R3), F10
-	FMOVQ 736(R3), F11
-	FMOVQ 736(R3), F12
-	FMOVQ 736(R3), F20
+	FMOVQ 720(R0), F9
+	FMOVQ 736(R0), F10
+	FMOVQ 736(R0), F11
+	FMOVQ 736(R0), F12
+	FMOVQ 736(R0), F20
 	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
 	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
 	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
 	WORD $0x4e67cd34 // fmla v20.2d, v9.2d, v7.2d
-	FMOVQ 752(R3), F9
-	FMOVQ 752(R3), F21
-	FMOVQ 752(R3), F22
-	FMOVQ 752(R3), F23
+	FMOVQ 752(R0), F9
+	FMOVQ 752(R0), F21
+	FMOVQ 752(R0), F22
+	FMOVQ 752(R0), F23
 	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
 	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
 	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
 	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
-	FMOVQ 112(R3), F10
-	FMOVQ 112(R3), F11
-	FMOVQ 112(R3), F12
-	FMOVQ 112(R3), F20
+	FMOVQ 112(R0), F10
+	FMOVQ 112(R0), F11
+	FMOVQ 112(R0), F12
+	FMOVQ 112(R0), F20
 	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
 	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
 	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
 	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
-	FMOVQ 144(R3), F9
-	FMOVQ 144(R3), F21
-	FMOVQ 144(R3), F22
-	FMOVQ 144(R3), F23
+	FMOVQ 144(R0), F9
+	FMOVQ 144(R0), F21
+	FMOVQ 144(R0), F22
+	FMOVQ 144(R0), F23
 	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
 	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
 	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
 	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
-	FMOVQ 176(R3), F10
-	FMOVQ 176(R3), F11
-	FMOVQ 176(R3), F12
-	FMOVQ 176(R3), F20
+	FMOVQ 176(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 176(R0), F12
+	FMOVQ 176(R0), F20
 	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
 	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
 	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
 	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
-	FMOVQ 208(R3), F9
-	FMOVQ 208(R3), F21
-	FMOVQ 208(R3), F22
-	FMOVQ 208(R3), F23
+	FMOVQ 208(R0), F9
+	FMOVQ 208(R0), F21
+	FMOVQ 208(R0), F22
+	FMOVQ 208(R0), F23
 	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
 	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
 	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
 	WORD $0x4e67ce97 // fmla v23.2d, v20.2d, v7.2d
-	FMOVQ 240(R3), F10
-	FMOVQ 240(R3), F11
-	FMOVQ 240(R3), F12
-	FMOVQ 240(R3), F20
+	FMOVQ 240(R0), F10
+	FMOVQ 240(R0), F11
+	FMOVQ 240(R0), F12
+	FMOVQ 240(R0), F20
 	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
 	WORD $0x4e65ceab // fmla v11.2d, v21.2d, v5.2d
 	WORD $0x4e66cecc // fmla v12.2d, v22.2d, v6.2d
 	WORD $0x4e67cef4 // fmla v20.2d, v23.2d, v7.2d
-	FMOVQ 272(R3), F9
-	FMOVQ 272(R3), F21
-	FMOVQ 272(R3), F22
-	FMOVQ 272(R3), F23
+	FMOVQ 272(R0), F9
+	FMOVQ 272(R0), F21
+	FMOVQ 272(R0), F22
+	FMOVQ 272(R0), F23
 	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
 	WORD $0x4e65cd75 // fmla v21.2d, v11.2d, v5.2d
 	WORD $0x4e66cd96 // fmla v22.2d, v12.2d, v6.2d
@@ -5004,10 +4993,10 @@ run105:
 	WORD $0x6e75dcb5 // fmul v21.2d, v5.2d, v21.2d
 	WORD $0x6e76dcd6 // fmul v22.2d, v6.2d, v22.2d
 	WORD $0x6e77dcf7 // fmul v23.2d, v7.2d, v23.2d
-	FMOVQ 304(R3), F10
-	FMOVQ 304(R3), F11
-	FMOVQ 304(R3), F12
-	FMOVQ 304(R3), F20
+	FMOVQ 304(R0), F10
+	FMOVQ 304(R0), F11
+	FMOVQ 304(R0), F12
+	FMOVQ 304(R0), F20
 	WORD $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
 	WORD $0x4e71ccab // fmla v11.2d, v5.2d, v17.2d
 	WORD $0x4e72cccc // fmla v12.2d, v6.2d, v18.2d
@@ -5016,7 +5005,7 @@ run105:
 	WORD $0x6e6bfeb5 // fdiv v21.2d, v21.2d, v11.2d
 	WORD $0x6e6cfed6 // fdiv v22.2d, v22.2d, v12.2d
 	WORD $0x6e74fef7 // fdiv v23.2d, v23.2d, v20.2d
-	FMOVQ 864(R3), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4ee0d425 // fsub v5.2d, v1.2d, v0.2d
 	WORD $0x4ee0d446 // fsub v6.2d, v2.2d, v0.2d
 	WORD $0x4ee0d467 // fsub v7.2d, v3.2d, v0.2d
@@ -5033,43 +5022,43 @@ run105:
 	WORD $0x6ea01c6f // bit v15.16b, v3.16b, v0.16b
 	WORD $0x4ee0a900 // cmlt v0.2d, v8.2d, #0
 	WORD $0x6ea01c90 // bit v16.16b, v4.16b, v0.16b
-	FMOVQ 704(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	FMOVQ 704(R0), F0
+	ADD R10, R1, R11
+	FLDPQ 0(R11), (F5, F6)
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x4e261c02 // and v2.16b, v0.16b, v6.16b
+	WORD $0x4e271c03 // and v3.16b, v0.16b, v7.16b
+	WORD $0x4e281c04 // and v4.16b, v0.16b, v8.16b
 	WORD $0x4ea11dad // orr v13.16b, v13.16b, v1.16b
 	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
 	WORD $0x4ea31def // orr v15.16b, v15.16b, v3.16b
 	WORD $0x4ea41e10 // orr v16.16b, v16.16b, v4.16b
-	ADD R9, R0, R2
-	FSTPQ (F13, F14), 0(R2)
-	FSTPQ (F15, F16), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $21, R8
-	BEQ run105
-	B choose109
+	ADD R4, R1, R11
+	FSTPQ (F13, F14), 0(R11)
+	FSTPQ (F15, F16), 32(R11)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $21, R3
+	BEQ run89
+	B choose
 
-run106:
-	LDPW 8(R5), (R10, R11)
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FMOVQ 432(R3), F4
+run90:
+	LDPW 8(R7), (R10, R11)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	FMOVQ 432(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c83 // and v3.16b, v4.16b, v3.16b
-	FMOVQ 320(R3), F4
+	FMOVQ 320(R0), F4
 	WORD $0x6e64e405 // fcmge v5.2d, v0.2d, v4.2d
 	WORD $0x6e64e426 // fcmge v6.2d, v1.2d, v4.2d
 	WORD $0x6e64e447 // fcmge v7.2d, v2.2d, v4.2d
@@ -5077,277 +5066,277 @@ run106:
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	VMOV V5.D[0], R16
-	VMOV V5.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 880(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
-	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
-	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
-	WORD $0x4ee48404 // add v4.2d, v0.2d, v4.2d
-	FMOVQ 704(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F5, F6)
-	FLDPQ 32(R2), (F7, F8)
-	WORD $0x6e251c05 // eor v5.16b, v0.16b, v5.16b
-	WORD $0x6e261c06 // eor v6.16b, v0.16b, v6.16b
-	WORD $0x6e271c07 // eor v7.16b, v0.16b, v7.16b
-	WORD $0x6e281c08 // eor v8.16b, v0.16b, v8.16b
+	VMOV V5.D[0], R12
+	VMOV V5.D[1], R13
+	TST R12, R13
+	BEQ stop
+	FMOVQ 880(R0), F0
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4ee58401 // add v1.2d, v0.2d, v5.2d
+	WORD $0x4ee68402 // add v2.2d, v0.2d, v6.2d
+	WORD $0x4ee78403 // add v3.2d, v0.2d, v7.2d
+	WORD $0x4ee88404 // add v4.2d, v0.2d, v8.2d
+	FMOVQ 704(R0), F0
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 32(R12), (F11, F12)
+	WORD $0x6e291c05 // eor v5.16b, v0.16b, v9.16b
+	WORD $0x6e2a1c06 // eor v6.16b, v0.16b, v10.16b
+	WORD $0x6e2b1c07 // eor v7.16b, v0.16b, v11.16b
+	WORD $0x6e2c1c08 // eor v8.16b, v0.16b, v12.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F5)
-	FLDPQ 32(R2), (F6, F7)
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F8, F9)
-	FLDPQ 32(R2), (F10, F11)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F5)
+	FLDPQ 32(R12), (F6, F7)
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 32(R12), (F10, F11)
 	WORD $0x4ee0a82c // cmlt v12.2d, v1.2d, #0
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
+	WORD $0x6eac1d00 // bit v0.16b, v8.16b, v12.16b
 	WORD $0x4ee0a84c // cmlt v12.2d, v2.2d, #0
-	WORD $0x6eac1ca9 // bit v9.16b, v5.16b, v12.16b
+	WORD $0x6eac1d25 // bit v5.16b, v9.16b, v12.16b
 	WORD $0x4ee0a86c // cmlt v12.2d, v3.2d, #0
-	WORD $0x6eac1cca // bit v10.16b, v6.16b, v12.16b
+	WORD $0x6eac1d46 // bit v6.16b, v10.16b, v12.16b
 	WORD $0x4ee0a88c // cmlt v12.2d, v4.2d, #0
-	WORD $0x6eac1ceb // bit v11.16b, v7.16b, v12.16b
-	FMOVQ 320(R3), F0
-	WORD $0x6e60e501 // fcmge v1.2d, v8.2d, v0.2d
-	WORD $0x6e60e522 // fcmge v2.2d, v9.2d, v0.2d
-	WORD $0x6e60e543 // fcmge v3.2d, v10.2d, v0.2d
-	WORD $0x6e60e564 // fcmge v4.2d, v11.2d, v0.2d
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	FMOVQ 320(R0), F1
+	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
+	WORD $0x6e61e4a3 // fcmge v3.2d, v5.2d, v1.2d
+	WORD $0x6e61e4c4 // fcmge v4.2d, v6.2d, v1.2d
+	WORD $0x6e61e4e8 // fcmge v8.2d, v7.2d, v1.2d
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	VMOV V1.D[0], R16
-	VMOV V1.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 336(R3), F0
-	WORD $0x6e68e401 // fcmge v1.2d, v0.2d, v8.2d
-	WORD $0x6e69e402 // fcmge v2.2d, v0.2d, v9.2d
-	WORD $0x6e6ae403 // fcmge v3.2d, v0.2d, v10.2d
-	WORD $0x6e6be404 // fcmge v4.2d, v0.2d, v11.2d
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	VMOV V2.D[0], R12
+	VMOV V2.D[1], R13
+	TST R12, R13
+	BEQ stop
+	FMOVQ 336(R0), F1
+	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
+	WORD $0x6e65e423 // fcmge v3.2d, v1.2d, v5.2d
+	WORD $0x6e66e424 // fcmge v4.2d, v1.2d, v6.2d
+	WORD $0x6e67e428 // fcmge v8.2d, v1.2d, v7.2d
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	VMOV V1.D[0], R16
-	VMOV V1.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 352(R3), F0
-	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	FMOVQ 368(R3), F0
-	WORD $0x4e201d01 // and v1.16b, v8.16b, v0.16b
-	WORD $0x4e201d22 // and v2.16b, v9.16b, v0.16b
-	WORD $0x4e201d43 // and v3.16b, v10.16b, v0.16b
-	WORD $0x4e201d64 // and v4.16b, v11.16b, v0.16b
-	FMOVQ 384(R3), F0
-	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
-	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
-	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
-	VUSHR $52, V8.D2, V8.D2
-	VUSHR $52, V9.D2, V9.D2
-	VUSHR $52, V10.D2, V10.D2
-	VUSHR $52, V11.D2, V11.D2
-	FMOVQ 400(R3), F0
-	WORD $0x4ea01d08 // orr v8.16b, v8.16b, v0.16b
-	WORD $0x4ea01d29 // orr v9.16b, v9.16b, v0.16b
-	WORD $0x4ea01d4a // orr v10.16b, v10.16b, v0.16b
-	WORD $0x4ea01d6b // orr v11.16b, v11.16b, v0.16b
-	FMOVQ 416(R3), F0
-	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
-	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
-	FMOVQ 304(R3), F0
-	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
-	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
-	FMOVQ 432(R3), F0
-	WORD $0x4e61d405 // fadd v5.2d, v0.2d, v1.2d
-	WORD $0x4e62d406 // fadd v6.2d, v0.2d, v2.2d
-	WORD $0x4e63d407 // fadd v7.2d, v0.2d, v3.2d
-	WORD $0x4e64d40c // fadd v12.2d, v0.2d, v4.2d
-	WORD $0x6e65fc20 // fdiv v0.2d, v1.2d, v5.2d
-	WORD $0x6e66fc4d // fdiv v13.2d, v2.2d, v6.2d
-	WORD $0x6e67fc6e // fdiv v14.2d, v3.2d, v7.2d
-	WORD $0x6e6cfc8f // fdiv v15.2d, v4.2d, v12.2d
-	FMOVQ 432(R3), F16
-	VMOV V1.B16, V17.B16
-	VMOV V2.B16, V18.B16
-	VMOV V3.B16, V19.B16
-	VMOV V4.B16, V20.B16
-	WORD $0x4ee0ce11 // fmls v17.2d, v16.2d, v0.2d
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	VMOV V2.D[0], R12
+	VMOV V2.D[1], R13
+	TST R12, R13
+	BEQ stop
+	FMOVQ 352(R0), F1
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	FMOVQ 368(R0), F1
+	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
+	WORD $0x4e211ca3 // and v3.16b, v5.16b, v1.16b
+	WORD $0x4e211cc4 // and v4.16b, v6.16b, v1.16b
+	WORD $0x4e211ce8 // and v8.16b, v7.16b, v1.16b
+	FMOVQ 384(R0), F1
+	WORD $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	WORD $0x4ee18463 // add v3.2d, v3.2d, v1.2d
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V5.D2, V5.D2
+	VUSHR $52, V6.D2, V6.D2
+	VUSHR $52, V7.D2, V7.D2
+	FMOVQ 400(R0), F1
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD $0x4ea11cc6 // orr v6.16b, v6.16b, v1.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	FMOVQ 416(R0), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	FMOVQ 304(R0), F1
+	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	FMOVQ 432(R0), F1
+	WORD $0x4e62d429 // fadd v9.2d, v1.2d, v2.2d
+	WORD $0x4e63d42a // fadd v10.2d, v1.2d, v3.2d
+	WORD $0x4e64d42b // fadd v11.2d, v1.2d, v4.2d
+	WORD $0x4e68d42c // fadd v12.2d, v1.2d, v8.2d
+	WORD $0x6e69fc41 // fdiv v1.2d, v2.2d, v9.2d
+	WORD $0x6e6afc6d // fdiv v13.2d, v3.2d, v10.2d
+	WORD $0x6e6bfc8e // fdiv v14.2d, v4.2d, v11.2d
+	WORD $0x6e6cfd0f // fdiv v15.2d, v8.2d, v12.2d
+	FMOVQ 432(R0), F16
+	VMOV V2.B16, V17.B16
+	VMOV V3.B16, V18.B16
+	VMOV V4.B16, V19.B16
+	VMOV V8.B16, V20.B16
+	WORD $0x4ee1ce11 // fmls v17.2d, v16.2d, v1.2d
 	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
 	WORD $0x4eeece13 // fmls v19.2d, v16.2d, v14.2d
 	WORD $0x4eefce14 // fmls v20.2d, v16.2d, v15.2d
-	WORD $0x4ee1cc11 // fmls v17.2d, v0.2d, v1.2d
-	WORD $0x4ee2cdb2 // fmls v18.2d, v13.2d, v2.2d
-	WORD $0x4ee3cdd3 // fmls v19.2d, v14.2d, v3.2d
-	WORD $0x4ee4cdf4 // fmls v20.2d, v15.2d, v4.2d
-	WORD $0x6e65fe31 // fdiv v17.2d, v17.2d, v5.2d
-	WORD $0x6e66fe52 // fdiv v18.2d, v18.2d, v6.2d
-	WORD $0x6e67fe73 // fdiv v19.2d, v19.2d, v7.2d
+	WORD $0x4ee2cc31 // fmls v17.2d, v1.2d, v2.2d
+	WORD $0x4ee3cdb2 // fmls v18.2d, v13.2d, v3.2d
+	WORD $0x4ee4cdd3 // fmls v19.2d, v14.2d, v4.2d
+	WORD $0x4ee8cdf4 // fmls v20.2d, v15.2d, v8.2d
+	WORD $0x6e69fe31 // fdiv v17.2d, v17.2d, v9.2d
+	WORD $0x6e6afe52 // fdiv v18.2d, v18.2d, v10.2d
+	WORD $0x6e6bfe73 // fdiv v19.2d, v19.2d, v11.2d
 	WORD $0x6e6cfe94 // fdiv v20.2d, v20.2d, v12.2d
-	FMOVQ 80(R3), F1
-	WORD $0x6e61dd02 // fmul v2.2d, v8.2d, v1.2d
-	WORD $0x6e61dd23 // fmul v3.2d, v9.2d, v1.2d
-	WORD $0x6e61dd44 // fmul v4.2d, v10.2d, v1.2d
-	WORD $0x6e61dd65 // fmul v5.2d, v11.2d, v1.2d
-	WORD $0x4e60d401 // fadd v1.2d, v0.2d, v0.2d
-	WORD $0x4e6dd5a6 // fadd v6.2d, v13.2d, v13.2d
-	WORD $0x4e6ed5c7 // fadd v7.2d, v14.2d, v14.2d
+	FMOVQ 80(R0), F2
+	WORD $0x6e62dc03 // fmul v3.2d, v0.2d, v2.2d
+	WORD $0x6e62dca4 // fmul v4.2d, v5.2d, v2.2d
+	WORD $0x6e62dcc8 // fmul v8.2d, v6.2d, v2.2d
+	WORD $0x6e62dce9 // fmul v9.2d, v7.2d, v2.2d
+	WORD $0x4e61d422 // fadd v2.2d, v1.2d, v1.2d
+	WORD $0x4e6dd5aa // fadd v10.2d, v13.2d, v13.2d
+	WORD $0x4e6ed5cb // fadd v11.2d, v14.2d, v14.2d
 	WORD $0x4e6fd5ec // fadd v12.2d, v15.2d, v15.2d
-	WORD $0x4e61d450 // fadd v16.2d, v2.2d, v1.2d
-	WORD $0x4e66d475 // fadd v21.2d, v3.2d, v6.2d
-	WORD $0x4e67d496 // fadd v22.2d, v4.2d, v7.2d
-	WORD $0x4e6cd4b7 // fadd v23.2d, v5.2d, v12.2d
-	WORD $0x4ef0d442 // fsub v2.2d, v2.2d, v16.2d
-	WORD $0x4ef5d463 // fsub v3.2d, v3.2d, v21.2d
-	WORD $0x4ef6d484 // fsub v4.2d, v4.2d, v22.2d
-	WORD $0x4ef7d4a5 // fsub v5.2d, v5.2d, v23.2d
-	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	FMOVQ 96(R3), F1
-	WORD $0x4e61cd02 // fmla v2.2d, v8.2d, v1.2d
-	WORD $0x4e61cd23 // fmla v3.2d, v9.2d, v1.2d
-	WORD $0x4e61cd44 // fmla v4.2d, v10.2d, v1.2d
-	WORD $0x4e61cd65 // fmla v5.2d, v11.2d, v1.2d
-	FMOVQ 432(R3), F1
-	WORD $0x4e71cc22 // fmla v2.2d, v1.2d, v17.2d
-	WORD $0x4e72cc23 // fmla v3.2d, v1.2d, v18.2d
-	WORD $0x4e73cc24 // fmla v4.2d, v1.2d, v19.2d
-	WORD $0x4e74cc25 // fmla v5.2d, v1.2d, v20.2d
-	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	WORD $0x6e6ddda6 // fmul v6.2d, v13.2d, v13.2d
-	WORD $0x6e6eddc7 // fmul v7.2d, v14.2d, v14.2d
-	WORD $0x6e6fdde8 // fmul v8.2d, v15.2d, v15.2d
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
-	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
-	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
-	FMOVQ 448(R3), F9
-	FMOVQ 464(R3), F10
-	FMOVQ 464(R3), F11
-	FMOVQ 464(R3), F12
-	FMOVQ 464(R3), F17
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e66cd2b // fmla v11.2d, v9.2d, v6.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
-	FMOVQ 480(R3), F9
-	FMOVQ 480(R3), F18
-	FMOVQ 480(R3), F19
-	FMOVQ 480(R3), F20
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
-	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
-	FMOVQ 496(R3), F10
-	FMOVQ 496(R3), F11
-	FMOVQ 496(R3), F12
-	FMOVQ 496(R3), F17
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	FMOVQ 512(R3), F9
-	FMOVQ 512(R3), F18
-	FMOVQ 512(R3), F19
-	FMOVQ 512(R3), F20
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
-	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
-	FMOVQ 528(R3), F10
-	FMOVQ 528(R3), F11
-	FMOVQ 528(R3), F12
-	FMOVQ 528(R3), F17
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	FMOVQ 544(R3), F9
-	FMOVQ 544(R3), F18
-	FMOVQ 544(R3), F19
-	FMOVQ 544(R3), F20
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
-	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
-	FMOVQ 560(R3), F10
-	FMOVQ 560(R3), F11
-	FMOVQ 560(R3), F12
-	FMOVQ 560(R3), F17
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	FMOVQ 576(R3), F9
-	FMOVQ 576(R3), F18
-	FMOVQ 576(R3), F19
-	FMOVQ 576(R3), F20
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
-	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
-	FMOVQ 592(R3), F10
-	FMOVQ 592(R3), F11
-	FMOVQ 592(R3), F12
-	FMOVQ 592(R3), F17
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e66ce4b // fmla v11.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6c // fmla v12.2d, v19.2d, v7.2d
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	FMOVQ 608(R3), F9
-	FMOVQ 608(R3), F18
-	FMOVQ 608(R3), F19
-	FMOVQ 608(R3), F20
-	WORD $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	WORD $0x4e66cd72 // fmla v18.2d, v11.2d, v6.2d
-	WORD $0x4e67cd93 // fmla v19.2d, v12.2d, v7.2d
-	WORD $0x4e68ce34 // fmla v20.2d, v17.2d, v8.2d
-	WORD $0x4e69cc02 // fmla v2.2d, v0.2d, v9.2d
-	WORD $0x4e72cda3 // fmla v3.2d, v13.2d, v18.2d
-	WORD $0x4e73cdc4 // fmla v4.2d, v14.2d, v19.2d
-	WORD $0x4e74cde5 // fmla v5.2d, v15.2d, v20.2d
-	WORD $0x4e62d600 // fadd v0.2d, v16.2d, v2.2d
-	WORD $0x4e63d6a1 // fadd v1.2d, v21.2d, v3.2d
-	WORD $0x4e64d6c6 // fadd v6.2d, v22.2d, v4.2d
-	WORD $0x4e65d6e7 // fadd v7.2d, v23.2d, v5.2d
+	WORD $0x4e62d470 // fadd v16.2d, v3.2d, v2.2d
+	WORD $0x4e6ad495 // fadd v21.2d, v4.2d, v10.2d
+	WORD $0x4e6bd516 // fadd v22.2d, v8.2d, v11.2d
+	WORD $0x4e6cd537 // fadd v23.2d, v9.2d, v12.2d
+	WORD $0x4ef0d463 // fsub v3.2d, v3.2d, v16.2d
+	WORD $0x4ef5d484 // fsub v4.2d, v4.2d, v21.2d
+	WORD $0x4ef6d508 // fsub v8.2d, v8.2d, v22.2d
+	WORD $0x4ef7d529 // fsub v9.2d, v9.2d, v23.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	FMOVQ 96(R0), F2
+	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e62cce9 // fmla v9.2d, v7.2d, v2.2d
+	FMOVQ 432(R0), F0
+	WORD $0x4e71cc03 // fmla v3.2d, v0.2d, v17.2d
+	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
+	WORD $0x4e73cc08 // fmla v8.2d, v0.2d, v19.2d
+	WORD $0x4e74cc09 // fmla v9.2d, v0.2d, v20.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e6ddda2 // fmul v2.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc5 // fmul v5.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde6 // fmul v6.2d, v15.2d, v15.2d
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x6e62ddad // fmul v13.2d, v13.2d, v2.2d
+	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	WORD $0x6e66ddef // fmul v15.2d, v15.2d, v6.2d
+	FMOVQ 448(R0), F7
+	FMOVQ 464(R0), F10
+	FMOVQ 464(R0), F11
+	FMOVQ 464(R0), F12
+	FMOVQ 464(R0), F17
+	WORD $0x4e60ccea // fmla v10.2d, v7.2d, v0.2d
+	WORD $0x4e62cceb // fmla v11.2d, v7.2d, v2.2d
+	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
+	WORD $0x4e66ccf1 // fmla v17.2d, v7.2d, v6.2d
+	FMOVQ 480(R0), F7
+	FMOVQ 480(R0), F18
+	FMOVQ 480(R0), F19
+	FMOVQ 480(R0), F20
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
+	WORD $0x4e62cd72 // fmla v18.2d, v11.2d, v2.2d
+	WORD $0x4e65cd93 // fmla v19.2d, v12.2d, v5.2d
+	WORD $0x4e66ce34 // fmla v20.2d, v17.2d, v6.2d
+	FMOVQ 496(R0), F10
+	FMOVQ 496(R0), F11
+	FMOVQ 496(R0), F12
+	FMOVQ 496(R0), F17
+	WORD $0x4e60ccea // fmla v10.2d, v7.2d, v0.2d
+	WORD $0x4e62ce4b // fmla v11.2d, v18.2d, v2.2d
+	WORD $0x4e65ce6c // fmla v12.2d, v19.2d, v5.2d
+	WORD $0x4e66ce91 // fmla v17.2d, v20.2d, v6.2d
+	FMOVQ 512(R0), F7
+	FMOVQ 512(R0), F18
+	FMOVQ 512(R0), F19
+	FMOVQ 512(R0), F20
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
+	WORD $0x4e62cd72 // fmla v18.2d, v11.2d, v2.2d
+	WORD $0x4e65cd93 // fmla v19.2d, v12.2d, v5.2d
+	WORD $0x4e66ce34 // fmla v20.2d, v17.2d, v6.2d
+	FMOVQ 528(R0), F10
+	FMOVQ 528(R0), F11
+	FMOVQ 528(R0), F12
+	FMOVQ 528(R0), F17
+	WORD $0x4e60ccea // fmla v10.2d, v7.2d, v0.2d
+	WORD $0x4e62ce4b // fmla v11.2d, v18.2d, v2.2d
+	WORD $0x4e65ce6c // fmla v12.2d, v19.2d, v5.2d
+	WORD $0x4e66ce91 // fmla v17.2d, v20.2d, v6.2d
+	FMOVQ 544(R0), F7
+	FMOVQ 544(R0), F18
+	FMOVQ 544(R0), F19
+	FMOVQ 544(R0), F20
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
+	WORD $0x4e62cd72 // fmla v18.2d, v11.2d, v2.2d
+	WORD $0x4e65cd93 // fmla v19.2d, v12.2d, v5.2d
+	WORD $0x4e66ce34 // fmla v20.2d, v17.2d, v6.2d
+	FMOVQ 560(R0), F10
+	FMOVQ 560(R0), F11
+	FMOVQ 560(R0), F12
+	FMOVQ 560(R0), F17
+	WORD $0x4e60ccea // fmla v10.2d, v7.2d, v0.2d
+	WORD $0x4e62ce4b // fmla v11.2d, v18.2d, v2.2d
+	WORD $0x4e65ce6c // fmla v12.2d, v19.2d, v5.2d
+	WORD $0x4e66ce91 // fmla v17.2d, v20.2d, v6.2d
+	FMOVQ 576(R0), F7
+	FMOVQ 576(R0), F18
+	FMOVQ 576(R0), F19
+	FMOVQ 576(R0), F20
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
+	WORD $0x4e62cd72 // fmla v18.2d, v11.2d, v2.2d
+	WORD $0x4e65cd93 // fmla v19.2d, v12.2d, v5.2d
+	WORD $0x4e66ce34 // fmla v20.2d, v17.2d, v6.2d
+	FMOVQ 592(R0), F10
+	FMOVQ 592(R0), F11
+	FMOVQ 592(R0), F12
+	FMOVQ 592(R0), F17
+	WORD $0x4e60ccea // fmla v10.2d, v7.2d, v0.2d
+	WORD $0x4e62ce4b // fmla v11.2d, v18.2d, v2.2d
+	WORD $0x4e65ce6c // fmla v12.2d, v19.2d, v5.2d
+	WORD $0x4e66ce91 // fmla v17.2d, v20.2d, v6.2d
+	FMOVQ 608(R0), F7
+	FMOVQ 608(R0), F18
+	FMOVQ 608(R0), F19
+	FMOVQ 608(R0), F20
+	WORD $0x4e60cd47 // fmla v7.2d, v10.2d, v0.2d
+	WORD $0x4e62cd72 // fmla v18.2d, v11.2d, v2.2d
+	WORD $0x4e65cd93 // fmla v19.2d, v12.2d, v5.2d
+	WORD $0x4e66ce34 // fmla v20.2d, v17.2d, v6.2d
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x4e72cda4 // fmla v4.2d, v13.2d, v18.2d
+	WORD $0x4e73cdc8 // fmla v8.2d, v14.2d, v19.2d
+	WORD $0x4e74cde9 // fmla v9.2d, v15.2d, v20.2d
+	WORD $0x4e63d600 // fadd v0.2d, v16.2d, v3.2d
+	WORD $0x4e64d6a1 // fadd v1.2d, v21.2d, v4.2d
+	WORD $0x4e68d6c2 // fadd v2.2d, v22.2d, v8.2d
+	WORD $0x4e69d6e5 // fadd v5.2d, v23.2d, v9.2d
 	WORD $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
 	WORD $0x4ee1d6b5 // fsub v21.2d, v21.2d, v1.2d
-	WORD $0x4ee6d6d6 // fsub v22.2d, v22.2d, v6.2d
-	WORD $0x4ee7d6f7 // fsub v23.2d, v23.2d, v7.2d
-	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
-	WORD $0x4e63d6b5 // fadd v21.2d, v21.2d, v3.2d
-	WORD $0x4e64d6d6 // fadd v22.2d, v22.2d, v4.2d
-	WORD $0x4e65d6f7 // fadd v23.2d, v23.2d, v5.2d
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 32(R2), (F4, F5)
-	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
-	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
-	FMOVQ 16(R3), F8
-	WORD $0x4e221d09 // and v9.16b, v8.16b, v2.16b
-	WORD $0x4e231d0a // and v10.16b, v8.16b, v3.16b
-	WORD $0x4e241d0b // and v11.16b, v8.16b, v4.16b
-	WORD $0x4e251d0c // and v12.16b, v8.16b, v5.16b
-	FMOVQ 32(R3), F8
+	WORD $0x4ee2d6d6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4ee5d6f7 // fsub v23.2d, v23.2d, v5.2d
+	WORD $0x4e63d610 // fadd v16.2d, v16.2d, v3.2d
+	WORD $0x4e64d6b5 // fadd v21.2d, v21.2d, v4.2d
+	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4e69d6f7 // fadd v23.2d, v23.2d, v9.2d
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 32(R12), (F10, F11)
+	WORD $0x6e68dc03 // fmul v3.2d, v0.2d, v8.2d
+	WORD $0x6e69dc24 // fmul v4.2d, v1.2d, v9.2d
+	WORD $0x6e6adc46 // fmul v6.2d, v2.2d, v10.2d
+	WORD $0x6e6bdca7 // fmul v7.2d, v5.2d, v11.2d
+	FMOVQ 16(R0), F8
+	WORD $0x4e231d09 // and v9.16b, v8.16b, v3.16b
+	WORD $0x4e241d0a // and v10.16b, v8.16b, v4.16b
+	WORD $0x4e261d0b // and v11.16b, v8.16b, v6.16b
+	WORD $0x4e271d0c // and v12.16b, v8.16b, v7.16b
+	FMOVQ 32(R0), F8
 	WORD $0x6e69e50d // fcmge v13.2d, v8.2d, v9.2d
 	WORD $0x6e6ae50e // fcmge v14.2d, v8.2d, v10.2d
 	WORD $0x6e6be50f // fcmge v15.2d, v8.2d, v11.2d
@@ -5355,143 +5344,143 @@ run106:
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	VMOV V13.D[0], R16
-	VMOV V13.D[1], R17
-	TST R16, R17
-	BEQ stop83
-	FMOVQ 704(R3), F8
-	WORD $0x6e221d09 // eor v9.16b, v8.16b, v2.16b
-	WORD $0x6e231d0a // eor v10.16b, v8.16b, v3.16b
-	WORD $0x6e241d0b // eor v11.16b, v8.16b, v4.16b
-	WORD $0x6e251d0c // eor v12.16b, v8.16b, v5.16b
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F8, F13)
-	FLDPQ 32(R2), (F14, F15)
+	VMOV V13.D[0], R12
+	VMOV V13.D[1], R13
+	TST R12, R13
+	BEQ stop
+	FMOVQ 704(R0), F8
+	WORD $0x6e231d09 // eor v9.16b, v8.16b, v3.16b
+	WORD $0x6e241d0a // eor v10.16b, v8.16b, v4.16b
+	WORD $0x6e261d0b // eor v11.16b, v8.16b, v6.16b
+	WORD $0x6e271d0c // eor v12.16b, v8.16b, v7.16b
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F8, F13)
+	FLDPQ 32(R12), (F14, F15)
 	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	WORD $0x4e6dcc2a // fmla v10.2d, v1.2d, v13.2d
-	WORD $0x4e6ecccb // fmla v11.2d, v6.2d, v14.2d
-	WORD $0x4e6fccec // fmla v12.2d, v7.2d, v15.2d
-	ADD R11, R0, R2
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F6, F7)
+	WORD $0x4e6ecc4b // fmla v11.2d, v2.2d, v14.2d
+	WORD $0x4e6fccac // fmla v12.2d, v5.2d, v15.2d
+	ADD R11, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F5)
 	WORD $0x4e60ce09 // fmla v9.2d, v16.2d, v0.2d
 	WORD $0x4e61ceaa // fmla v10.2d, v21.2d, v1.2d
-	WORD $0x4e66cecb // fmla v11.2d, v22.2d, v6.2d
-	WORD $0x4e67ceec // fmla v12.2d, v23.2d, v7.2d
-	FMOVQ 48(R3), F0
-	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
-	WORD $0x6e60dc66 // fmul v6.2d, v3.2d, v0.2d
-	WORD $0x6e60dc87 // fmul v7.2d, v4.2d, v0.2d
-	WORD $0x6e60dca8 // fmul v8.2d, v5.2d, v0.2d
-	FMOVQ 64(R3), F0
+	WORD $0x4e62cecb // fmla v11.2d, v22.2d, v2.2d
+	WORD $0x4e65ceec // fmla v12.2d, v23.2d, v5.2d
+	FMOVQ 48(R0), F0
+	WORD $0x6e60dc61 // fmul v1.2d, v3.2d, v0.2d
+	WORD $0x6e60dc82 // fmul v2.2d, v4.2d, v0.2d
+	WORD $0x6e60dcc5 // fmul v5.2d, v6.2d, v0.2d
+	WORD $0x6e60dce8 // fmul v8.2d, v7.2d, v0.2d
+	FMOVQ 64(R0), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
-	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 64(R3), F0
+	FMOVQ 64(R0), F0
 	WORD $0x4ee0d42d // fsub v13.2d, v1.2d, v0.2d
-	WORD $0x4ee0d4ce // fsub v14.2d, v6.2d, v0.2d
-	WORD $0x4ee0d4ef // fsub v15.2d, v7.2d, v0.2d
+	WORD $0x4ee0d44e // fsub v14.2d, v2.2d, v0.2d
+	WORD $0x4ee0d4af // fsub v15.2d, v5.2d, v0.2d
 	WORD $0x4ee0d510 // fsub v16.2d, v8.2d, v0.2d
-	FMOVQ 80(R3), F0
-	WORD $0x4ee0cda2 // fmls v2.2d, v13.2d, v0.2d
-	WORD $0x4ee0cdc3 // fmls v3.2d, v14.2d, v0.2d
-	WORD $0x4ee0cde4 // fmls v4.2d, v15.2d, v0.2d
-	WORD $0x4ee0ce05 // fmls v5.2d, v16.2d, v0.2d
-	FMOVQ 96(R3), F0
+	FMOVQ 80(R0), F0
+	WORD $0x4ee0cda3 // fmls v3.2d, v13.2d, v0.2d
+	WORD $0x4ee0cdc4 // fmls v4.2d, v14.2d, v0.2d
+	WORD $0x4ee0cde6 // fmls v6.2d, v15.2d, v0.2d
+	WORD $0x4ee0ce07 // fmls v7.2d, v16.2d, v0.2d
+	FMOVQ 96(R0), F0
 	WORD $0x4ee0cda9 // fmls v9.2d, v13.2d, v0.2d
 	WORD $0x4ee0cdca // fmls v10.2d, v14.2d, v0.2d
 	WORD $0x4ee0cdeb // fmls v11.2d, v15.2d, v0.2d
 	WORD $0x4ee0ce0c // fmls v12.2d, v16.2d, v0.2d
-	WORD $0x4e69d440 // fadd v0.2d, v2.2d, v9.2d
-	WORD $0x4e6ad46d // fadd v13.2d, v3.2d, v10.2d
-	WORD $0x4e6bd48e // fadd v14.2d, v4.2d, v11.2d
-	WORD $0x4e6cd4af // fadd v15.2d, v5.2d, v12.2d
-	FMOVQ 112(R3), F16
-	FMOVQ 128(R3), F17
-	FMOVQ 128(R3), F18
-	FMOVQ 128(R3), F19
-	FMOVQ 128(R3), F20
+	WORD $0x4e69d460 // fadd v0.2d, v3.2d, v9.2d
+	WORD $0x4e6ad48d // fadd v13.2d, v4.2d, v10.2d
+	WORD $0x4e6bd4ce // fadd v14.2d, v6.2d, v11.2d
+	WORD $0x4e6cd4ef // fadd v15.2d, v7.2d, v12.2d
+	FMOVQ 112(R0), F16
+	FMOVQ 128(R0), F17
+	FMOVQ 128(R0), F18
+	FMOVQ 128(R0), F19
+	FMOVQ 128(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
 	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
 	WORD $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
-	FMOVQ 144(R3), F16
-	FMOVQ 144(R3), F21
-	FMOVQ 144(R3), F22
-	FMOVQ 144(R3), F23
+	FMOVQ 144(R0), F16
+	FMOVQ 144(R0), F21
+	FMOVQ 144(R0), F22
+	FMOVQ 144(R0), F23
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
 	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	FMOVQ 160(R3), F17
-	FMOVQ 160(R3), F18
-	FMOVQ 160(R3), F19
-	FMOVQ 160(R3), F20
+	FMOVQ 160(R0), F17
+	FMOVQ 160(R0), F18
+	FMOVQ 160(R0), F19
+	FMOVQ 160(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
 	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
 	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
-	FMOVQ 176(R3), F16
-	FMOVQ 176(R3), F21
-	FMOVQ 176(R3), F22
-	FMOVQ 176(R3), F23
+	FMOVQ 176(R0), F16
+	FMOVQ 176(R0), F21
+	FMOVQ 176(R0), F22
+	FMOVQ 176(R0), F23
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
 	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	FMOVQ 192(R3), F17
-	FMOVQ 192(R3), F18
-	FMOVQ 192(R3), F19
-	FMOVQ 192(R3), F20
+	FMOVQ 192(R0), F17
+	FMOVQ 192(R0), F18
+	FMOVQ 192(R0), F19
+	FMOVQ 192(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
 	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
 	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
-	FMOVQ 208(R3), F16
-	FMOVQ 208(R3), F21
-	FMOVQ 208(R3), F22
-	FMOVQ 208(R3), F23
+	FMOVQ 208(R0), F16
+	FMOVQ 208(R0), F21
+	FMOVQ 208(R0), F22
+	FMOVQ 208(R0), F23
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
 	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	FMOVQ 224(R3), F17
-	FMOVQ 224(R3), F18
-	FMOVQ 224(R3), F19
-	FMOVQ 224(R3), F20
+	FMOVQ 224(R0), F17
+	FMOVQ 224(R0), F18
+	FMOVQ 224(R0), F19
+	FMOVQ 224(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
 	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
 	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
-	FMOVQ 240(R3), F16
-	FMOVQ 240(R3), F21
-	FMOVQ 240(R3), F22
-	FMOVQ 240(R3), F23
+	FMOVQ 240(R0), F16
+	FMOVQ 240(R0), F21
+	FMOVQ 240(R0), F22
+	FMOVQ 240(R0), F23
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
 	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	FMOVQ 256(R3), F17
-	FMOVQ 256(R3), F18
-	FMOVQ 256(R3), F19
-	FMOVQ 256(R3), F20
+	FMOVQ 256(R0), F17
+	FMOVQ 256(R0), F18
+	FMOVQ 256(R0), F19
+	FMOVQ 256(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
 	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
 	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
-	FMOVQ 272(R3), F16
-	FMOVQ 272(R3), F21
-	FMOVQ 272(R3), F22
-	FMOVQ 272(R3), F23
+	FMOVQ 272(R0), F16
+	FMOVQ 272(R0), F21
+	FMOVQ 272(R0), F22
+	FMOVQ 272(R0), F23
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
 	WORD $0x4e6ece76 // fmla v22.2d, v19.2d, v14.2d
 	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	FMOVQ 288(R3), F17
-	FMOVQ 288(R3), F18
-	FMOVQ 288(R3), F19
-	FMOVQ 288(R3), F20
+	FMOVQ 288(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 288(R0), F19
+	FMOVQ 288(R0), F20
 	WORD $0x4e60ce11 // fmla v17.2d, v16.2d, v0.2d
 	WORD $0x4e6dceb2 // fmla v18.2d, v21.2d, v13.2d
 	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
@@ -5504,20 +5493,20 @@ run106:
 	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
 	WORD $0x4e73cdcb // fmla v11.2d, v14.2d, v19.2d
 	WORD $0x4e74cdec // fmla v12.2d, v15.2d, v20.2d
-	FMOVQ 304(R3), F0
-	WORD $0x4e62d40d // fadd v13.2d, v0.2d, v2.2d
-	WORD $0x4e63d40e // fadd v14.2d, v0.2d, v3.2d
-	WORD $0x4e64d40f // fadd v15.2d, v0.2d, v4.2d
-	WORD $0x4e65d410 // fadd v16.2d, v0.2d, v5.2d
-	FMOVQ 304(R3), F0
+	FMOVQ 304(R0), F0
+	WORD $0x4e63d40d // fadd v13.2d, v0.2d, v3.2d
+	WORD $0x4e64d40e // fadd v14.2d, v0.2d, v4.2d
+	WORD $0x4e66d40f // fadd v15.2d, v0.2d, v6.2d
+	WORD $0x4e67d410 // fadd v16.2d, v0.2d, v7.2d
+	FMOVQ 304(R0), F0
 	WORD $0x4eedd411 // fsub v17.2d, v0.2d, v13.2d
 	WORD $0x4eeed412 // fsub v18.2d, v0.2d, v14.2d
 	WORD $0x4eefd413 // fsub v19.2d, v0.2d, v15.2d
 	WORD $0x4ef0d414 // fsub v20.2d, v0.2d, v16.2d
-	WORD $0x4e62d631 // fadd v17.2d, v17.2d, v2.2d
-	WORD $0x4e63d652 // fadd v18.2d, v18.2d, v3.2d
-	WORD $0x4e64d673 // fadd v19.2d, v19.2d, v4.2d
-	WORD $0x4e65d694 // fadd v20.2d, v20.2d, v5.2d
+	WORD $0x4e63d631 // fadd v17.2d, v17.2d, v3.2d
+	WORD $0x4e64d652 // fadd v18.2d, v18.2d, v4.2d
+	WORD $0x4e66d673 // fadd v19.2d, v19.2d, v6.2d
+	WORD $0x4e67d694 // fadd v20.2d, v20.2d, v7.2d
 	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
@@ -5527,36 +5516,36 @@ run106:
 	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
 	VSHL $52, V1.D2, V1.D2
-	VSHL $52, V6.D2, V6.D2
-	VSHL $52, V7.D2, V7.D2
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V5.D2, V5.D2
 	VSHL $52, V8.D2, V8.D2
 	WORD $0x4ee185ad // add v13.2d, v13.2d, v1.2d
-	WORD $0x4ee685ce // add v14.2d, v14.2d, v6.2d
-	WORD $0x4ee785ef // add v15.2d, v15.2d, v7.2d
+	WORD $0x4ee285ce // add v14.2d, v14.2d, v2.2d
+	WORD $0x4ee585ef // add v15.2d, v15.2d, v5.2d
 	WORD $0x4ee88610 // add v16.2d, v16.2d, v8.2d
-	FMOVQ 880(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F1, F2)
-	FLDPQ 32(R2), (F3, F4)
-	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
-	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
-	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
-	WORD $0x4ee48404 // add v4.2d, v0.2d, v4.2d
-	FMOVQ 704(R3), F0
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F5, F6)
-	FLDPQ 32(R2), (F7, F8)
-	WORD $0x6e251c05 // eor v5.16b, v0.16b, v5.16b
-	WORD $0x6e261c06 // eor v6.16b, v0.16b, v6.16b
-	WORD $0x6e271c07 // eor v7.16b, v0.16b, v7.16b
-	WORD $0x6e281c08 // eor v8.16b, v0.16b, v8.16b
+	FMOVQ 880(R0), F0
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4ee58401 // add v1.2d, v0.2d, v5.2d
+	WORD $0x4ee68402 // add v2.2d, v0.2d, v6.2d
+	WORD $0x4ee78403 // add v3.2d, v0.2d, v7.2d
+	WORD $0x4ee88404 // add v4.2d, v0.2d, v8.2d
+	FMOVQ 704(R0), F0
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 32(R12), (F11, F12)
+	WORD $0x6e291c05 // eor v5.16b, v0.16b, v9.16b
+	WORD $0x6e2a1c06 // eor v6.16b, v0.16b, v10.16b
+	WORD $0x6e2b1c07 // eor v7.16b, v0.16b, v11.16b
+	WORD $0x6e2c1c08 // eor v8.16b, v0.16b, v12.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	ADD R10, R0, R2
-	FLDPQ 0(R2), (F0, F5)
-	FLDPQ 32(R2), (F6, F7)
+	ADD R10, R1, R12
+	FLDPQ 0(R12), (F0, F5)
+	FLDPQ 32(R12), (F6, F7)
 	WORD $0x4ee0a828 // cmlt v8.2d, v1.2d, #0
 	WORD $0x6ea81c0d // bit v13.16b, v0.16b, v8.16b
 	WORD $0x4ee0a848 // cmlt v8.2d, v2.2d, #0
@@ -5565,26 +5554,26 @@ run106:
 	WORD $0x6ea81ccf // bit v15.16b, v6.16b, v8.16b
 	WORD $0x4ee0a888 // cmlt v8.2d, v4.2d, #0
 	WORD $0x6ea81cf0 // bit v16.16b, v7.16b, v8.16b
-	ADD R9, R0, R2
-	FSTPQ (F13, F14), 0(R2)
-	FSTPQ (F15, F16), 32(R2)
-	ADD $32, R5
-	LDPW 0(R5), (R8, R9)
-	CMP $22, R8
-	BEQ run106
-	B choose109
+	ADD R4, R1, R12
+	FSTPQ (F13, F14), 0(R12)
+	FSTPQ (F15, F16), 32(R12)
+	ADD $32, R7
+	LDPW 0(R7), (R3, R4)
+	CMP $22, R3
+	BEQ run90
+	B choose
 
-run107:
-	MOVD R4, R5
-	ADD $1, R6
-	CMP R7, R6
-	BLT step108
+run91:
+	MOVD R5, R7
+	ADD $1, R8
+	CMP R9, R8
+	BLT step
 
-stop83:
-	SUB R4, R5
-	LSR $5, R5
-	MOVD R6, step+72(FP)
-	MOVD R5, entry+80(FP)
+stop:
+	SUB R5, R7
+	LSR $5, R7
+	MOVD R8, step+72(FP)
+	MOVD R7, entry+80(FP)
 	RET
 
 TEXT ·decayScalar(SB), NOSPLIT, $0-72
@@ -5593,767 +5582,513 @@ TEXT ·decayScalar(SB), NOSPLIT, $0-72
 	MOVD decays_base+24(FP), R2
 	MOVD decays_len+32(FP), R3
 
-group133:
+group:
 	CMP $8, R3
-	BLT smaller134
+	BLT other115
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F8
-	FMOVD 0(R1), F0
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F9
-	FMOVD 64(R1), F1
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F2
+	FMOVD 64(R1), F3
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F10
-	FMOVD 128(R1), F2
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F4
+	FMOVD 128(R1), F5
 	MOVD 48(R2), R7
 	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 56(R2), F11
-	FMOVD 192(R1), F3
+	MUL R8, R7
+	ADD R0, R7
+	FMOVD 56(R2), F6
+	FMOVD 192(R1), F7
 	MOVD 64(R2), R8
 	MOVD $1088, R9
-	MADD R9, R0, R8, R8
-	FMOVD 72(R2), F12
-	FMOVD 256(R1), F4
+	MUL R9, R8
+	ADD R0, R8
+	FMOVD 72(R2), F8
+	FMOVD 256(R1), F9
 	MOVD 80(R2), R9
 	MOVD $1088, R10
-	MADD R10, R0, R9, R9
-	FMOVD 88(R2), F13
-	FMOVD 320(R1), F5
+	MUL R10, R9
+	ADD R0, R9
+	FMOVD 88(R2), F10
+	FMOVD 320(R1), F11
 	MOVD 96(R2), R10
 	MOVD $1088, R11
-	MADD R11, R0, R10, R10
-	FMOVD 104(R2), F14
-	FMOVD 384(R1), F6
+	MUL R11, R10
+	ADD R0, R10
+	FMOVD 104(R2), F12
+	FMOVD 384(R1), F13
 	MOVD 112(R2), R11
 	MOVD $1088, R12
-	MADD R12, R0, R11, R11
-	FMOVD 120(R2), F15
-	FMOVD 448(R1), F7
-	MOVD $8, R12
+	MUL R12, R11
+	ADD R0, R11
+	FMOVD 120(R2), F14
+	FMOVD 448(R1), F15
+	MOVD $0, R12
 
-loop135:
-	MOVD $4, R13
+loop116:
+	MOVD $0, R13
 
-loop136:
-	FMOVD 0(R4), F16
-	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	FMOVD F16, 0(R4)
-	FMOVD 0(R5), F16
-	WORD $0x4fc91030 // fmla v16.2d, v1.2d, v9.d[0]
+loop117:
+	FMOVD (R4)(R13), F16
+	WORD $0x4fc01030 // fmla v16.2d, v1.2d, v0.d[0]
 	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	FMOVD F16, 0(R5)
-	FMOVD 0(R6), F16
-	WORD $0x4fca1050 // fmla v16.2d, v2.2d, v10.d[0]
-	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
-	FMOVD F16, 0(R6)
-	FMOVD 0(R7), F16
-	WORD $0x4fcb1070 // fmla v16.2d, v3.2d, v11.d[0]
+	FMOVD F16, (R4)(R13)
+	FMOVD (R5)(R13), F16
+	WORD $0x4fc21070 // fmla v16.2d, v3.2d, v2.d[0]
 	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
-	FMOVD F16, 0(R7)
-	FMOVD 0(R8), F16
-	WORD $0x4fcc1090 // fmla v16.2d, v4.2d, v12.d[0]
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	FMOVD F16, 0(R8)
-	FMOVD 0(R9), F16
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
+	FMOVD F16, (R5)(R13)
+	FMOVD (R6)(R13), F16
+	WORD $0x4fc410b0 // fmla v16.2d, v5.2d, v4.d[0]
 	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVD F16, 0(R9)
-	FMOVD 0(R10), F16
-	WORD $0x4fce10d0 // fmla v16.2d, v6.2d, v14.d[0]
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	FMOVD F16, 0(R10)
-	FMOVD 0(R11), F16
-	WORD $0x4fcf10f0 // fmla v16.2d, v7.2d, v15.d[0]
+	FMOVD F16, (R6)(R13)
+	FMOVD (R7)(R13), F16
+	WORD $0x4fc610f0 // fmla v16.2d, v7.2d, v6.d[0]
 	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	FMOVD F16, 0(R11)
-	FMOVD 64(R4), F16
-	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	FMOVD F16, 64(R4)
-	FMOVD 64(R5), F16
-	WORD $0x4fc91030 // fmla v16.2d, v1.2d, v9.d[0]
-	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	FMOVD F16, 64(R5)
-	FMOVD 64(R6), F16
-	WORD $0x4fca1050 // fmla v16.2d, v2.2d, v10.d[0]
-	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
-	FMOVD F16, 64(R6)
-	FMOVD 64(R7), F16
-	WORD $0x4fcb1070 // fmla v16.2d, v3.2d, v11.d[0]
-	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
-	FMOVD F16, 64(R7)
-	FMOVD 64(R8), F16
-	WORD $0x4fcc1090 // fmla v16.2d, v4.2d, v12.d[0]
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	FMOVD F16, 64(R8)
-	FMOVD 64(R9), F16
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVD F16, 64(R9)
-	FMOVD 64(R10), F16
-	WORD $0x4fce10d0 // fmla v16.2d, v6.2d, v14.d[0]
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	FMOVD F16, 64(R10)
-	FMOVD 64(R11), F16
-	WORD $0x4fcf10f0 // fmla v16.2d, v7.2d, v15.d[0]
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	FMOVD F16, 64(R11)
-	FMOVD 128(R4), F16
-	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	FMOVD F16, 128(R4)
-	FMOVD 128(R5), F16
-	WORD $0x4fc91030 // fmla v16.2d, v1.2d, v9.d[0]
-	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	FMOVD F16, 128(R5)
-	FMOVD 128(R6), F16
-	WORD $0x4fca1050 // fmla v16.2d, v2.2d, v10.d[0]
-	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
-	FMOVD F16, 128(R6)
-	FMOVD 128(R7), F16
-	WORD $0x4fcb1070 // fmla v16.2d, v3.2d, v11.d[0]
-	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
-	FMOVD F16, 128(R7)
-	FMOVD 128(R8), F16
-	WORD $0x4fcc1090 // fmla v16.2d, v4.2d, v12.d[0]
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	FMOVD F16, 128(R8)
-	FMOVD 128(R9), F16
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVD F16, 128(R9)
-	FMOVD 128(R10), F16
-	WORD $0x4fce10d0 // fmla v16.2d, v6.2d, v14.d[0]
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	FMOVD F16, 128(R10)
-	FMOVD 128(R11), F16
-	WORD $0x4fcf10f0 // fmla v16.2d, v7.2d, v15.d[0]
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	FMOVD F16, 128(R11)
-	FMOVD 192(R4), F16
-	WORD $0x4fc81010 // fmla v16.2d, v0.2d, v8.d[0]
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	FMOVD F16, 192(R4)
-	FMOVD 192(R5), F16
-	WORD $0x4fc91030 // fmla v16.2d, v1.2d, v9.d[0]
-	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	FMOVD F16, 192(R5)
-	FMOVD 192(R6), F16
-	WORD $0x4fca1050 // fmla v16.2d, v2.2d, v10.d[0]
-	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
-	FMOVD F16, 192(R6)
-	FMOVD 192(R7), F16
-	WORD $0x4fcb1070 // fmla v16.2d, v3.2d, v11.d[0]
-	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
-	FMOVD F16, 192(R7)
-	FMOVD 192(R8), F16
-	WORD $0x4fcc1090 // fmla v16.2d, v4.2d, v12.d[0]
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	FMOVD F16, 192(R8)
-	FMOVD 192(R9), F16
-	WORD $0x4fcd10b0 // fmla v16.2d, v5.2d, v13.d[0]
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVD F16, 192(R9)
-	FMOVD 192(R10), F16
-	WORD $0x4fce10d0 // fmla v16.2d, v6.2d, v14.d[0]
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	FMOVD F16, 192(R10)
-	FMOVD 192(R11), F16
-	WORD $0x4fcf10f0 // fmla v16.2d, v7.2d, v15.d[0]
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	FMOVD F16, 192(R11)
-	ADD $256, R4
-	ADD $256, R5
-	ADD $256, R6
-	ADD $256, R7
-	ADD $256, R8
-	ADD $256, R9
-	ADD $256, R10
-	ADD $256, R11
-	SUBS $1, R13
-	BNE loop136
-	ADD $-1016, R4
-	ADD $-1016, R5
-	ADD $-1016, R6
-	ADD $-1016, R7
-	ADD $-1016, R8
-	ADD $-1016, R9
-	ADD $-1016, R10
-	ADD $-1016, R11
-	SUBS $1, R12
-	BNE loop135
-	FMOVD F0, 0(R1)
-	FMOVD F1, 64(R1)
-	FMOVD F2, 128(R1)
-	FMOVD F3, 192(R1)
-	FMOVD F4, 256(R1)
-	FMOVD F5, 320(R1)
-	FMOVD F6, 384(R1)
-	FMOVD F7, 448(R1)
+	FMOVD F16, (R7)(R13)
+	FMOVD (R8)(R13), F16
+	WORD $0x4fc81130 // fmla v16.2d, v9.2d, v8.d[0]
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	FMOVD F16, (R8)(R13)
+	FMOVD (R9)(R13), F16
+	WORD $0x4fca1170 // fmla v16.2d, v11.2d, v10.d[0]
+	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	FMOVD F16, (R9)(R13)
+	FMOVD (R10)(R13), F16
+	WORD $0x4fcc11b0 // fmla v16.2d, v13.2d, v12.d[0]
+	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
+	FMOVD F16, (R10)(R13)
+	FMOVD (R11)(R13), F16
+	WORD $0x4fce11f0 // fmla v16.2d, v15.2d, v14.d[0]
+	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	FMOVD F16, (R11)(R13)
+	ADD $64, R13
+	CMP $1024, R13
+	BNE loop117
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $1, R12
+	CMP $8, R12
+	BNE loop116
+	FMOVD F1, 0(R1)
+	FMOVD F3, 64(R1)
+	FMOVD F5, 128(R1)
+	FMOVD F7, 192(R1)
+	FMOVD F9, 256(R1)
+	FMOVD F11, 320(R1)
+	FMOVD F13, 384(R1)
+	FMOVD F15, 448(R1)
 	ADD $128, R2
 	ADD $512, R1
 	SUB $8, R3
-	B group133
+	B group
 
-smaller134:
-
-group137:
+other115:
 	CMP $6, R3
-	BLT smaller138
+	BLT other118
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F6
-	FMOVD 0(R1), F0
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F7
-	FMOVD 64(R1), F1
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F2
+	FMOVD 64(R1), F3
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F8
-	FMOVD 128(R1), F2
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F4
+	FMOVD 128(R1), F5
 	MOVD 48(R2), R7
 	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 56(R2), F9
-	FMOVD 192(R1), F3
+	MUL R8, R7
+	ADD R0, R7
+	FMOVD 56(R2), F6
+	FMOVD 192(R1), F7
 	MOVD 64(R2), R8
 	MOVD $1088, R9
-	MADD R9, R0, R8, R8
-	FMOVD 72(R2), F10
-	FMOVD 256(R1), F4
+	MUL R9, R8
+	ADD R0, R8
+	FMOVD 72(R2), F8
+	FMOVD 256(R1), F9
 	MOVD 80(R2), R9
 	MOVD $1088, R10
-	MADD R10, R0, R9, R9
-	FMOVD 88(R2), F11
-	FMOVD 320(R1), F5
-	MOVD $8, R10
+	MUL R10, R9
+	ADD R0, R9
+	FMOVD 88(R2), F10
+	FMOVD 320(R1), F11
+	MOVD $0, R10
 
-loop139:
-	MOVD $4, R11
+loop119:
+	MOVD $0, R11
 
-loop140:
-	FMOVD 0(R4), F12
-	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	FMOVD F12, 0(R4)
-	FMOVD 0(R5), F12
-	WORD $0x4fc7102c // fmla v12.2d, v1.2d, v7.d[0]
+loop120:
+	FMOVD (R4)(R11), F12
+	WORD $0x4fc0102c // fmla v12.2d, v1.2d, v0.d[0]
 	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
-	FMOVD F12, 0(R5)
-	FMOVD 0(R6), F12
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FMOVD F12, 0(R6)
-	FMOVD 0(R7), F12
-	WORD $0x4fc9106c // fmla v12.2d, v3.2d, v9.d[0]
+	FMOVD F12, (R4)(R11)
+	FMOVD (R5)(R11), F12
+	WORD $0x4fc2106c // fmla v12.2d, v3.2d, v2.d[0]
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	FMOVD F12, 0(R7)
-	FMOVD 0(R8), F12
-	WORD $0x4fca108c // fmla v12.2d, v4.2d, v10.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	FMOVD F12, 0(R8)
-	FMOVD 0(R9), F12
-	WORD $0x4fcb10ac // fmla v12.2d, v5.2d, v11.d[0]
+	FMOVD F12, (R5)(R11)
+	FMOVD (R6)(R11), F12
+	WORD $0x4fc410ac // fmla v12.2d, v5.2d, v4.d[0]
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	FMOVD F12, 0(R9)
-	FMOVD 64(R4), F12
-	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	FMOVD F12, 64(R4)
-	FMOVD 64(R5), F12
-	WORD $0x4fc7102c // fmla v12.2d, v1.2d, v7.d[0]
-	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
-	FMOVD F12, 64(R5)
-	FMOVD 64(R6), F12
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FMOVD F12, 64(R6)
-	FMOVD 64(R7), F12
-	WORD $0x4fc9106c // fmla v12.2d, v3.2d, v9.d[0]
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	FMOVD F12, 64(R7)
-	FMOVD 64(R8), F12
-	WORD $0x4fca108c // fmla v12.2d, v4.2d, v10.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	FMOVD F12, 64(R8)
-	FMOVD 64(R9), F12
-	WORD $0x4fcb10ac // fmla v12.2d, v5.2d, v11.d[0]
-	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	FMOVD F12, 64(R9)
-	FMOVD 128(R4), F12
-	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	FMOVD F12, 128(R4)
-	FMOVD 128(R5), F12
-	WORD $0x4fc7102c // fmla v12.2d, v1.2d, v7.d[0]
-	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
-	FMOVD F12, 128(R5)
-	FMOVD 128(R6), F12
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FMOVD F12, 128(R6)
-	FMOVD 128(R7), F12
-	WORD $0x4fc9106c // fmla v12.2d, v3.2d, v9.d[0]
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	FMOVD F12, 128(R7)
-	FMOVD 128(R8), F12
-	WORD $0x4fca108c // fmla v12.2d, v4.2d, v10.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	FMOVD F12, 128(R8)
-	FMOVD 128(R9), F12
-	WORD $0x4fcb10ac // fmla v12.2d, v5.2d, v11.d[0]
-	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	FMOVD F12, 128(R9)
-	FMOVD 192(R4), F12
-	WORD $0x4fc6100c // fmla v12.2d, v0.2d, v6.d[0]
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	FMOVD F12, 192(R4)
-	FMOVD 192(R5), F12
-	WORD $0x4fc7102c // fmla v12.2d, v1.2d, v7.d[0]
-	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
-	FMOVD F12, 192(R5)
-	FMOVD 192(R6), F12
-	WORD $0x4fc8104c // fmla v12.2d, v2.2d, v8.d[0]
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FMOVD F12, 192(R6)
-	FMOVD 192(R7), F12
-	WORD $0x4fc9106c // fmla v12.2d, v3.2d, v9.d[0]
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	FMOVD F12, 192(R7)
-	FMOVD 192(R8), F12
-	WORD $0x4fca108c // fmla v12.2d, v4.2d, v10.d[0]
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	FMOVD F12, 192(R8)
-	FMOVD 192(R9), F12
-	WORD $0x4fcb10ac // fmla v12.2d, v5.2d, v11.d[0]
-	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	FMOVD F12, 192(R9)
-	ADD $256, R4
-	ADD $256, R5
-	ADD $256, R6
-	ADD $256, R7
-	ADD $256, R8
-	ADD $256, R9
-	SUBS $1, R11
-	BNE loop140
-	ADD $-1016, R4
-	ADD $-1016, R5
-	ADD $-1016, R6
-	ADD $-1016, R7
-	ADD $-1016, R8
-	ADD $-1016, R9
-	SUBS $1, R10
-	BNE loop139
-	FMOVD F0, 0(R1)
-	FMOVD F1, 64(R1)
-	FMOVD F2, 128(R1)
-	FMOVD F3, 192(R1)
-	FMOVD F4, 256(R1)
-	FMOVD F5, 320(R1)
+	FMOVD F12, (R6)(R11)
+	FMOVD (R7)(R11), F12
+	WORD $0x4fc610ec // fmla v12.2d, v7.2d, v6.d[0]
+	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	FMOVD F12, (R7)(R11)
+	FMOVD (R8)(R11), F12
+	WORD $0x4fc8112c // fmla v12.2d, v9.2d, v8.d[0]
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	FMOVD F12, (R8)(R11)
+	FMOVD (R9)(R11), F12
+	WORD $0x4fca116c // fmla v12.2d, v11.2d, v10.d[0]
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	FMOVD F12, (R9)(R11)
+	ADD $64, R11
+	CMP $1024, R11
+	BNE loop120
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $1, R10
+	CMP $8, R10
+	BNE loop119
+	FMOVD F1, 0(R1)
+	FMOVD F3, 64(R1)
+	FMOVD F5, 128(R1)
+	FMOVD F7, 192(R1)
+	FMOVD F9, 256(R1)
+	FMOVD F11, 320(R1)
 	ADD $96, R2
 	ADD $384, R1
 	SUB $6, R3
-	B group137
+	B group
 
-smaller138:
-
-group141:
+other118:
 	CMP $4, R3
-	BLT smaller142
+	BLT other121
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F4
-	FMOVD 0(R1), F0
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F5
-	FMOVD 64(R1), F1
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F2
+	FMOVD 64(R1), F3
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F6
-	FMOVD 128(R1), F2
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F4
+	FMOVD 128(R1), F5
 	MOVD 48(R2), R7
 	MOVD $1088, R8
-	MADD R8, R0, R7, R7
-	FMOVD 56(R2), F7
-	FMOVD 192(R1), F3
-	MOVD $8, R8
+	MUL R8, R7
+	ADD R0, R7
+	FMOVD 56(R2), F6
+	FMOVD 192(R1), F7
+	MOVD $0, R8
 
-loop143:
-	MOVD $4, R9
+loop122:
+	MOVD $0, R9
 
-loop144:
-	FMOVD 0(R4), F8
-	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVD F8, 0(R4)
-	FMOVD 0(R5), F8
-	WORD $0x4fc51028 // fmla v8.2d, v1.2d, v5.d[0]
+loop123:
+	FMOVD (R4)(R9), F8
+	WORD $0x4fc01028 // fmla v8.2d, v1.2d, v0.d[0]
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVD F8, 0(R5)
-	FMOVD 0(R6), F8
-	WORD $0x4fc61048 // fmla v8.2d, v2.2d, v6.d[0]
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVD F8, 0(R6)
-	FMOVD 0(R7), F8
-	WORD $0x4fc71068 // fmla v8.2d, v3.2d, v7.d[0]
+	FMOVD F8, (R4)(R9)
+	FMOVD (R5)(R9), F8
+	WORD $0x4fc21068 // fmla v8.2d, v3.2d, v2.d[0]
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVD F8, 0(R7)
-	FMOVD 64(R4), F8
-	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVD F8, 64(R4)
-	FMOVD 64(R5), F8
-	WORD $0x4fc51028 // fmla v8.2d, v1.2d, v5.d[0]
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVD F8, 64(R5)
-	FMOVD 64(R6), F8
-	WORD $0x4fc61048 // fmla v8.2d, v2.2d, v6.d[0]
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVD F8, 64(R6)
-	FMOVD 64(R7), F8
-	WORD $0x4fc71068 // fmla v8.2d, v3.2d, v7.d[0]
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVD F8, 64(R7)
-	FMOVD 128(R4), F8
-	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVD F8, 128(R4)
-	FMOVD 128(R5), F8
-	WORD $0x4fc51028 // fmla v8.2d, v1.2d, v5.d[0]
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVD F8, 128(R5)
-	FMOVD 128(R6), F8
-	WORD $0x4fc61048 // fmla v8.2d, v2.2d, v6.d[0]
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVD F8, 128(R6)
-	FMOVD 128(R7), F8
-	WORD $0x4fc71068 // fmla v8.2d, v3.2d, v7.d[0]
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVD F8, 128(R7)
-	FMOVD 192(R4), F8
-	WORD $0x4fc41008 // fmla v8.2d, v0.2d, v4.d[0]
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVD F8, 192(R4)
-	FMOVD 192(R5), F8
-	WORD $0x4fc51028 // fmla v8.2d, v1.2d, v5.d[0]
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVD F8, 192(R5)
-	FMOVD 192(R6), F8
-	WORD $0x4fc61048 // fmla v8.2d, v2.2d, v6.d[0]
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVD F8, 192(R6)
-	FMOVD 192(R7), F8
-	WORD $0x4fc71068 // fmla v8.2d, v3.2d, v7.d[0]
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVD F8, 192(R7)
-	ADD $256, R4
-	ADD $256, R5
-	ADD $256, R6
-	ADD $256, R7
-	SUBS $1, R9
-	BNE loop144
-	ADD $-1016, R4
-	ADD $-1016, R5
-	ADD $-1016, R6
-	ADD $-1016, R7
-	SUBS $1, R8
-	BNE loop143
-	FMOVD F0, 0(R1)
-	FMOVD F1, 64(R1)
-	FMOVD F2, 128(R1)
-	FMOVD F3, 192(R1)
+	FMOVD F8, (R5)(R9)
+	FMOVD (R6)(R9), F8
+	WORD $0x4fc410a8 // fmla v8.2d, v5.2d, v4.d[0]
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	FMOVD F8, (R6)(R9)
+	FMOVD (R7)(R9), F8
+	WORD $0x4fc610e8 // fmla v8.2d, v7.2d, v6.d[0]
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	FMOVD F8, (R7)(R9)
+	ADD $64, R9
+	CMP $1024, R9
+	BNE loop123
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $1, R8
+	CMP $8, R8
+	BNE loop122
+	FMOVD F1, 0(R1)
+	FMOVD F3, 64(R1)
+	FMOVD F5, 128(R1)
+	FMOVD F7, 192(R1)
 	ADD $64, R2
 	ADD $256, R1
 	SUB $4, R3
-	B group141
+	B group
 
-smaller142:
-
-group145:
+other121:
 	CMP $3, R3
-	BLT smaller146
+	BLT other124
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F3
-	FMOVD 0(R1), F0
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F4
-	FMOVD 64(R1), F1
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F2
+	FMOVD 64(R1), F3
 	MOVD 32(R2), R6
 	MOVD $1088, R7
-	MADD R7, R0, R6, R6
-	FMOVD 40(R2), F5
-	FMOVD 128(R1), F2
-	MOVD $8, R7
+	MUL R7, R6
+	ADD R0, R6
+	FMOVD 40(R2), F4
+	FMOVD 128(R1), F5
+	MOVD $0, R7
 
-loop147:
-	MOVD $4, R8
+loop125:
+	MOVD $0, R8
 
-loop148:
-	FMOVD 0(R4), F6
-	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVD F6, 0(R4)
-	FMOVD 0(R5), F6
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
+loop126:
+	FMOVD (R4)(R8), F6
+	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	FMOVD F6, 0(R5)
-	FMOVD 0(R6), F6
-	WORD $0x4fc51046 // fmla v6.2d, v2.2d, v5.d[0]
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVD F6, 0(R6)
-	FMOVD 64(R4), F6
-	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVD F6, 64(R4)
-	FMOVD 64(R5), F6
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
-	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	FMOVD F6, 64(R5)
-	FMOVD 64(R6), F6
-	WORD $0x4fc51046 // fmla v6.2d, v2.2d, v5.d[0]
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVD F6, 64(R6)
-	FMOVD 128(R4), F6
-	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVD F6, 128(R4)
-	FMOVD 128(R5), F6
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
-	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	FMOVD F6, 128(R5)
-	FMOVD 128(R6), F6
-	WORD $0x4fc51046 // fmla v6.2d, v2.2d, v5.d[0]
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVD F6, 128(R6)
-	FMOVD 192(R4), F6
-	WORD $0x4fc31006 // fmla v6.2d, v0.2d, v3.d[0]
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVD F6, 192(R4)
-	FMOVD 192(R5), F6
-	WORD $0x4fc41026 // fmla v6.2d, v1.2d, v4.d[0]
-	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	FMOVD F6, 192(R5)
-	FMOVD 192(R6), F6
-	WORD $0x4fc51046 // fmla v6.2d, v2.2d, v5.d[0]
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVD F6, 192(R6)
-	ADD $256, R4
-	ADD $256, R5
-	ADD $256, R6
-	SUBS $1, R8
-	BNE loop148
-	ADD $-1016, R4
-	ADD $-1016, R5
-	ADD $-1016, R6
-	SUBS $1, R7
-	BNE loop147
-	FMOVD F0, 0(R1)
-	FMOVD F1, 64(R1)
-	FMOVD F2, 128(R1)
+	FMOVD F6, (R4)(R8)
+	FMOVD (R5)(R8), F6
+	WORD $0x4fc21066 // fmla v6.2d, v3.2d, v2.d[0]
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	FMOVD F6, (R5)(R8)
+	FMOVD (R6)(R8), F6
+	WORD $0x4fc410a6 // fmla v6.2d, v5.2d, v4.d[0]
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	FMOVD F6, (R6)(R8)
+	ADD $64, R8
+	CMP $1024, R8
+	BNE loop126
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $1, R7
+	CMP $8, R7
+	BNE loop125
+	FMOVD F1, 0(R1)
+	FMOVD F3, 64(R1)
+	FMOVD F5, 128(R1)
 	ADD $48, R2
 	ADD $192, R1
 	SUB $3, R3
-	B group145
+	B group
 
-smaller146:
-
-group149:
+other124:
 	CMP $2, R3
-	BLT smaller150
+	BLT other127
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F2
-	FMOVD 0(R1), F0
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
 	MOVD 16(R2), R5
 	MOVD $1088, R6
-	MADD R6, R0, R5, R5
-	FMOVD 24(R2), F3
-	FMOVD 64(R1), F1
-	MOVD $8, R6
+	MUL R6, R5
+	ADD R0, R5
+	FMOVD 24(R2), F2
+	FMOVD 64(R1), F3
+	MOVD $0, R6
 
-loop151:
-	MOVD $4, R7
+loop128:
+	MOVD $0, R7
 
-loop152:
-	FMOVD 0(R4), F4
-	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVD F4, 0(R4)
-	FMOVD 0(R5), F4
-	WORD $0x4fc31024 // fmla v4.2d, v1.2d, v3.d[0]
+loop129:
+	FMOVD (R4)(R7), F4
+	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVD F4, 0(R5)
-	FMOVD 64(R4), F4
-	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVD F4, 64(R4)
-	FMOVD 64(R5), F4
-	WORD $0x4fc31024 // fmla v4.2d, v1.2d, v3.d[0]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVD F4, 64(R5)
-	FMOVD 128(R4), F4
-	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVD F4, 128(R4)
-	FMOVD 128(R5), F4
-	WORD $0x4fc31024 // fmla v4.2d, v1.2d, v3.d[0]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVD F4, 128(R5)
-	FMOVD 192(R4), F4
-	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVD F4, 192(R4)
-	FMOVD 192(R5), F4
-	WORD $0x4fc31024 // fmla v4.2d, v1.2d, v3.d[0]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVD F4, 192(R5)
-	ADD $256, R4
-	ADD $256, R5
-	SUBS $1, R7
-	BNE loop152
-	ADD $-1016, R4
-	ADD $-1016, R5
-	SUBS $1, R6
-	BNE loop151
-	FMOVD F0, 0(R1)
-	FMOVD F1, 64(R1)
+	FMOVD F4, (R4)(R7)
+	FMOVD (R5)(R7), F4
+	WORD $0x4fc21064 // fmla v4.2d, v3.2d, v2.d[0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVD F4, (R5)(R7)
+	ADD $64, R7
+	CMP $1024, R7
+	BNE loop129
+	ADD $8, R4
+	ADD $8, R5
+	ADD $1, R6
+	CMP $8, R6
+	BNE loop128
+	FMOVD F1, 0(R1)
+	FMOVD F3, 64(R1)
 	ADD $32, R2
 	ADD $128, R1
 	SUB $2, R3
-	B group149
+	B group
 
-smaller150:
-
-group153:
+other127:
 	CMP $1, R3
-	BLT smaller154
+	BLT other130
 	MOVD 0(R2), R4
 	MOVD $1088, R5
-	MADD R5, R0, R4, R4
-	FMOVD 8(R2), F1
-	FMOVD 0(R1), F0
-	MOVD $8, R5
+	MUL R5, R4
+	ADD R0, R4
+	FMOVD 8(R2), F0
+	FMOVD 0(R1), F1
+	MOVD $0, R5
 
-loop155:
-	MOVD $4, R6
+loop131:
+	MOVD $0, R6
 
-loop156:
-	FMOVD 0(R4), F2
-	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F2, 0(R4)
-	FMOVD 64(R4), F2
-	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F2, 64(R4)
-	FMOVD 128(R4), F2
-	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F2, 128(R4)
-	FMOVD 192(R4), F2
-	WORD $0x4fc11002 // fmla v2.2d, v0.2d, v1.d[0]
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F2, 192(R4)
-	ADD $256, R4
-	SUBS $1, R6
-	BNE loop156
-	ADD $-1016, R4
-	SUBS $1, R5
-	BNE loop155
-	FMOVD F0, 0(R1)
+loop132:
+	FMOVD (R4)(R6), F2
+	WORD $0x4fc01022 // fmla v2.2d, v1.2d, v0.d[0]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	FMOVD F2, (R4)(R6)
+	ADD $64, R6
+	CMP $1024, R6
+	BNE loop132
+	ADD $8, R4
+	ADD $1, R5
+	CMP $8, R5
+	BNE loop131
+	FMOVD F1, 0(R1)
 	ADD $16, R2
 	ADD $64, R1
 	SUB $1, R3
-	B group153
+	B group
 
-smaller154:
+other130:
 	RET
 
 TEXT ·recurScalar(SB), NOSPLIT, $0-56
 	MOVD tile_base+0(FP), R0
 	MOVD lane+48(FP), R1
-	ADD R1<<3, R0
-	MOVD terms_base+24(FP), R2
-	MOVD terms_len+32(FP), R3
-	MOVD $16, R4
-	MADD R4, R2, R3, R3
-	MOVD $16, R4
+	MOVD R1, R2
+	LSL $3, R2
+	ADD R0, R2
+	MOVD terms_base+24(FP), R3
+	MOVD terms_len+32(FP), R4
+	LSL $4, R4
+	ADD R3, R4
+	MOVD $0, R5
 
-loop157:
-	MOVD R2, R5
+loop133:
+	MOVD R3, R6
 
-destinations158:
-	MOVWU 0(R5), R6
-	MOVWU 0(R5), R7
-	ADD R7<<6, R0, R7
-	FMOVD 0(R7), F0
-	MOVWU 16(R5), R8
-	ADD R8<<6, R0, R8
-	FMOVD 0(R8), F1
-	MOVWU 32(R5), R9
-	ADD R9<<6, R0, R9
-	FMOVD 0(R9), F2
-	MOVWU 48(R5), R10
-	ADD R10<<6, R0, R10
-	FMOVD 0(R10), F3
+destinations:
+	MOVWU 0(R6), R7
+	MOVWU 0(R6), R8
+	LSL $6, R8
+	FMOVD (R2)(R8), F0
+	MOVWU 16(R6), R9
+	LSL $6, R9
+	FMOVD (R2)(R9), F1
+	MOVWU 32(R6), R10
+	LSL $6, R10
+	FMOVD (R2)(R10), F2
+	MOVWU 48(R6), R11
+	LSL $6, R11
+	FMOVD (R2)(R11), F3
 
-terms160:
-	MOVWU 4(R5), R11
-	ADD R11<<6, R0, R11
-	FMOVD 0(R11), F5
-	FMOVD 8(R5), F4
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	MOVWU 20(R5), R12
-	ADD R12<<6, R0, R12
-	FMOVD 0(R12), F5
-	FMOVD 24(R5), F4
-	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	MOVWU 36(R5), R13
-	ADD R13<<6, R0, R13
-	FMOVD 0(R13), F5
-	FMOVD 40(R5), F4
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	MOVWU 52(R5), R14
-	ADD R14<<6, R0, R14
-	FMOVD 0(R14), F5
-	FMOVD 56(R5), F4
-	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
-	ADD $64, R5
-	CMP R3, R5
-	BEQ store159
-	MOVWU 0(R5), R15
-	CMP R6, R15
-	BEQ terms160
+terms:
+	MOVWU 4(R6), R12
+	MOVWU 20(R6), R13
+	CMP R12, R13
+	BNE apart
+	MOVWU 36(R6), R13
+	CMP R12, R13
+	BNE apart
+	MOVWU 52(R6), R13
+	CMP R12, R13
+	BNE apart
+	LSL $6, R12
+	FMOVD (R2)(R12), F4
+	FMOVD 8(R6), F5
+	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
+	FMOVD 24(R6), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	FMOVD 40(R6), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	FMOVD 56(R6), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD $64, R6
+	CMP R4, R6
+	BEQ store
+	MOVWU 0(R6), R13
+	CMP R7, R13
+	BEQ terms
+	B store
 
-store159:
-	FMOVD F0, 0(R7)
-	FMOVD F1, 0(R8)
-	FMOVD F2, 0(R9)
-	FMOVD F3, 0(R10)
-	CMP R3, R5
-	BNE destinations158
-	ADD $64, R0
-	SUBS $1, R4
-	BNE loop157
+apart:
+	FMOVD 8(R6), F5
+	MOVWU 4(R6), R13
+	LSL $6, R13
+	FMOVD (R2)(R13), F6
+	WORD $0x4fc510c0 // fmla v0.2d, v6.2d, v5.d[0]
+	FMOVD 24(R6), F5
+	MOVWU 20(R6), R13
+	LSL $6, R13
+	FMOVD (R2)(R13), F6
+	WORD $0x4fc510c1 // fmla v1.2d, v6.2d, v5.d[0]
+	FMOVD 40(R6), F5
+	MOVWU 36(R6), R13
+	LSL $6, R13
+	FMOVD (R2)(R13), F6
+	WORD $0x4fc510c2 // fmla v2.2d, v6.2d, v5.d[0]
+	FMOVD 56(R6), F5
+	MOVWU 52(R6), R13
+	LSL $6, R13
+	FMOVD (R2)(R13), F6
+	WORD $0x4fc510c3 // fmla v3.2d, v6.2d, v5.d[0]
+	ADD $64, R6
+	CMP R4, R6
+	BEQ store
+	MOVWU 0(R6), R13
+	CMP R7, R13
+	BEQ terms
+
+store:
+	FMOVD F0, (R2)(R8)
+	FMOVD F1, (R2)(R9)
+	FMOVD F2, (R2)(R10)
+	FMOVD F3, (R2)(R11)
+	CMP R4, R6
+	BNE destinations
+	ADD $64, R2
+	ADD $1, R5
+	CMP $16, R5
+	BNE loop133
 	RET

@@ -93,6 +93,11 @@ func exercise(t *testing.T, set *Set, p int, atStart bool) []byte {
 	set.RecurLane(padded, terms, p%Lanes)
 	padded[p+1] = Row{} // the sink may hold anything
 
+	totals, from := guarded[Row](a, p), r.IntN(Steps)
+	for range 2 {
+		set.AddSteps(totals, tile, p%Steps, from, from+1+r.IntN(Steps-from))
+	}
+
 	tile[0][3][5], tile[p-1][15][2] = math.Inf(1), math.Inf(-1)
 	set.Norms(tile, norms, float64(p), &masks[0])
 	norms[7][7] = math.NaN()

@@ -17,6 +17,7 @@ var Portable = &Set{
 	Recur:       recur,
 	DecaySerial: decaySerial,
 	RecurLane:   recurLane,
+	AddSteps:    addSteps,
 	Norms:       sumSquares,
 	Drop:        drop,
 	normals:     normals,
@@ -143,6 +144,20 @@ func recurLane(tile []Row, terms []Term, lane int) {
 		now := Slots(tile)[step:]
 		for _, term := range terms {
 			now[term.Dst][lane] = math.FMA(term.Weight, now[term.Src][lane], now[term.Dst][lane])
+		}
+	}
+}
+
+func addSteps(totals, rows []Row, step, from, to int) {
+	for i := range rows {
+		total, steps := &totals[i][step], rows[i][from:to]
+		for lane := 0; lane < Lanes; lane += 2 { // in pairs, so that additions overlap
+			a, b := total[lane], total[lane+1]
+			for j := range steps {
+				a += steps[j][lane]
+				b += steps[j][lane+1]
+			}
+			total[lane], total[lane+1] = a, b
 		}
 	}
 }

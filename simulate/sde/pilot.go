@@ -36,7 +36,7 @@ const (
 	drawWork        = 4.3
 	termWork        = 1.2
 	productWork     = 0.45
-	substepWork     = 3 // for each observable
+	substepWork     = 1 // for each observable
 	jumpWork        = 500
 )
 

@@ -251,17 +251,18 @@ func (s *source) fail(lane, steps int, cause simulate.Failure) {
 // addSubsteps adds the tile's steps to those of out, of whose next step some substeps
 // are done. It returns how many are done then.
 func (s *source) addSubsteps(out *simulate.Tile, steps, substep int) int {
-	out.Rows = s.sums
-	for step := range steps {
-		for i := range s.sums {
-			if substep == 0 {
-				s.sums[i][out.Steps] = s.tile[i][step]
-			} else {
-				s.sums[i][out.Steps].Add(&s.tile[i][step])
-			}
+	if out.Rows == nil {
+		out.Rows = s.sums
+		clear(s.sums)
+	}
+	for from := 0; from < steps; {
+		to := min(steps, from+s.substeps-substep)
+		s.set.AddSteps(s.sums, s.tile[:s.observed], out.Steps, from, to)
+		for _, lanes := range s.jumped[from:to] {
+			out.Jumped[out.Steps] |= lanes
 		}
-		out.Jumped[out.Steps] |= s.jumped[step]
-		substep++
+		substep += to - from
+		from = to
 		if substep == s.substeps {
 			substep = 0
 			out.Steps++

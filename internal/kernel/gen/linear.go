@@ -1,20 +1,21 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
-	"github.com/mmcloughlin/avo/reg"
-)
+// These are the places of the fields of a Decay and a Term, in a list's i'th entry.
+func decayRow(list integer, i int) word  { return word(at(list, i*entryBytes)) }
+func termDst(list integer, i int) half   { return half(at(list, i*entryBytes)) }
+func termSrc(list integer, i int) half   { return half(at(list, i*entryBytes+4)) }
+func factorOf(list integer, i int) place { return at(list, i*entryBytes+8) }
 
 // decay takes the processes in groups, as large as remain. Each step of a
 // process waits for the one before, so the others fill the gap.
-func (w width) decay() {
+func (w writer) decay() {
 	w.function("decay", "func(tile, decays, state []byte)")
-	d := w.newDecays()
+	d := &decays{writer: w}
+	d.start()
 	for _, size := range w.chains {
 		d.group(size, 0)
 	}
-	leave()
+	w.leave()
 }
 
 // decayCombine is decay, but each row also takes one term before it is stored. The
@@ -22,23 +23,23 @@ func (w width) decay() {
 // source, as the indicators of a factor do.
 //
 // With norms, it also does the work of that function on the rows.
-func (w width) decayCombine(norms bool) {
-	var sums Mem
+func (w writer) decayCombine(norms bool) {
+	d := &decays{writer: w}
 	if norms {
-		p := w.function("decayNorms",
-			"func(tile, decays, state, terms []byte, norms *byte, limit float64, over *byte)")
-		zero := p.one()
-		VXORPD(zero, zero, zero)
-		sums = mem(pointer("norms"), 0)
-		for i := range steps * w.parts {
-			VMOVUPD(zero, sums.Offset(w.offset(i)))
-		}
+		w.function("decayNorms", "func(tile, decays, state, terms []byte, norms *byte, limit float64, over *byte)")
+		d.norms = w.parameter("norms")
+		w.scope(func() {
+			zero := w.vec()
+			w.do(xor, zero, zero, zero)
+			for step := range steps {
+				w.store(zero, at(d.norms, step*vecBytes))
+			}
+		})
 	} else {
 		w.function("decayCombine", "func(tile, decays, state, terms []byte)")
 	}
-	term := base("terms")
-	d := w.newDecays()
-	d.term, d.norms = term, sums.Base
+	d.term = w.base("terms")
+	d.start()
 	for _, size := range w.sharing {
 		d.group(size, 1)
 	}
@@ -48,267 +49,242 @@ func (w width) decayCombine(norms bool) {
 		}
 	}
 	if norms {
-		p := &pool{width: w}
-		limit, x := p.broadcastParam("limit"), p.take(w.parts)
-		over := pointer("over")
+		mark, x := w.marker(false), w.vec()
+		over := w.parameter("over")
 		for step := range steps {
-			VMOVUPD(sums.Offset(step*vecBytes), x[0])
-			w.mark(x, limit, mem(over, step))
+			w.load(at(d.norms, step*vecBytes), x)
+			mark(x, at(over, step))
 		}
 	}
-	leave()
+	w.leave()
 }
 
 // decays holds the registers that pass through the lists of decay and decayCombine.
 type decays struct {
-	width
-	tile, decay, state, term, norms, left reg.Register
+	writer
+	tile, decay, state, term, norms, left integer
 }
 
-func (w width) newDecays() *decays {
-	d := &decays{width: w, tile: base("tile"), decay: base("decays"), state: base("state"), left: length("decays")}
-	Label("group")
-	return d
+func (d *decays) start() {
+	d.tile, d.state = d.base("tile"), d.base("state")
+	d.decay, d.left = d.base("decays"), d.length("decays")
+	d.label("group")
 }
 
 // group does the next size processes, whose terms read the given number of sources: none,
 // one for all, or one each. It then jumps back for another group. If the next processes
 // are not like that, it falls through.
-func (d *decays) group(size, sourceCount int) {
-	w, other := d.width, newLabel("other")
-	CMPQ(d.left, U8(size))
-	JLT(LabelRef(other))
-	shared := sourceCount == 1 && size > 1
-	if shared {
-		source := GP32()
-		MOVL(mem(d.term, 4), source)
-		for i := 1; i < size; i++ {
-			CMPL(mem(d.term, i*entryBytes+4), source)
-			JNE(LabelRef(other))
-		}
+func (d *decays) group(size, sources int) {
+	other := newLabel("other")
+	d.jumpIf(d.left, less, immediate(size), other)
+	if sources == 1 && size > 1 {
+		d.scope(func() { d.sharedSource(d.term, size, other) })
 	}
+	d.scope(func() { d.sweep(size, sources) })
+	if sources > 0 {
+		d.increase(immediate(size*entryBytes), d.term)
+	}
+	d.increase(immediate(size*entryBytes), d.decay)
+	d.increase(immediate(size*vecBytes), d.state)
+	d.decrease(immediate(size), d.left)
+	d.jump("group")
+	d.label(other)
+}
 
-	p := &pool{width: w}
-	rates := p.take(size)
-	y := p.take(size * w.parts)
-	increment := p.one()
-	rows := make([]reg.Register, size)
-	for i := range rows {
-		rows[i] = rowAddress(d.tile, mem(d.decay, i*entryBytes))
-		w.broadcast(mem(d.decay, i*entryBytes+8), rates[i])
+// sharedSource returns the number of the slot that the next n terms read. If they differ, it jumps to a label.
+func (w writer) sharedSource(term integer, n int, otherwise string) integer {
+	src := w.hold(termSrc(term, 0))
+	for i := 1; i < n; i++ {
+		w.jumpIf(termSrc(term, i), notEqual, src, otherwise)
 	}
-	var weights, common []reg.VecPhysical
-	sources := make([]reg.Register, sourceCount)
-	for i := range sources {
-		sources[i] = slotOffset(mem(d.term, i*entryBytes+4))
-		ADDQ(d.tile, sources[i])
-	}
-	if sourceCount > 0 {
-		weights = p.take(size)
-		for i, weight := range weights {
-			w.broadcast(mem(d.term, i*entryBytes+8), weight)
+	return src
+}
+
+// A chain is the registers of one process in a group.
+type chain struct {
+	row, source  integer
+	rate, weight int
+	y            vec
+}
+
+// sweep takes a group through the steps of the tile.
+func (d *decays) sweep(size, sources int) {
+	chains := make([]chain, size)
+	for i := range chains {
+		c := &chains[i]
+		c.row = d.element(d.tile, decayRow(d.decay, i), rowBytes)
+		c.rate, c.y = d.take(1)[0], d.vec()
+		d.loadFactor(factorOf(d.decay, i), c.rate)
+		d.load(at(d.state, i*vecBytes), c.y)
+		if i < sources {
+			c.source = d.element(d.tile, termSrc(d.term, i), vecBytes)
 		}
-		ADDQ(U32(size*entryBytes), d.term)
-	}
-	if shared {
-		common = p.take(w.parts)
-	}
-	var norm reg.VecPhysical
-	if d.norms != nil {
-		norm = p.one()
-	}
-	for i := range y {
-		w.move(mem(d.state, w.offset(i)), y[i])
+		if sources > 0 {
+			c.weight = d.take(1)[0]
+			d.loadFactor(factorOf(d.term, i), c.weight)
+		}
 	}
 	lanes := 1 // that go one after another
-	if w.scalar {
+	if d.scalar {
 		lanes = vecBytes / 8
 	}
-	count(lanes, 1, func(reg.Register) {
-		count(steps*vecBytes, vecBytes, func(step reg.Register) {
-			if d.norms != nil {
-				w.move(indexed(d.norms, step, 0), norm)
-			}
-			for part, x := range common {
-				w.move(indexed(sources[0], step, w.offset(part)), x)
-			}
-			for i := range y {
-				process, part := i/w.parts, i%w.parts
-				slot := indexed(rows[process], step, w.offset(part))
-				w.move(slot, increment)
-				w.multiplyAdd(rates[process], y[i], increment)
-				w.add(increment, y[i], y[i])
-				if shared {
-					w.multiplyAdd(common[part], weights[process], increment)
-				} else if sourceCount > 0 {
-					w.multiplyAdd(indexed(sources[process], step, w.offset(part)), weights[process], increment)
-				}
-				w.move(increment, slot)
-				if d.norms != nil {
-					w.multiplyAdd(increment, increment, norm)
-				}
-			}
-			if d.norms != nil {
-				w.move(norm, indexed(d.norms, step, 0))
-			}
-		})
-		if w.scalar {
-			for _, row := range rows {
-				ADDQ(U8(8), row)
+	d.count(lanes, 1, func(integer) {
+		d.count(steps*vecBytes, vecBytes, func(step integer) { d.step(chains, sources, step) })
+		if d.scalar {
+			for _, c := range chains {
+				d.increase(immediate(8), c.row)
 			}
 		}
 	})
-	for i := range y {
-		w.move(y[i], mem(d.state, w.offset(i)))
+	for i, c := range chains {
+		d.store(c.y, at(d.state, i*vecBytes))
 	}
+}
 
-	ADDQ(U32(size*entryBytes), d.decay)
-	ADDQ(U32(size*vecBytes), d.state)
-	SUBQ(U8(size), d.left)
-	JMP(LabelRef("group"))
-	Label(other)
+func (d *decays) step(chains []chain, sources int, step integer) {
+	var norm, shared vec
+	if d.norms != nil {
+		norm = d.vec()
+		d.load(d.sum(d.norms, step), norm)
+	}
+	if sources == 1 {
+		shared = d.vec()
+		d.load(d.sum(chains[0].source, step), shared)
+	}
+	increment := d.vec()
+	for _, c := range chains {
+		d.scope(func() {
+			slot := d.sum(c.row, step)
+			d.load(slot, increment)
+			d.addScaled(c.rate, c.y, increment)
+			d.do(add, c.y, increment, c.y)
+			if sources == 1 {
+				d.addScaled(c.weight, shared, increment)
+			} else if sources > 1 {
+				d.addScaled(c.weight, d.sum(c.source, step), increment)
+			}
+			d.store(increment, slot)
+			if d.norms != nil {
+				d.do(addProduct, increment, increment, norm)
+			}
+		})
+	}
+	if d.norms != nil {
+		d.store(norm, d.sum(d.norms, step))
+	}
+}
+
+// whileSameTarget moves on by n terms. It jumps to done if there is no more, and to loop if the next adds to target.
+func (w writer) whileSameTarget(term, end, target integer, n int, loop, done string) {
+	w.increase(immediate(n*entryBytes), term)
+	w.jumpIf(term, equal, end, done)
+	w.jumpIf(termDst(term, 0), equal, target, loop)
 }
 
 // combine applies the whole list to a few steps at a time, holding each
 // destination in registers for as long as the terms name it.
-func (w width) combine() {
+func (w writer) combine() {
+	w.function("combine", "func(tile, terms []byte)")
 	atOnce := w.registers / 2 / w.parts
-	p, tile := w.function("combine", "func(tile, terms []byte)"), base("tile")
-	sums, weight := p.take(atOnce*w.parts), p.one()
-	first, end := span("terms", entryBytes)
-	slot := func(index reg.Register) reg.Register {
-		SHLQ(U8(vecShift), index)
-		ADDQ(tile, index)
-		return index
-	}
-	count(steps, atOnce, func(reg.Register) {
-		term, target := clone(first), GP64()
-		Label("destination")
-		MOVL(mem(term, 0), target.As32())
-		dst := slot(clone(target))
+	sums, weight := w.vecs(atOnce), w.take(1)[0]
+	tile := w.base("tile")
+	first, end := w.span("terms", entryBytes)
+	w.count(steps, atOnce, func(integer) {
+		term := w.hold(first)
+		w.label("destination")
+		target := w.hold(termDst(term, 0))
+		dst := w.element(tile, target, vecBytes)
 		for i, sum := range sums {
-			w.move(mem(dst, w.offset(i)), sum)
+			w.load(at(dst, i*vecBytes), sum)
 		}
 
-		Label("term")
-		source := GP64()
-		MOVL(mem(term, 4), source.As32())
-		src := slot(source)
-		w.broadcast(mem(term, 8), weight)
+		w.label("term")
+		src := w.element(tile, termSrc(term, 0), vecBytes)
+		w.loadFactor(factorOf(term, 0), weight)
 		for i, sum := range sums {
-			w.multiplyAdd(mem(src, w.offset(i)), weight, sum)
+			w.addScaled(weight, at(src, i*vecBytes), sum)
 		}
-		ADDQ(U8(entryBytes), term)
-		CMPQ(term, end)
-		JEQ(LabelRef("store"))
-		CMPL(mem(term, 0), target.As32())
-		JEQ(LabelRef("term"))
+		w.whileSameTarget(term, end, target, 1, "term", "store")
 
-		Label("store")
+		w.label("store")
 		for i, sum := range sums {
-			w.move(sum, mem(dst, w.offset(i)))
+			w.store(sum, at(dst, i*vecBytes))
 		}
-		CMPQ(term, end)
-		JNE(LabelRef("destination"))
-		ADDQ(U32(atOnce*vecBytes), tile)
+		w.jumpIf(term, notEqual, end, "destination")
+		w.increase(immediate(atOnce*vecBytes), tile)
 	})
-	leave()
+	w.leave()
 }
 
 // recur applies the whole list to one step at a time. The terms take turns among
 // interleave destinations, which all change when the first does.
-func (w width) recur() {
-	signature := "func(tile, terms []byte)"
+func (w writer) recur() {
+	var tile integer
 	if w.scalar {
-		signature = "func(tile, terms []byte, lane int)"
+		w.function("recur", "func(tile, terms []byte, lane int)")
+		tile = w.element(w.base("tile"), w.parameter("lane"), 8)
+	} else {
+		w.function("recur", "func(tile, terms []byte)")
+		tile = w.base("tile")
 	}
-	p, tile := w.function("recur", signature), base("tile")
-	if w.scalar {
-		LEAQ(Mem{Base: tile, Index: pointer("lane"), Scale: 8}, tile)
+	sums := w.vecs(interleave)
+	shared, weight := w.vec(), w.take(1)[0]
+	first, end := w.span("terms", entryBytes)
+	slot := func(number integer) place {
+		w.scale(vecBytes, number)
+		return w.sum(tile, number)
 	}
-	sums := p.take(interleave * w.parts)
-	weight := p.one()
-	shared := p.take(w.parts)
-	first, end := span("terms", entryBytes)
-	count(steps, 1, func(reg.Register) {
-		term, target := clone(first), GP32()
-		Label("destinations")
-		MOVL(mem(term, 0), target)
-		dst := make([]reg.Register, interleave)
-		for i := range dst {
-			dst[i] = slotOffset(mem(term, i*entryBytes))
-		}
-		saved := func(i int) Mem { return indexed(tile, dst[i/w.parts], w.offset(i%w.parts)) }
+	w.count(steps, 1, func(integer) {
+		term := w.hold(first)
+		w.label("destinations")
+		target := w.hold(termDst(term, 0))
+		dst := make([]place, interleave)
 		for i, sum := range sums {
-			w.move(saved(i), sum)
+			dst[i] = slot(w.hold(termDst(term, i)))
+			w.load(dst[i], sum)
 		}
-
-		apply := func(i int, source func(part int) Op) {
-			w.broadcast(mem(term, i*entryBytes+8), weight)
-			for part := range w.parts {
-				w.multiplyAdd(source(part), weight, sums[i*w.parts+part])
+		addTerms := func(x func(i int) source) {
+			for i, sum := range sums {
+				w.scope(func() {
+					w.loadFactor(factorOf(term, i), weight)
+					w.addScaled(weight, x(i), sum)
+				})
 			}
-		}
-		next := func() {
-			ADDQ(U8(interleave*entryBytes), term)
-			CMPQ(term, end)
-			JEQ(LabelRef("store"))
-			CMPL(mem(term, 0), target)
-			JEQ(LabelRef("terms"))
+			w.whileSameTarget(term, end, target, interleave, "terms", "store")
 		}
 
 		// In a full matrix the runs read the same source, and one load serves all.
-		Label("terms")
-		src := GP64()
-		MOVL(mem(term, 4), src.As32())
-		for i := 1; i < interleave; i++ {
-			CMPL(mem(term, i*entryBytes+4), src.As32())
-			JNE(LabelRef("apart"))
-		}
-		SHLQ(U8(vecShift), src)
-		for part, x := range shared {
-			w.move(indexed(tile, src, w.offset(part)), x)
-		}
-		for i := range interleave {
-			apply(i, func(part int) Op { return shared[part] })
-		}
-		next()
-		JMP(LabelRef("store"))
+		w.label("terms")
+		w.load(slot(w.sharedSource(term, interleave, "apart")), shared)
+		addTerms(func(int) source { return shared })
+		w.jump("store")
+		w.label("apart")
+		addTerms(func(i int) source { return slot(w.hold(termSrc(term, i))) })
 
-		Label("apart")
-		for i := range interleave {
-			src := slotOffset(mem(term, i*entryBytes+4))
-			apply(i, func(part int) Op { return indexed(tile, src, w.offset(part)) })
-		}
-		next()
-
-		Label("store")
+		w.label("store")
 		for i, sum := range sums {
-			w.move(sum, saved(i))
+			w.store(sum, dst[i])
 		}
-		CMPQ(term, end)
-		JNE(LabelRef("destinations"))
-		ADDQ(U8(vecBytes), tile)
+		w.jumpIf(term, notEqual, end, "destinations")
+		w.increase(immediate(vecBytes), tile)
 	})
-	leave()
+	w.leave()
 }
 
-// slotOffset returns the place in a tile of the slot whose number is at index.
-func slotOffset(index Mem) reg.Register {
-	offset := GP64()
-	MOVL(index, offset.As32())
-	SHLQ(U8(vecShift), offset)
-	return offset
-}
-
-func (w width) move(from, to Op)         { w.either(VMOVUPD, VMOVSD)(from, to) }
-func (w width) broadcast(from, to Op)    { w.either(VBROADCASTSD, VMOVSD)(from, to) }
-func (w width) multiplyAdd(x, y, sum Op) { w.either(VFMADD231PD, VFMADD231SD)(x, y, sum) }
-func (w width) add(x, y, sum Op)         { w.either(VADDPD, VADDSD)(x, y, sum) }
-
-func (w width) either(vector, scalar func(...Op)) func(...Op) {
-	if w.scalar {
-		return scalar
-	}
-	return vector
+// addSteps takes one row after another. Each sum waits for the one before, but the processor overlaps the rows.
+func (w writer) addSteps() {
+	w.function("addSteps", "func(totals, rows []byte, step, from, to int)")
+	total := w.element(w.base("totals"), w.parameter("step"), vecBytes)
+	row, end := w.span("rows", rowBytes)
+	from, to := w.parameter("from"), w.parameter("to")
+	w.scale(vecBytes, from)
+	w.scale(vecBytes, to)
+	w.until(row, rowBytes, end, func() {
+		sum, offset := w.vec(), w.hold(from)
+		w.load(at(total, 0), sum)
+		w.until(offset, vecBytes, to, func() { w.do(add, sum, w.sum(row, offset), sum) })
+		w.store(sum, at(total, 0))
+		w.increase(immediate(rowBytes), total)
+	})
+	w.leave()
 }

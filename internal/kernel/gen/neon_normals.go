@@ -7,34 +7,40 @@ import (
 	"mcstudy/internal/kernel/gen/arm64"
 )
 
-// normals draws a step at a time. The vector units are the busiest, so the
+// neonNormals writes the normals function for arm64.
+type neonNormals struct{ *arm64.Function }
+
+// write draws a step at a time. The vector units are the busiest, so the
 // layers go to two general registers, 16 bits each, to be tested and looked up.
-func (f neon) normals() {
+func (f neonNormals) write() {
 	const eachLayer = 0x0001_0001_0001_0001
 	tile, saved := f.Base("tile"), f.Param("state")
 	widths, misses := f.Param("widths"), f.Base("misses")
-	draw, end := f.span("draws", entryBytes)
+	draw, end := f.Base("draws"), f.Len("draws")
+	f.multiplyAdd(end, entryBytes, draw)
 	found, slot := f.Copy(0), f.Copy(0)
 	excess := f.Copy((1<<layerBits - rectangles) * eachLayer) // makes a layer that is no rectangle carry
 	layers := []arm64.R{f.R(), f.R()}
 	carries := []arm64.R{f.R(), f.R()}
 	either := f.R()
-	state, random := f.vecs(4), f.Vs(neonParts)
+	state := [][]arm64.V{f.Vs(neonParts), f.Vs(neonParts), f.Vs(neonParts), f.Vs(neonParts)}
+	random := f.Vs(neonParts)
 	fixed, one := f.Constant(0xfff<<52|1), f.Constant(0x3ff<<52|1) // the bits of a uniform that are not random
 	centre, scale := f.Constant(math.Float64bits(1.5)), f.V()
 	for i, s := range state {
-		f.load(s, saved, i*vecBytes)
+		f.Load(s, saved, i*vecBytes)
 	}
 
 	miss, resume := f.NewLabel("miss"), f.NewLabel("resume")
 	f.Until(draw, entryBytes, end, func() {
-		row, rowEnd := f.rowAddress(tile, draw.At(0)), f.R()
+		row, rowEnd := f.Copy(draw.At(0)), f.R()
+		f.multiplyAdd(row, rowBytes, tile)
 		f.Op("ADD", steps*vecBytes, row, rowEnd)
 		f.Op("FMOVD", draw.At(8), scale)
 		f.Until(row, vecBytes, rowEnd, func() {
 			each(f.ADD, random, state[0], state[3])
 			packed := f.V()
-			f.narrow("VUZP2", packed, random)
+			f.Scope(func() { narrow(f.Function, "VUZP2", packed, f.V(), random) })
 			f.Op("VUSHR", 16-layerBits, packed.As("H8"), packed.As("H8"))
 			for half := range layers {
 				f.Op("VMOV", packed.As(fmt.Sprintf("D[%d]", half)), layers[half])
@@ -47,7 +53,7 @@ func (f neon) normals() {
 				f.Scope(func() { f.FMUL(r, r, f.lookUp(widths, layers[part/2], part%2*32)) })
 				f.FMULElement(r, r, scale, 0)
 			}
-			f.store(random, row, 0)
+			f.Store(random, row, 0)
 			f.Op("ORR", carries[0], carries[1], either)
 			f.Op("TST", eachLayer<<layerBits, either)
 			f.Op("BNE", miss)
@@ -56,7 +62,7 @@ func (f neon) normals() {
 		})
 	})
 	for i, s := range state {
-		f.store(s, saved, i*vecBytes)
+		f.Store(s, saved, i*vecBytes)
 	}
 	f.Op("MOVD", found, f.Result(0))
 	f.Op("RET")
@@ -73,8 +79,13 @@ func (f neon) normals() {
 	f.Op("B", resume)
 }
 
+// multiplyAdd turns an index into the address of an element of the given size.
+func (f neonNormals) multiplyAdd(index arm64.R, size int, base arm64.R) {
+	f.Scope(func() { f.Op("MADD", f.Copy(size), base, index, index) })
+}
+
 // lookUp returns the widths of the two layers that start at a bit of layers.
-func (f neon) lookUp(widths, layers arm64.R, bit int) arm64.V {
+func (f neonNormals) lookUp(widths, layers arm64.R, bit int) arm64.V {
 	pair, layer := f.Vs(2), f.R()
 	for i, width := range pair {
 		f.Op("UBFX", bit+16*i, layers, layerBits, layer)
@@ -85,7 +96,7 @@ func (f neon) lookUp(widths, layers arm64.R, bit int) arm64.V {
 }
 
 // xoshiro advances the generators, whose four words are Vecs.
-func (f neon) xoshiro(s [][]arm64.V) {
+func (f neonNormals) xoshiro(s [][]arm64.V) {
 	f.Scope(func() {
 		shifted, mixed := f.V(), f.V()
 		for part := range neonParts {

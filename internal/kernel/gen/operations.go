@@ -2,14 +2,12 @@ package main
 
 import "slices"
 
-const executeSignature = "func(tile, code []byte, first, from, to int) (step, entry int)"
-
 // These repeat the layout of package kernel's Code, whose entries are 32-bit fields.
 const (
 	codeShift    = 5
 	codeBytes    = 1 << codeShift
 	fieldBytes   = 4
-	opField      = 0
+	dstField     = 1 // after the opcode, and before the operands
 	abreastField = 7
 	abreast      = 3
 )
@@ -20,7 +18,7 @@ var operations = describeOperations()
 func describeOperations() (all []*routine) {
 	field := func(i int) slot { return slot{field: i} }
 	now := func(s slot) slot { return slot{field: s.field, now: true} }
-	y := field(1)
+	y := field(dstField)
 	a, b := field(2), field(3)
 	c, d := field(4), field(5)
 	e := field(6)

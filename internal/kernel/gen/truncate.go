@@ -1,215 +1,196 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
-	"github.com/mmcloughlin/avo/reg"
-)
+const truncateSignature = "func(rows []byte, norms *byte, limit float64, over *byte)"
 
-const (
-	truncateSignature = "func(rows []byte, norms *byte, limit float64, over *byte)"
-	notAtMost         = 0x16 // VCMPPD's NLE_UQ, which NaN satisfies
-)
-
-// mark writes to over the lanes of one step's norms that pass limit. With AVX2
-// it leaves those lanes' masks in norms.
-func (w width) mark(norms []reg.VecPhysical, limit reg.VecPhysical, over Mem) {
-	if w.wide() {
-		VCMPPD(U8(notAtMost), limit, norms[0], reg.K1)
-		KMOVB(reg.K1, over)
-		return
-	}
-	low, high := GP32(), GP32()
-	VCMPPD(U8(notAtMost), limit, norms[0], norms[0])
-	VCMPPD(U8(notAtMost), limit, norms[1], norms[1])
-	VMOVMSKPD(norms[0], low)
-	VMOVMSKPD(norms[1], high)
-	SHLL(U8(4), high)
-	ORL(high, low)
-	MOVB(low.As8(), over)
-}
-
-func (w width) norms() {
-	p := w.function("norms", truncateSignature)
-	limit := p.broadcastParam("limit")
-	x := p.one()
-	sums := p.take(w.registers / 2)
-	atOnce := len(sums) / w.parts
-	first, end := span("rows", rowBytes)
-	norms, over := pointer("norms"), pointer("over")
-	count(steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
+func (w writer) norms() {
+	w.function("norms", truncateSignature)
+	mark, x := w.marker(false), w.vec()
+	sums := w.vecs(w.registers / 2 / w.parts)
+	first, end := w.span("rows", rowBytes)
+	norms, over := w.parameter("norms"), w.parameter("over")
+	w.count(steps*vecBytes, len(sums)*vecBytes, func(step integer) {
 		for _, sum := range sums {
-			VXORPD(sum, sum, sum)
+			w.do(xor, sum, sum, sum)
 		}
-		row := clone(first)
-		until(row, rowBytes, end, func() {
+		row := w.hold(first)
+		w.until(row, rowBytes, end, func() {
+			slots := w.sum(row, step)
 			for i, sum := range sums {
-				VMOVUPD(indexed(row, step, w.offset(i)), x)
-				VFMADD231PD(x, x, sum)
+				w.load(slots.plus(i*vecBytes), x)
+				w.do(addProduct, x, x, sum)
 			}
 		})
+		slots := w.sum(norms, step)
 		for i, sum := range sums {
-			VMOVUPD(sum, indexed(norms, step, w.offset(i)))
+			w.store(sum, slots.plus(i*vecBytes))
+			mark(sum, at(over, i))
 		}
-		for i := range atOnce {
-			w.mark(sums[i*w.parts:], limit, mem(over, i))
-		}
-		ADDQ(U8(atOnce), over)
+		w.increase(immediate(len(sums)), over)
 	})
-	leave()
+	w.leave()
 }
 
-func (w width) drop() {
-	const atOnce = 4
-	p := w.function("drop", truncateSignature)
-	limit := p.broadcastParam("limit")
-	x := p.one()
-	masks := p.take(atOnce * w.parts)
-	first, end := span("rows", rowBytes)
-	norms, over := pointer("norms"), pointer("over")
-	count(steps*vecBytes, atOnce*vecBytes, func(step reg.Register) {
+// drop takes a few steps at a time. If that is a single one, it passes over those with no marked lane.
+func (w writer) drop() {
+	w.function("drop", truncateSignature)
+	mark := w.marker(true)
+	masks, x := w.vecs(w.dropping), w.vec()
+	first, end := w.span("rows", rowBytes)
+	norms, over := w.parameter("norms"), w.parameter("over")
+	w.count(steps*vecBytes, len(masks)*vecBytes, func(step integer) {
 		for i, mask := range masks {
-			VMOVUPD(indexed(norms, step, w.offset(i)), mask)
+			w.load(w.sum(norms, step).plus(i*vecBytes), mask)
+			mark(mask, at(over, i))
 		}
-		for i := range atOnce {
-			w.mark(masks[i*w.parts:], limit, mem(over, i))
-			if w.wide() {
-				VPMOVM2Q(reg.K1, masks[i])
-			}
+		if len(masks) == 1 {
+			w.jumpIf(octet(at(over, 0)), equal, immediate(0), "next")
 		}
-		row := clone(first)
-		until(row, rowBytes, end, func() {
+		row := w.hold(first)
+		w.until(row, rowBytes, end, func() {
+			slots := w.sum(row, step)
 			for i, mask := range masks {
-				slot := indexed(row, step, w.offset(i))
-				VANDNPD(slot, mask, x)
-				VMOVUPD(x, slot)
+				w.clearMarked(mask, slots.plus(i*vecBytes), x)
+				w.store(x, slots.plus(i*vecBytes))
 			}
 		})
-		ADDQ(U8(atOnce), over)
+		w.label("next")
+		w.increase(immediate(len(masks)), over)
 	})
-	leave()
+	w.leave()
 }
 
 // products takes the rows of a in bands as tall as a register block, and the
 // last band as tall as remains. Each band meets whole blocks of b and, on the
 // diagonal, ends in a triangle.
-func (w width) products() {
+func (w writer) products() {
 	w.function("products", "func(sums, a, b []byte)")
-	sums := base("sums")
-	a := base("a")
-	left := length("a")
-	b, end := span("b", rowBytes)
-	diagonal := clone(a) // zero on the diagonal
-	SUBQ(b, diagonal)
-	for height := w.block; height > 0; height-- {
-		band := newLabel("band")
-		columns := newLabel("columns")
-		edge := newLabel("edge")
-		next := newLabel("next")
-		shorter := newLabel("shorter")
-		Label(band)
-		CMPQ(left, U8(height))
-		JLT(LabelRef(shorter))
-		out := clone(sums)
-		column := clone(b)
-		ahead := GP64()
-		LEAQ(mem(a, height*rowBytes), ahead)
-		TESTQ(diagonal, diagonal)
-		CMOVQEQ(a, end)
-
-		Label(columns)
-		CMPQ(column, end)
-		JEQ(LabelRef(edge))
-		w.productBlock(out, a, column, ahead, height)
-		ADDQ(U32(w.block*vecBytes), out)
-		ADDQ(U32(w.block*rowBytes), column)
-		JMP(LabelRef(columns))
-
-		Label(edge)
-		TESTQ(diagonal, diagonal)
-		JNE(LabelRef(next))
-		w.productBlock(out, a, nil, ahead, height)
-
-		Label(next)
-		ADDQ(U32(height*panel*vecBytes), sums)
-		ADDQ(U32(height*rowBytes), a)
-		SUBQ(U8(height), left)
-		JMP(LabelRef(band))
-		Label(shorter)
+	sums := w.base("sums")
+	a, left := w.base("a"), w.length("a")
+	b, end := w.span("b", rowBytes)
+	diagonal := w.hold(a) // zero on the diagonal
+	w.decrease(b, diagonal)
+	out, column := w.newInteger(), w.newInteger()
+	var ahead integer
+	if w.fetches {
+		ahead = w.newInteger()
 	}
-	leave()
+	for height := w.block; height > 0; height-- {
+		band, shorter := newLabel("band"), newLabel("shorter")
+		columns := newLabel("columns")
+		edge, next := newLabel("edge"), newLabel("next")
+		w.label(band)
+		w.jumpIf(left, less, immediate(height), shorter)
+		w.set(sums, out)
+		w.set(b, column)
+		if w.fetches {
+			w.set(a, ahead)
+			w.increase(immediate(height*rowBytes), ahead)
+		}
+		w.jumpIf(diagonal, notEqual, immediate(0), columns)
+		w.set(a, end)
+
+		w.label(columns)
+		w.jumpIf(column, equal, end, edge)
+		w.scope(func() { w.productBlock(out, a, column, ahead, height) })
+		w.increase(immediate(w.block*vecBytes), out)
+		w.increase(immediate(w.block*rowBytes), column)
+		w.jump(columns)
+
+		w.label(edge)
+		w.jumpIf(diagonal, notEqual, immediate(0), next)
+		w.scope(func() { w.productBlock(out, a, nil, ahead, height) })
+
+		w.label(next)
+		w.increase(immediate(height*panel*vecBytes), sums)
+		w.increase(immediate(height*rowBytes), a)
+		w.decrease(immediate(height), left)
+		w.jump(band)
+		w.label(shorter)
+	}
+	w.leave()
+}
+
+// A cell is the sum of the products of row i of a and row j of b.
+type cell struct {
+	i, j int
+	sum  vec
+}
+
+func (c cell) offset() int { return (c.i*panel + c.j) * vecBytes }
+
+// newCells returns those of a block or its lower triangle, by column. A small
+// block takes several parts of a Vec together, to hide latency.
+func (w writer) newCells(height int, triangle bool) (cells []cell) {
+	for j := range w.block {
+		for i := range height {
+			if !triangle || j <= i {
+				cells = append(cells, cell{i: i, j: j})
+			}
+		}
+	}
+	together := w.parts
+	for together*len(cells) > len(w.free) {
+		together /= 2
+	}
+	for k := range cells {
+		cells[k].sum = w.take(together)
+	}
+	return cells
 }
 
 // productBlock adds to out the products of height rows of a with a block of b
 // or, if b is nil, the lower triangle of their products with each other.
-// Meanwhile it moves ahead through the next band of a, fetching it.
-func (w width) productBlock(out, a, b, ahead reg.Register, height int) {
-	// A triangle leaves room for both halves of a Vec, and needs them to hide latency.
-	together := 1
-	if b == nil {
-		together = w.parts
-	}
-	p := &pool{width: w}
-	x, y := p.take(height), p.one()
-	sums := make([][][]reg.VecPhysical, together)
-	for part := range sums {
-		for i := range height {
-			columns := w.block
-			if b == nil {
-				columns = i + 1
-			}
-			sums[part] = append(sums[part], p.take(columns))
+// Meanwhile it may move ahead through the next band of a, fetching it.
+func (w writer) productBlock(out, a, b, ahead integer, height int) {
+	x, y := w.take(height), w.take(1)
+	cells := w.newCells(height, b == nil)
+	together := len(cells[0].sum)
+	step := func(op primitive, offset integer, further int) {
+		rows := w.sum(a, offset).plus(further)
+		var columns place
+		if b != nil {
+			columns = w.sum(b, offset).plus(further)
 		}
-	}
-	step := func(at reg.Register, offset int, multiply func(...Op)) {
-		for part, sum := range sums {
-			offset := offset + w.offset(part)
+		for part := range together {
 			for i := range x {
-				VMOVUPD(indexed(a, at, i*rowBytes+offset), x[i])
+				w.load(rows.plus(i*rowBytes+w.offset(part)), x[i:i+1])
 			}
-			for j := range sum[height-1] {
+			for _, c := range cells {
 				factor := y
 				if b == nil {
-					factor = x[j]
-				} else {
-					VMOVUPD(indexed(b, at, j*rowBytes+offset), y)
+					factor = x[c.j : c.j+1]
+				} else if c.i == 0 {
+					w.load(columns.plus(c.j*rowBytes+w.offset(part)), y)
 				}
-				for i := range x {
-					if j < len(sum[i]) {
-						multiply(x[i], factor, sum[i][j])
-					}
-				}
+				w.do(op, factor, x[c.i:c.i+1], c.sum[part:part+1])
 			}
 		}
 	}
 	// With many rows the sums come from far away. They have the block's time to arrive.
-	if w.prefetch {
-		for i, row := range sums[0] {
-			for j := range row {
-				PREFETCHT0(mem(out, (i*panel+j)*vecBytes))
-			}
+	if w.fetches {
+		for _, c := range cells {
+			w.prefetch(at(out, c.offset()))
 		}
 	}
-	count(vecBytes, w.offset(together), func(part reg.Register) {
-		step(part, 0, VMULPD)
-		at, stop := clone(part), GP64()
-		LEAQ(mem(part, (steps-1)*vecBytes), stop)
-		until(at, vecBytes, stop, func() {
-			step(at, vecBytes, VFMADD231PD)
-			if w.prefetch && b != nil {
+	w.count(vecBytes, w.offset(together), func(part integer) {
+		step(multiply, part, 0)
+		offset, stop := w.hold(part), w.hold(part)
+		w.increase(immediate((steps-1)*vecBytes), stop)
+		w.until(offset, vecBytes, stop, func() {
+			step(addProduct, offset, vecBytes)
+			if w.fetches && b != nil {
 				turns := panel / w.block * w.parts * (steps - 1) // in a band
-				PREFETCHT0(mem(ahead, 0))
-				ADDQ(U8(w.block*rowBytes/turns+1), ahead)
+				w.prefetch(at(ahead, 0))
+				w.increase(immediate(w.block*rowBytes/turns+1), ahead)
 			}
 		})
-		for half, sum := range sums {
-			for i := range sum {
-				for j, s := range sum[i] {
-					slot := indexed(out, part, (i*panel+j)*vecBytes+w.offset(half))
-					VADDPD(slot, s, s)
-					VMOVUPD(s, slot)
-				}
+		w.release(append(x, y...))
+		sums := w.sum(out, part)
+		for _, c := range cells {
+			for k := range together {
+				w.do(add, c.sum[k:k+1], sums.plus(c.offset()+w.offset(k)), c.sum[k:k+1])
 			}
+			w.store(c.sum, sums.plus(c.offset()))
 		}
 	})
 }

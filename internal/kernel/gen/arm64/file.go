@@ -75,6 +75,9 @@ type R uint8
 
 func (r R) String() string { return fmt.Sprintf("R%d", uint8(r)) }
 
+// Asm is the register's name, as for an operand of avo.
+func (r R) Asm() string { return r.String() }
+
 // At is the memory at an offset from the register.
 func (r R) At(offset int) string { return fmt.Sprintf("%d(%v)", offset, r) }
 
@@ -188,7 +191,7 @@ func (f *Function) Here(name string) Label {
 	return label
 }
 
-// If jumps to a label if a compares with b as a condition, such as "LT", says. b is an R or an int.
+// If jumps to a label if a compares with b as a condition, such as "LT", says. b is an R or an immediate.
 func (f *Function) If(a R, condition string, b any, to Label) {
 	f.Op("CMP", b, a)
 	f.Op("B"+condition, to)
@@ -200,21 +203,6 @@ func (f *Function) Until(r R, stride int, end R, body func()) {
 	f.Scope(body)
 	f.Op("ADD", stride, r)
 	f.If(r, "NE", end, loop)
-}
-
-// Repeat runs body n times. A loop of one turn is left out.
-func (f *Function) Repeat(n int, body func()) {
-	f.Scope(func() {
-		if n == 1 {
-			body()
-			return
-		}
-		left := f.Copy(n)
-		loop := f.Here("loop")
-		body()
-		f.Op("SUBS", 1, left)
-		f.Op("BNE", loop)
-	})
 }
 
 // Load fills registers from consecutive memory.

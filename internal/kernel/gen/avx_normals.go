@@ -27,7 +27,7 @@ const (
 
 // ziggurat holds the registers of the normals function.
 type ziggurat struct {
-	width
+	avx
 	temp                         []reg.VecPhysical
 	generators                   []*xoshiro // by part
 	mantissa, one, centre, scale reg.VecPhysical
@@ -51,16 +51,18 @@ type ziggurat struct {
 // leaves layers on the stack and uniforms in the row, or with AVX-512 in registers.
 // The second multiplies by the layers' widths. One is all arithmetic and the other
 // mostly loads, so each row's second pass alternates with the next row's first.
-func (w width) normals() {
-	p := w.function("normals", "func(tile, draws []byte, state, widths *byte, misses []byte) int")
-	z := newZiggurat(p)
+func (m avx) normals(w writer) {
+	w.function("normals", normalsSignature)
+	z := newZiggurat(m)
 	state := pointer("state")
 	for part, g := range z.generators {
-		g.load(mem(state, w.offset(part)))
+		g.restore(mem(state, w.offset(part)))
 	}
-	tile := base("tile")
-	draw, end := span("draws", entryBytes)
-	row := rowAddress(tile, mem(draw, 0))
+	tile := w.base("tile")
+	first, end := w.span("draws", entryBytes)
+	draw := first.(reg.Register)
+	rowOfDraw := func() reg.Register { return w.element(tile, word(at(draw, 0)), rowBytes).(reg.Register) }
+	row := rowOfDraw()
 
 	for step := range steps {
 		z.generate(row, step)
@@ -72,7 +74,7 @@ func (w width) normals() {
 	ADDQ(U8(entryBytes), draw)
 	CMPQ(draw, end)
 	JEQ(LabelRef("last"))
-	next := rowAddress(tile, mem(draw, 0))
+	next := rowOfDraw()
 	for step := range steps {
 		z.finish(row, step)
 		z.generate(next, step)
@@ -88,30 +90,59 @@ func (w width) normals() {
 
 	state = pointer("state")
 	for part, g := range z.generators {
-		g.store(mem(state, w.offset(part)))
+		g.save(mem(state, w.offset(part)))
 	}
 	Store(z.found, ReturnIndex(0))
 	leave()
 }
 
-func newZiggurat(p *pool) *ziggurat {
+func pointer(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func clone(r reg.Register) reg.Register {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+// vectors returns n unused registers.
+func (m avx) vectors(n int) (all []reg.VecPhysical) {
+	for _, number := range m.take(n) {
+		all = append(all, m.vector(number))
+	}
+	return all
+}
+
+// constant returns a new register with the given bits in each lane.
+func (m avx) constant(bits uint64) reg.VecPhysical {
+	v, g := m.vectors(1)[0], GP64()
+	MOVQ(U64(bits), g)
+	if m.wide() {
+		VPBROADCASTQ(g, v)
+	} else {
+		VMOVQ(g, v.AsX())
+		VPBROADCASTQ(v.AsX(), v)
+	}
+	return v
+}
+
+func newZiggurat(m avx) *ziggurat {
 	z := &ziggurat{
-		width:    p.width,
-		temp:     p.take(3), // these come first, because AVX2's instructions must be able to name them
-		mantissa: p.constant(1<<52 - 1),
-		one:      p.constant(0x3ff<<52 | 1),
-		centre:   p.constant(math.Float64bits(1.5)),
-		scale:    p.one(),
+		avx:      m,
+		temp:     m.vectors(3), // these come first, because AVX2's instructions must be able to name them
+		mantissa: m.constant(1<<52 - 1),
+		one:      m.constant(0x3ff<<52 | 1),
+		centre:   m.constant(math.Float64bits(1.5)),
+		scale:    m.vectors(1)[0],
 		frame:    GP64(),
 		marks:    GP64(),
 		shift:    GP32(),
 		widths:   pointer("widths"),
-		misses:   base("misses"),
+		misses:   Load(Param("misses").Base(), GP64()),
 		found:    GP64(),
 		entry:    GP64(),
 	}
-	for range p.parts {
-		z.generators = append(z.generators, &xoshiro{width: p.width, s: p.take(4)})
+	for range m.parts {
+		z.generators = append(z.generators, &xoshiro{avx: m, s: m.vectors(4)})
 	}
 	XORQ(z.found, z.found)
 	XORQ(z.entry, z.entry)
@@ -119,19 +150,19 @@ func newZiggurat(p *pool) *ziggurat {
 	ANDQ(I8(-vecBytes), z.frame)
 	LEAQ(mem(z.frame, marksAt), z.marks)
 	const twice = 1<<32 + 1
-	if !p.wide() {
-		z.miss = p.constant((firstMiss - 1<<31) * twice)
+	if !m.wide() {
+		z.miss = m.constant((firstMiss - 1<<31) * twice)
 		return z
 	}
-	z.miss = p.constant(firstMiss * twice)
+	z.miss = m.constant(firstMiss * twice)
 	odd := GLOBL("oddNumbers", RODATA|NOPTR)
 	for i := range 16 {
 		DATA(4*i, U32(2*i+1))
 	}
-	z.random = p.take(2)
-	z.highHalves = p.one()
+	z.random = m.vectors(2)
+	z.highHalves = m.vectors(1)[0]
 	VMOVUPD(odd, z.highHalves)
-	z.uniforms = p.take(steps)
+	z.uniforms = m.vectors(steps)
 	return z
 }
 
@@ -206,7 +237,7 @@ func (z *ziggurat) listMisses() {
 	MOVL(marked, step.As32())
 	ORL(U32(1<<(steps-1)), step.As32()) // the last step stands in for none
 	BSFL(step.As32(), step.As32())
-	MOVBQZX(indexed(marks, step, 0), lanes)
+	MOVBQZX(Mem{Base: marks, Index: step, Scale: 1}, lanes)
 	if !z.wide() { // swap lanes 2 and 3 with 4 and 5
 		differ := clone(lanes)
 		SHRQ(U8(2), differ)
@@ -274,18 +305,18 @@ func (z *ziggurat) finish(row reg.Register, step int) {
 // after a step, which is s0 ^ s1 ^ s2. That saves an instruction in each step, as the second word
 // two steps on is s1 ^ s1<<17, with the new s0. These two registers then swap, so steps come in pairs.
 type xoshiro struct {
-	width
+	avx
 	s []reg.VecPhysical
 }
 
-func (g *xoshiro) load(state Mem) {
+func (g *xoshiro) restore(state Mem) {
 	for i, word := range g.s {
 		VMOVUPD(state.Offset(i*vecBytes), word)
 	}
 	g.xorBoth(g.s[0], g.s[1], g.s[2])
 }
 
-func (g *xoshiro) store(state Mem) {
+func (g *xoshiro) save(state Mem) {
 	g.xorBoth(g.s[0], g.s[1], g.s[2])
 	for i, word := range g.s {
 		VMOVUPD(word, state.Offset(i*vecBytes))
