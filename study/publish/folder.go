@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +17,10 @@ import (
 	"mcstudy/internal/atomicfile"
 )
 
-const figureFolder = "figures"
+const (
+	figureFolder  = "figures"
+	stagingPrefix = ".staging-"
+)
 
 // A File is a name within a folder, and a function that writes the contents.
 type File struct {
@@ -37,7 +41,8 @@ func replaceFiles(dir string, files []File) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	staging, err := os.MkdirTemp(dir, ".staging-")
+	removeStaleStaging(dir)
+	staging, err := os.MkdirTemp(dir, stagingPrefix)
 	if err != nil {
 		return err
 	}
@@ -78,6 +83,21 @@ func replaceFiles(dir string, files []File) error {
 		}
 	}
 	return staged.write(dir)
+}
+
+// removeStaleStaging removes the staging folders that crashes left over an hour ago.
+// It does no harm if any stays.
+func removeStaleStaging(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), stagingPrefix) {
+			continue
+		}
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // stage writes the files into dir concurrently, and returns their checksums.

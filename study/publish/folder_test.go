@@ -137,3 +137,16 @@ func TestAFolderWithoutChecksums(t *testing.T) {
 		t.Errorf("the folder has %v", slices.Sorted(maps.Keys(files)))
 	}
 }
+
+func TestOnlyStaleStagingFoldersAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, ".staging-1/a.csv", "of a run that was killed")
+	put(t, dir, ".staging-2/a.csv", "of a run that is going on")
+	old := time.Now().Add(-2 * time.Hour)
+	if err := errors.Join(os.Chtimes(filepath.Join(dir, ".staging-1"), old, old), publish(dir, "new")); err != nil {
+		t.Fatal(err)
+	}
+	if all := contents(t, dir); all[".staging-1/a.csv"] != "" || all[".staging-2/a.csv"] == "" {
+		t.Errorf("the folder has %q", slices.Sorted(maps.Keys(all)))
+	}
+}
