@@ -3,19 +3,19 @@ package store
 import (
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 )
 
-const (
-	// cachedGroups is how many row groups stay decoded. A study reads in about the
-	// order in which it wrote, so it needs one for each writer whose rows it uses.
-	cachedGroups = 24
+// cachedGroups returns how many row groups stay decoded. A study reads in about the
+// order in which it wrote, so it needs one for each writer whose rows it uses, and
+// its processors may each be in another part of the store.
+func cachedGroups() int { return 20 + 2*runtime.GOMAXPROCS(0) }
 
-	// cachedFooters is how many footers stay parsed. Parsing one costs about as
-	// much as decoding one of its row groups.
-	cachedFooters = 8
-)
+// cachedFooters returns how many footers stay parsed. Parsing one costs about half
+// as much as decoding one of its row groups.
+func cachedFooters() int { return 6 + runtime.GOMAXPROCS(0) }
 
 // A groupCache holds the row groups that were used last, until all their rows
 // have been read.
@@ -65,7 +65,7 @@ func (c *groupCache) acquire(g *rowGroup, rows int) *cacheEntry {
 	entry.unread -= rows
 	if entry.unread > 0 {
 		entry.users++
-		c.entries = appendRecent(c.entries, entry, cachedGroups)
+		c.entries = appendRecent(c.entries, entry, cachedGroups())
 	}
 	return entry
 }
@@ -106,7 +106,7 @@ func (c *groupCache) footerOf(file *indexedFile) *footerEntry {
 	if !ok {
 		entry = &footerEntry{file: file, parse: sync.OnceValues(file.parseAgain)}
 	}
-	c.footers = appendRecent(c.footers, entry, cachedFooters)
+	c.footers = appendRecent(c.footers, entry, cachedFooters())
 	return entry
 }
 
@@ -139,7 +139,7 @@ func take[T any](list *[]T, matches func(T) bool) (item T, ok bool) {
 
 // appendRecent appends an item to a list, and drops the first if the list is full.
 func appendRecent[T any](list []T, item T, limit int) []T {
-	if len(list) == limit {
+	if len(list) >= limit {
 		list = slices.Delete(list, 0, 1)
 	}
 	return append(list, item)
