@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"mcstudy/fit"
 	"mcstudy/fit/prices"
 	"mcstudy/fit/selection"
 	"mcstudy/internal/parallel"
@@ -25,7 +26,7 @@ type PeriodResult struct {
 	First, Last string   // the times at which its first and last increments end
 	N           int64    // increments
 	Window      float64  // of the adaptive estimator; NaN for any other, and without a ranking
-	Ranking     *Ranking // nil if they give no covariance to fit
+	Ranking     *Ranking // nil if they give no covariance to fit; its analyses hold only the estimates
 	Err         error    // why there is no ranking, or why some candidate has no fit
 }
 
@@ -64,6 +65,9 @@ func (f *fitter) fitPeriod(part *prices.Data, rule Rule) PeriodResult {
 	for _, m := range p.Ranking.Models {
 		if m.Err != nil {
 			failures = append(failures, fmt.Sprintf("%s could not be fitted: %s", m.Name, m.Status))
+		}
+		if a := m.Analysis; a != nil { // The rest grows as q^2, and there may be thousands of periods.
+			*a = fit.Analysis{Parameters: a.Parameters, Defined: a.Defined, Rotation: a.Rotation}
 		}
 	}
 	if failures != nil {
