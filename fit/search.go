@@ -69,11 +69,18 @@ func (f *Fitter) record() {
 		w.incumbent.known.add(&w.ram, w.theta)
 	}
 	f.recordExplained()
-	same := func(known float64) bool { return math.Abs(o.f-known) <= 2*worseGain*o.f }
-	serious := o.f < 1.5*f.best.f+20/f.newton.sample.n // a rival far behind says little about the best
-	if serious && len(x.optima) < mostOptima && !slices.ContainsFunc(x.optima, same) {
-		x.optima = append(x.optima, o.f)
+	x.optima = withRival(x.optima, o.f, f.best.f, f.newton.sample.n)
+}
+
+// withRival adds an optimum's F to those of optima if it is new and near the best, given
+// n observations, and if their capacity allows.
+func withRival(optima []float64, f, best, n float64) []float64 {
+	same := func(known float64) bool { return math.Abs(f-known) <= 2*worseGain*f }
+	serious := f < 1.5*best+20/n // a rival far behind says little about the best
+	if serious && len(optima) < cap(optima) && !slices.ContainsFunc(optima, same) {
+		return append(optima, f)
 	}
+	return optima
 }
 
 // recordExplained notes which variables the optimum just reached explains. With several
@@ -108,6 +115,9 @@ func (f *Fitter) search(first int, determined bool) {
 		f.explored.patient = true
 		f.newton.incumbent.f = math.Inf(1)
 		f.newton.incumbent.known.reset(f.newton.sample)
+		if !f.thorough && !f.isPerfect() && f.model.isUnrestricted() && f.searchUnrestricted() {
+			return
+		}
 	}
 	f.setAttainable()
 	number := first

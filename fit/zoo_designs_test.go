@@ -57,6 +57,9 @@ func unrestricted(p, k int) string {
 	return text.String()
 }
 
+// exploratory returns unrestricted's model as an efa() block, which has its own search.
+func exploratory(p, k int) string { return blockOf(k, strings.Split(indicators(1, p), " + ")) }
+
 func zooDesigns() []zooDesign {
 	six, nine := []int{3, 3}, []int{3, 3, 3}
 	sectors := func(count, size int) []int { return slices.Repeat([]int{size}, count) }
@@ -101,6 +104,12 @@ func zooDesigns() []zooDesign {
 		{"exploratory, two for three", unrestricted(9, 2), nine, 0.3, 0.7, 0, false, 0.3},
 		{"exploratory, three for two", unrestricted(8, 3), []int{4, 4}, 0.3, 0.7, 0, false, 0.15},
 		{"exploratory, three for one", unrestricted(10, 3), []int{10}, 0, 0.7, 0, false, 0.05},
+		{"block, two for one", exploratory(6, 2), []int{6}, 0, 0.7, 0, false, 0.5},
+		{"block, two for a strong one", exploratory(6, 2), []int{6}, 0, 0.88, 0, false, 0.3},
+		{"block, two for three", exploratory(9, 2), nine, 0.3, 0.7, 0, false, 0.3},
+		{"block, three for two", exploratory(8, 3), []int{4, 4}, 0.3, 0.7, 0, false, 0.15},
+		{"block, three for one", exploratory(10, 3), []int{10}, 0, 0.7, 0, false, 0.05},
+		{"block, five for three", exploratory(15, 5), sectors(3, 5), 0.3, 0.6, 0, false, 0.05},
 		{"three for six", consecutive(8, 8, 8), sectors(6, 4), 0.2, 0.7, 0, false, 0.04},
 		{"two for four, linked", consecutive(8, 8), sectors(4, 4), linked, 0.75, 0, false, 0.2},
 		{"three for six, linked", consecutive(6, 6, 6), sectors(6, 3), linked, 0.8, 0, false, 0.1},
