@@ -67,7 +67,7 @@ func TestExploratoryAgainstLavaan(t *testing.T) {
 				if p.Free == 0 {
 					p.SE = 0
 				}
-				// lavaan has another method for these; see TestRotatedStandardErrors.
+				// lavaan has another method for these; see TestRotatedErrorsAgainstLavaansRefits.
 				if a.Rotation != nil && a.Rotation.gradients[i] != nil {
 					p.SE = c.SE[i]
 				}
@@ -79,54 +79,6 @@ func TestExploratoryAgainstLavaan(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// Where the model fits exactly, an estimate with derivative G by the covariance has
-// the variance 2 tr(G Sigma G Sigma)/N. Here G comes from refitting and rotating anew.
-func TestRotatedStandardErrors(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it rotates 43 fits")
-	}
-	const p, n, step = 6, 1e8, 1e-3
-	names := strings.Fields("a b c d e f")
-	truth := compileExploratory(t, "u =~ a + b + c + d; v =~ f + e + d", names)
-	sigma := truth.Implied(truth.arbitrary(rand.NewPCG(1, 1)))
-	f := compileExploratory(t, blockOf(2, names), names).NewFitter()
-	fitMoved := func(i, j int, by float64) []Estimate {
-		cov := mat.NewSymDense(p, nil)
-		cov.CopySym(sigma)
-		cov.SetSym(i, j, cov.At(i, j)+by)
-		s := NewSample(names)
-		if err := s.Set(cov, n); err != nil {
-			t.Fatal(err)
-		}
-		var r Result
-		f.Fit(s, &r)
-		return f.Analyze(s, &r).Rotation.Parameters
-	}
-	got := fitMoved(0, 0, 0)
-	derivatives := make([]*mat.Dense, len(got))
-	for k := range got {
-		derivatives[k] = mat.NewDense(p, p, nil)
-	}
-	for i := range p {
-		for j := range i + 1 {
-			up, down := fitMoved(i, j, step), fitMoved(i, j, -step)
-			for k, g := range derivatives {
-				half := (up[k].Estimate - down[k].Estimate) / (4 * step)
-				g.Set(i, j, half)
-				g.Set(j, i, g.At(j, i)+half)
-			}
-		}
-	}
-	for k, g := range derivatives {
-		var product mat.Dense
-		product.Product(g, sigma, g, sigma)
-		want := math.Sqrt(2 * mat.Trace(&product) / n)
-		if got[k].Free > 0 && !(math.Abs(got[k].SE/want-1) < 0.005) {
-			t.Errorf("%s: SE %v, want %v", got[k].Name(), got[k].SE, want)
-		}
 	}
 }
 
