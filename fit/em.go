@@ -31,7 +31,6 @@ type em struct {
 	known   *knownOptima
 	applies bool      // see Model.suitsEM
 	next    []float64 // each variable's residual variance after a step
-	ratio   []float64 // for lengthen, by observed variable
 	inverse []float64 // of the diagonal of among
 	least   []float64 // each observed variable's least residual variance
 }
@@ -41,7 +40,6 @@ func newEM(r *ram, known *knownOptima) em {
 	a := em{ram: r, known: known, applies: m.suitsEM(), least: make([]float64, m.p)}
 	if a.applies {
 		a.next = make([]float64, len(m.variables))
-		a.ratio = make([]float64, m.p)
 		a.inverse = make([]float64, m.sources)
 		a.expectation = newExpectation(m)
 	}
@@ -82,8 +80,7 @@ func (a *em) improve(cov *dense.Mat, theta []float64) bool {
 // isNearKnown reports whether the current values are close to a known optimum. It may
 // store them in theta.
 func (a *em) isNearKnown(theta []float64) bool {
-	residual := func(v int) float64 { return a.equations[v].variance.value }
-	if !a.known.hasResiduals(residual, a.least) {
+	if !a.known.hasResiduals(a.equations, a.least) {
 		return false
 	}
 	a.store(theta)
@@ -103,36 +100,48 @@ func (a *em) step(cov *dense.Mat, held int) float64 {
 	for s := range a.inverse {
 		a.inverse[s] = 1 / a.among.At(s, s)
 	}
-	// Short loops let the processor work on several variables at once.
-	p := cov.Rows
-	for v := range p {
-		q := &a.equations[v]
-		share := 1.0
-		for i := range q.paths {
-			share -= float64(q.paths[i].value * a.weights.At(q.paths[i].source, v))
-		}
-		a.ratio[v] = 1 / (share * share)
-	}
-	for v := range p {
-		a.next[v] = cov.At(v, v) - a.regress(&a.equations[v], &a.observed, v)
-	}
-	for v, least := range a.least {
-		a.next[v] = max(lengthen(a.equations[v].variance.value, a.next[v], a.ratio[v]), least)
-	}
+	a.fitObserved(cov)
 	for s := range a.inverse {
-		a.next[p+s] = a.fitLatent(s)
+		a.next[cov.Rows+s] = a.fitLatent(s)
 	}
-	var change float64
+	var change uint64 // as bits, which order NaN last and have a quicker max
+	equations := a.equations[:len(a.next)]
 	for v, next := range a.next {
-		variance := &a.equations[v].variance
+		variance := &equations[v].variance
 		if variance.param != held {
 			before := variance.value
 			variance.set(next)
-			change = max(change, math.Abs(variance.value/before-1))
+			change = max(change, math.Float64bits(math.Abs(variance.value/before-1)))
 		}
 	}
 	a.fitCovariances()
-	return change
+	return math.Float64frombits(change)
+}
+
+// fitObserved moves the paths into the observed variables, and sets their next residual variances.
+func (a *em) fitObserved(cov *dense.Mat) {
+	equations, next := a.equations[:len(a.least)], a.next[:len(a.least)]
+	for v, least := range a.least {
+		q := &equations[v]
+		share, residual := 1.0, cov.At(v, v)
+		if len(q.paths) == 1 { // the usual case, which needs no loop
+			path := &q.paths[0]
+			s := path.source
+			share -= float64(path.value * a.weights.At(s, v))
+			product := a.observed.At(s, v)
+			path.set(product * a.inverse[s])
+			residual -= float64(path.value * (product + product - float64(path.value*a.among.At(s, s))))
+		} else {
+			for i := range q.paths {
+				share -= float64(q.paths[i].value * a.weights.At(q.paths[i].source, v))
+			}
+			residual -= a.regress(q, &a.observed, v)
+		}
+		next[v] = lengthen(q.variance.value, residual, share)
+		if next[v] < least {
+			next[v] = least
+		}
+	}
 }
 
 // fitLatent moves the paths into source s, and returns its next residual variance.
@@ -154,7 +163,7 @@ func (a *em) fitLatent(s int) float64 {
 		}
 	}
 	share := 1 - unknown/q.variance.value
-	return max(lengthen(q.variance.value, residual, 1/(share*share)), emLeastShare*variance)
+	return max(lengthen(q.variance.value, residual, share), emLeastShare*variance)
 }
 
 // regress sets each path of q in turn to its best value given the others, and returns the
@@ -195,9 +204,9 @@ func (a *em) fitCovariances() {
 
 // lengthen returns where a residual variance goes, given the ends of EM's step. EM crawls
 // where the observed variables reveal only a small share of that variance: the best step in
-// it alone is EM's times the ratio, which is 1 over the squared share.
-func lengthen(from, to, ratio float64) float64 {
-	longer := from + float64((to-from)*ratio)
+// it alone is EM's over the squared share.
+func lengthen(from, to, share float64) float64 {
+	longer := from + float64((to-from)*(1/(share*share)))
 	switch {
 	case longer < emLeastGrowth*from:
 		return min(to, emLeastGrowth*from)

@@ -16,6 +16,7 @@ type knownOptima struct {
 	variances []int       // the entries that are variances
 	values    [][]float64 // for each optimum, the standardised value of every entry
 	count     int         // how many of values are in use
+	precision []float64   // 1 over each observed variable's variance in C
 
 	// Scratch.
 	point    []float64
@@ -24,10 +25,11 @@ type knownOptima struct {
 
 func newKnownOptima(m *Model) knownOptima {
 	k := knownOptima{
-		model: m,
-		point: make([]float64, len(m.entries)),
-		sd:    make([]float64, len(m.variables)),
-		sign:  make([]float64, len(m.variables)),
+		model:     m,
+		precision: make([]float64, m.p),
+		point:     make([]float64, len(m.entries)),
+		sd:        make([]float64, len(m.variables)),
+		sign:      make([]float64, len(m.variables)),
 	}
 	for range mostOptima {
 		k.values = append(k.values, make([]float64, len(m.entries)))
@@ -48,6 +50,7 @@ func (k *knownOptima) reset(s *Sample) {
 	k.count = 0
 	for v, inverse := range s.inverseSD {
 		k.sd[v] = 1 / inverse
+		k.precision[v] = inverse * inverse
 	}
 }
 
@@ -92,13 +95,16 @@ func (k *knownOptima) isNear(r *ram, theta, least []float64) bool {
 	return false
 }
 
-// hasResiduals reports whether some known optimum has the observed variables' given residual
-// variances. It is a quick part of isNear.
-func (k *knownOptima) hasResiduals(residual func(v int) float64, least []float64) bool {
+// hasResiduals reports whether some known optimum has the residual variances that the
+// observed variables have in EM's equations. It is a quick part of isNear.
+func (k *knownOptima) hasResiduals(equations []equation, least []float64) bool {
 	return slices.ContainsFunc(k.values[:k.count], func(known []float64) bool {
 		for _, i := range k.variances {
 			v := k.model.entries[i].row
-			if v < len(least) && !sameVariance(residual(v)/(k.sd[v]*k.sd[v]), known[i], k.zero(v, least)) {
+			if v >= len(least) {
+				continue
+			}
+			if scale := k.precision[v]; !sameVariance(scale*equations[v].variance.value, known[i], scale*least[v]) {
 				return false
 			}
 		}
@@ -109,26 +115,22 @@ func (k *knownOptima) hasResiduals(residual func(v int) float64, least []float64
 // sameVariances compares the residual variances of point and known.
 func (k *knownOptima) sameVariances(known, least []float64) bool {
 	for _, i := range k.variances {
-		if !sameVariance(k.point[i], known[i], k.zero(k.model.entries[i].row, least)) {
+		var zero float64
+		switch v := k.model.entries[i].row; {
+		case v < len(least):
+			zero = k.precision[v] * least[v]
+		case least != nil:
+			zero = emLeastShare
+		}
+		if !sameVariance(k.point[i], known[i], zero) {
 			return false
 		}
 	}
 	return true
 }
 
-// zero returns the standardised residual variance of v that stands for none.
-func (k *knownOptima) zero(v int, least []float64) float64 {
-	switch {
-	case least == nil:
-		return 0
-	case v < len(least):
-		return least[v] / (k.sd[v] * k.sd[v])
-	}
-	return emLeastShare
-}
-
-// sameVariance compares two standardised variances. Small ones must agree more closely,
-// because optima that are much alike differ in which of them are zero.
+// sameVariance compares two standardised variances, given the one that stands for none. Small
+// ones must agree more closely, because optima that are much alike differ in which are zero.
 func sameVariance(v, known, zero float64) bool {
 	d := math.Abs(v - known)
 	return d <= nearValue && (d <= nearVariance*math.Abs(known) || d <= (1+nearVariance)*zero)

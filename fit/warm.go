@@ -92,10 +92,16 @@ func (f *Fitter) descendWarm(p *Population) bool {
 		}
 		copy(w.theta, start.theta)
 		copy(w.held, start.held)
-		if f.em.applies && start.hessian != nil {
-			f.approach(start.hessian)
+		hessian := start.hessian
+		if f.em.applies && hessian != nil && f.approach(hessian) > exactBelow && f.usesEM() {
+			// This far from the truth, its Hessian is no guide.
+			f.setAttainable()
+			if f.em.improve(&s.cov, w.theta) {
+				continue
+			}
+			hessian = nil
 		}
-		f.descend(start.hessian)
+		f.descend(hessian)
 		if f.current.status != Converged && f.current.status != worseOptimum {
 			converged = false
 		}
@@ -105,30 +111,32 @@ func (f *Fitter) descendWarm(p *Population) bool {
 
 // approach takes Newton steps from newton.theta, with a fixed Hessian and the cheap gradient
 // of expectation. It never computes F, so it takes back a step unless the next is much
-// shorter. A descent must follow, and usually finds that nothing is left to gain.
-func (f *Fitter) approach(hessian *factoredHessian) {
+// shorter. It returns about how much F has left to fall, which is usually nothing. A descent
+// must follow to confirm that.
+func (f *Fitter) approach(hessian *factoredHessian) float64 {
 	const progress = 0.5 // the most that a step's gain may be, as a fraction of the last
 	m, w := f.model, &f.newton
 	w.factored = hessian
 	copy(w.active, hessian.active)
+	copy(f.beforeStep, w.theta)
 	tolerance := gainTolerance / w.sample.n
-	before := f.beforeStep
-	copy(before, w.theta)
-	for last := math.Inf(1); f.em.gradient(&w.sample.cov, w.theta, w.grad); {
+	last := math.NaN() // the gain predicted for the previous step
+	for f.em.gradient(&w.sample.cov, w.theta, w.grad) {
 		gain := w.direction()
-		if !(gain < progress*last) {
+		if math.IsNaN(gain) || gain >= progress*last {
 			break
 		}
-		copy(before, w.theta)
+		copy(f.beforeStep, w.theta)
 		for i, d := range w.step {
 			w.theta[i] = m.clamp(i, w.theta[i]+d)
 		}
-		if gain < tolerance || !math.IsInf(last, 1) && gain*gain < 0.1*tolerance*last {
-			return // at this pace, the next gain is below the tolerance
+		if gain < tolerance || gain*gain/last < tolerance/10 { // the next gain, at this pace
+			return 0
 		}
 		last = gain
 	}
-	copy(w.theta, before)
+	copy(w.theta, f.beforeStep)
+	return last
 }
 
 // findOptima descends from many starts and returns the optima that it reached.
