@@ -12,13 +12,17 @@ type Rank struct {
 	// Indefinite reports a pivot that is negative beyond rounding.
 	Indefinite bool
 
-	scale []float64 // square roots of the diagonal
-	null  []int     // the rows of Inverse that the matrix maps to nearly zero
+	scale    []float64 // square roots of the diagonal
+	diagonal []float64 // of the inverse
+	null     []int     // the rows of Inverse that the matrix maps to nearly zero
 }
 
 // NewRank returns a workspace for matrices of order n.
 func NewRank(n int) Rank {
-	return Rank{Factor: New(n, n), Inverse: New(n, n), scale: make([]float64, n), null: make([]int, 0, n)}
+	return Rank{
+		Factor: New(n, n), Inverse: New(n, n),
+		scale: make([]float64, n), diagonal: make([]float64, n), null: make([]int, 0, n),
+	}
 }
 
 // Factorize reads the upper triangle of a and returns its nullity: the number
@@ -44,6 +48,10 @@ func (r *Rank) Factorize(a *Mat, tol float64) int {
 		return true
 	})
 	r.Inverse.InvertT(&r.Factor)
+	// The rows' squared lengths sum to this trace, so usually it shows that none is long.
+	if r.setDiagonal()*tol < 0.5 {
+		return 0
+	}
 	for i := range r.scale {
 		var length float64
 		for j, v := range r.Inverse.Row(i)[:i+1] {
@@ -55,6 +63,22 @@ func (r *Rank) Factorize(a *Mat, tol float64) int {
 		}
 	}
 	return len(r.null)
+}
+
+// setDiagonal computes the diagonal of the inverse, and returns its sum on the correlation scale.
+func (r *Rank) setDiagonal() (trace float64) {
+	clear(r.diagonal)
+	for i := range r.diagonal {
+		row := r.Inverse.Row(i)[:i+1]
+		diagonal := r.diagonal[:len(row)]
+		for j, v := range row {
+			diagonal[j] += v * v
+		}
+	}
+	for j, scale := range r.scale {
+		trace += r.diagonal[j] * scale * scale
+	}
+	return trace
 }
 
 // FirstRedundant returns the first column that depends on earlier ones. There must be one.
@@ -89,14 +113,7 @@ func (r *Rank) Dependent() []int {
 }
 
 // InverseDiagonal sets dst to the diagonal of the matrix's inverse.
-func (r *Rank) InverseDiagonal(dst []float64) {
-	clear(dst)
-	for i := range dst {
-		for j, v := range r.Inverse.Row(i)[:i+1] {
-			dst[j] += v * v
-		}
-	}
-}
+func (r *Rank) InverseDiagonal(dst []float64) { copy(dst, r.diagonal) }
 
 // InverseForm returns x' a^-1 x, where a is the matrix.
 func (r *Rank) InverseForm(x []float64) float64 {
