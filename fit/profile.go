@@ -13,7 +13,7 @@ const profileTolerance = 1e-4
 
 // profile minimises F over the residual variances psi of a model in which every variable
 // loads freely on each of k factors. Given psi, the best loadings have a closed form
-// (Joreskog 1967). So a descent has p parameters and no rotation to fix, and takes far
+// (Joreskog's method). So a descent has p parameters and no rotation to fix, and takes far
 // fewer steps than one that moves the loadings too.
 //
 // Let g_m and u_m solve Psi u = g C u, with u' C u = 1 and g ascending. The factors take

@@ -53,12 +53,16 @@ func (f *Fitter) searchUnrestricted() bool {
 			copy(best, o.psi)
 		}
 	}
+	var indicators []int // in the model's order, so that the sample's changes nothing
+	for _, name := range m.parsed.Blocks[0].Indicators {
+		indicators = append(indicators, slices.Index(m.variables, name))
+	}
 	stream := rand.NewPCG(3, 0x5eed)
 	number := 0
 	for range mostRounds {
 		for ; number < least+each*max(len(optima)-1, 0); number++ {
-			for i, most := range greatest {
-				o.psi[i] = most * (0.1 + 0.9*uniform(stream))
+			for _, v := range indicators {
+				o.psi[v] = greatest[v] * (0.1 + 0.9*uniform(stream))
 			}
 			descend(-1)
 		}
@@ -66,7 +70,7 @@ func (f *Fitter) searchUnrestricted() bool {
 			break
 		}
 		isNew = false
-		for v := range m.p {
+		for _, v := range indicators {
 			for i, psi := range best {
 				o.psi[i] = max(psi, greatest[i]/2)
 			}
