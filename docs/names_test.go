@@ -196,7 +196,7 @@ type rows []float64
 func (rows) Blocks() int                            { return 1 }
 func (r rows) Block(_ int, buf []float64) []float64 { return append(buf[:0], r...) }
 
-// fitting.md and regression.md.
+// fitting.md, robust.md and regression.md.
 func TestFitting(t *testing.T) {
 	const n = 500
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -2,7 +2,7 @@ package fit
 
 import "math"
 
-// This file decides when an optimum needs no further search; see docs/fitting.md.
+// This file decides when an optimum needs no further search; see docs/search.md.
 
 const (
 	// determinedAbove is the least N / (k s^4) of a well determined fit, where s is the

@@ -104,7 +104,7 @@ func (d *zooDesign) references(t *testing.T, m *Model, count int) []float64 {
 }
 
 // TestZoo compares a study's fits and cold fits with a search from random starts, and with
-// the same fits without EM or early stopping. docs/fitting.md gives the flags for the full run.
+// the same fits without EM or early stopping. docs/search.md gives the flags for the full run.
 func TestZoo(t *testing.T) {
 	for _, d := range zooDesigns() {
 		count := int(math.Round(d.weight * *zooSamples / float64(shorten(1, 3))))
