@@ -52,6 +52,9 @@ func BenchmarkPaper(b *testing.B) {
 		{"cubic", paperModel("-%d*self - self^3", "%g", "1 + 0.2*abs(self)")},
 		{"heston", paperModel("-%d*self", "%g*sqrt(max(v, 0))", "1")},
 		{"sine", paperModel("-%d*self + sin(self)", "%g", "1")},
+		{"log", paperModel("-%d*self + log(1 + self^2)", "%g", "1")},
+		{"tanh", paperModel("-%d*self + tanh(self)", "%g", "1")},
+		{"power", paperModel("-%d*self + max(self, 0)^0.7", "%g", "1")},
 	} {
 		for _, k := range simulate.Kernels() {
 			b.Run(c.name+"/"+k.String(), func(b *testing.B) {

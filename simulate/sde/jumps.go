@@ -115,5 +115,5 @@ func (s *source) stepWithJumps(step int) {
 		s.slots[s.stateSlot(j.process)][j.lane] += j.size
 		s.jumped[step] |= 1 << j.lane
 	}
-	s.work += jumpWork * float64(len(s.pending))
+	s.work += float64(s.workPerJump() * float64(len(s.pending)))
 }

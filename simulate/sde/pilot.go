@@ -37,7 +37,8 @@ const (
 	termWork        = 1.2
 	productWork     = 0.45
 	substepWork     = 1 // for each observable
-	jumpWork        = 500
+	jumpWork        = 300
+	clockWork       = 35 // at each jump, for its rate
 )
 
 // slowWork is the further work in the slow operations.
@@ -63,6 +64,8 @@ func (s *scheme) stepWork() float64 {
 	return work
 }
 
+func (s *scheme) workPerJump() float64 { return float64(jumpWork + clockWork*len(s.clocks)) }
+
 // Work returns roughly the nanoseconds that a replicate takes with one threshold,
 // among others side by side. It is 0 for an invalid model or grid.
 func (m *Model) Work(g simulate.Grid) float64 {
@@ -80,7 +83,7 @@ func (m *Model) Work(g simulate.Grid) float64 {
 	}
 	jumps := min(rate*g.T, maxJumpsPerStep*float64(s.grid.N))
 	products := productWork * float64(s.observed*(s.observed+3)/2)
-	return (float64(s.grid.N)*s.stepWork()+float64(g.N)*products)/kernel.Lanes + jumps*jumpWork
+	return (float64(s.grid.N)*s.stepWork()+float64(g.N)*products)/kernel.Lanes + jumps*s.workPerJump()
 }
 
 // Start implements [simulate.Truth].
