@@ -107,8 +107,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	ADDQ         R9, R12
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -116,8 +116,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -138,8 +138,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 32(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -147,8 +147,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -169,8 +169,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 96(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -178,8 +178,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -200,8 +200,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 160(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -209,8 +209,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -231,8 +231,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 224(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -240,8 +240,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -262,8 +262,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 288(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -271,8 +271,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -293,8 +293,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 352(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -302,8 +302,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -324,8 +324,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 416(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -333,8 +333,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -355,8 +355,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 480(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -364,8 +364,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -386,8 +386,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 544(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -395,8 +395,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -417,8 +417,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 608(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -426,8 +426,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -448,8 +448,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 672(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -457,8 +457,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -479,8 +479,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 736(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -488,8 +488,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -510,8 +510,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 800(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -519,8 +519,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -541,8 +541,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 864(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -550,8 +550,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -572,8 +572,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VMOVUPD      Y1, 928(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -581,8 +581,8 @@ TEXT ·normalsAVX2(SB), $608-96
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -642,8 +642,8 @@ row:
 	VMOVUPD      Y1, 32(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -651,8 +651,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -701,8 +701,8 @@ row:
 	VMOVUPD      Y1, 96(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -710,8 +710,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -760,8 +760,8 @@ row:
 	VMOVUPD      Y1, 160(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -769,8 +769,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -819,8 +819,8 @@ row:
 	VMOVUPD      Y1, 224(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -828,8 +828,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -878,8 +878,8 @@ row:
 	VMOVUPD      Y1, 288(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -887,8 +887,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -937,8 +937,8 @@ row:
 	VMOVUPD      Y1, 352(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -946,8 +946,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -996,8 +996,8 @@ row:
 	VMOVUPD      Y1, 416(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1005,8 +1005,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1055,8 +1055,8 @@ row:
 	VMOVUPD      Y1, 480(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1064,8 +1064,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1114,8 +1114,8 @@ row:
 	VMOVUPD      Y1, 544(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1123,8 +1123,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1173,8 +1173,8 @@ row:
 	VMOVUPD      Y1, 608(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1182,8 +1182,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1232,8 +1232,8 @@ row:
 	VMOVUPD      Y1, 672(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1241,8 +1241,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1291,8 +1291,8 @@ row:
 	VMOVUPD      Y1, 736(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1300,8 +1300,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1350,8 +1350,8 @@ row:
 	VMOVUPD      Y1, 800(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1359,8 +1359,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1409,8 +1409,8 @@ row:
 	VMOVUPD      Y1, 864(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1418,8 +1418,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1468,8 +1468,8 @@ row:
 	VMOVUPD      Y1, 928(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y8, Y10, Y10
-	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y8, Y2
 	VPXOR        Y2, Y8, Y8
 	VPXOR        Y7, Y8, Y8
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1477,8 +1477,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y12, Y14, Y14
-	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y12, Y2
 	VPXOR        Y2, Y12, Y12
 	VPXOR        Y11, Y12, Y12
 	VPSLLQ       $0x2d, Y14, Y2
@@ -1527,8 +1527,8 @@ row:
 	VMOVUPD      Y1, 992(R12)
 	VPADDQ       Y7, Y10, Y0
 	VPXOR        Y9, Y10, Y10
-	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y10, Y7, Y7
+	VPSLLQ       $0x11, Y9, Y2
 	VPXOR        Y2, Y9, Y9
 	VPXOR        Y7, Y9, Y9
 	VPSLLQ       $0x2d, Y10, Y2
@@ -1536,8 +1536,8 @@ row:
 	VPOR         Y2, Y10, Y10
 	VPADDQ       Y11, Y14, Y1
 	VPXOR        Y13, Y14, Y14
-	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y14, Y11, Y11
+	VPSLLQ       $0x11, Y13, Y2
 	VPXOR        Y2, Y13, Y13
 	VPXOR        Y11, Y13, Y13
 	VPSLLQ       $0x2d, Y14, Y2
@@ -4893,14 +4893,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	ADDQ         R9, R12
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -4914,14 +4914,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z16
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -4935,14 +4935,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z18
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -4956,14 +4956,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z20
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -4977,14 +4977,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z22
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -4998,14 +4998,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z24
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5019,14 +5019,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z26
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5040,14 +5040,14 @@ TEXT ·normalsAVX512(SB), $608-96
 	VSUBPD       Z5, Z13, Z28
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5098,8 +5098,8 @@ row:
 	VMOVUPD      Z0, (R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         32(AX), R15
@@ -5130,8 +5130,8 @@ row:
 	VMOVUPD      Z0, 64(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5171,8 +5171,8 @@ row:
 	VMOVUPD      Z0, 128(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         96(AX), R15
@@ -5203,8 +5203,8 @@ row:
 	VMOVUPD      Z0, 192(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5244,8 +5244,8 @@ row:
 	VMOVUPD      Z0, 256(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         160(AX), R15
@@ -5276,8 +5276,8 @@ row:
 	VMOVUPD      Z0, 320(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5317,8 +5317,8 @@ row:
 	VMOVUPD      Z0, 384(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         224(AX), R15
@@ -5349,8 +5349,8 @@ row:
 	VMOVUPD      Z0, 448(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5390,8 +5390,8 @@ row:
 	VMOVUPD      Z0, 512(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         288(AX), R15
@@ -5422,8 +5422,8 @@ row:
 	VMOVUPD      Z0, 576(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5463,8 +5463,8 @@ row:
 	VMOVUPD      Z0, 640(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         352(AX), R15
@@ -5495,8 +5495,8 @@ row:
 	VMOVUPD      Z0, 704(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5536,8 +5536,8 @@ row:
 	VMOVUPD      Z0, 768(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         416(AX), R15
@@ -5568,8 +5568,8 @@ row:
 	VMOVUPD      Z0, 832(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2
@@ -5609,8 +5609,8 @@ row:
 	VMOVUPD      Z0, 896(R12)
 	VPADDQ       Z7, Z10, Z12
 	VPXORQ       Z8, Z10, Z10
-	VPSLLQ       $0x11, Z8, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z8, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z8
 	VPROLQ       $0x2d, Z10, Z10
 	MOVQ         480(AX), R15
@@ -5641,8 +5641,8 @@ row:
 	VMOVUPD      Z0, 960(R12)
 	VPADDQ       Z7, Z10, Z13
 	VPXORQ       Z9, Z10, Z10
-	VPSLLQ       $0x11, Z9, Z2
 	VPXORQ       Z10, Z7, Z7
+	VPSLLQ       $0x11, Z9, Z2
 	VPTERNLOGQ   $0x96, Z2, Z7, Z9
 	VPROLQ       $0x2d, Z10, Z10
 	VMOVAPD      Z14, Z2

@@ -196,12 +196,17 @@ type leftOvers struct {
 
 // attempt is a point under the envelope of an edge.
 type attempt struct {
-	edge       int
-	choice     float64 // between the edge and its alias
-	sign, u, v float64
+	edge   int
+	choice float64 // between the edge and its alias
+	sign   float64
+	u, v   uint64  // outputs for two uniforms
+	x, y   float64 // the point, unless the edge is the tail
 }
 
-type batch [maxAttempts]attempt
+type batch struct {
+	attempts  [maxAttempts]attempt
+	densities [maxAttempts]float64 // at their points, but for the last bits
+}
 
 func (l *leftOvers) seed(s stream.Stream) {
 	l.stream = s
@@ -219,7 +224,7 @@ func (l *leftOvers) next(room *batch) float64 {
 
 func (l *leftOvers) refill(room *batch) {
 	edges, s := theZiggurat().edges, &l.stream
-	attempts := room[:min(1+l.batches/4, maxAttempts)]
+	attempts := room.attempts[:min(1+l.batches/4, maxAttempts)]
 	l.batches++
 	for k := range attempts {
 		r := s.Uint64()
@@ -230,7 +235,7 @@ func (l *leftOvers) refill(room *batch) {
 		a.edge = int(r >> (64 - layerBits))
 		a.sign = math.Float64frombits(r << 63)
 		a.choice = stream.UniformOf(s.Uint64())
-		a.u, a.v = stream.UniformOf(s.Uint64()), stream.UniformOf(s.Uint64())
+		a.u, a.v = s.Uint64(), s.Uint64()
 	}
 	for k := range attempts { // a short loop with no branch, so that many reads are under way
 		a := &attempts[k]
@@ -240,26 +245,47 @@ func (l *leftOvers) refill(room *batch) {
 		}
 		a.edge = edge
 	}
-
-	l.used, l.count = 0, 0
+	densities := room.densities[:len(attempts)]
 	for k := range attempts {
 		a := &attempts[k]
 		e := &edges[a.edge]
-		var x float64
-		var under bool
-		if a.edge == 0 {
-			beyond := -fmath.Log(a.u) / e.x
-			x = e.x + beyond
-			under = beyond*beyond < -2*fmath.Log(a.v)
-		} else {
-			across := float64((1 + e.bulge) * min(a.u, a.v))
-			up := float64((1 + e.bulge) * (1 - max(a.u, a.v)))
-			x = math.FMA(across, e.dx, e.x)
-			under = across+up < 1-e.bulge || math.FMA(up, e.dy, e.y) < fmath.Exp(-x*x/2)
+		across, up := a.inSquare(e)
+		a.x, a.y = math.FMA(across, e.dx, e.x), math.FMA(up, e.dy, e.y)
+		densities[k] = -a.x * a.x / 2
+	}
+	fmath.FastExpInPlace(densities)
+
+	// Nearly every point is clearly above or below the density, which needs no branch to tell.
+	const clearly = 1e-12
+	count := 0
+	for k := range attempts {
+		a := &attempts[k]
+		under := a.y < densities[k]
+		if a.edge == 0 || math.Abs(a.y-densities[k]) < clearly {
+			under = a.decide(&edges[a.edge])
 		}
+		l.values[count] = math.Copysign(a.x, a.sign)
 		if under {
-			l.values[l.count] = math.Copysign(x, a.sign)
-			l.count++
+			count++
 		}
 	}
+	l.used, l.count = 0, count
+}
+
+// inSquare returns the point in the units of its edge's box.
+func (a *attempt) inSquare(e *edge) (across, up float64) {
+	low, high := stream.UniformOf(min(a.u, a.v)), stream.UniformOf(max(a.u, a.v))
+	return float64((1 + e.bulge) * low), float64((1 + e.bulge) * (1 - high))
+}
+
+// decide is the test that defines the stream: it reports whether the point is under the density.
+// For the tail it first finds the point.
+func (a *attempt) decide(e *edge) bool {
+	if a.edge == 0 {
+		beyond := -fmath.Log(stream.UniformOf(a.u)) / e.x
+		a.x = e.x + beyond
+		return beyond*beyond < -2*fmath.Log(stream.UniformOf(a.v))
+	}
+	across, up := a.inSquare(e)
+	return across+up < 1-e.bulge || a.y < fmath.Exp(-a.x*a.x/2)
 }

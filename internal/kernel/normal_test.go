@@ -103,6 +103,23 @@ func TestMomentsAndDistribution(t *testing.T) {
 	checkCounts(t, counts, func(bin int) float64 { return n * (cdf(bin+1) - cdf(bin)) })
 }
 
+func TestLeftOversAreThoseThatTheDefiningTestAccepts(t *testing.T) {
+	var room batch
+	spare := leftOvers{stream: stream.New(3, 1), batches: 4 * maxAttempts} // so that every batch is full
+	for range 5000 {
+		spare.refill(&room)
+		var want []float64
+		for _, a := range room.attempts {
+			if a.decide(&theZiggurat().edges[a.edge]) {
+				want = append(want, math.Copysign(a.x, a.sign))
+			}
+		}
+		if got := spare.values[:spare.count]; !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
 // One normal in 683 is left over, and all of the tail is, so drawing these alone
 // tests the slivers and the tail as 1.4 billion normals would.
 func TestLeftOverAndTail(t *testing.T) {

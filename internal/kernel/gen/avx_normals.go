@@ -345,8 +345,8 @@ func (g *xoshiro) next(r, scratch reg.VecPhysical) {
 	s := g.s
 	VPADDQ(s[0], s[3], r)
 	g.xor(s[1], s[3])
-	VPSLLQ(U8(17), s[1], scratch)
 	g.xor(s[3], s[0])
+	VPSLLQ(U8(17), s[1], scratch)
 	g.xorBoth(scratch, s[0], s[1])
 	s[1], s[2] = s[2], s[1]
 	if g.wide() {
