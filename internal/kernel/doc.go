@@ -13,5 +13,6 @@
 // # Adding an architecture
 //
 // Write a file like kernel_amd64.go, whose init registers a named [Set]. Nothing
-// else lists the names. A set may take any of its loops from [Portable].
+// else lists the names. A set may take any of its loops from [Portable]. The generator
+// in gen/ writes all of them but the normals for any type that implements its instructionSet.
 package kernel
