@@ -50,7 +50,8 @@ type ModelSummary struct {
 	Remainder                             Mean          // if the model has one
 	Parameters                            []Performance // by parameter
 
-	critical float64 // of the test of fit
+	critical float64   // of the test of fit
+	truths   []float64 // by parameter, unless they are random
 }
 
 // A Failure counts the fits that ended with one status.
@@ -91,6 +92,9 @@ func newCellSummary(
 	for m, model := range c.Models {
 		s.Fits[m].Parameters = make([]Performance, len(model.Parameters))
 		s.Fits[m].critical = critical.at(model.DF())
+		for _, p := range model.Parameters {
+			s.Fits[m].truths = append(s.Fits[m].truths, p.Truth)
+		}
 	}
 	return s
 }
@@ -200,9 +204,11 @@ func (s *ModelSummary) add(replicate int, f *record.Fit, m *design.Model) {
 	if r := m.Remainder; r != nil {
 		s.Remainder.Add(f.Statistics[r.Statistic] - f.Statistics[r.Approximation])
 	}
-	for j := range s.Parameters {
-		s.Parameters[j].Add(f.Estimates[j], f.SE[j], f.Truth(m, j))
+	truths := s.truths
+	if m.RandomTruth {
+		truths = f.Truths
 	}
+	addEstimates(s.Parameters, f.Estimates, f.SE, truths)
 }
 
 // testStatistic returns the statistic of the test of fit, or NaN.

@@ -5,10 +5,13 @@ import "math"
 // Z95 is the 0.975 quantile of the standard normal distribution.
 const Z95 = 1.959963984540054
 
-// A Mean accumulates a sample's mean and variance by Welford's method.
+// A Mean accumulates a sample's mean and variance. It sums deviations from a centre,
+// which it moves to the mean whenever the sample has doubled. So little cancels, as in
+// Welford's method, but there is no division for each value.
 type Mean struct {
-	N        int
-	mean, ss float64 // ss is the sum of squared deviations
+	N            int
+	centre       float64
+	sum, squares float64 // of the deviations from the centre
 }
 
 // Add includes x in the sample, unless it is NaN.
@@ -16,10 +19,33 @@ func (m *Mean) Add(x float64) {
 	if math.IsNaN(x) {
 		return
 	}
+	if m.doubled() {
+		m.recentre(x)
+	}
+	m.add(x)
+}
+
+// doubled reports whether the size of the sample is zero or a power of two.
+func (m *Mean) doubled() bool { return m.N&(m.N-1) == 0 }
+
+// recentre moves the centre to the mean, or for an empty sample to its next value.
+func (m *Mean) recentre(next float64) {
+	if m.N == 0 {
+		m.centre = next
+		return
+	}
+	mean := m.Value()
+	step := mean - m.centre
+	sum := m.sum - float64(m.N)*step
+	m.squares -= step * (m.sum + sum)
+	m.centre, m.sum = mean, sum
+}
+
+func (m *Mean) add(x float64) {
+	d := x - m.centre
 	m.N++
-	d := x - m.mean
-	m.mean += d / float64(m.N)
-	m.ss += d * (x - m.mean)
+	m.sum += d
+	m.squares += d * d
 }
 
 // Value returns the mean, or NaN for an empty sample.
@@ -27,15 +53,18 @@ func (m Mean) Value() float64 {
 	if m.N == 0 {
 		return math.NaN()
 	}
-	return m.mean
+	return m.centre + m.sum/float64(m.N)
 }
+
+// sumOfSquares returns that of the deviations from the mean.
+func (m Mean) sumOfSquares() float64 { return max(m.squares-m.sum*(m.sum/float64(m.N)), 0) }
 
 // SD returns the standard deviation, or NaN for fewer than two values.
 func (m Mean) SD() float64 {
 	if m.N < 2 {
 		return math.NaN()
 	}
-	return math.Sqrt(m.ss / float64(m.N-1))
+	return math.Sqrt(m.sumOfSquares() / float64(m.N-1))
 }
 
 // MCSE returns the Monte Carlo standard error of the mean.
@@ -46,10 +75,12 @@ type Share struct{ Count, N int }
 
 // Add records one trial.
 func (s *Share) Add(happened bool) {
-	s.N++
+	count := 0 // In this form it compiles without a branch, which chance would often mislead.
 	if happened {
-		s.Count++
+		count = 1
 	}
+	s.Count += count
+	s.N++
 }
 
 // Value returns the share, or NaN without trials.
@@ -77,20 +108,36 @@ type Performance struct {
 	Coverage Share // of the 95% Wald intervals that exist
 	Power    Share // of those intervals that exclude zero
 
-	squaredError, variance Mean
+	squaredError Mean
 }
 
-// Add includes one estimate. Its standard error may be NaN.
-func (p *Performance) Add(estimate, se, truth float64) {
-	e := estimate - truth
-	if math.IsNaN(e) {
-		return
-	}
-	p.Bias.Add(e)
-	p.squaredError.Add(e * e)
-	if !math.IsNaN(se) {
-		p.SE.Add(se)
-		p.variance.Add(se * se)
+// addEstimates includes one estimate of each parameter. Its standard error may be NaN.
+//
+// A report spends much of its time here, so the loop has Mean.Add written out.
+func addEstimates(parameters []Performance, estimates, ses, truths []float64) {
+	n := len(parameters)
+	ses, truths = ses[:n], truths[:n]
+	for j, estimate := range estimates[:n] {
+		p := &parameters[j]
+		e := estimate - truths[j]
+		if math.IsNaN(e) {
+			continue
+		}
+		if p.Bias.doubled() {
+			p.Bias.recentre(e)
+			p.squaredError.recentre(e * e)
+		}
+		p.Bias.add(e)
+		p.squaredError.add(e * e)
+
+		se := ses[j]
+		if math.IsNaN(se) {
+			continue
+		}
+		if p.SE.doubled() {
+			p.SE.recentre(se)
+		}
+		p.SE.add(se)
 		p.Coverage.Add(math.Abs(e) <= Z95*se)
 		p.Power.Add(math.Abs(estimate) > Z95*se)
 	}
@@ -104,7 +151,10 @@ func (p *Performance) EmpSE() (value, mcse float64) {
 }
 
 // RMSSE returns the root mean square of the standard errors.
-func (p *Performance) RMSSE() float64 { return math.Sqrt(p.variance.Value()) }
+func (p *Performance) RMSSE() float64 {
+	mean := p.SE.Value()
+	return math.Sqrt(mean*mean + p.SE.sumOfSquares()/float64(p.SE.N))
+}
 
 // RMSE returns the root mean squared error, and its Monte Carlo standard error.
 func (p *Performance) RMSE() (value, mcse float64) {

@@ -11,9 +11,9 @@ import (
 func TestPowerTestsZero(t *testing.T) {
 	var p Performance
 	for _, estimate := range []float64{-3.93, -3.91, 0, 3.91, 3.93, 10} {
-		p.Add(estimate, 2, 10)
+		p.add(estimate, 2, 10)
 	}
-	p.Add(10, math.NaN(), 10)
+	p.add(10, math.NaN(), 10)
 	if want := (Share{3, 6}); p.Power != want {
 		t.Errorf("got %v, want %v", p.Power, want)
 	}
@@ -37,7 +37,7 @@ func TestVariedLeavesOutRoundingVariancesAndPseudoTruths(t *testing.T) {
 	for _, c := range r.Cells {
 		for _, f := range c.Fits {
 			for j := range f.Parameters {
-				f.Parameters[j].Add(0, 0.1, 0)
+				f.Parameters[j].add(0, 0.1, 0)
 			}
 		}
 	}
