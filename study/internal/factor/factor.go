@@ -25,7 +25,8 @@ func Add(p *study.Plan, table study.Value) Factors {
 	first := len(p.Grid)
 	for _, name := range table.Keys() {
 		v := table.Get(name)
-		if name == "" || csvfile.IdentifiesRow(name) || slices.Contains(slices.Concat(p.Grid.Names(), p.Criteria), name) {
+		if name == "" || csvfile.IdentifiesRow(name) ||
+			slices.Contains(slices.Concat(p.Grid.Names(), p.Criteria), name) {
 			v.Failf("the results have a column of this name already; give the factor another")
 		}
 		axis := p.AddAxis(name, v, func(v study.Value) study.Level { return study.Level{Number: v.Float(0)} })
