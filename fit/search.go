@@ -115,7 +115,7 @@ func (f *Fitter) search(first int, determined bool) {
 		f.explored.patient = true
 		f.newton.incumbent.f = math.Inf(1)
 		f.newton.incumbent.known.reset(f.newton.sample)
-		if !f.thorough && !f.isPerfect() && f.model.isUnrestricted() && f.searchUnrestricted() {
+		if !f.thorough && !f.isPerfect() && f.model.suitsProfile() && f.searchUnrestricted() {
 			return
 		}
 	}

@@ -30,6 +30,12 @@ func (m *Model) isUnrestricted() bool {
 	})
 }
 
+// suitsProfile reports whether searchUnrestricted is the quicker search for m. With two factors
+// and many variables, the profile's eigenvectors cost more than its fewer steps save.
+func (m *Model) suitsProfile() bool {
+	return m.isUnrestricted() && (len(m.latents) > 2 || m.p <= largeModel)
+}
+
 // searchUnrestricted is search for an unrestricted model, over the residual variances alone.
 // Its moves hold one of them at zero for a few steps. It reports whether Newton's method
 // confirms the best point that it finds.
