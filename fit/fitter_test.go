@@ -43,6 +43,14 @@ func TestEquality(t *testing.T) {
 	near(t, "chi-square", r.ChiSq, 29.3199, 5e-5)
 }
 
+func TestVariancesAlone(t *testing.T) {
+	cov := mat.NewSymDense(3, []float64{1, .8, .8, .8, 9, .5, .8, .5, 400})
+	m := compile(t, "x1 ~~ x1\nx2 ~~ v*x2\nx3 ~~ v*x3", Options{})
+	r := coldFit(t, m, cov, 20)
+	near(t, "a variance", r.Estimates[0], 1, 1e-5)
+	near(t, "the mean of two", r.Estimates[1], 204.5, 1e-3)
+}
+
 func TestHeywood(t *testing.T) {
 	cov := mat.NewSymDense(3, []float64{1, .8, .8, .8, 1, .5, .8, .5, 1})
 	m := compile(t, "f =~ x1 + x2 + x3", Options{NegativeVariances: true})

@@ -104,6 +104,9 @@ func (f *Fitter) recordExplained() {
 // meets. A fit that is well determined has its optima far apart, and needs fewer of both.
 // The automatic starts before the number first must have been tried.
 func (f *Fitter) search(first int, determined bool) {
+	if f.best.status == Converged && f.model.hasOnlyVariances() {
+		return
+	}
 	least := 10 // automatic starts
 	each := 8   // more for each further optimum
 	if determined {
@@ -135,6 +138,12 @@ func (f *Fitter) search(first int, determined bool) {
 		f.reverseFactors()
 		f.moveFactors(f.model.p > largeModel || determined && f.model.p > smallModel)
 	}
+}
+
+// hasOnlyVariances reports whether m is a model of independent variables. It has one optimum,
+// because F is then a sum over the parameters of functions that each have one minimum.
+func (m *Model) hasOnlyVariances() bool {
+	return len(m.latents) == 0 && !slices.ContainsFunc(m.entries, func(e entry) bool { return !e.isVariance() })
 }
 
 // isPerfect reports whether the best optimum has a chi-square of zero, which nothing beats.
