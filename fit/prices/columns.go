@@ -1,7 +1,6 @@
 package prices
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func (f *file) headings() []string {
 // findLayout decides between wide and long, and names a long file's columns. In a wide
 // file it leaves one column headed by each series.
 func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
-	symbol := cmp.Or(f.Symbol, f.guessSymbol(r, cells))
+	symbol := f.findSymbol(r, cells)
 	prices := slices.ContainsFunc(r.Header(), func(heading string) bool { return priceName(heading) != "" })
 	long := f.Symbol != "" || f.Price != "" || symbol != "" || prices
 	switch {
@@ -63,28 +62,33 @@ func (f *file) findLayout(r *datafile.Reader, cells [][]string) error {
 	return f.findPrice(r, cells)
 }
 
-// guessSymbol returns the heading of a long file's symbols, or "". It is the only column in
-// whose first cells the series are named, or else one with a usual name.
-func (f *file) guessSymbol(r *datafile.Reader, cells [][]string) string {
-	if r.Levels() == nil && !slices.ContainsFunc(f.series, r.Has) {
-		var naming []string
-		for field, heading := range r.Header() {
-			if slices.ContainsFunc(cells[field], f.wants) {
-				naming = append(naming, heading)
-			}
-		}
-		if len(naming) == 1 && naming[0] != "" {
-			return naming[0]
-		}
+// findSymbol returns the heading of a long file's symbols, or "". Unless the options give it,
+// it is a usual one or, failing that, that of the only column whose first cells name a series.
+// The cells come last, since a code such as an exchange's may also spell a symbol.
+func (f *file) findSymbol(r *datafile.Reader, cells [][]string) string {
+	if f.Symbol != "" {
+		return f.Symbol
 	}
-	i := slices.IndexFunc(symbolNames, r.Has)
-	if i < 0 {
+	if i := slices.IndexFunc(symbolNames, r.Has); i >= 0 {
+		if field, err := r.Field(symbolNames[i]); err == nil {
+			return r.Header()[field]
+		}
+		return symbolNames[i]
+	}
+	if r.Levels() != nil || slices.ContainsFunc(f.series, r.Has) {
 		return ""
 	}
-	if field, err := r.Field(symbolNames[i]); err == nil {
-		return r.Header()[field]
+	var naming []string
+	for field, heading := range r.Header() {
+		if slices.ContainsFunc(cells[field], f.wants) {
+			naming = append(naming, heading)
+		}
 	}
-	return symbolNames[i]
+	if len(naming) != 1 || naming[0] == "" {
+		return ""
+	}
+	f.summary.remark("The symbols are those of the column %q.", naming[0])
+	return naming[0]
 }
 
 // findTimes sets f.times and f.axis, given the first cells of each column.

@@ -69,6 +69,18 @@ func TestSymbolsAreFoundUnderAnyHeading(t *testing.T) {
 	}
 }
 
+// In a file sorted by symbol, the first rows may be of other symbols, with a code that spells a series.
+func TestAUsualHeadingOfSymbolsOutranksTheCells(t *testing.T) {
+	quotes := market(1, 40)
+	text := strings.ReplaceAll(long("time,symbol,price", quotes, iso, true), "\n", ",N\n")
+	others := strings.Repeat("2024-03-12 09:30:00,other,10,a\n", previewRows)
+	text = strings.Replace(text, "price,N\n", "price,exchange\n"+others, 1)
+	got, want := read(t, text, Options{}), read(t, wide("time,", quotes, iso), Options{})
+	if !slices.Equal(values(got), values(want)) {
+		t.Errorf("got %+v", got.Summary)
+	}
+}
+
 func TestOneSecurityIsNotTakenForSeveral(t *testing.T) {
 	rng := rand.New(rand.NewPCG(16, 2))
 	only := func(int) int { return 0 }
