@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	figureFolder  = "figures"
-	stagingPrefix = ".staging-"
+	figureFolder = "figures"
+	// Stale folders of this name are removed, so it must be none that a user would choose.
+	stagingPrefix = ".mcstudy-staging-"
 )
 
 // A File is a name within a folder, and a function that writes the contents.

@@ -140,13 +140,16 @@ func TestAFolderWithoutChecksums(t *testing.T) {
 
 func TestOnlyStaleStagingFoldersAreRemoved(t *testing.T) {
 	dir := t.TempDir()
-	put(t, dir, ".staging-1/a.csv", "of a run that was killed")
-	put(t, dir, ".staging-2/a.csv", "of a run that is going on")
+	put(t, dir, ".mcstudy-staging-1/a.csv", "of a run that was killed")
+	put(t, dir, ".mcstudy-staging-2/a.csv", "of a run that is going on")
+	put(t, dir, ".staging-1/a.csv", "the user's own")
 	old := time.Now().Add(-2 * time.Hour)
-	if err := errors.Join(os.Chtimes(filepath.Join(dir, ".staging-1"), old, old), publish(dir, "new")); err != nil {
+	age := func(name string) error { return os.Chtimes(filepath.Join(dir, name), old, old) }
+	if err := errors.Join(age(".mcstudy-staging-1"), age(".staging-1"), publish(dir, "new")); err != nil {
 		t.Fatal(err)
 	}
-	if all := contents(t, dir); all[".staging-1/a.csv"] != "" || all[".staging-2/a.csv"] == "" {
+	all := contents(t, dir)
+	if all[".mcstudy-staging-1/a.csv"] != "" || all[".mcstudy-staging-2/a.csv"] == "" || all[".staging-1/a.csv"] == "" {
 		t.Errorf("the folder has %q", slices.Sorted(maps.Keys(all)))
 	}
 }
