@@ -35,7 +35,7 @@ type dialect struct {
 // guessDialect tries each early line of text with each separator, and takes as
 // the header the one that holds the most of the wanted names. If the table is one of
 // series, which are among those names, the header may take several rows.
-func guessDialect(text []byte, wanted, series []string) dialect {
+func guessDialect(text []byte, wanted []string, series seriesNames) dialect {
 	want := make(map[string]bool)
 	for _, name := range wanted {
 		want[strings.ToLower(Bare(name))] = true
@@ -66,7 +66,7 @@ func guessDialect(text []byte, wanted, series []string) dialect {
 			}
 			guess.headerEnd = start + length
 			guess.names = countNames(cells, want)
-			if guess.names == 1 && isLongRow(cells, series) {
+			if guess.names == 1 && series.isLongRow(cells) {
 				guess.names = 0
 			}
 			if guess.beats(best) {

@@ -26,24 +26,26 @@ func Bare(heading string) string {
 	return heading
 }
 
-// looksLikeData reports whether a cell is a number, a time or a mark of a missing value.
-func looksLikeData(cell string) bool {
+// seriesNames are the names of the series that a caller wants.
+type seriesNames []string
+
+func (s seriesNames) isSeries(cell string) bool { return len(matches(s, Bare(cell))) > 0 }
+
+// isData reports whether a cell is a number, a time or a mark of a missing value, and no series.
+func (s seriesNames) isData(cell string) bool {
 	number := strings.TrimLeft(cell, "+-.,$")
-	return cell != "" && (IsMissing(cell) || number == "" || unicode.IsDigit(rune(number[0])))
+	return cell != "" && !s.isSeries(cell) && (IsMissing(cell) || number == "" || unicode.IsDigit(rune(number[0])))
 }
 
 // isLongRow reports whether the cells are one of the series and its price, as in a row of a long table.
-func isLongRow(cells, series []string) bool {
-	isSeries := func(cell string) bool { return len(matches(series, cell)) > 0 }
-	isValue := func(cell string) bool { return looksLikeData(cell) && !isSeries(cell) }
-	return slices.ContainsFunc(cells, isSeries) && slices.ContainsFunc(cells, isValue)
+func (s seriesNames) isLongRow(cells []string) bool {
+	return slices.ContainsFunc(cells, s.isSeries) && slices.ContainsFunc(cells, s.isData)
 }
 
 // withLevels extends the header of a table of series over the rows next to it, if
 // one of them names the series and the others hold only labels.
-func (d dialect) withLevels(text []byte, series []string) dialect {
-	isSeries := func(cell string) bool { return len(matches(series, Bare(cell))) > 0 }
-	isData := func(cell string) bool { return looksLikeData(cell) && !isSeries(cell) }
+func (d dialect) withLevels(text []byte, series seriesNames) dialect {
+	isSeries, isData := series.isSeries, series.isData
 	levels := [][]string{d.header}
 	named := slices.ContainsFunc(d.header, isSeries)
 	if before := bytes.TrimRight(text[:d.headerStart], "\r\n"); len(before) > 0 {

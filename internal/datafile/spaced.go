@@ -13,7 +13,7 @@ func (r *Reader) trySpaces(wanted, series []string) {
 	if r.names > 1 {
 		return
 	}
-	spaces := &tabber{src: r.src, last: '\n'}
+	spaces := &spaceReplacer{src: r.src}
 	text := spaces.convert(slices.Clone(r.pending))
 	if d := guessDialect(text, wanted, series); d.sep == '\t' && d.names > 1 {
 		r.dialect = d
@@ -23,37 +23,37 @@ func (r *Reader) trySpaces(wanted, series []string) {
 	}
 }
 
-// A tabber turns each run of spaces outside quotes into a tab, and drops those that start a line.
-type tabber struct {
+// A spaceReplacer turns each run of spaces outside quotes into a tab, and drops those that start a line.
+type spaceReplacer struct {
 	src    io.Reader
-	last   byte // written
+	last   byte // written, or 0 at the start
 	quoted bool
 	hash   bool // the line so far is "#", so a space makes it a remark
 }
 
-func (t *tabber) Read(p []byte) (int, error) {
-	n, err := t.src.Read(p)
-	return len(t.convert(p[:n])), err
+func (s *spaceReplacer) Read(p []byte) (int, error) {
+	n, err := s.src.Read(p)
+	return len(s.convert(p[:n])), err
 }
 
 // convert overwrites the next part of the text.
-func (t *tabber) convert(text []byte) []byte {
+func (s *spaceReplacer) convert(text []byte) []byte {
 	out := text[:0]
 	for _, c := range text {
-		lineStart := t.last == '\n' || t.last == '\r'
+		lineStart := s.last == 0 || s.last == '\n' || s.last == '\r'
 		switch {
 		case c == '"':
-			t.quoted = !t.quoted
+			s.quoted = !s.quoted
 		case c == '\n':
-			t.quoted = false
-		case c != ' ' && c != '\t', t.quoted, t.hash:
-		case lineStart || t.last == '\t' || t.last == ' ':
+			s.quoted = false
+		case c != ' ' && c != '\t', s.quoted, s.hash:
+		case lineStart || s.last == '\t' || s.last == ' ':
 			continue
 		default:
 			c = '\t'
 		}
-		t.hash = lineStart && c == '#'
-		t.last = c
+		s.hash = lineStart && c == '#'
+		s.last = c
 		out = append(out, c)
 	}
 	return out
@@ -64,7 +64,6 @@ func (t *tabber) convert(text []byte) []byte {
 const maxSpaced = 64 << 20
 
 var (
-	spacedCell    = regexp.MustCompile(`"[^"]*"|\S+`)
 	spacedHeading = regexp.MustCompile(`"[^"]*"|[^\s,;|]+`)
 	lineEnding    = regexp.MustCompile(`\r\n?|\n`)
 )
@@ -80,7 +79,7 @@ func spacesToTabs(src io.Reader, variables []string) (string, bool) {
 	if err != nil || len(text) > maxSpaced {
 		return "", false
 	}
-	lines := lineEnding.Split(string(text), -1)
+	lines := lineEnding.Split(string(new(spaceReplacer).convert(text)), -1)
 	header := slices.IndexFunc(lines[:min(len(lines), maxPreamble)], func(line string) bool {
 		names := spacedHeading.FindAllString(strings.ReplaceAll(line, `"`, " "), -1)
 		return !slices.ContainsFunc(variables, func(name string) bool { return len(matches(names, name)) == 0 })
@@ -91,7 +90,8 @@ func spacesToTabs(src io.Reader, variables []string) (string, bool) {
 	headings := spacedHeading.FindAllString(strings.TrimPrefix(lines[header], "# "), -1)
 	var rows []row
 	for i := header + 1; i < len(lines) && len(rows) <= 2*len(headings); i++ {
-		if cells := spacedCell.FindAllString(lines[i], -1); cells != nil && cells[0] != "#" {
+		cells := strings.FieldsFunc(lines[i], func(c rune) bool { return c == '\t' })
+		if len(cells) > 0 && cells[0] != "#" && !strings.HasPrefix(cells[0], "# ") {
 			rows = append(rows, row{i, cells})
 		}
 	}
