@@ -1,8 +1,6 @@
 package simulate
 
 import (
-	"unsafe"
-
 	"mcstudy/fit/covest"
 	"mcstudy/internal/kernel"
 )
@@ -80,16 +78,13 @@ type outerSum struct {
 	used uint // slots of the tile
 	sums kernel.Gram
 
-	numbers []float64 // the tile's memory
-	offsets []int     // in numbers, of each process's row
+	starts []int // of each process's row, among the tile's Vecs
 }
 
 func newOuterSum(set *kernel.Set, r *rowMap) outerSum {
-	const rowLength = kernel.Stride * Lanes
 	s := outerSum{rowMap: r, set: set, tile: kernel.Alloc[kernel.Row](r.rows), sums: kernel.NewGram(r.observed)}
-	s.numbers = unsafe.Slice(&s.tile[0][0][0], r.rows*rowLength)
 	for _, row := range r.processRow {
-		s.offsets = append(s.offsets, row*rowLength)
+		s.starts = append(s.starts, row*kernel.Stride)
 	}
 	return s
 }
@@ -103,10 +98,10 @@ func (s *outerSum) reset() {
 }
 
 func (s *outerSum) add(v []float64) {
-	slot := s.numbers[s.used:]
-	v = v[:len(s.offsets)]
-	for i, offset := range s.offsets {
-		slot[offset] = v[i]
+	step, lane := kernel.Slots(s.tile)[s.used/Lanes:], s.used%Lanes
+	v = v[:len(s.starts)]
+	for i, start := range s.starts {
+		step[start][lane] = v[i]
 	}
 	s.used++
 	if s.used == slotsPerTile {

@@ -67,6 +67,7 @@ func deviations(squares, crosses float64, p int) float64 {
 	return squares - (squares+crosses)/float64(p)
 }
 
+// agree compares all the moments but the total ofDeviations, which only faintNoise uses.
 func agree(shorter, longer, se moments) bool {
 	firstTotal := len(se) - totalCount
 	for i := range firstTotal + ofDeviations {
